@@ -1,0 +1,1 @@
+"""Verified masks for vehicle-routing problems, from a description and a checker."""

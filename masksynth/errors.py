@@ -1,0 +1,9 @@
+"""The failures that users are told about without a traceback."""
+
+
+class InputError(ValueError):
+    """Bad input or usage. The message names the file, the field and the mend."""
+
+
+class ProviderError(RuntimeError):
+    """The LLM provider failed in a way that retries did not or cannot mend."""
