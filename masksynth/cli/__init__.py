@@ -1,0 +1,111 @@
+"""The command line: one module per command, each a thin layer over a Python function.
+
+A command is `def command(...)` in `masksynth/cli/NAME.py`. Its docstring is its help. It imports
+heavy libraries inside the function, so that `--help` stays quick.
+"""
+
+import importlib
+import importlib.util
+import inspect
+import sys
+import traceback
+from collections.abc import Sequence
+from typing import Annotated
+
+import typer
+
+from masksynth.cli import output
+from masksynth.cli.output import Status
+from masksynth.errors import InputError, ProviderError
+
+COMMANDS = (
+    "run",
+    "verify",
+    "solve",
+    "check",
+    "compare",
+    "pareto",
+    "specs",
+    "train",
+    "bench",
+    "report",
+)
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run one command and return its exit status."""
+    arguments = list(sys.argv[1:] if argv is None else argv)
+    debug = "--debug" in arguments
+    arguments = [argument for argument in arguments if argument != "--debug"] or ["--help"]
+    try:
+        typer.main.get_command(_application(arguments[0])).main(arguments, prog_name="masksynth")
+    except SystemExit as stop:
+        return int(stop.code or 0)
+    except KeyboardInterrupt:
+        return Status.INTERRUPTED
+    except Exception as failure:
+        if debug:
+            traceback.print_exc()
+        status, message = _explain(failure)
+        output.error(message)
+        return status
+    return Status.SUCCESS
+
+
+def _explain(failure: Exception) -> tuple[Status, str]:
+    if isinstance(failure, InputError):
+        return Status.BAD_INPUT, str(failure)
+    if isinstance(failure, ProviderError):
+        return Status.PROVIDER_FAILED, str(failure)
+    if isinstance(failure, OSError) and failure.filename:
+        return Status.BAD_INPUT, f"{failure.filename}: {failure.strerror}"
+    return Status.BUG, f"{type(failure).__name__}: {failure} (--debug shows the traceback)"
+
+
+def _application(first_argument: str) -> typer.Typer:
+    application = typer.Typer(
+        add_completion=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    )
+    application.callback(help=_help(_masksynth))(_masksynth)
+    for name in [first_argument] if first_argument in COMMANDS else COMMANDS:
+        if importlib.util.find_spec(f"{__name__}.{name}") is None:
+            continue
+        command = importlib.import_module(f"{__name__}.{name}").command
+        application.command(name, help=_help(command))(command)
+    return application
+
+
+def _help(function: object) -> str:
+    """The docstring, with every paragraph that has indented lines kept as written."""
+    paragraphs = (inspect.getdoc(function) or "").split("\n\n")
+    return "\n\n".join(f"\b\n{text}" if "\n " in f"\n{text}" else text for text in paragraphs)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"masksynth {version('masksynth')}")
+        raise typer.Exit
+
+
+def _masksynth(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Describe a routing problem and give a checker; get a verified mask, and routes.
+
+    Examples:
+      masksynth run problem_specs/apdcvrp.yaml
+      masksynth run cvrptw --llm openai:gpt-4o-mini
+      masksynth verify cvrptw my_mask.py
+      masksynth solve X-n101-k25.vrp --plot
+      masksynth compare --llm openai:gpt-4o-mini --llm search
+
+    Exit status: 0 success, 1 a clean negative, 2 bad input, 3 the provider failed, 130 interrupted.
+    With --debug, anywhere on the line, an error comes with its traceback.
+    """

@@ -1,0 +1,107 @@
+"""What commands print. Results go to stdout; progress, notes and errors go to stderr.
+
+No function here reads markup, and control characters are spelt out, so any text is safe to pass.
+"""
+
+from __future__ import annotations
+
+import json
+import math
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from enum import IntEnum
+from typing import TYPE_CHECKING, Any
+
+from masksynth.text import printable
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+
+class Status(IntEnum):
+    """Exit statuses. A command ends with `raise typer.Exit(Status.NEGATIVE)`."""
+
+    SUCCESS = 0
+    NEGATIVE = 1
+    BAD_INPUT = 2
+    PROVIDER_FAILED = 3
+    BUG = 70
+    INTERRUPTED = 130
+
+
+def say(text: str = "", style: str | None = None) -> None:
+    """Print part of the result. `style` is a rich style such as "bold green"."""
+    _console().print(printable(text), style=style)
+
+
+def note(text: str, style: str | None = None) -> None:
+    """Print a remark that is no part of the result."""
+    _console(stderr=True).print(printable(text), style=style)
+
+
+def error(text: str) -> None:
+    note(f"error: {text}", style="red")
+
+
+def json_line(record: Mapping[str, Any]) -> None:
+    """Print one strict JSON object: a number that is not finite becomes null."""
+    print(json.dumps(_without_nan(record), allow_nan=False), flush=True)
+
+
+def code(source: str) -> None:
+    """Print Python source, coloured on a terminal."""
+    from rich.syntax import Syntax
+
+    source = printable(source).rstrip()
+    _console().print(Syntax("", "python", theme="ansi_dark").highlight(source), end="")
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[object]], text_columns: int = 1) -> None:
+    """Print aligned columns, never cut short; all but the first `text_columns` align right."""
+    from rich.cells import cell_len
+
+    lines = [[printable(str(cell)).replace("\n", " ") for cell in row] for row in [header, *rows]]
+    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
+    for number, line in enumerate(lines):
+        cells = []
+        for column, (cell, width) in enumerate(zip(line, widths, strict=True)):
+            padding = " " * (width - cell_len(cell))
+            cells.append(cell + padding if column < text_columns else padding + cell)
+        say("  ".join(cells).rstrip(), style=None if number else "bold")
+
+
+@contextmanager
+def progress(text: str) -> Iterator[Callable[[str], None]]:
+    """Show a spinner, `text` and the time taken, and yield a function that changes the text.
+
+    In a pipe nothing is shown: print with `note` whatever should reach a log.
+    """
+    console = _console(stderr=True)
+    if not console.is_terminal:
+        yield lambda text: None
+        return
+    from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
+
+    columns = SpinnerColumn(), TextColumn("{task.description}", markup=False), TimeElapsedColumn()
+    with Progress(
+        *columns, console=console, transient=True, redirect_stdout=sys.stdout.isatty()
+    ) as display:
+        task = display.add_task(printable(text))
+        yield lambda text: display.update(task, description=printable(text))
+
+
+def _console(stderr: bool = False) -> Console:
+    from rich.console import Console
+
+    return Console(stderr=stderr, markup=False, emoji=False, highlight=False, soft_wrap=True)
+
+
+def _without_nan(value: Any) -> Any:
+    if isinstance(value, float) and not math.isfinite(value):
+        return None
+    if isinstance(value, Mapping):
+        return {key: _without_nan(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_without_nan(item) for item in value]
+    return value
