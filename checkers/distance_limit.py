@@ -1,0 +1,17 @@
+"""No route is longer than the limit. Waiting and service do not count."""
+
+from .common import TOLERANCE, Instance, Routes, listed, number, travelled
+
+
+def check(instance: Instance, routes: Routes) -> list[str]:
+    distances, limit = instance["distance_matrix"], instance["distance_limit"]
+    violations = []
+    for route in routes:
+        length = travelled(instance, route, distances)
+        if length > limit + TOLERANCE:
+            way_back = "" if instance.get("open_routes") else " with the way back"
+            violations.append(
+                f"route {listed(route)} has length {number(length)}{way_back}, "
+                f"above the distance limit {number(limit)}"
+            )
+    return violations

@@ -1,0 +1,23 @@
+"""Each pickup precedes its delivery, on the same route."""
+
+from .common import Instance, Routes
+
+
+def check(instance: Instance, routes: Routes) -> list[str]:
+    place = {
+        node: (vehicle, stop)
+        for vehicle, route in enumerate(routes)
+        for stop, node in enumerate(route)
+    }
+    nowhere = (None, 0)
+    violations = []
+    for pickup, delivery in instance["pairs"]:
+        collector, collected = place.get(pickup, nowhere)
+        deliverer, delivered = place.get(delivery, nowhere)
+        if collector != deliverer:
+            violations.append(
+                f"pickup {pickup} and its delivery {delivery} are not on the same route"
+            )
+        elif delivered < collected:
+            violations.append(f"delivery {delivery} comes before its pickup {pickup}")
+    return violations

@@ -1,0 +1,17 @@
+"""The route collects the minimum prize, or visits everyone."""
+
+from .common import TOLERANCE, Instance, Routes, number
+
+
+def check(instance: Instance, routes: Routes) -> list[str]:
+    # Where prizes are stochastic, the ones that count are those revealed on a visit.
+    prize = instance.get("realised_prize") or instance["prize"]
+    visited = {node for route in routes for node in route[1:]}
+    collected = sum(prize[node] for node in visited)
+    everyone = len(visited) == len(prize) - instance["depots"]
+    if collected < instance["min_prize"] - TOLERANCE and not everyone:
+        return [
+            f"the route collects prize {number(collected)}, below the minimum prize "
+            f"{number(instance['min_prize'])}, and leaves customers out"
+        ]
+    return []

@@ -1,0 +1,33 @@
+"""Service starts inside each window, and closed routes are home when the depot closes."""
+
+from .common import TOLERANCE, Instance, Route, Routes, listed, number, travel_times
+
+
+def check(instance: Instance, routes: Routes) -> list[str]:
+    return [late for route in routes if (late := _first_late_arrival(instance, route))]
+
+
+def _first_late_arrival(instance: Instance, route: Route) -> str | None:
+    times, windows = travel_times(instance), instance["time_windows"]
+    service = instance["service_time"]
+    depot = here = route[0]
+    clock = windows[depot][0]
+    for node in route[1:]:
+        clock += times[here][node]
+        opens, closes = windows[node]
+        if clock > closes + TOLERANCE:
+            return (
+                f"route {listed(route)} reaches customer {node} at {number(clock)}, "
+                f"after its time window closes at {number(closes)}"
+            )
+        clock = (clock if clock > opens else opens) + service[node]
+        here = node
+    if here == depot or instance.get("open_routes"):
+        return None
+    clock += times[here][depot]
+    if clock > windows[depot][1] + TOLERANCE:
+        return (
+            f"route {listed(route)} is back at {number(clock)}, "
+            f"after the depot's time window closes at {number(windows[depot][1])}"
+        )
+    return None

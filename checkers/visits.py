@@ -1,0 +1,52 @@
+"""Routes begin at a depot, none is empty, and each customer is served once."""
+
+from collections import Counter
+
+from .common import Instance, Routes, listed
+
+
+def check(instance: Instance, routes: Routes) -> list[str]:
+    depots, nodes = instance["depots"], len(instance["distance_matrix"])
+    lead = 1 if depots else 0
+    served = [node for route in routes for node in route[lead:]]
+    served.sort()
+    if served == list(range(depots, nodes)) and all(
+        len(route) > lead and (not depots or 0 <= route[0] < depots) for route in routes
+    ):
+        return []
+    return malformed(instance, routes) or _miscounted(instance, routes, served)
+
+
+def malformed(instance: Instance, routes: Routes) -> list[str]:
+    """Faults after which the other checkers cannot read the routes."""
+    depots, nodes = instance["depots"], len(instance["distance_matrix"])
+    violations = []
+    for route in routes:
+        if not route:
+            violations.append("a route has no nodes")
+        elif min(route) < 0 or max(route) >= nodes:
+            unknown = next(node for node in route if not 0 <= node < nodes)
+            violations.append(f"node {unknown} does not exist: the nodes are 0 to {nodes - 1}")
+        elif depots and route[0] >= depots:
+            violations.append(f"route {listed(route)} does not begin at a depot")
+        elif min(route[1:], default=depots) < depots:
+            violations.append(f"route {listed(route)} has a depot after its first node")
+    return violations
+
+
+def _miscounted(instance: Instance, routes: Routes, served: list[int]) -> list[str]:
+    depots, nodes = instance["depots"], len(instance["distance_matrix"])
+    visits = Counter(served)
+    violations = [
+        f"customer {node} is served {times} times" for node, times in visits.items() if times > 1
+    ]
+    if instance.get("optional_customers"):
+        return violations
+    if depots:
+        violations += [f"route {listed(r)} serves no customer" for r in routes if len(r) == 1]
+    missing = [node for node in range(depots, nodes) if node not in visits]
+    if len(missing) == 1:
+        violations.append(f"customer {missing[0]} is not served")
+    elif missing:
+        violations.append(f"{len(missing)} customers are not served: {listed(missing)}")
+    return violations
