@@ -23,7 +23,7 @@ class _BuiltinCheck:
 
     def __init__(self, problem: Problem) -> None:
         self._flags = problem_flags(problem)
-        self._rules = [module.check for module in _checkers(problem) if module is not visits]
+        self._rules = rule_checks(problem)
 
     def __call__(self, instance: Instance, routes: Routes) -> list[str]:
         instance = instance | self._flags
@@ -38,6 +38,11 @@ class _BuiltinCheck:
 def builtin_check(problem: Problem) -> Check:
     """One `check(instance, routes)` for all of the problem's built-in constraints."""
     return _BuiltinCheck(problem)
+
+
+def rule_checks(problem: Problem) -> list[Check]:
+    """Each checker but `visits`. They need well-formed routes, and `problem_flags` as keys."""
+    return [module.check for module in _checkers(problem) if module is not visits]
 
 
 def problem_flags(problem: Problem) -> dict[str, Any]:
