@@ -1,0 +1,23 @@
+"""Deliveries first, then pickups."""
+
+from collections.abc import Iterator
+
+from urs_core.arguments import PER_ROW, Argument
+from urs_core.constraints.backhauls import PICKUPS
+from urs_core.constraints.base import Constraint
+
+
+class BackhaulPriority(Constraint):
+    def rules(self) -> Iterator[str]:
+        yield "No delivery may follow a pickup on the same route."
+
+    def arguments(self) -> Iterator[Argument]:
+        yield Argument(
+            "has_picked_up",
+            "True once this route has made a pickup",
+            PER_ROW,
+            "bool",
+            None,
+            lambda state: state[PICKUPS][:, None] > 0,
+            (PICKUPS,),
+        )

@@ -1,0 +1,70 @@
+"""Travel times that differ from distances."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from torch import Tensor
+
+from urs_core.arguments import PER_NODE, Argument
+from urs_core.constraints.asymmetric import shortest_paths
+from urs_core.constraints.base import Constraint
+from urs_core.constraints.visits import distance_arguments
+from urs_core.draft import Draft
+from urs_core.fields import Field
+from urs_core.state import State
+
+if TYPE_CHECKING:
+    from urs_core.problem import Problem
+
+
+def time_field(problem: "Problem") -> str:
+    """The matrix that holds the problem's travel times."""
+    return "duration_matrix" if problem.has("durations") else "distance_matrix"
+
+
+def travel_times(state: State) -> Tensor:
+    """[batch, nodes, nodes]."""
+    if not state.problem.has("durations"):
+        return state.distances
+    return state.constant(
+        "travel_times", lambda: state.problem.as_travelled(state.instances, "duration_matrix")
+    )
+
+
+def travel_arguments(problem: "Problem") -> Iterator[Argument]:
+    """What a rule about time needs to know of the way there and back."""
+    is_open = problem.has("open_routes")
+    if not problem.has("durations"):
+        yield from distance_arguments(is_open, advanced=False)
+        return
+    yield Argument(
+        "travel_time",
+        "travel time from the current node to each node" + (" (0 to a depot)" if is_open else ""),
+        PER_NODE,
+        "float",
+        "distance",
+        lambda state: state.leaving(travel_times(state), state.current),
+    )
+    if not is_open:
+        yield Argument(
+            "time_home",
+            "travel time from each node back to this route's depot",
+            PER_NODE,
+            "float",
+            "distance",
+            lambda state: state.homeward("time_home", travel_times(state)),
+        )
+
+
+class Durations(Constraint):
+    def setting(self) -> Iterator[str]:
+        yield "Travel times differ from distances."
+
+    def fields(self) -> Iterator[Field]:
+        yield Field("duration_matrix", "arc", "distance", "Travel time from node to node.")
+
+    def draw(self, draft: Draft) -> None:
+        slowness = draft.uniform(draft.nodes, draft.nodes, low=0.4, high=1.4)
+        durations = draft.tensors["distance_matrix"] * slowness
+        snapped = draft.snap_up(durations) if draft.tiny else durations
+        draft.tensors["duration_matrix"] = shortest_paths(snapped)

@@ -1,0 +1,21 @@
+"""As many routes as it takes, one after the other."""
+
+from collections.abc import Iterator
+
+from torch import Tensor
+
+from urs_core.constraints.base import Constraint, is_customer
+from urs_core.instance import Instances
+
+
+class Fleet(Constraint):
+    def setting(self) -> Iterator[str]:
+        if not self.problem.has("multi_depot"):
+            yield "Node 0 is the depot."
+        yield "Choosing the depot ends a route and starts the next, with any number of vehicles."
+
+    def rules(self) -> Iterator[str]:
+        yield "A vehicle that stands at a depot may not choose a depot: no route is empty."
+
+    def features(self, instances: Instances) -> dict[str, Tensor]:
+        return {"sub_routes": is_customer(instances)}

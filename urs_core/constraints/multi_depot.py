@@ -1,0 +1,27 @@
+"""Several depots. The decoder chooses between them, so a mask sees one route at a time."""
+
+from collections.abc import Iterator
+
+from urs_core.arguments import PER_ROW, Argument
+from urs_core.constraints.base import Constraint
+
+
+class MultiDepot(Constraint):
+    parameters = ("depots",)
+
+    def setting(self) -> Iterator[str]:
+        yield (
+            "The first nodes are depots. The solver picks each route's depot and offers no other, "
+            "so treat all depots as the route's own."
+        )
+
+    def arguments(self) -> Iterator[Argument]:
+        yield Argument(
+            "route_depot",
+            "number of this route's depot",
+            PER_ROW,
+            "long",
+            "node",
+            lambda state: state.home[:, None],
+            advanced=True,
+        )

@@ -1,0 +1,31 @@
+"""A single vehicle that makes a single trip."""
+
+from collections.abc import Iterator
+
+from urs_core.arguments import PER_ROW, Argument
+from urs_core.constraints.base import Constraint
+
+
+class OneRoute(Constraint):
+    def setting(self) -> Iterator[str]:
+        if self.problem.depots:
+            yield "There is one route. It starts at node 0, the depot, and choosing that ends it."
+
+    def rules(self) -> Iterator[str]:
+        if self._home_last:
+            yield "The depot may not be chosen while a customer is unvisited."
+
+    def arguments(self) -> Iterator[Argument]:
+        if self._home_last:
+            yield Argument(
+                "customers_left",
+                "number of unvisited customers",
+                PER_ROW,
+                "float",
+                "count",
+                lambda state: state.instances.customers - state.visited.sum(1, True).double(),
+            )
+
+    @property
+    def _home_last(self) -> bool:
+        return bool(self.problem.depots) and not self.problem.optional_customers

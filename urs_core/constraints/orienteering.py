@@ -1,0 +1,47 @@
+"""As much prize as the distance limit allows."""
+
+from collections.abc import Iterator
+
+from torch import Tensor
+
+from urs_core.arguments import PER_NODE, Argument, from_field
+from urs_core.constraints.base import Constraint, Gauge, is_customer, share
+from urs_core.constraints.visits import LENGTH
+from urs_core.draft import Draft
+from urs_core.fields import Field
+from urs_core.instance import Instances
+from urs_core.state import State
+from urs_core.tours import visited_by
+
+
+def _budget_left(state: State) -> Tensor:
+    return 1 - share(state[LENGTH], state.field("distance_limit")[:, 0])
+
+
+class Orienteering(Constraint):
+    objective_in_words = "Maximise the prize collected."
+    optional_customers = True
+    maximises = True
+
+    def fields(self) -> Iterator[Field]:
+        yield Field("prize", "node", "prize", "What a visit earns.")
+
+    def arguments(self) -> Iterator[Argument]:
+        yield from_field("prize", "what a visit earns", PER_NODE, "prize", advanced=True)
+
+    def draw(self, draft: Draft) -> None:
+        away = draft.tensors["distance_matrix"][:, 0, draft.depots :]
+        prize = (1 + (99 * share(away, away.amax(1, keepdim=True))).floor()) / 100
+        draft.tensors["prize"] = draft.behind_depots(prize)
+
+    def objective(
+        self, value: Tensor, instances: Instances, owner: Tensor, tours: Tensor
+    ) -> Tensor:
+        prize = instances["prize"] * is_customer(instances)
+        return (prize[owner] * visited_by(tours, instances.nodes)).sum(1)
+
+    def features(self, instances: Instances) -> dict[str, Tensor]:
+        return {"prize": share(instances["prize"], instances["prize"].amax(1, keepdim=True))}
+
+    def gauge(self) -> Gauge:
+        return Gauge(_budget_left, (LENGTH,))

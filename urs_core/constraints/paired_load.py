@@ -1,0 +1,34 @@
+"""The capacity of a vehicle that leaves empty and carries goods between pairs."""
+
+from collections.abc import Iterator
+from typing import ClassVar
+
+import torch
+from torch import Tensor
+
+from urs_core.constraints.capacity import Capacity
+from urs_core.draft import Draft
+from urs_core.instance import Instances
+from urs_core.state import Running
+
+_ABOARD: Running = Running(lambda state, nodes: state[_ABOARD] - state.at("demand", nodes))
+
+
+class PairedLoad(Capacity):
+    load = _ABOARD
+    demand_meaning = "negative amount at a pickup, the same but positive at its delivery"
+    free_meaning = "capacity minus the goods aboard"
+    usual_capacity: ClassVar[dict[int, float]] = {100: 20}
+
+    def rules(self) -> Iterator[str]:
+        yield "The amount of a pickup may not exceed the capacity still free."
+
+    def draw_demand(self, draft: Draft) -> Tensor:
+        amounts = super().draw_demand(draft)[:, : draft.customers // 2]
+        ends = draft.tensors["pairs"].mT.flatten(1) - draft.depots
+        return draft.full(0, draft.customers).scatter(1, ends, torch.cat([-amounts, amounts], 1))
+
+    def features(self, instances: Instances) -> dict[str, Tensor]:
+        features = super().features(instances)
+        del features["delivery"]  # the pairs say that, even where nothing is carried
+        return features

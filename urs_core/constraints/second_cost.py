@@ -1,0 +1,19 @@
+"""A second cost for each arc, to trade against the first. It forbids nothing."""
+
+from collections.abc import Iterator
+
+from urs_core.constraints.base import Constraint
+from urs_core.constraints.visits import draw_points, euclidean
+from urs_core.draft import Draft
+from urs_core.fields import Field
+
+
+class SecondCost(Constraint):
+    def fields(self) -> Iterator[Field]:
+        yield Field("distance_matrix_2", "arc", "second_cost", "Second cost from node to node.")
+        meaning = "Position by which the second cost is measured."
+        yield Field("coordinates_2", "node", "second_cost", meaning, width=2, required=False)
+
+    def draw(self, draft: Draft) -> None:
+        draft.tensors["coordinates_2"] = draw_points(draft)
+        draft.tensors["distance_matrix_2"] = euclidean(draft.tensors["coordinates_2"])

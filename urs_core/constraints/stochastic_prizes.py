@@ -1,0 +1,19 @@
+"""Prizes that are revealed only on a visit. No argument or feature shows them sooner."""
+
+from collections.abc import Iterator
+
+from urs_core.constraints.base import Constraint
+from urs_core.draft import Draft
+from urs_core.fields import Field
+
+
+class StochasticPrizes(Constraint):
+    def setting(self) -> Iterator[str]:
+        yield "The prize that counts is revealed only on a visit."
+
+    def fields(self) -> Iterator[Field]:
+        yield Field("realised_prize", "node", "prize", "What a visit turns out to earn.")
+
+    def draw(self, draft: Draft) -> None:
+        realised = draft.tensors["prize"] * draft.uniform(draft.nodes, high=2)
+        draft.tensors["realised_prize"] = draft.snap_up(realised) if draft.tiny else realised

@@ -1,0 +1,153 @@
+"""Service that must start inside a window."""
+
+from collections.abc import Iterator
+
+import torch
+from torch import Tensor
+
+from urs_core.arguments import PER_NODE, PER_ROW, Argument, from_field, from_running
+from urs_core.constraints.base import SLACK, Constraint, out_and_back, share
+from urs_core.constraints.distance_limit import USUAL_SIZES_FROM
+from urs_core.constraints.durations import time_field, travel_arguments, travel_times
+from urs_core.constraints.visits import noted_at
+from urs_core.draft import Draft
+from urs_core.fields import Field
+from urs_core.instance import Instances
+from urs_core.state import Running, State
+
+_OPENS, _CLOSES = 0, 1
+SERVICE_FIELD = Field("service_time", "node", "distance", "How long service takes.")
+SERVICE_ARGUMENT = from_field(
+    "service_time", "how long service takes at each node, 0 at depots", PER_NODE, "distance"
+)
+
+
+def _arrival(state: State, nodes: Tensor) -> Tensor:
+    return state[CLOCK] + state.leg(travel_times(state), nodes)
+
+
+def _departure(state: State, nodes: Tensor) -> Tensor:
+    start = torch.maximum(_arrival(state, nodes), state.at("time_windows", nodes)[:, _OPENS])
+    return start + state.at("service_time", nodes)
+
+
+CLOCK = Running(_departure, start=lambda state: state.at("time_windows", state.home)[:, _OPENS])
+_ARRIVED_AT: Running = Running(
+    lambda state, nodes: noted_at(state[_ARRIVED_AT], nodes, _arrival(state, nodes)),
+    per_node=True,
+    needs=(CLOCK,),
+)
+
+
+def _window_end(name: str, meaning: str, end: int) -> Argument:
+    def value(state: State) -> Tensor:
+        return state.constant(name, lambda: state.instances["time_windows"][state.owner, :, end])
+
+    return Argument(name, meaning, PER_NODE, "float", "distance", value)
+
+
+def working_day(instances: Instances) -> tuple[Tensor, Tensor]:
+    """When the first depot opens and how long work can go on, both [batch, 1]."""
+    windows, depots = instances["time_windows"], max(instances.depots, 1)
+    start = windows[:, :depots, _OPENS].amin(1, keepdim=True)
+    return start, windows[:, :depots, _CLOSES].amax(1, keepdim=True) - start
+
+
+class TimeWindows(Constraint):
+    parameters = ("horizon", "service_time")
+
+    def setting(self) -> Iterator[str]:
+        if not self.problem.has("durations"):
+            yield "Travel time equals distance."
+        yield "An early vehicle waits until the window opens; service may end after it closes."
+
+    def rules(self) -> Iterator[str]:
+        yield "A vehicle may not arrive at a customer after that customer's window closes."
+        if not self.problem.has("open_routes"):
+            yield "After travel, waiting, service and the way home, it may not be past the horizon."
+
+    def fields(self) -> Iterator[Field]:
+        yield Field("time_windows", "node", "distance", "When service may start.", width=2)
+        yield SERVICE_FIELD
+
+    def arguments(self) -> Iterator[Argument]:
+        yield from travel_arguments(self.problem)
+        yield from_running(
+            "current_time", "when the vehicle leaves the current node", "distance", CLOCK
+        )
+        yield _window_end("window_open", "when each node's window opens", _OPENS)
+        yield _window_end("window_close", "when each node's window closes", _CLOSES)
+        yield SERVICE_ARGUMENT
+        yield Argument(
+            "horizon",
+            "when this route's depot closes",
+            PER_ROW,
+            "float",
+            "distance",
+            lambda state: state.at("time_windows", state.home)[:, _CLOSES:],
+            advanced=self.problem.has("open_routes"),
+        )
+        meaning = "window_open and window_close together"
+        yield from_field("time_windows", meaning, "[batch, nodes, 2]", "distance", advanced=True)
+        meaning = "arrival time, before waiting, at each customer on this route, else 0"
+        yield from_running("arrived_at", meaning, "distance", _ARRIVED_AT, advanced=True)
+
+    def draw(self, draft: Draft) -> None:
+        out, back = out_and_back(self.problem, draft.instances, time_field(self.problem))
+        windows = self._draw_tiny(draft, out, back) if draft.tiny else self._draw_usual(draft)
+        draft.tensors["time_windows"] = torch.stack(windows, 2)
+
+    def _draw_usual(self, draft: Draft) -> tuple[Tensor, Tensor]:
+        # Open routes get the windows of closed ones, so that the two can be compared.
+        times, depots = draft.tensors[time_field(self.problem)], draft.depots
+        out, back = times[:, :depots].amax(1), times[:, :, :depots].amax(2)
+        asymmetric, service = self.problem.has("asymmetric"), draft.parameter("service_time", 0.2)
+        horizon = draft.full(draft.parameter("horizon", 1 if asymmetric else 3), 1)
+        if asymmetric and draft.customers < USUAL_SIZES_FROM:
+            horizon = torch.maximum(horizon, 1.2 * ((out + back).amax(1, keepdim=True) + service))
+        centre = draft.uniform(draft.nodes, low=out, high=horizon - back - service)
+        half_width = draft.uniform(draft.nodes, low=service / 2, high=horizon / 3)
+        opens, closes = (centre - half_width).relu(), (centre + half_width).minimum(horizon)
+        opens[:, :depots], closes[:, :depots] = 0, horizon
+        draft.tensors["service_time"] = draft.behind_depots(draft.full(service, draft.customers))
+        return opens, closes
+
+    def _draw_tiny(self, draft: Draft, out: Tensor, back: Tensor) -> tuple[Tensor, Tensor]:
+        """Each customer fits a trip from the nearest depot; depots keep hours of their own."""
+        depots = draft.depots
+        service = draft.snap_down(draft.uniform(draft.customers, high=0.45))
+        service = draft.tensors["service_time"] = draft.behind_depots(service)
+        depot_opens = draft.snap_down(draft.uniform(depots, low=-0.5, high=0.5).relu())
+        nearest = (out + back).argmin(1, keepdim=True)
+        earliest = (depot_opens[:, :, None] + out).gather(1, nearest)[:, 0]
+        rest = service + back.gather(1, nearest)[:, 0]
+        shortest_day = (earliest + rest).amax(1, keepdim=True).maximum(depot_opens.amax(1, True))
+        spare = draft.uniform(depots, low=-0.2, high=1.8).relu()
+        depot_closes = draft.snap_up(shortest_day + spare)
+        day_ends = depot_closes.gather(1, nearest[:, 0])
+        lateness = draft.uniform(draft.nodes, high=1.5).clamp(max=1)
+        closes = draft.snap_up(earliest + lateness * (day_ends - earliest).relu())
+        opens = draft.uniform(draft.nodes, low=-0.5).relu() * closes.minimum(day_ends - rest)
+        opens = draft.snap_down(opens)
+        opens[:, :depots], closes[:, :depots] = depot_opens, depot_closes
+        return opens, closes
+
+    def single_trip_fails(self, instances: Instances) -> Tensor:
+        out, back = out_and_back(self.problem, instances, time_field(self.problem))
+        opens, closes = instances["time_windows"].unbind(2)
+        depots = instances.depots
+        start = torch.maximum(opens[:, :depots, None] + out, opens[:, None])
+        late = start > closes[:, None] + SLACK
+        if self.problem.has("open_routes"):
+            return late
+        home = start + instances["service_time"][:, None] + back
+        return late | (home > closes[:, :depots, None] + SLACK)
+
+    def features(self, instances: Instances) -> dict[str, Tensor]:
+        start, length = working_day(instances)
+        opens, closes = instances["time_windows"].unbind(2)
+        return {
+            "window_open": share(opens - start, length).clamp(0, 1),
+            "window_close": share(closes - start, length).clamp(0, 1),
+            "service": share(instances["service_time"], length).clamp(0, 1),
+        }

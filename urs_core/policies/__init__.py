@@ -1,0 +1,1 @@
+"""Policies score the nodes that a mask allows."""

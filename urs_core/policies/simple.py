@@ -1,0 +1,52 @@
+"""Policies without weights, for judging masks and as baselines."""
+
+from abc import ABC, abstractmethod
+
+import torch
+from torch import Tensor
+
+from urs_core.constraints.base import share
+from urs_core.policies.base import Observation, Scorer, exclusion
+from urs_core.state import State
+
+_DECISIVE = 100.0  # a gap in logits that sampling never bridges
+
+
+class _Heuristic(ABC):
+    """A policy that needs nothing prepared, and so is its own scorer."""
+
+    def begin(self, state: State, views: int, generator: torch.Generator) -> Scorer:
+        return self
+
+    def observe(self, state: State) -> Observation:
+        return (self._preference(state),)
+
+    def logits(self, observation: Observation, allowed: Tensor, ranks_only: bool = False) -> Tensor:
+        return observation[0] + exclusion(allowed)
+
+    @abstractmethod
+    def _preference(self, state: State) -> Tensor:
+        """[rows or 1, nodes]."""
+
+
+class RandomPolicy(_Heuristic):
+    """Decoded with `sample=True`, any allowed node is as likely as any other."""
+
+    def _preference(self, state: State) -> Tensor:
+        return torch.zeros(1, state.nodes, device=state.device)
+
+
+class BrimPolicy(_Heuristic):
+    """As RandomPolicy, but it goes home only when nothing else is allowed."""
+
+    def _preference(self, state: State) -> Tensor:
+        return -_DECISIVE * (torch.arange(state.nodes, device=state.device) < state.depots)[None]
+
+
+class NearestPolicy(BrimPolicy):
+    """The nearest allowed customer, and home only when there is none."""
+
+    def _preference(self, state: State) -> Tensor:
+        distances = state.leaving(state.distances, state.current)
+        nearness = 1 - share(distances, distances.amax(1, keepdim=True)).float()
+        return _DECISIVE * nearness + 2 * super()._preference(state)
