@@ -1,0 +1,185 @@
+"""The parent's side: candidates as objects that answer, or raise CandidateError."""
+
+import itertools
+import json
+import signal
+import threading
+import weakref
+from collections.abc import Iterable
+from functools import cached_property
+from typing import Self
+
+from torch import Tensor
+
+from masksynth.sandbox import launcher, wire
+from masksynth.sandbox.compiler import compile_mask
+from masksynth.sandbox.errors import CandidateError
+from masksynth.sandbox.limits import ACCEPTED, Limits
+from urs_core.instance import Instances
+from urs_core.problem import Problem
+from urs_core.state import Move, State
+from urs_core.stepper import LocalStepper, Stepper
+
+_START_SECONDS = 300  # the fork server may still be importing torch from a slow disk
+
+
+class Sandbox:
+    """Runs each candidate in a confined process of its own, and ends them all when closed."""
+
+    def __init__(self, limits: Limits | None = None) -> None:
+        self._limits = limits or Limits()
+        self._masks: weakref.WeakSet[SandboxedMask] = weakref.WeakSet()
+        self._lock = threading.Lock()
+        launcher.preload()
+
+    def load(self, code: str, problem: Problem) -> "SandboxedMask":
+        """Check `code` and give it a worker. Raises CandidateError, as any call to it may."""
+        mask = SandboxedMask(code, problem, self._limits)
+        with self._lock:
+            self._masks.add(mask)
+        mask.start()
+        return mask
+
+    @cached_property
+    def missing(self) -> list[str]:
+        """The protections that this system cannot give, in words. Empty on a current Linux."""
+        worker = launcher.start_worker()
+        try:
+            return _confine(worker, self._limits)
+        finally:
+            worker.stop()
+
+    def close(self) -> None:
+        """End every worker, hung or not. Safe from any thread."""
+        with self._lock:
+            masks = list(self._masks)
+        for mask in masks:
+            mask.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+class SandboxedMask:
+    """One candidate in its worker. After a failure, every call repeats that failure."""
+
+    def __init__(self, code: str, problem: Problem, limits: Limits) -> None:
+        self.arguments = compile_mask(code, problem.arguments).arguments
+        self._code, self._problem, self._limits = code, problem, limits
+        self._failure: CandidateError | None = None
+        self._keys = itertools.count()
+        self._dropped: list[int] = []
+        self._worker = launcher.start_worker()
+        weakref.finalize(self, self._worker.abandon)
+
+    def start(self) -> None:
+        """Confine the worker, then run the candidate's top level in it."""
+        _confine(self._worker, self._limits)
+        self._request(0, "load", self._code, self._problem)
+
+    def at_prefixes(self, instances: Instances, owner: Tensor, prefixes: Tensor) -> Tensor:
+        """owner [rows], prefixes [rows, steps] -> the mask's answers, bool [rows, nodes]."""
+        return self.ask(len(owner), instances, "at_prefixes", instances, owner, prefixes)[0]
+
+    def at_groups(self, groups: Iterable[tuple[Instances, Tensor, Tensor]]) -> list[Tensor]:
+        """`at_prefixes` for each group."""
+        return [self.at_prefixes(*group) for group in groups]
+
+    def stepper(self) -> Stepper:
+        """For decoding. The worker mirrors the state, so only moves and answers travel."""
+        while self._dropped:
+            self._request(0, "forget", self._dropped.pop())
+        key = next(self._keys)
+        stepper = _WorkerStepper(self, key)
+        weakref.finalize(stepper, self._dropped.append, key)
+        return stepper
+
+    def ask(self, rows: int, instances: Instances, *request: object) -> Tensor:
+        """A request that answers for `rows` rows: bool [options, rows, nodes]."""
+        size = rows * instances.nodes
+        payload = self._request(size * max(instances.depots, 1), *request)
+        if not payload or len(payload) % size:
+            raise self._fail(CandidateError("error", "the mask's process sent a malformed answer"))
+        return wire.decode_array(payload).view(-1, rows, instances.nodes).to(instances.device)
+
+    def close(self) -> None:
+        self._fail(CandidateError("error", "the mask's process was stopped"))
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _request(self, cells: int, *request: object) -> bytearray:
+        channel = self._worker.channel
+        try:
+            channel.settimeout(self._limits.wall_seconds(cells))
+            wire.send(channel, wire.Kind.REQUEST, wire.encode_request(*request))
+            kind, payload = wire.receive(channel, max(cells, wire.MAX_TEXT_BYTES))
+        except TimeoutError:
+            raise self._fail(CandidateError("timeout", "the mask stopped answering")) from None
+        except OSError:
+            raise self._fail(_cause_of_death(self._worker.stop())) from None
+        except KeyboardInterrupt:
+            self.close()  # the reply still to come would be taken for the next request's
+            raise
+        if kind != wire.Kind.ARRAY:
+            raise self._fail(CandidateError("error", payload.decode(errors="replace")))
+        return payload
+
+    def _fail(self, failure: CandidateError) -> CandidateError:
+        self._failure = self._failure or failure
+        self._worker.stop()
+        return CandidateError(self._failure.verdict, self._failure.message)
+
+
+class _WorkerStepper:
+    capturable = False
+
+    def __init__(self, mask: SandboxedMask, key: int) -> None:
+        self._mask, self._key = mask, key
+
+    def reset(self, state: State) -> Tensor:
+        self._state = state
+        return self._ask("reset", state.instances, state.owner, state.current)
+
+    def step(self, move: Move) -> Tensor:
+        return self._ask("step", move, self._state.dead)
+
+    def _ask(self, request: str, *values: object) -> Tensor:
+        return self._mask.ask(self._state.rows, self._state.instances, request, self._key, *values)
+
+
+def accepted_stepper(code: str, problem: Problem) -> Stepper:
+    """A stepper for a mask that the judge has accepted. Never pass it one that is unjudged.
+
+    Loop-free code runs in this process, on any device. Other code keeps a worker, which ends when
+    the stepper is dropped.
+    """
+    mask = compile_mask(code, problem.arguments)
+    if mask.loop_free:
+        return LocalStepper(mask, mask.arguments, pure=True, capturable=mask.capturable)
+    return Sandbox(ACCEPTED).load(code, problem).stepper()
+
+
+def _confine(worker: launcher.Worker, limits: Limits) -> list[str]:
+    """No candidate has run yet, so a failure here is never a candidate's."""
+    try:
+        worker.channel.settimeout(_START_SECONDS)
+        wire.send(worker.channel, wire.Kind.REQUEST, wire.encode_request("confine", limits))
+        return json.loads(wire.receive(worker.channel, wire.MAX_TEXT_BYTES)[1])
+    except OSError as error:
+        raise RuntimeError(f"the sandbox's worker process did not start: {error}") from error
+
+
+def _cause_of_death(status: int | None) -> CandidateError:
+    if status == -signal.SIGPROF:
+        return CandidateError(
+            "timeout", "the mask ran out of time; use tensor operations in place of loops"
+        )
+    how = f" ({signal.strsignal(-status)})" if status is not None and status < 0 else ""
+    return CandidateError("error", f"the mask's process died{how}")

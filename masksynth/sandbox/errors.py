@@ -1,0 +1,17 @@
+"""How a candidate fails before any of its answers can be judged."""
+
+from typing import Literal
+
+Failure = Literal["refused", "error", "timeout"]
+
+
+class CandidateError(Exception):
+    """The candidate's own fault. The message is written for its author, human or model."""
+
+    def __init__(self, verdict: Failure, message: str) -> None:
+        super().__init__(verdict, message)
+        self.verdict = verdict
+        self.message = message
+
+    def __str__(self) -> str:
+        return self.message
