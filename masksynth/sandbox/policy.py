@@ -7,7 +7,7 @@ import symtable
 from typing import NoReturn
 
 import torch
-from RestrictedPython import RestrictingNodeTransformer
+from RestrictedPython.transformer import INSPECT_ATTRIBUTES, RestrictingNodeTransformer
 
 from masksynth.sandbox import allowed
 from masksynth.sandbox.errors import CandidateError, Failure
@@ -83,7 +83,8 @@ class MaskPolicy(RestrictingNodeTransformer):
     def _reject_attribute(self, node: ast.AST, name: str) -> NoReturn:
         if name in allowed.RANDOM:
             self.error(node, f"`{name}` {_NOT_RANDOM}")
-        if name.startswith("_") or any(name in dir(owner) for owner in (torch, torch.Tensor, str)):
+        real = {*dir(torch), *dir(torch.Tensor), *dir(str), *INSPECT_ATTRIBUTES}
+        if name.startswith("_") or name in real:
             self.error(node, f"`.{name}` is not allowed: {_ONLY_TENSORS}")
         close = difflib.get_close_matches(name, allowed.ATTRIBUTES, n=1)
         hint = f"; did you mean `.{close[0]}`?" if close else ""

@@ -25,8 +25,9 @@ from urs_core.stepper import LocalStepper
 _TRIAL_ROWS = 3
 
 # Touches what torch loads on first use, which a confined process can no longer read from disk.
-_WARM_UP = """
-def mask_illegal_nodes():
+_WARM_UP = r"""
+def mask_illegal_nodes(λ="\N{DEGREE SIGN}"):
+    "An escape (\\) loads a codec, and the name above loads unicodedata."
     x = torch.ones(2, 3, 3, dtype=torch.float64)
     text = f"{x} {x[0].unique()} {x.norm()} {torch.cdist(x, x)} {torch.einsum('bij->bi', x)}"
     with torch.no_grad():
