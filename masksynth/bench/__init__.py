@@ -1,0 +1,1 @@
+"""Measuring the solver against PyVRP and against published costs."""

@@ -1,0 +1,67 @@
+"""Nested lists to arrays of a field's shape, with errors that point at the entry."""
+
+from typing import Any
+
+import numpy as np
+
+from masksynth.errors import InputError
+from masksynth.formats.text import quoted
+from urs_core.fields import Field
+
+MAX_MAGNITUDE = 1e15  # beyond it, float64 no longer counts whole units
+_NUMBERS = {int, float, np.float64, np.float32, np.int64, np.int32}
+
+
+def as_array(value: Any, field: Field, nodes: int, source: str) -> np.ndarray:
+    """A float64 copy of `value`, finite and within the limit. A matrix's diagonal becomes 0."""
+    shapes: dict[str, list[int]] = {
+        "instance": [],
+        "node": [nodes],
+        "arc": [nodes, nodes],
+        "pair": [len(value) if isinstance(value, list | tuple | np.ndarray) else 0],
+    }
+    shape = shapes[field.axis] + [field.width] * (field.width > 1)
+    if not (isinstance(value, np.ndarray) and list(value.shape) == shape):
+        _check_shape(value, shape, f"{source}: {field.name}", nodes)
+    try:
+        array = np.array(value, dtype=np.float64).reshape(shape)
+    except OverflowError:
+        raise InputError(f"{source}: {field.name} has a number above {MAX_MAGNITUDE:g}") from None
+    if field.axis == "arc":  # no route travels the diagonal, and files put anything there
+        np.fill_diagonal(array, np.where(np.isnan(array.diagonal()), np.nan, 0))
+    if found := first_where(~(np.abs(array) <= MAX_MAGNITUDE), array, field.name):
+        raise InputError(
+            f"{source}: {found}, but it must be a finite number, at most {MAX_MAGNITUDE:g} in size"
+        )
+    return array
+
+
+def first_where(wrong: np.ndarray, array: np.ndarray, name: str) -> str | None:
+    """Such as 'demand[3] is -2', for the first place where `wrong` holds."""
+    if not wrong.any():
+        return None
+    place = np.unravel_index(wrong.argmax(), wrong.shape)
+    return f"{name}{''.join(f'[{index}]' for index in place)} is {plain(array[place])}"
+
+
+def plain(array: np.ndarray) -> Any:
+    """Lists, of ints if all values are whole: a user's checker may index with them."""
+    whole = np.all((array == np.trunc(array)) & (np.abs(array) <= MAX_MAGNITUDE))
+    return (array.astype(np.int64) if whole else array).tolist()
+
+
+def _check_shape(value: Any, shape: list[int], where: str, nodes: int) -> None:
+    if not shape:
+        if type(value) not in _NUMBERS:
+            hint = "; remove the quotes" if isinstance(value, str) else ""
+            raise InputError(f"{where} must be one number, not {quoted(value)}{hint}")
+        return
+    if not isinstance(value, list | tuple | np.ndarray):
+        raise InputError(f"{where} must be a list, not {quoted(value)}")
+    if len(value) != shape[0]:
+        per_node = ", one per node, depots included" if shape[0] == nodes != 2 else ""
+        raise InputError(f"{where} has {len(value)} entries, but needs {shape[0]}{per_node}")
+    if len(shape) == 1 and set(map(type, value)) <= _NUMBERS:
+        return
+    for index, entry in enumerate(value):
+        _check_shape(entry, shape[1:], f"{where}[{index}]", nodes)

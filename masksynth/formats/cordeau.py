@@ -1,0 +1,84 @@
+"""Cordeau's multi-depot files. Their depots come last, and become our first nodes."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from masksynth.formats.lines import MAX_NODES, Line, Parsed, lines_of, next_line
+
+_HEADER = re.compile(r"\s*\d+(?:[ \t]+\d+){3}[ \t]*(?:\n|$)")
+_MULTI_DEPOT, _MULTI_DEPOT_WITH_WINDOWS = 2, 6
+_LEADING_COLUMNS = 7  # number, x, y, service, demand, frequency, how many visit patterns follow
+
+
+def recognises(head: str) -> bool:
+    return _HEADER.match(head) is not None
+
+
+def parse(text: str, source: str) -> Parsed:
+    lines = lines_of(text, source)
+    header = next(lines)
+    kind, vehicles, customers, depots = header.columns(
+        "the first line", "type", "vehicles", "customers", "depots"
+    )
+    if kind not in (_MULTI_DEPOT, _MULTI_DEPOT_WITH_WINDOWS):
+        raise header.error(f"Cordeau type {kind} is not modelled; 2 (MDVRP) and 6 (MDVRPTW) are")
+    windows = kind == _MULTI_DEPOT_WITH_WINDOWS
+    customers = header.to_count(customers, "the number of customers")
+    depots = header.to_count(depots, "the number of depots")
+    nodes = header.to_count(customers + depots, "the number of nodes", MAX_NODES)
+    duration, capacity = _vehicle(lines, source, depots, windows)
+    rows = [
+        _node(next_line(lines, source, f"node {number} of {nodes}"), number, windows)
+        for number in range(1, nodes + 1)
+    ]
+    for line in lines:
+        if line.text.upper() != "EOF":
+            raise line.error(f"the first line announces {nodes} nodes, but there are more")
+    rows = rows[customers:] + rows[:customers]
+    data: dict[str, Any] = {
+        "variant": ("md" if depots > 1 else "") + "cvrp" + ("tw" if windows else ""),
+        "depots": depots,
+        "coordinates": [row[1:3] for row in rows],
+        "demand": [row[4] for row in rows],
+        "capacity": capacity,
+        "max_vehicles_per_depot": header.to_count(vehicles, "the number of vehicles"),
+    }
+    if duration or windows:
+        data["service_time"] = [row[3] for row in rows]
+    if duration:
+        data["duration_limit"] = duration
+    if windows:
+        data["time_windows"] = [row[-2:] for row in rows]
+    return Parsed(data)
+
+
+def _vehicle(lines: Iterator[Line], source: str, depots: int, windows: bool) -> list[float]:
+    """The route duration limit (0 for none) and the capacity, which all depots must share."""
+    shared: list[float] = []
+    for _ in range(depots):
+        line = next_line(lines, source, "each depot's duration and capacity")
+        limits = line.columns("a depot's limits", "route duration", "capacity")
+        if shared and limits != shared:
+            raise line.error("a route duration or capacity that differs by depot is not modelled")
+        if windows and limits[0]:
+            raise line.error(
+                "a route duration that counts waiting, with a free start time, is not modelled; "
+                "set it to 0 to solve without it"
+            )
+        shared = limits
+    return shared
+
+
+def _node(line: Line, number: int, windows: bool) -> list[float]:
+    row = line.numbers(f"node {number}", most=MAX_NODES)
+    patterns = row[_LEADING_COLUMNS - 1] if len(row) >= _LEADING_COLUMNS else 0
+    expected = _LEADING_COLUMNS + patterns + 2 * windows
+    # Without windows the visit patterns say nothing, and some copies leave them out.
+    if len(row) != expected and (windows or len(row) != 5):
+        raise line.error(f"node {number} needs {expected} values, but has {len(row)}")
+    if row[0] != number:
+        raise line.error(f"the node's number is {row[0]}, but {number} comes next")
+    if len(row) > 5 and row[5] > 1:
+        raise line.error(f"a visit frequency of {row[5]} is not modelled; each customer has one")
+    return row

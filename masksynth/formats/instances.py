@@ -1,0 +1,128 @@
+"""Reading an instance from a file of any format, and deciding which problem it poses."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from masksynth.errors import InputError
+from masksynth.formats import cordeau, solomon, tsplib
+from masksynth.formats.json_instance import normalised_keys, validate
+from masksynth.formats.lines import Parsed
+from masksynth.formats.rounding import Rounding
+from masksynth.formats.text import MAX_INSTANCE_BYTES, parse_json, quoted, read_text
+from urs_core.instance import Instance
+from urs_core.problem import Problem
+from urs_core.variants import variant
+
+# Each has `recognises(head)` and `parse(text, source)`. The content decides, not the suffix.
+_BENCHMARK_FORMATS = (tsplib, solomon, cordeau)
+_HEAD = 10_000
+# Keys that any variant may have, and the constraint that each brings.
+_OPTIONAL_CONSTRAINTS = {"duration_matrix": "durations", "duration_limit": "duration_limit"}
+
+
+@dataclass(frozen=True)
+class InstanceFile:
+    source: str  # the path as it was given
+    problem: Problem
+    instance: Instance
+    euclidean: bool  # whether the distances are exactly those between the coordinates
+    positions: list[list[float]] | None  # where to draw the nodes
+    notes: tuple[str, ...] = ()  # choices made in reading, which the user should hear of
+
+
+def read_instance(
+    path: str | Path, problem: Problem | None = None, rounding: Rounding | None = None
+) -> InstanceFile:
+    """Read a JSON, TSPLIB, VRPLIB, Solomon or Cordeau file.
+
+    `problem` overrides the file's variant, and `rounding` its format's convention for Euclidean
+    distances. The result's problem also has what the data call for: asymmetric distances, travel
+    times of their own, a duration limit.
+    """
+    source = str(path)
+    return _resolve(_parse(read_text(path, MAX_INSTANCE_BYTES), source), source, problem, rounding)
+
+
+def instance_from_data(
+    data: Any,
+    problem: Problem | None = None,
+    rounding: Rounding | None = None,
+    source: str = "instance",
+) -> InstanceFile:
+    """As `read_instance`, for the object that a JSON file would hold."""
+    return _resolve(Parsed(data), source, problem, rounding)
+
+
+def _parse(text: str, source: str) -> Parsed:
+    head = text[:_HEAD]
+    if head.lstrip().startswith(("{", "[")):
+        return Parsed(parse_json(text, source))
+    for reader in _BENCHMARK_FORMATS:
+        if reader.recognises(head):
+            return reader.parse(text, source)
+    if source.lower().endswith(".json"):
+        return Parsed(parse_json(text, source))
+    first_line = head.strip().partition("\n")[0]
+    raise InputError(
+        f"{source}: not a JSON, TSPLIB, VRPLIB, Solomon or Cordeau instance; "
+        f"it begins with {quoted(first_line)}"
+    )
+
+
+def _resolve(
+    parsed: Parsed, source: str, override: Problem | None, rounding: Rounding | None
+) -> InstanceFile:
+    data = normalised_keys(parsed.data, source, override)
+    notes = [parsed.rounding_note] if parsed.rounding_note and rounding is None else []
+    if override is None:
+        problem = _stated_problem(data, source)
+    else:
+        problem = override
+        if dropped := _drop_overridden_keys(data, override):
+            notes.append(f"the spec does not use the file's {', '.join(dropped)}")
+    optional = (name for key, name in _OPTIONAL_CONSTRAINTS.items() if key in data)
+    problem = problem.with_constraints(*optional)
+    rounding = rounding or parsed.rounding
+    instance = validate(data, problem, source, rounding)
+    if "distance_matrix" in data and not _symmetric(instance["distance_matrix"]):
+        problem = problem.with_constraints("asymmetric")
+    if problem.has("durations") and "service_time" not in instance and not problem.custom:
+        notes.append("duration_matrix changes nothing, since no rule of this problem is on time")
+    euclidean = "distance_matrix" not in data and rounding is Rounding.NONE
+    positions = parsed.positions or instance.get("coordinates")
+    return InstanceFile(source, problem, instance, euclidean, positions, (*parsed.notes, *notes))
+
+
+def _stated_problem(data: dict[str, Any], source: str) -> Problem:
+    name = data.get("variant")
+    if not isinstance(name, str):
+        fault = "is missing" if name is None else f"must be a name, not {quoted(name)}"
+        raise InputError(f'{source}: variant {fault}; write "variant": "cvrp", or pass --spec')
+    try:
+        return variant(name)
+    except ValueError as error:
+        raise InputError(f"{source}: {error} (a spec of your own goes in --spec)") from None
+
+
+def _drop_overridden_keys(data: dict[str, Any], override: Problem) -> list[str]:
+    """Remove the keys of the file's own variant that the overriding problem has no use for."""
+    try:
+        stated = variant(str(data.get("variant")))
+    except ValueError:  # it may name the user's spec
+        return []
+    needed = {*override.fields, "coordinates"}
+    if "duration_limit" in data:
+        needed.add("service_time")
+    dropped = [key for key in stated.fields if key in data and key not in needed]
+    for key in dropped:
+        del data[key]
+    if data.get("depots") == min(stated.depots, 1):
+        del data["depots"]  # the default, so the overriding problem's default takes its place
+    return dropped
+
+
+def _symmetric(matrix: list[list[float]]) -> bool:
+    return all(
+        tuple(row) == column for row, column in zip(matrix, zip(*matrix, strict=True), strict=True)
+    )

@@ -1,0 +1,192 @@
+"""The one validator of instances: every reader's result passes through it."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from masksynth.errors import InputError
+from masksynth.formats import distances
+from masksynth.formats.arrays import as_array, first_where, plain
+from masksynth.formats.lines import MAX_NODES
+from masksynth.formats.rounding import Rounding
+from masksynth.formats.text import quoted, suggestion
+from urs_core.fields import Field
+from urs_core.instance import Instance
+from urs_core.problem import Problem
+from urs_core.variants import VARIANT_NAMES, variant
+
+FLEET_LIMITS = ("max_vehicles", "max_vehicles_per_depot")
+# Each matrix, and the points from which it may be computed instead.
+_POINTS = {"distance_matrix": "coordinates", "distance_matrix_2": "coordinates_2"}
+_LABELS = ("variant", "name", "comment")
+_COORDINATES = Field("coordinates", "node", "distance", "Position.", width=2, required=False)
+
+
+def validate(
+    data: Any, problem: Problem, source: str, rounding: Rounding = Rounding.NONE
+) -> Instance:
+    """`data` as checkers and the solver take it: lists, with `depots` and `distance_matrix`.
+
+    Raises InputError, naming `source`, the field and the mend. `rounding` applies to distances
+    that are computed from coordinates.
+    """
+    fields = {"coordinates": _COORDINATES} | problem.fields
+    given = normalised_keys(data, source, problem)
+    _refuse_foreign_keys(given, fields, source)
+    nodes = _count_nodes(given, source)
+    depots = _depots(given, problem, nodes, source)
+    given = _with_lists_for_numbers(given, problem, depots, nodes)
+    arrays = {
+        name: as_array(given[name], field, nodes, source)
+        for name, field in fields.items()
+        if name in given
+    }
+    for matrix, points in _POINTS.items():
+        if points in arrays and matrix not in arrays:
+            arrays[matrix] = distances.euclidean(arrays[points], rounding)
+    for name, field in fields.items():
+        if name in arrays:
+            _check_values(arrays[name], field, problem, depots, source)
+        elif field.required:
+            key = _POINTS.get(name, name)
+            raise InputError(f"{source}: {key} is missing; add it ({field.meaning.rstrip('.')})")
+    if "time_windows" in arrays:
+        _check_windows(arrays["time_windows"], source)
+    if "pairs" in arrays:
+        _check_pairs(arrays["pairs"], arrays.get("demand"), range(depots, nodes), source)
+    limits = {key: _count(given[key], key, 1, source) for key in FLEET_LIMITS if key in given}
+    return {"depots": depots} | {name: plain(array) for name, array in arrays.items()} | limits
+
+
+def normalised_keys(data: Any, source: str, problem: Problem | None = None) -> dict[str, Any]:
+    """`data` without its null values, and its keys in the letter case that the problem uses."""
+    if not isinstance(data, Mapping):
+        raise InputError(
+            f'{source}: an instance is one object, such as {{"variant": "cvrp", ...}}, '
+            f"not {quoted(data)}"
+        )
+    declared = problem.fields if problem else {}
+    spelling = {name.lower(): name for name in declared}
+    given = {}
+    for key, value in data.items():
+        lower = str(key).strip().lower()
+        name = key if key in declared else spelling.get(lower, lower)
+        if name in given:
+            raise InputError(f"{source}: the key {quoted(name)} is given twice; keep one")
+        if value is not None:
+            given[name] = value
+    return given
+
+
+def _refuse_foreign_keys(given: dict[str, Any], fields: dict[str, Field], source: str) -> None:
+    allowed = [*fields, "depots", *FLEET_LIMITS, *_LABELS]
+    foreign = next((key for key in given if key not in allowed), None)
+    if foreign is None:
+        return
+    users: dict[str, str] = {}  # each built-in key, and the simplest variant that has it
+    for name in sorted([*VARIANT_NAMES, "BITSP"], key=lambda name: ("CVRP" not in name, len(name))):
+        users = dict.fromkeys(variant(name).fields, name) | users
+    if foreign in users:
+        raise InputError(
+            f"{source}: {foreign} is no part of this problem; "
+            f"remove it, or name a variant that has it, such as {users[foreign]}"
+        )
+    hint = suggestion(foreign, [*allowed, *users, "duration_matrix", "duration_limit"], 0.75)
+    raise InputError(
+        f"{source}: the key {quoted(foreign)} is not modelled"
+        f"{hint or '; remove it, or pass --spec with a spec that declares it as an attribute'}"
+    )
+
+
+def _count_nodes(given: dict[str, Any], source: str) -> int:
+    key = next((key for key in ("coordinates", "distance_matrix") if key in given), None)
+    if key is None:
+        raise InputError(f"{source}: add coordinates ([[x, y], ...]) or a distance_matrix")
+    if not isinstance(given[key], list | tuple | np.ndarray):
+        raise InputError(f"{source}: {key} must have one list per node, not {quoted(given[key])}")
+    nodes = len(given[key])
+    if nodes > MAX_NODES:
+        raise InputError(f"{source}: {key} has {nodes:,} nodes, above the limit of {MAX_NODES:,}")
+    if nodes < 2:
+        raise InputError(f"{source}: {key} must list at least two nodes, but has {nodes}")
+    return nodes
+
+
+def _depots(given: dict[str, Any], problem: Problem, nodes: int, source: str) -> int:
+    usual = min(problem.depots, 1)
+    depots = _count(given.get("depots", usual), "depots", usual, source)
+    if depots != usual and not problem.has("multi_depot"):
+        mend = "name a multi-depot variant, such as MDCVRP" if usual else "remove the key"
+        raise InputError(f"{source}: depots is {depots}, but this problem has {usual}; {mend}")
+    if depots >= nodes:
+        raise InputError(f"{source}: depots is {depots}, which leaves no customer in {nodes} nodes")
+    return depots
+
+
+def _count(value: Any, key: str, least: int, source: str) -> int:
+    if type(value) not in (int, float) or not least <= value < 2**53 or value % 1:
+        raise InputError(
+            f"{source}: {key} must be one whole number, at least {least}, not {quoted(value)}"
+        )
+    return int(value)
+
+
+def _with_lists_for_numbers(
+    given: dict[str, Any], problem: Problem, depots: int, nodes: int
+) -> dict[str, Any]:
+    """One number may stand for every customer's service time (by default 0) or attribute."""
+    given = ({"service_time": 0} if "service_time" in problem.fields else {}) | given
+    for name in ["service_time", *(a.name for a in problem.attributes if a.per == "customer")]:
+        if type(given.get(name)) in (int, float):
+            given[name] = [0] * depots + [given[name]] * (nodes - depots)
+    return given
+
+
+def _check_values(
+    array: np.ndarray, field: Field, problem: Problem, depots: int, source: str
+) -> None:
+    signed = {*_POINTS.values(), *(a.name for a in problem.attributes if a.bounds[0] < 0)}
+    if problem.has("backhauls") or problem.has("paired_load"):
+        signed.add("demand")
+    if field.name not in signed and (found := first_where(array < 0, array, field.name)):
+        hint = "; pickups need a variant such as CVRPB" if field.name == "demand" else ""
+        raise InputError(f"{source}: {found}, but it must not be negative{hint}")
+    if field.name == "capacity" and array == 0:
+        raise InputError(f"{source}: capacity is 0, but it must be above 0")
+    per_customer = field.axis == "node" and field.width == 1
+    if per_customer and (found := first_where(array[:depots] != 0, array, field.name)):
+        raise InputError(
+            f"{source}: {found}, but that node is a depot, where it must be 0 (depots come first)"
+        )
+
+
+def _check_windows(windows: np.ndarray, source: str) -> None:
+    if found := first_where(windows[:, 0] > windows[:, 1], windows, "time_windows"):
+        raise InputError(f"{source}: {found}, which closes before it opens; write [open, close]")
+
+
+def _check_pairs(
+    pairs: np.ndarray, demand: np.ndarray | None, customers: range, source: str
+) -> None:
+    if found := first_where(~np.isin(pairs, customers), pairs, "pairs"):
+        raise InputError(
+            f"{source}: {found}, but the customers are {customers[0]} to {customers[-1]}"
+        )
+    ends = pairs.astype(int)
+    uses = np.bincount(ends.ravel(), minlength=customers.stop)
+    for customer in customers:
+        if uses[customer] != 1:
+            raise InputError(
+                f"{source}: pairs names customer {customer} {uses[customer]} times, "
+                "but each customer belongs to exactly one pair"
+            )
+    if demand is None:
+        return
+    for pickup, delivery in ends:
+        if demand[pickup] > 0 or demand[pickup] != -demand[delivery]:
+            raise InputError(
+                f"{source}: demand is {demand[pickup]:g} at pickup {pickup} and "
+                f"{demand[delivery]:g} at its delivery {delivery}; "
+                "write the amount as negative at the pickup and positive at the delivery"
+            )

@@ -1,0 +1,86 @@
+"""Lines of numbers, as benchmark files hold them, with errors that name the line."""
+
+import math
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from masksynth.errors import InputError
+from masksynth.formats.rounding import Rounding
+from masksynth.formats.text import quoted
+
+MAX_NODES = 5_000
+
+_NON_BLANK_LINE = re.compile(r"\S[^\n]*")
+
+
+@dataclass(frozen=True)
+class Line:
+    source: str
+    number: int
+    text: str
+
+    def error(self, message: str) -> InputError:
+        return InputError(f"{self.source}: line {self.number}: {message}")
+
+    def numbers(self, what: str, most: int) -> list[float]:
+        """The line's finite numbers, whole ones as int. `what` names them in errors."""
+        words = self.text.split(maxsplit=most)
+        if len(words) > most:
+            raise self.error(f"{what} has more values than expected")
+        return [self.to_number(word, what) for word in words]
+
+    def columns(self, what: str, *names: str) -> list[float]:
+        """Exactly one number for each name."""
+        words = self.text.split(maxsplit=len(names))
+        if len(words) != len(names):
+            raise self.error(
+                f"{what} needs {len(names)} values ({', '.join(names)}) with spaces between them, "
+                f"but the line is {quoted(self.text)}"
+            )
+        return [self.to_number(word, what) for word in words]
+
+    def to_number(self, word: str, what: str) -> float:
+        try:
+            value = float(word)
+        except ValueError:
+            hint = "; write decimals with a point" if "," in word else ""
+            raise self.error(f"{what}: {quoted(word)} is not a number{hint}") from None
+        if not math.isfinite(value):
+            raise self.error(f"{what}: {quoted(word)} is not a finite number")
+        return int(value) if value.is_integer() else value
+
+    def to_count(self, value: float, what: str, most: int | None = None) -> int:
+        if not isinstance(value, int) or value < 1:
+            raise self.error(f"{what} is {value}, but must be a whole number, at least 1")
+        if most is not None and value > most:
+            raise self.error(f"{what} is {value:,}, above the limit of {most:,}")
+        return value
+
+
+@dataclass
+class Parsed:
+    """What a reader makes of a file: the keys of a JSON instance, not yet validated."""
+
+    data: dict[str, Any]
+    rounding: Rounding = Rounding.NONE  # the format's convention for Euclidean distances
+    rounding_note: str = ""  # why, where that is not the usual one
+    positions: list[list[float]] | None = None  # to draw by, where there are no coordinates
+    notes: list[str] = field(default_factory=list)  # choices that the user should hear of
+
+
+def lines_of(text: str, source: str) -> Iterator[Line]:
+    """The lines that are not blank, lazily, so that an oversized file is refused early."""
+    number, position = 1, 0
+    for match in _NON_BLANK_LINE.finditer(text):
+        number += text.count("\n", position, match.start())
+        position = match.start()
+        yield Line(source, number, match[0].rstrip())
+
+
+def next_line(lines: Iterator[Line], source: str, what: str) -> Line:
+    line = next(lines, None)
+    if line is None:
+        raise InputError(f"{source}: the file ends before {what}; it seems to be cut off")
+    return line

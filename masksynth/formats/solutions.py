@@ -1,0 +1,140 @@
+"""Solution files: VRPLIB `.sol`, TSPLIB `.tour`, and the JSON that `solve` prints."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from masksynth.errors import InputError
+from masksynth.formats.lines import MAX_NODES, Line, lines_of
+from masksynth.formats.text import MAX_TEXT_BYTES, parse_json, quoted, read_text
+from urs_core.instance import Instance, Routes
+
+_ROUTE = re.compile(r"route\s*+#?\s*+\d*+\s*+:(.*)", re.IGNORECASE)
+_REMARK = re.compile(r"(cost|depots)\b\s*:?\s*(.*)", re.IGNORECASE)
+_TOUR_SECTION = re.compile(r"^[ \t]*TOUR_SECTION", re.IGNORECASE | re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class SolutionFile:
+    routes: Routes
+    stated_cost: float | None = None
+
+
+def read_solution(path: str | Path, instance: Instance) -> SolutionFile:
+    """Routes in our numbering, each led by its depot. Whether they are feasible is not asked."""
+    text, source = read_text(path, MAX_TEXT_BYTES), str(path)
+    if text.lstrip().startswith(("{", "[")):
+        return SolutionFile(routes_from_data(parse_json(text, source), source))
+    if _TOUR_SECTION.search(text):
+        return SolutionFile([_tour(text, source, instance)])
+    return _vrplib_solution(text, source, instance)
+
+
+def write_solution(path: Path, instance: Instance, routes: Routes, objective: float) -> None:
+    """Write a VRPLIB solution, which leaves each route's first node out.
+
+    That node is 0, but for several depots, where a line `Depots` names one per route.
+    """
+    if instance["depots"] == 0:
+        routes = [route[route.index(0) :] + route[: route.index(0)] for route in routes]
+    lines = [
+        " ".join([f"Route #{number}:", *map(str, route[1:])])
+        for number, route in enumerate(routes or [[0]], start=1)
+    ]
+    if instance["depots"] > 1:
+        lines.append(" ".join(["Depots:", *(str(route[0]) for route in routes)]))
+    lines.append(f"Cost: {objective:.12g}")
+    path.write_text("\n".join(lines) + "\n", encoding="utf-8")
+
+
+def routes_from_data(data: Any, source: str) -> Routes:
+    """The routes in parsed JSON: a list of node lists, alone or under the key `routes`."""
+    routes = data.get("routes") if isinstance(data, dict) else data
+    if not isinstance(routes, list) or not all(isinstance(route, list) for route in routes):
+        raise InputError(
+            f"{source}: routes must be a list of node lists, such as [[0, 3, 1], [0, 2]], "
+            f"not {quoted(routes)}"
+        )
+    for route in routes:
+        for node in route:
+            if type(node) is not int:
+                raise InputError(f"{source}: routes: {quoted(node)} is not a node's number")
+    return routes
+
+
+def _vrplib_solution(text: str, source: str, instance: Instance) -> SolutionFile:
+    stops: Routes = []
+    remarks: dict[str, Line] = {}
+    for line in lines_of(text, source):
+        if route := _ROUTE.fullmatch(line.text):
+            stops.append(_nodes(Line(source, line.number, route[1])))
+        elif line.text.lower().startswith("route"):
+            raise line.error(f"expected 'Route #1: 3 1 2', not {quoted(line.text)}")
+        elif remark := _REMARK.fullmatch(line.text):
+            remarks[remark[1].lower()] = Line(source, line.number, remark[2])
+        elif not line.text[0].isalpha() and line.text[0] != "#":  # solvers add lines such as Time
+            raise line.error(f"expected 'Route #1: 3 1 2' or 'Cost 42', not {quoted(line.text)}")
+    if not stops:
+        raise InputError(f"{source}: there is no line such as 'Route #1: 3 1 2'")
+    cost = remarks.get("cost")
+    return SolutionFile(
+        _with_first_nodes(stops, remarks.get("depots"), source, instance),
+        cost.to_number(cost.text, "Cost") if cost else None,
+    )
+
+
+def _with_first_nodes(
+    stops: Routes, depots_line: Line | None, source: str, instance: Instance
+) -> Routes:
+    depots = instance["depots"]
+    if depots == 0:
+        return [_whole_tour(route, len(instance["distance_matrix"])) for route in stops if route]
+    if depots_line is not None:
+        homes = _nodes(depots_line)
+        if len(homes) != len(stops):
+            raise depots_line.error(f"Depots names {len(homes)} depots for {len(stops)} routes")
+        return [[home, *route] for home, route in zip(homes, stops, strict=True) if route]
+    routes = []
+    for route in filter(None, stops):  # an empty line is a vehicle that stays at home
+        if 0 <= route[0] < depots:  # some tools write the depot, at one end or both
+            routes.append(route[:-1] if len(route) > 1 and route[-1] == route[0] else route)
+        elif depots == 1:
+            routes.append([0, *route])
+        else:
+            raise InputError(
+                f"{source}: the instance has {depots} depots, so add a line such as "
+                "'Depots: 0 0 1' with each route's depot"
+            )
+    return routes
+
+
+def _whole_tour(route: list[int], nodes: int) -> list[int]:
+    """A tour that leaves node 0 out, lists it, or counts its nodes from 1."""
+    if len(route) > 1 and route[0] == route[-1]:
+        route = route[:-1]
+    if 0 in route:
+        return route
+    return [node - 1 for node in route] if nodes in route else [0, *route]
+
+
+def _tour(text: str, source: str, instance: Instance) -> list[int]:
+    lines = lines_of(text, source)
+    next(line for line in lines if _TOUR_SECTION.match(line.text))
+    numbers = [node for line in lines if line.text.upper() != "EOF" for node in _nodes(line)]
+    while numbers[-1:] == [-1]:
+        numbers.pop()
+    if not numbers:
+        raise InputError(f"{source}: TOUR_SECTION lists no node")
+    tour = [number - 1 for number in numbers]
+    start = tour.index(0) if instance["depots"] and 0 in tour else 0
+    return tour[start:] + tour[:start]
+
+
+def _nodes(line: Line) -> list[int]:
+    nodes = []
+    for value in line.numbers("the route", most=2 * MAX_NODES):
+        if not isinstance(value, int):
+            raise line.error(f"{value} is not a node's number")
+        nodes.append(value)
+    return nodes

@@ -1,0 +1,225 @@
+"""TSPLIB files (TSP, ATSP) and their VRPLIB descendants (CVRP, VRPB, VRPTW)."""
+
+import re
+from typing import Any
+
+import numpy as np
+
+from masksynth.formats import distances
+from masksynth.formats.lines import Parsed
+from masksynth.formats.rounding import Rounding
+from masksynth.formats.text import quoted
+from masksynth.formats.tsplib_syntax import DEPOTS, WEIGHTS, Document, read_document
+
+_SIGNATURE = re.compile(
+    r"^[ \t]*(?:(?:NAME|TYPE|DIMENSION)[ \t]*:|[A-Z_]+_SECTION\b)", re.IGNORECASE | re.MULTILINE
+)
+_TOUR_TYPES = ("TSP", "ATSP", "TSPTW")
+_FLEET_TYPE = re.compile(r"A?(?:MD)?(?P<open>O)?D?C?VRP(?P<backhauls>B)?(?P<windows>TW)?")
+_EUCLIDEAN = {"EUC_2D": Rounding.NEAREST, "CEIL_2D": Rounding.UP, "EXACT_2D": Rounding.NONE}
+_METRICS = {
+    "ATT": distances.pseudo_euclidean,
+    "GEO": distances.geographical,
+    "MAN_2D": distances.manhattan,
+    "MAX_2D": distances.maximum,
+}
+# The cells that each format lists, in order. By columns, a triangle reads as its mirror by rows.
+_TRIANGLES = {
+    "UPPER_ROW": (np.triu_indices, 1),
+    "LOWER_COL": (np.triu_indices, 1),
+    "LOWER_ROW": (np.tril_indices, -1),
+    "UPPER_COL": (np.tril_indices, -1),
+    "UPPER_DIAG_ROW": (np.triu_indices, 0),
+    "LOWER_DIAG_COL": (np.triu_indices, 0),
+    "LOWER_DIAG_ROW": (np.tril_indices, 0),
+    "UPPER_DIAG_COL": (np.tril_indices, 0),
+}
+_LOAD_FIELDS = ("CAPACITY", "DEMAND_SECTION", "BACKHAUL_SECTION")
+_PER_NODE_KEYS = ("coordinates", "demand", "service_time", "time_windows")
+
+
+def recognises(head: str) -> bool:
+    return _SIGNATURE.search(head) is not None
+
+
+def parse(text: str, source: str) -> Parsed:
+    document = read_document(text, source)
+    parsed = _geometry(document)
+    parsed.data |= _route_limits(document)
+    if document.has("TYPE"):
+        kind = document.word("TYPE")
+    else:
+        kind = "CVRP" if any(map(document.has, _LOAD_FIELDS)) else "TSP"
+    if kind in _TOUR_TYPES:
+        _add_tour(document, kind, parsed)
+    else:
+        _add_fleet(document, kind, parsed)
+    return parsed
+
+
+def _geometry(document: Document) -> Parsed:
+    metric = document.word("EDGE_WEIGHT_TYPE")
+    if metric == "EXPLICIT":
+        drawn = [
+            name for name in ("NODE_COORD_SECTION", "DISPLAY_DATA_SECTION") if document.has(name)
+        ]
+        positions = document.rows(drawn[0]) if drawn else None
+        return Parsed({"distance_matrix": _explicit_matrix(document)}, positions=positions)
+    if metric not in _EUCLIDEAN and metric not in _METRICS:
+        known = ", ".join([*_EUCLIDEAN, *_METRICS, "EXPLICIT"])
+        raise document.error(f"EDGE_WEIGHT_TYPE {quoted(metric)} is not modelled; use {known}")
+    if document.has(WEIGHTS):
+        raise document.error(f"{WEIGHTS} needs EDGE_WEIGHT_TYPE : EXPLICIT, not {metric}")
+    points = document.rows("NODE_COORD_SECTION")
+    if metric in _METRICS:
+        with np.errstate(over="ignore", invalid="ignore"):  # the validator names such values
+            data = {"coordinates": points, "distance_matrix": _METRICS[metric](points)}
+        north_up = [point[::-1] for point in points] if metric == "GEO" else None
+        return Parsed(data, positions=north_up)
+    comment = document.keywords.get("COMMENT")
+    if metric == "EUC_2D" and comment and re.fullmatch(r"\d+\.\d*[1-9]\d*", comment.text):
+        note = (
+            f"COMMENT gives the decimal cost {comment.text}, so distances are not rounded "
+            "(--round nearest rounds them)"
+        )
+        return Parsed({"coordinates": points}, Rounding.NONE, rounding_note=note)
+    return Parsed({"coordinates": points}, _EUCLIDEAN[metric])
+
+
+def _explicit_matrix(document: Document) -> distances.Matrix:
+    layout, nodes = document.word("EDGE_WEIGHT_FORMAT"), document.dimension
+    if layout != "FULL_MATRIX" and layout not in _TRIANGLES:
+        known = ", ".join(["FULL_MATRIX", *_TRIANGLES])
+        raise document.error(f"EDGE_WEIGHT_FORMAT {quoted(layout)} is not modelled; use {known}")
+    document.require(WEIGHTS)
+    weights = np.array(document.lists[WEIGHTS])
+    expected = nodes * nodes
+    if layout in _TRIANGLES:
+        expected = nodes * (nodes + (1 if "DIAG" in layout else -1)) // 2
+    if len(weights) != expected:
+        raise document.error(
+            f"{WEIGHTS} has {len(weights):,} values, "
+            f"but {layout} with DIMENSION {nodes} needs {expected:,}"
+        )
+    if layout == "FULL_MATRIX":
+        return weights.reshape(nodes, nodes)
+    indices, offset = _TRIANGLES[layout]
+    rows, columns = indices(nodes, offset)
+    matrix = np.zeros((nodes, nodes))
+    matrix[rows, columns] = matrix[columns, rows] = weights
+    return matrix
+
+
+def _route_limits(document: Document) -> dict[str, Any]:
+    data: dict[str, Any] = {}
+    if document.has("TIME_WINDOW_SECTION"):
+        data["time_windows"] = document.rows("TIME_WINDOW_SECTION")
+    if document.has("VEHICLES_MAX_DISTANCE"):
+        data["distance_limit"] = document.number("VEHICLES_MAX_DISTANCE")
+    service = _service_time(document)
+    if document.has("DISTANCE") and (limit := document.number("DISTANCE")):  # 0 is no limit
+        if service:
+            data["duration_limit"] = limit
+        else:
+            data["distance_limit"] = min(limit, data.get("distance_limit", limit))
+    if "time_windows" in data or "duration_limit" in data:
+        data["service_time"] = service
+    return data
+
+
+def _service_time(document: Document) -> float | list[float]:
+    if not document.has("SERVICE_TIME_SECTION"):
+        return document.number("SERVICE_TIME") if document.has("SERVICE_TIME") else 0
+    if document.has("SERVICE_TIME"):
+        raise document.error("SERVICE_TIME and SERVICE_TIME_SECTION are both given; keep one")
+    return document.column("SERVICE_TIME_SECTION")
+
+
+def _add_tour(document: Document, kind: str, parsed: Parsed) -> None:
+    for name in (*_LOAD_FIELDS, "DISTANCE", "VEHICLES_MAX_DISTANCE"):
+        if document.has(name):
+            raise document.error(f"{name} does not belong to TYPE {kind}; use TYPE : CVRP")
+    if document.has("VEHICLES") and document.number("VEHICLES") != 1:
+        raise document.error(f"TYPE {kind} has one vehicle, so VEHICLES must be 1")
+    if kind == "TSPTW":
+        document.require("TIME_WINDOW_SECTION")
+    if document.has("TIME_WINDOW_SECTION"):
+        parsed.data["variant"] = "tsptw"
+        _move_depots_first(document, parsed)
+    else:
+        parsed.data["variant"] = kind.lower()
+
+
+def _add_fleet(document: Document, kind: str, parsed: Parsed) -> None:
+    stated = _FLEET_TYPE.fullmatch(kind)
+    if stated is None:
+        raise document.error(
+            f"TYPE {quoted(kind)} is not modelled; "
+            "use TSP, ATSP, TSPTW, CVRP, ACVRP, DCVRP, OVRP, VRPB, VRPTW or MDVRP"
+        )
+    if stated["backhauls"]:
+        document.require("BACKHAUL_SECTION")
+    if stated["windows"]:
+        document.require("TIME_WINDOW_SECTION")
+    data = parsed.data
+    data["capacity"] = document.number("CAPACITY")
+    data["demand"] = _signed_demand(document)
+    if document.has("VEHICLES"):
+        vehicles = document.number("VEHICLES")
+        data["max_vehicles"] = document.keywords["VEHICLES"].to_count(vehicles, "VEHICLES")
+    if not document.ended:
+        document.require(DEPOTS)
+    _move_depots_first(document, parsed)
+    parts = {
+        "a": kind.startswith("A"),
+        "md": data["depots"] > 1,
+        "o": stated["open"],
+        "cvrp": True,
+        "bp": document.has("BACKHAUL_SECTION"),
+        "l": "distance_limit" in data,
+        "tw": "time_windows" in data,
+    }
+    data["variant"] = "".join(part for part, present in parts.items() if present)
+
+
+def _signed_demand(document: Document) -> list[float]:
+    deliveries = document.column("DEMAND_SECTION")
+    pickups: list[float] = [0] * len(deliveries)
+    if document.has("BACKHAUL_SECTION"):
+        pickups = document.column("BACKHAUL_SECTION")
+    for number, delivery, pickup in zip(document.node_numbers, deliveries, pickups, strict=True):
+        if min(delivery, pickup) < 0:
+            section = "DEMAND_SECTION" if delivery < 0 else "BACKHAUL_SECTION"
+            raise document.error(f"{section}: the demand of node number {number} is negative")
+        if delivery and pickup:
+            raise document.error(
+                f"BACKHAUL_SECTION: node number {number} has both a delivery and a pickup, "
+                "which is not modelled; split it into two nodes"
+            )
+    return [delivery - pickup for delivery, pickup in zip(deliveries, pickups, strict=True)]
+
+
+def _move_depots_first(document: Document, parsed: Parsed) -> None:
+    numbers = document.node_numbers
+    listed = list(document.lists.get(DEPOTS, [numbers[0]]))
+    if listed[-1:] == [-1]:
+        listed.pop()
+    if not listed or len(set(listed)) < len(listed) or not set(listed) <= set(numbers):
+        raise document.error(
+            f"{DEPOTS} must list different node numbers from {numbers[0]} to {numbers[-1]}, "
+            f"and may end with -1; it lists {quoted([f'{number:g}' for number in listed])}"
+        )
+    depots = {int(number) - numbers[0] for number in listed}
+    order = sorted(range(len(numbers)), key=lambda node: node not in depots)
+    data = parsed.data
+    data["depots"] = len(depots)
+    if order == sorted(order):
+        return
+    parsed.notes.append("the depots are not the first nodes, so nodes are renumbered, depots first")
+    for key in _PER_NODE_KEYS:
+        if isinstance(data.get(key), list):
+            data[key] = [data[key][node] for node in order]
+    if "distance_matrix" in data:
+        data["distance_matrix"] = data["distance_matrix"][np.ix_(order, order)]
+    if parsed.positions:
+        parsed.positions = [parsed.positions[node] for node in order]

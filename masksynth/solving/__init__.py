@@ -1,0 +1,1 @@
+"""Solving instance files, and checking and drawing solutions."""

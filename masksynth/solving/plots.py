@@ -1,0 +1,51 @@
+"""Drawing routes."""
+
+from pathlib import Path
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from numpy.typing import NDArray
+from scipy.linalg import eigh
+
+from masksynth.formats.instances import InstanceFile
+from masksynth.text import printable
+from urs_core.instance import Routes
+
+_COLOURS = [*colormaps["tab10"](range(10)), *colormaps["Dark2"](range(8))]
+
+
+def plot_routes(file: InstanceFile, routes: Routes, title: str, path: Path) -> None:
+    """Write a PNG. A bare Figure needs no display, and leaves pyplot's global state alone."""
+    figure = Figure(figsize=(7, 7), layout="constrained")
+    axes = figure.subplots()
+    draw_routes(axes, file, routes)
+    axes.set_title(printable(title), parse_math=False, fontsize=11)
+    figure.savefig(path, dpi=130)
+
+
+def draw_routes(axes: Axes, file: InstanceFile, routes: Routes) -> None:
+    """One colour a route, the way back dashed; squares are depots and crosses are left out."""
+    points = np.array(file.positions) if file.positions else _layout(file)
+    depots, dot = file.instance["depots"], min(5.0, 45 / len(points) ** 0.5)
+    for number, route in enumerate(routes):
+        colour = _COLOURS[number % len(_COLOURS)]
+        axes.plot(*points[route].T, "-o", color=colour, linewidth=1, markersize=dot)
+        if not file.problem.has("open_routes"):
+            axes.plot(*points[[route[-1], route[0]]].T, "--", color=colour, linewidth=0.7)
+    left_out = sorted(set(range(depots, len(points))).difference(*routes))
+    axes.plot(*points[left_out].T, "x", color="grey", markersize=dot)
+    axes.plot(*points[:depots].T, "s", color="black", markersize=9)
+    axes.set_aspect("equal", adjustable="datalim")
+    if not file.positions:
+        axes.set(xticks=[], yticks=[], xlabel="positions are estimated from the distances")
+
+
+def _layout(file: InstanceFile) -> NDArray[np.float64]:
+    """Points `[nodes, 2]` whose distances resemble the matrix: classical scaling."""
+    distances = np.array(file.instance["distance_matrix"])
+    squares = ((distances + distances.T) / 2) ** 2
+    centred = squares - squares.mean(axis=0) - squares.mean(axis=1)[:, None] + squares.mean()
+    values, vectors = eigh(-centred / 2, subset_by_index=[len(squares) - 2, len(squares) - 1])
+    return (vectors * np.sqrt(values.clip(min=0)))[:, ::-1]
