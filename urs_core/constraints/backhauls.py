@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 from urs_core.arguments import PER_ROW, Argument
-from urs_core.constraints.capacity import Capacity
+from urs_core.constraints.capacity import PICKUP_AMOUNT, Capacity
 from urs_core.draft import Draft
 from urs_core.instance import Instances
 from urs_core.state import Running, State
@@ -41,6 +41,7 @@ class Backhauls(Capacity):
 
     def arguments(self) -> Iterator[Argument]:
         yield from super().arguments()
+        yield PICKUP_AMOUNT
         yield Argument(
             "pickup_room",
             "capacity minus all that was picked up on this route",

@@ -16,6 +16,20 @@ from urs_core.state import Running, State
 _DELIVERED: Running = Running(lambda state, nodes: state[_DELIVERED] + state.at("demand", nodes))
 
 
+def _pickup_amount(state: State) -> Tensor:
+    return state.constant("pickup_amount", lambda: (-state.field("demand")).relu())
+
+
+PICKUP_AMOUNT = Argument(
+    "pickup_amount",
+    "amount picked up at each node, else 0",
+    PER_NODE,
+    "float",
+    "load",
+    _pickup_amount,
+)
+
+
 class Capacity(Constraint):
     """The other load rules derive from this one and say what their `load` is."""
 

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import torch
 from torch import Tensor
 
-from urs_core.arguments import PER_ROW, Argument, from_field
+from urs_core.arguments import PER_NODE, PER_ROW, Argument, from_field
 from urs_core.constraints.base import SLACK, Constraint, out_and_back
-from urs_core.constraints.visits import distance_arguments, length_argument
+from urs_core.constraints.visits import LENGTH, distance_arguments, length_argument
 from urs_core.draft import Draft
 from urs_core.fields import Field
 from urs_core.instance import Instances
@@ -29,6 +29,15 @@ class DistanceLimit(Constraint):
     def arguments(self) -> Iterator[Argument]:
         yield from distance_arguments(self.problem.has("open_routes"), advanced=False)
         yield length_argument(advanced=False)
+        yield Argument(
+            "distance_there",
+            "distance of this route once it has reached each node",
+            PER_NODE,
+            "float",
+            "distance",
+            lambda state: state.leaving(state.distances, state.current) + state[LENGTH][:, None],
+            (LENGTH,),
+        )
         yield from_field("distance_limit", "longest distance of one route", PER_ROW, "distance")
 
     def draw(self, draft: Draft) -> None:

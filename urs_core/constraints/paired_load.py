@@ -6,7 +6,8 @@ from typing import ClassVar
 import torch
 from torch import Tensor
 
-from urs_core.constraints.capacity import Capacity
+from urs_core.arguments import Argument
+from urs_core.constraints.capacity import PICKUP_AMOUNT, Capacity
 from urs_core.draft import Draft
 from urs_core.instance import Instances
 from urs_core.state import Running
@@ -22,6 +23,10 @@ class PairedLoad(Capacity):
 
     def rules(self) -> Iterator[str]:
         yield "The amount of a pickup may not exceed the capacity still free."
+
+    def arguments(self) -> Iterator[Argument]:
+        yield from super().arguments()
+        yield PICKUP_AMOUNT
 
     def draw_demand(self, draft: Draft) -> Tensor:
         amounts = super().draw_demand(draft)[:, : draft.customers // 2]

@@ -46,6 +46,18 @@ def _window_end(name: str, meaning: str, end: int) -> Argument:
     return Argument(name, meaning, PER_NODE, "float", "distance", value)
 
 
+def _arrivals(state: State) -> Tensor:
+    arrivals = state.leaving(travel_times(state), state.current).add_(state[CLOCK][:, None])
+    if state.problem.has("open_routes"):  # the way back meets no deadline
+        arrivals[:, : state.depots] = 0
+    return arrivals
+
+
+def _departures(state: State) -> Tensor:
+    opens = state.field("time_windows")[:, :, _OPENS]
+    return torch.maximum(_arrivals(state), opens).add_(state.field("service_time"))
+
+
 def working_day(instances: Instances) -> tuple[Tensor, Tensor]:
     """When the first depot opens and how long work can go on, both [batch, 1]."""
     windows, depots = instances["time_windows"], max(instances.depots, 1)
@@ -78,6 +90,13 @@ class TimeWindows(Constraint):
         yield _window_end("window_open", "when each node's window opens", _OPENS)
         yield _window_end("window_close", "when each node's window closes", _CLOSES)
         yield SERVICE_ARGUMENT
+        is_open = self.problem.has("open_routes")
+        meaning = "when the vehicle would arrive at each node" + " (0 at a depot)" * is_open
+        yield Argument("arrival_time", meaning, PER_NODE, "float", "distance", _arrivals, (CLOCK,))
+        meaning = "when the vehicle would leave each node, after travel, waiting and service"
+        yield Argument(
+            "departure_time", meaning, PER_NODE, "float", "distance", _departures, (CLOCK,), is_open
+        )
         yield Argument(
             "horizon",
             "when this route's depot closes",
@@ -85,7 +104,7 @@ class TimeWindows(Constraint):
             "float",
             "distance",
             lambda state: state.at("time_windows", state.home)[:, _CLOSES:],
-            advanced=self.problem.has("open_routes"),
+            advanced=is_open,
         )
         meaning = "window_open and window_close together"
         yield from_field("time_windows", meaning, "[batch, nodes, 2]", "distance", advanced=True)
