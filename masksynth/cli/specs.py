@@ -1,0 +1,73 @@
+"""`masksynth specs`."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from masksynth.cli import output
+from masksynth.cli.options import JsonOption
+
+if TYPE_CHECKING:
+    from masksynth.specs import Spec
+
+
+def command(
+    spec: Annotated[
+        str | None, typer.Argument(metavar="[SPEC]", help="A YAML spec or a name to describe.")
+    ] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """List the built-in problems, or show one spec's rules and mask arguments.
+
+    Examples:
+
+        masksynth specs
+        masksynth specs apdcvrp
+        masksynth specs my_spec.yaml --json
+    """
+    from masksynth.specs import load_spec, packaged_specs
+    from urs_core.variants import VARIANT_NAMES
+
+    names = [spec] if spec else dict.fromkeys([*map(str.lower, VARIANT_NAMES), *packaged_specs()])
+    specs = [load_spec(name) for name in names]
+    if as_json:
+        for each in specs:
+            output.json_line(_record(each))
+    elif spec:
+        _describe(specs[0])
+    else:
+        output.table(["name", "constraints"], [[s.name, _summary(s)] for s in specs], 2)
+        output.note("`masksynth specs NAME` shows one in full.")
+
+
+def _summary(spec: Spec) -> str:
+    parts = [name.replace("_", " ") for name in spec.problem.names if name != "visits"]
+    parts += [spec.checker.file_name] if spec.checker else []
+    return ", ".join(parts) + " (best effort)" * spec.best_effort
+
+
+def _record(spec: Spec) -> dict[str, Any]:
+    return {
+        "name": spec.name,
+        "constraints": spec.problem.names,
+        "description": spec.description,
+        "best_effort": spec.best_effort,
+        "instance_keys": list(spec.problem.fields),
+        "arguments": {
+            name: {"dtype": argument.dtype, "shape": argument.shape, "meaning": argument.meaning}
+            for name, argument in spec.problem.arguments.items()
+        },
+    }
+
+
+def _describe(spec: Spec) -> None:
+    output.say(f"{spec.name}: {_summary(spec)}", style="bold")
+    output.say(spec.problem.goal)
+    for rule in spec.rules:
+        output.say(f"  - {rule}")
+    output.say(f"\nInstance keys: {', '.join(spec.problem.fields)}\n")
+    arguments = spec.problem.arguments.values()
+    rows = [[a.name, f"{a.dtype} {a.shape}".removesuffix(" int"), a.meaning] for a in arguments]
+    output.table(["mask argument", "type", "meaning"], rows, 3)

@@ -1,0 +1,63 @@
+"""`masksynth verify`."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from masksynth.cli import output
+from masksynth.cli.options import Device, DeviceOption, JsonOption, SeedOption, SpecArgument
+
+if TYPE_CHECKING:
+    from masksynth.judge import Verdict
+
+
+def command(
+    spec: SpecArgument,
+    mask: Annotated[
+        Path, typer.Argument(metavar="MASK.py", help="A file that defines mask_illegal_nodes.")
+    ],
+    seed: SeedOption = 0,
+    device: DeviceOption = Device.AUTO,
+    as_json: JsonOption = False,
+) -> None:
+    """Judge a mask: accept it, or show a small counterexample.
+
+    Examples:
+
+        masksynth verify cvrptw mask.py
+        masksynth verify my_spec.yaml mask.py --seed 7 --json
+    """
+    from masksynth.sandbox import preload
+
+    preload()
+    from masksynth.formats.text import read_text
+    from masksynth.judge import verify
+    from masksynth.specs import load_spec
+
+    loaded, code = load_spec(spec), read_text(mask)
+    with output.progress(f"Judging {mask.name} against {loaded.name}"):
+        verdict = verify(loaded, code, seed=seed, device=device)
+    if as_json:
+        output.json_line({"spec": loaded.name, "file": str(mask), **verdict.model_dump()})
+    else:
+        _show(verdict)
+    if not verdict.accepted:
+        raise typer.Exit(output.Status.NEGATIVE)
+
+
+def _show(verdict: Verdict) -> None:
+    if verdict.accepted:
+        output.say("accepted" + " (best effort)" * verdict.best_effort, style="bold green")
+    else:
+        output.say(f"{verdict.verdict} (in the {verdict.stage} stage)", style="bold red")
+    rates = {"validity rate": verdict.validity_rate, "completeness": verdict.completeness}
+    # Rounded down, so that only a flawless mask shows 100%.
+    shown = [f"{name} {int(v * 1000) / 10:g}%" for name, v in rates.items() if v is not None]
+    if shown:
+        output.say(", ".join(shown))
+    for line in verdict.evidence:
+        output.say(f"  {line}")
+    output.say(verdict.counterexample or "This is evidence from testing, not a proof.")

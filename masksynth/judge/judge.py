@@ -1,0 +1,202 @@
+"""The judge: four stages, cheapest first, and the first failure gives the verdict."""
+
+import hashlib
+from collections import deque
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+from masksynth.errors import InputError
+from masksynth.judge import consistency, diagnosis, shrinking, wording
+from masksynth.judge.cases import Case
+from masksynth.judge.exhaustive import Comparison
+from masksynth.judge.labels import LabelledMoves, label_tiny_draws, most_customers
+from masksynth.judge.rollouts import RolloutStage, default_policies
+from masksynth.judge.verdict import Verdict
+from masksynth.judge.walks import Answerer
+from masksynth.sandbox import CandidateError, Sandbox
+from masksynth.specs import Spec, load_spec
+from urs_core.devices import pick_device
+from urs_core.policies.base import Policy
+
+_UNSEEN_SHARE = 0.6
+_LESSONS_KEPT = 48  # bounds the time and memory of a long run
+
+
+class Judge:
+    """Judges masks for one spec. The same seed and candidates give the same verdicts.
+
+    `policies` drive the rollouts, by name; the last one also gives the validity rate.
+    """
+
+    def __init__(
+        self,
+        spec: Spec,
+        sandbox: Sandbox | None = None,
+        seed: int = 0,
+        device: torch.device | str = "cpu",
+        policies: Mapping[str, Policy] | None = None,
+    ) -> None:
+        if policies is not None and not policies:
+            raise ValueError("the judge needs at least one policy")
+        try:
+            self._device = pick_device(str(device))
+        except ValueError as error:
+            raise InputError(str(error)) from None
+        self.spec = spec
+        self._sandbox, self._seed, self._given_policies = sandbox, seed, policies
+        self._lessons: deque[LabelledMoves] = deque(maxlen=_LESSONS_KEPT)
+        self._round = 0  # moves on whenever a counterexample gives unseen instances away
+        self._unseen: LabelledMoves | None = None
+        self._diagnosed = False
+
+    def diagnose(self) -> None:
+        """Raise InputError if the spec cannot give a verdict that means anything."""
+        if not self._diagnosed:
+            diagnosis.diagnose(self.spec, self._first_labels, self._seed_for("diagnosis"))
+            self._diagnosed = True
+
+    def labelled(self) -> LabelledMoves:
+        """The moves that proposers may learn from. Later counterexamples add to them."""
+        return sum(self._lessons, self._first_labels)
+
+    def judge(self, code: str) -> Verdict:
+        """The verdict on a mask's source, which runs in the sandbox."""
+        self.diagnose()
+        try:
+            with (self._sandbox or Sandbox()).load(code, self.spec.problem) as mask:
+                return self.judge_loaded(mask)
+        except CandidateError as error:
+            return Verdict(verdict=error.verdict, stage="static", counterexample=error.message)
+
+    def judge_loaded(self, mask: Answerer, examples: int | None = None) -> Verdict:
+        """The verdict on a mask that can already be asked. `examples` is for Hypothesis."""
+        self.diagnose()
+        found: dict[str, Any] = {"stage": "static", "evidence": []}
+        try:
+            case = self._exhaustive(mask, found) or self._on_unseen(mask, found, examples)
+            found |= self._failed(mask, case) if case else {"verdict": "accepted", "stage": None}
+        except CandidateError as error:
+            found |= {"verdict": error.verdict, "counterexample": error.message}
+        if "behaviour" in found:  # alike on tiny instances, two masks may still fail differently
+            traits = f"{found['behaviour']} {found['verdict']}"
+            found["behaviour"] = hashlib.sha256(traits.encode()).hexdigest()[:16]
+        return Verdict(**found, best_effort=self.spec.best_effort)
+
+    def _exhaustive(self, mask: Answerer, found: dict[str, Any]) -> Case | None:
+        found["validity_rate"], all_died = self._rollouts.validity(mask)
+        found["stage"] = "exhaustive"
+        comparison = Comparison(self.spec, mask, self.labelled())
+        found |= _scores(comparison) | {"behaviour": comparison.digest(self._first_labels)}
+        case = comparison.failure()
+        if case and case.kind == "too_strict" and all_died:
+            consistency.check_case(self.spec.problem, mask, case)
+            return replace(case, remark=_ALL_DIED)
+        return case
+
+    def _on_unseen(
+        self, mask: Answerer, found: dict[str, Any], examples: int | None
+    ) -> Case | None:
+        seed = self._seed_for(f"round {self._round}")
+        unseen = self._unseen = self._unseen or label_tiny_draws(self.spec, seed, _UNSEEN_SHARE)
+        comparison = Comparison(self.spec, mask, unseen)
+        if case := comparison.failure():
+            self._learn(unseen)
+            self._unseen = None
+            found |= _scores(Comparison(self.spec, mask, self.labelled()))
+            return case
+        found["evidence"].append(self._exhaustive_evidence(unseen))
+        case = self._roll_out(mask, found, seed) or self._properties(mask, found, seed, examples)
+        if case is None:
+            return None
+        case, lesson = shrinking.explain(self.spec, mask, case)
+        self._learn(lesson)
+        found |= _scores(Comparison(self.spec, mask, self.labelled()))
+        return case
+
+    def _roll_out(self, mask: Answerer, found: dict[str, Any], seed: int) -> Case | None:
+        found["stage"] = "rollouts"
+        tally = self._rollouts.run(mask, seed)
+        found["dead_end_rate"] = tally.dead_end_rate
+        if tally.case is None:
+            dead = f"up to {tally.dead_end_rate:.0%} died" if tally.dead_end_rate else "no dead end"
+            found["evidence"].append(
+                f"Rollouts: {tally.rollouts:,} on fresh instances of {_listed(tally.sizes)} "
+                f"customers, under the {_listed(self._policies)} policies: none invalid, {dead}."
+            )
+        return tally.case
+
+    def _properties(
+        self, mask: Answerer, found: dict[str, Any], seed: int, examples: int | None
+    ) -> Case | None:
+        from masksynth.judge import properties  # Hypothesis is slow to import, and few get this far
+
+        found["stage"] = "properties"
+        examples = examples or properties.EXAMPLES
+        case = properties.first_violation(self.spec, mask, seed, examples)
+        if case is None:
+            found["evidence"].append(
+                f"Properties: {examples} batches drawn by Hypothesis: valid, terminating, rows "
+                "independent, deterministic, and indifferent to customer numbering and to units."
+            )
+        return case
+
+    def _failed(self, mask: Answerer, case: Case) -> dict[str, Any]:
+        consistency.check_case(self.spec.problem, mask, case)
+        return {
+            "verdict": "dead_end" if case.remark == _ALL_DIED else case.kind,
+            "counterexample": wording.describe(self.spec, mask, case),
+            "witness": wording.witness(self.spec, case),
+        }
+
+    def _learn(self, lesson: LabelledMoves) -> None:
+        self._lessons.append(lesson)
+        self._round += 1
+
+    def _exhaustive_evidence(self, unseen: LabelledMoves) -> str:
+        labels = self.labelled() + unseen
+        return (
+            f"Exhaustive: {labels.moves:,} moves, labelled by checking every solution of "
+            f"{labels.instances:,} instances of up to {most_customers(self.spec.problem)} "
+            f"customers, {unseen.instances:,} of which no proposer has seen."
+        )
+
+    def _seed_for(self, purpose: str) -> int:
+        return int(np.random.default_rng([self._seed % 2**63, *purpose.encode()]).integers(2**31))
+
+    @cached_property
+    def _first_labels(self) -> LabelledMoves:
+        return label_tiny_draws(self.spec, self._seed_for("labels"))
+
+    @cached_property
+    def _policies(self) -> Mapping[str, Policy]:
+        return self._given_policies or default_policies(self._device)
+
+    @cached_property
+    def _rollouts(self) -> RolloutStage:
+        return RolloutStage(self.spec, self._policies, self._device, self._seed_for("validity"))
+
+
+_ALL_DIED = "Every rollout ends in a dead end, because the mask blocks moves that are needed."
+
+
+def verify(
+    spec: str | Path | Spec, code: str, *, seed: int = 0, device: torch.device | str = "cpu"
+) -> Verdict:
+    """Judge the source of a mask, in the sandbox, against a spec, its file or its name."""
+    with Sandbox() as sandbox:
+        return Judge(load_spec(spec), sandbox, seed, device).judge(code)
+
+
+def _scores(comparison: Comparison) -> dict[str, float]:
+    return {"completeness": comparison.completeness, "right_moves": comparison.right_moves}
+
+
+def _listed(items: Any) -> str:
+    *others, last = map(str, items)
+    return f"{', '.join(others)} and {last}" if others else last

@@ -1,0 +1,91 @@
+"""The checkers' word on solutions. All that the judge holds to be true comes from here."""
+
+from functools import cached_property
+
+import numpy as np
+
+from masksynth import checking
+from masksynth.judge.tree import Flags, Shape, Tour, Tree
+from masksynth.specs import Spec
+from masksynth.specs.user_code import run_checker
+from masksynth.ties import can_round, nudged
+from urs_core.instance import Instance, Instances
+
+
+class Oracle:
+    """Judges tours on one batch of instances. A near tie is neither passed nor rejected surely."""
+
+    def __init__(self, spec: Spec, instances: Instances) -> None:
+        self.spec, self.instances = spec, instances
+        self.shape = Shape.of(spec.problem, instances)
+        self.user_rejections = 0  # solutions that only the user's checker has turned down
+        self._rules = checking.rule_checks(spec.problem)
+        self._flags = checking.problem_flags(spec.problem)
+        self._plain: dict[int, Instance] = {}
+        self._nudged: dict[int, list[Instance]] = {}
+
+    def instance(self, index: int) -> Instance:
+        if index not in self._plain:
+            self._plain[index] = self.instances.to_dict(index) | self._flags
+        return self._plain[index]
+
+    def violations(self, index: int, tour: Tour) -> list[str]:
+        return self.spec.check(self.instance(index), self.shape.routes(tour))
+
+    def surely_passes(self, index: int, tour: Tour) -> bool:
+        routes = self.shape.routes(tour)
+        return not self.violations(index, tour) and not any(
+            self.spec.check(copy, routes) for copy in self._copies(index)
+        )
+
+    def surely_rejects(self, index: int, tour: Tour) -> bool:
+        routes = self.shape.routes(tour)
+        return bool(self.violations(index, tour)) and all(
+            self.spec.check(copy, routes) for copy in self._copies(index)
+        )
+
+    def route_passes(self, index: int, route: list[int]) -> bool:
+        """Whether the built-in rules have nothing against this route, whatever the others are."""
+        return self._route_passes(self.instance(index), route)
+
+    def feasibility(self, tree: Tree) -> tuple[Flags, Flags]:
+        """Which finished tours surely pass, and which may: both [instances, tours]."""
+        surely, maybe = [], []
+        for index in range(len(self.instances)):
+            passes = [self._passing(tree, i) for i in (self.instance(index), *self._copies(index))]
+            surely.append(np.logical_and.reduce(passes))
+            maybe.append(np.logical_or.reduce(passes))
+        return np.array(surely), np.array(maybe)
+
+    def _passing(self, tree: Tree, instance: Instance) -> Flags:
+        # Built-in rules judge each route on its own. A user's may couple routes or depend on
+        # their order, so it sees every whole solution.
+        routes, table = tree.route_table
+        passing = np.array([self._route_passes(instance, route) for route in routes])[table].all(1)
+        if self.spec.checker:
+            for leaf in passing.nonzero()[0]:
+                if run_checker(self.spec.checker, instance, tree.solutions[leaf]):
+                    passing[leaf] = False
+                    self.user_rejections += 1
+        return passing
+
+    def _route_passes(self, instance: Instance, route: list[int]) -> bool:
+        routes = [route]
+        for rule in self._rules:  # noqa: SIM110 - the hottest loop; a generator doubles its time
+            if rule(instance, routes):
+                return False
+        return True
+
+    def _copies(self, index: int) -> list[Instance]:
+        if index not in self._nudged:
+            copies = self._nudged_batches if self._can_round[index] else ()
+            self._nudged[index] = [copy.to_dict(index) | self._flags for copy in copies]
+        return self._nudged[index]
+
+    @cached_property
+    def _nudged_batches(self) -> tuple[Instances, Instances]:
+        return nudged(self.instances)
+
+    @cached_property
+    def _can_round(self) -> list[bool]:
+        return can_round(self.instances).tolist()

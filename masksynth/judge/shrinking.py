@@ -1,0 +1,100 @@
+"""Making a failure small: leave customers out for as long as the mask still fails."""
+
+from dataclasses import replace
+
+from masksynth.judge.cases import Case, first_failure
+from masksynth.judge.exhaustive import Comparison
+from masksynth.judge.labels import LabelledMoves, label, label_one_move, most_customers
+from masksynth.judge.oracle import Oracle
+from masksynth.judge.tree import Shape, Tour
+from masksynth.judge.walks import Answerer, walk
+from masksynth.specs import Spec
+from masksynth.specs.subsets import units_of, with_customers
+
+_MAX_ROUNDS = 30
+_MAX_TRIALS = 32  # in one round
+_ENUMERATED_TAIL = 4  # the last customers of a large case, whose every order is labelled
+
+
+def explain(spec: Spec, mask: Answerer, case: Case) -> tuple[Case, LabelledMoves]:
+    """The smallest form of a failure that can be found, and the labels that it teaches."""
+    small = _shrunk(spec, mask, case)
+    labels = _labels_around(spec, small)
+    if not spec.best_effort and (pinpointed := Comparison(spec, mask, labels).failure()):
+        small = pinpointed
+    elif case.kind == "dead_end" and not labels.instances and not _always_feasible(spec):
+        small = case  # leaving customers out may have made the instance itself infeasible
+    return replace(small, remark=case.remark), labels
+
+
+def _always_feasible(spec: Spec) -> bool:
+    return not spec.problem.custom and not spec.best_effort
+
+
+def _labels_around(spec: Spec, case: Case) -> LabelledMoves:
+    shape, tour = Shape.of(spec.problem, case.instance), case.tour
+    if case.instance.customers <= most_customers(spec.problem):
+        return label(spec, case.instance)
+    labels = LabelledMoves()
+    if case.kind == "too_strict" and case.step:
+        prefix, node = tour[: case.step], tour[case.step]
+        node = shape.last_route(prefix)[0] if node < shape.depots else node
+        labels = label_one_move(spec.problem, case.instance, prefix, node)
+    roots = (tour[:end] for end in range(1, shape.first_malformed(tour) or len(tour) + 1))
+    root = next((r for r in roots if len(shape.remaining(r)) <= _ENUMERATED_TAIL), None)
+    return labels + label(spec, case.instance, root) if root else labels
+
+
+def _shrunk(spec: Spec, mask: Answerer, case: Case) -> Case:
+    drop = case.instance.customers
+    for _ in range(_MAX_ROUNDS):
+        units = _in_tour_order(case)
+        least = 1 if case.instance.depots else 2
+        drop = min(drop, len(units) - least, (3 * len(units) + 3) // 4)
+        if drop < 1:
+            break
+        if smaller := _without_some(spec, mask, case, units, drop):
+            case = smaller
+        else:
+            drop //= 2
+    return case
+
+
+def _in_tour_order(case: Case) -> list[list[int]]:
+    place = {node: step for step, node in enumerate(case.tour)}
+    units = units_of(case.instance.to_dict(0))
+    return sorted(units, key=lambda unit: place.get(unit[0], len(case.tour)))
+
+
+def _without_some(
+    spec: Spec, mask: Answerer, case: Case, units: list[list[int]], drop: int
+) -> Case | None:
+    """Try leaving out `drop` successive units, from several places round the tour, in one batch."""
+    stride, circle = -(-len(units) // _MAX_TRIALS), units + units
+    choices = [
+        sorted(node for unit in circle[start + drop : start + len(units)] for node in unit)
+        for start in range(0, len(units), stride)
+    ]
+    shape = Shape.of(spec.problem, case.instance)
+    trials = [(kept, tour) for kept in choices if (tour := _restricted(shape, case.tour, kept))]
+    if not trials:
+        return None
+    instances = with_customers(case.instance, [kept for kept, _ in trials])
+    walks = walk(spec.problem, mask, instances, range(len(trials)), [tour for _, tour in trials])
+    return first_failure(Oracle(spec, instances), mask, walks, case.kind)
+
+
+def _restricted(shape: Shape, tour: Tour, kept: list[int]) -> Tour | None:
+    """The tour in the numbers of the smaller instance, without the routes that became empty."""
+    numbers = {node: new for new, node in enumerate([*range(shape.depots), *kept])}
+    smaller = replace(shape, nodes=len(numbers))
+    result: list[int] = []
+    for step, node in enumerate(tour):
+        emptied = step and node < shape.depots <= tour[step - 1] and result[-1] < shape.depots
+        if emptied and not shape.one_route:
+            result[-1] = node
+        elif node in numbers:
+            result.append(numbers[node])
+    while len(result) > 1 and not smaller.remaining(tuple(result[:-1])):
+        result.pop()  # a tour ends with its last customer
+    return tuple(result) if result and result[0] in smaller.starts() else None

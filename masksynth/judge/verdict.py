@@ -1,0 +1,42 @@
+"""What the judge says about a candidate mask."""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict
+
+JUDGE_VERSION = 1  # raise it when the judge gets stricter, and cached masks are judged anew
+
+Outcome = Literal["accepted", "invalid", "dead_end", "too_strict", "error", "timeout", "refused"]
+Stage = Literal["static", "exhaustive", "rollouts", "properties"]
+
+
+class Witness(BaseModel):
+    """A counterexample as data: after `tour`, the mask is wrong about `node`."""
+
+    model_config = ConfigDict(frozen=True)
+
+    instance: dict[str, Any]
+    tour: list[int]
+    node: int | None = None  # None where the tour as a whole is the failure
+
+
+class Verdict(BaseModel):
+    """The outcome of judging one candidate. A rate is None if the candidate did not run."""
+
+    model_config = ConfigDict(frozen=True)
+
+    verdict: Outcome
+    stage: Stage | None = None  # where it failed
+    validity_rate: float | None = None  # valid rollouts in a small fixed batch
+    completeness: float | None = None  # completable moves that the mask allows
+    right_moves: float | None = None  # labelled moves that it allows or blocks rightly
+    dead_end_rate: float | None = None  # over the rollout stage
+    counterexample: str | None = None
+    witness: Witness | None = None
+    behaviour: str | None = None  # equal for masks that the judge could not tell apart
+    evidence: list[str] = []  # what was checked, a sentence a stage
+    best_effort: bool = False
+
+    @property
+    def accepted(self) -> bool:
+        return self.verdict == "accepted"

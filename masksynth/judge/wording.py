@@ -1,0 +1,144 @@
+"""A failure in words, for a person and for the next prompt alike."""
+
+from typing import Any
+
+import torch
+
+from masksynth.judge.cases import Case
+from masksynth.judge.completions import plain_completion
+from masksynth.judge.oracle import Oracle
+from masksynth.judge.tree import Tour
+from masksynth.judge.verdict import Witness
+from masksynth.judge.walks import Answerer
+from masksynth.specs import Spec
+from masksynth.text import counted
+from urs_core.arguments import PER_ROW
+from urs_core.state import State
+
+_NODES_IN_FULL = 12
+_MATRIX_IN_FULL = 6
+_LONGEST_LIST = 24
+_LONGEST_VIOLATION = 300
+
+
+def describe(spec: Spec, mask: Answerer, case: Case) -> str:
+    """The instance, the route so far, the node, and what the checker says."""
+    oracle = Oracle(spec, case.instance)
+    lines = [case.remark, _instance(spec, mask, case)]
+    if case.step:
+        lines.append(_move(spec, mask, case, case.step))
+    lines.append(_outcome(oracle, case))
+    return "\n".join(filter(None, lines))
+
+
+def witness(spec: Spec, case: Case) -> Witness:
+    instance = case.instance.to_dict(0)
+    if case.step is None:
+        return Witness(instance=instance, tour=list(case.tour))
+    prefix = case.tour[: case.step]
+    return Witness(instance=instance, tour=list(prefix), node=_node(spec, case, case.step))
+
+
+def _node(spec: Spec, case: Case, step: int) -> int:
+    """The node that the mask was asked about: to end a route is to choose its own depot."""
+    if case.tour[step] >= case.instance.depots:
+        return case.tour[step]
+    return Oracle(spec, case.instance).shape.last_route(case.tour[:step])[0]
+
+
+def _instance(spec: Spec, mask: Answerer, case: Case) -> str:
+    one, values = case.instance, case.instance.to_dict(0)
+    depots = {0: "no depot", 1: "depot 0"}.get(one.depots, f"depots 0 to {one.depots - 1}")
+    heading = f"Instance with {depots} and {counted(one.customers, 'customer')}"
+    shown = _nodes_shown(case)
+    parts = []
+    for name in _fields_shown(spec, mask, case):
+        value, axis = values[name], one.fields[name].axis
+        if axis == "node" and one.nodes > _NODES_IN_FULL:
+            value = {node: value[node] for node in shown}
+        elif axis == "pair" and one.nodes > _NODES_IN_FULL:
+            value = [pair for pair in value if set(pair) & set(shown)]
+        elif axis == "arc" and one.nodes > _MATRIX_IN_FULL:
+            legs = [*zip(shown, [*shown[1:], shown[0]], strict=True)]
+            value = {f"{a}->{b}": value[a][b] for a, b in legs}
+        parts.append(f"{name} {_text(value)}")
+    return f"{heading}: {', '.join(parts)}." if parts else f"{heading}."
+
+
+def _nodes_shown(case: Case) -> list[int]:
+    """The depot and the last stops of the route in question."""
+    tour = case.tour[: case.step + 1] if case.step else case.tour
+    start = max((i for i, node in enumerate(tour[:-1]) if node < case.instance.depots), default=0)
+    return [tour[start], *tour[start + 1 :][-_NODES_IN_FULL:]]
+
+
+def _fields_shown(spec: Spec, mask: Answerer, case: Case) -> list[str]:
+    """Places are left out where neither a rule nor the mask has any use for them."""
+    fields, arguments = case.instance.fields, spec.problem.arguments
+    places = [name for name in case.instance.tensors if name.startswith(("coord", "distance_mat"))]
+    others = [name for name in case.instance.tensors if name not in places and name != "penalty"]
+    units = {fields[name].unit for name in others} | {arguments[a].unit for a in mask.arguments}
+    if "distance" not in units and not (spec.problem.custom and not spec.problem.attributes):
+        return others
+    reads_points = "coordinates" in mask.arguments and "coordinates" in places
+    return ["coordinates" if reads_points else "distance_matrix", *others]
+
+
+def _move(spec: Spec, mask: Answerer, case: Case, step: int) -> str:
+    prefix, node = case.tour[:step], _node(spec, case, step)
+    names = [name for name in mask.arguments if spec.problem.arguments[name].shape == PER_ROW]
+    owner, prefixes = torch.zeros(1, dtype=torch.long), torch.tensor([prefix])
+    state = State.at_prefixes(spec.problem, case.instance, owner, prefixes, names)
+    given = ", ".join(
+        f"{name} {_text(torch.as_tensor(value).item())}"
+        for name, value in state.arguments(names).items()
+    )
+    verb = "blocks" if case.kind == "too_strict" else "allows"
+    what = "the depot, node" if node < case.instance.depots else "customer"
+    return (
+        f"After the route so far, {_text(prefix)}{f' ({given})' if given else ''}, "
+        f"the mask {verb} {what} {node}."
+    )
+
+
+def _outcome(oracle: Oracle, case: Case) -> str:
+    shape = oracle.shape
+    if case.kind == "too_strict":
+        if not shape.finished(case.tour):
+            return "It should allow it: a solution that the checker passes goes on that way."
+        return f"It should allow it: the checker passes the solution {_routes(oracle, case.tour)}."
+    if case.kind == "dead_end":
+        left = shape.remaining(case.tour)
+        stuck = (
+            f"{'That leads' if case.step else 'The mask leads'} to a dead end: after "
+            f"{_text(case.tour)} it allows nothing, with customers {_text(left)} unvisited."
+        )
+        if not case.step:
+            return stuck
+        return f"{stuck} Finished anyway, {_objection(oracle, case.tour)}"
+    return f"{'That leads' if case.step else 'The mask leads'} to {_objection(oracle, case.tour)}"
+
+
+def _objection(oracle: Oracle, tour: Tour) -> str:
+    shape = oracle.shape
+    finished = plain_completion(shape, oracle.instance(0), tour)
+    if (wrong := shape.first_malformed(tour)) and not shape.finished(tour):
+        # Completing tidies empty routes away, and one of those may be the fault.
+        rest = plain_completion(shape, oracle.instance(0), tour[:wrong])[wrong:]
+        finished = (*tour[: wrong + 1], *rest)
+    violation = "".join(oracle.violations(0, finished)[:1])[:_LONGEST_VIOLATION].rstrip(".")
+    return f"the routes {_routes(oracle, finished)}, of which the checker says: {violation}."
+
+
+def _routes(oracle: Oracle, tour: Tour) -> str:
+    routes = oracle.shape.routes(tour)
+    return _text(routes if len(routes) <= 4 else [*routes[:2], "...", routes[-1]])
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{key}: {_text(item)}" for key, item in value.items()) + "}"
+    if isinstance(value, list | tuple):
+        items = value if len(value) <= _LONGEST_LIST else [*value[:4], "...", *value[-12:]]
+        return "[" + ", ".join(map(_text, items)) + "]"
+    return f"{value + 0.0:.6g}" if isinstance(value, float) else str(value)

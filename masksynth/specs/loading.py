@@ -1,0 +1,131 @@
+"""From a file or a name to a Spec."""
+
+from dataclasses import replace
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from masksynth.errors import InputError
+from masksynth.formats import json_instance
+from masksynth.formats.text import load_json, load_yaml, quoted, suggestion
+from masksynth.specs.schema import AttributeEntry, SpecFile, parse
+from masksynth.specs.spec import Spec
+from masksynth.specs.user_code import UserCode
+from urs_core.fields import Attribute
+from urs_core.instance import Instance
+from urs_core.problem import Problem
+from urs_core.variants import VARIANT_NAMES, variant
+
+MAX_DEPOTS = 10
+_SUFFIXES = (".yaml", ".yml")
+# What a parameter must be, beyond a number that is not negative.
+_PARAMETER_RANGES = {"depots": (1, MAX_DEPOTS), "backhaul_share": (0, 1), "max_demand": (1, 1e9)}
+
+
+def packaged_specs() -> dict[str, Path]:
+    """The spec files that come with masksynth, by name."""
+    folder = Path(str(files("masksynth.problem_specs")))
+    return {path.stem: path for path in sorted(folder.glob("*.yaml"))}
+
+
+def load_spec(spec: str | Path | Spec) -> Spec:
+    """Read a YAML file, or look up a variant or a packaged spec by name, in any letter case."""
+    if isinstance(spec, Spec):
+        return spec
+    path, name = Path(spec), str(spec).strip().lower()
+    if path.suffix.lower() in _SUFFIXES or len(path.parts) > 1:
+        return _read(_or_packaged(path))
+    if name in packaged_specs():
+        return _read(packaged_specs()[name])
+    try:
+        return Spec(name, variant(name))
+    except ValueError as error:
+        if len(name) < 256 and path.is_file():
+            return _read(path)
+        raise InputError(f"{error} (`masksynth specs` lists the names; or give a YAML)") from None
+
+
+def spec_for(problem: Problem) -> Spec:
+    """The spec of a built-in problem."""
+    best_effort = load_spec("tsptw") if problem.one_route and problem.has("time_windows") else None
+    if best_effort:
+        return replace(best_effort, problem=problem)
+    names = (name.lower() for name in VARIANT_NAMES if variant(name).names == problem.names)
+    return Spec(next(names, "+".join(problem.names[1:])), problem)
+
+
+def _or_packaged(path: Path) -> Path:
+    if path.parts[:-1] == ("problem_specs",) and not path.exists():
+        return packaged_specs().get(path.stem.lower(), path)
+    return path
+
+
+def _read(path: Path) -> Spec:
+    content = parse(load_yaml(path), str(path))
+    problem = _problem(content, path)
+    return Spec(
+        name=content.name or path.stem,
+        problem=problem,
+        own_words=content.description,
+        checker=_code(path, "checker", content.checker, "check"),
+        generator=_code(path, "generator", content.generator, "generate"),
+        instances=tuple(
+            _instance(entry, problem, path, number)
+            for number, entry in enumerate(content.instances)
+        ),
+        min_completeness=content.min_completeness,
+        max_dead_end_rate=content.max_dead_end_rate,
+        file=str(path),
+    )
+
+
+def _problem(content: SpecFile, path: Path) -> Problem:
+    try:
+        base = variant(content.base)
+    except ValueError as error:
+        raise InputError(f"{path}: base: {error}") from None
+    for name, value in content.parameters.items():
+        _check_parameter(name, value, base, f"{path}: parameters.{name[:60]}")
+    attributes = tuple(_attribute(name, entry) for name, entry in content.attributes.items())
+    try:
+        return Problem(
+            base.names, attributes, tuple(content.parameters.items()), bool(content.checker)
+        )
+    except ValueError as error:
+        raise InputError(f"{path}: attributes: {error}") from None
+
+
+def _check_parameter(name: str, value: float, base: Problem, place: str) -> None:
+    if name not in base.parameter_names:
+        known = ", ".join(base.parameter_names) or "none"
+        hint = suggestion(name, base.parameter_names) or f"; it has {known}"
+        raise InputError(f"{place}: the base has no such parameter{hint}")
+    low, high = _PARAMETER_RANGES.get(name, (0, value))
+    if not low <= value <= high:
+        raise InputError(f"{place}: give a number from {low:g} to {high:g}, not {value:g}")
+
+
+def _attribute(name: str, entry: AttributeEntry) -> Attribute:
+    # Without a range, the values come from the spec's generator or instances.
+    bounds = entry.integers or entry.uniform or (0.0, 0.0)
+    whole = not entry.uniform and not any(bound % 1 for bound in entry.small or ())
+    meaning = entry.meaning or name.replace("_", " ")
+    return Attribute(name, meaning, entry.per, entry.unit, bounds, whole, entry.small)
+
+
+def _code(spec: Path, key: str, file: str | None, function: str) -> UserCode | None:
+    if file is None:
+        return None
+    try:
+        return UserCode.read(spec.parent / file, function)
+    except InputError as error:
+        raise InputError(f"{spec}: {key}: {error}") from error
+
+
+def _instance(entry: Any, problem: Problem, spec: Path, number: int) -> Instance:
+    place = f"{spec}: instances.{number}"
+    if isinstance(entry, str):
+        place, entry = f"{place}: {entry}", load_json(spec.parent / entry)
+    if not isinstance(entry, dict):
+        raise InputError(f"{place}: give a JSON file's name or an instance, not {quoted(entry)}")
+    return json_instance.validate(entry, problem, place)

@@ -1,0 +1,155 @@
+"""Draws from a spec's own generator or listed instances."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import torch
+
+from masksynth.errors import InputError
+from masksynth.formats import json_instance
+from masksynth.formats.text import quoted
+from masksynth.specs.subsets import units_of, with_customers
+from masksynth.specs.tiny_instances import with_tied_attributes
+from masksynth.specs.user_code import UserCode
+from urs_core.constraints.asymmetric import shortest_paths
+from urs_core.instance import Instance, Instances
+from urs_core.problem import Problem
+
+if TYPE_CHECKING:
+    from masksynth.specs.spec import Spec
+
+_PLACES = {"coordinates", "distance_matrix"}
+_TINY_DEPOTS = 3
+
+
+def from_listed(
+    spec: "Spec", count: int, customers: int, rng: np.random.Generator, tiny: bool
+) -> Instances:
+    """Random customers out of the listed instances that have enough of them."""
+    sizes = [len(each["distance_matrix"]) - each["depots"] for each in spec.instances]
+    customers = min(customers, max(sizes))
+    large = [each for each, size in zip(spec.instances, sizes, strict=True) if size >= customers]
+    depots = large[rng.integers(len(large))]["depots"]
+    large = [each for each in large if each["depots"] == depots]
+    picks, repeats = np.unique(rng.integers(len(large), size=count), return_counts=True)
+    batches = []
+    for pick, repeat in zip(picks, repeats, strict=True):
+        units = np.array(units_of(large[pick]))
+        wanted = customers // units.shape[1]
+        choices = [sorted(rng.permutation(units)[:wanted].ravel().tolist()) for _ in range(repeat)]
+        batches.append(with_customers(spec.problem.stack([large[pick]]), choices))
+    return _fit_to_judge(spec, batches, rng, tiny)
+
+
+def from_generator(
+    spec: "Spec", generator: UserCode, base: Instances, rng: np.random.Generator, tiny: bool
+) -> Instances:
+    """The generator gives whole instances, or just some keys to lay over those of `base`."""
+    source = f"{generator.file_name}: generate({base.customers}, rng)"
+    given = [_call(generator, base.customers, rng) for _ in range(len(base))]
+    whole = bool(_PLACES & given[0].keys())
+    if not whole:
+        base = with_tied_attributes(spec.problem, base, rng) if tiny else base
+        given = [_laid_over(spec.problem, base, i, keys, source) for i, keys in enumerate(given)]
+    batches = [spec.problem.stack([json_instance.validate(i, spec.problem, source)]) for i in given]
+    for batch in batches:
+        if (batch.customers, batch.depots) != (base.customers, batches[0].depots):
+            raise InputError(
+                f"{source}: gave {batch.customers} customers and {batch.depots} depots; "
+                "give n customers, after the same number of depots each time"
+            )
+    return _fit_to_judge(spec, batches, rng, tiny and whole)
+
+
+def _call(generator: UserCode, customers: int, rng: np.random.Generator) -> Instance:
+    try:
+        result = generator.function(customers, rng)
+    except (Exception, SystemExit) as error:
+        context = f"in generate({customers}, rng), where rng is a numpy.random.Generator"
+        raise generator.failure(error, context) from error
+    if not isinstance(result, dict):
+        raise InputError(
+            f"{generator.file_name}: generate returned {quoted(result)}; "
+            "return a dict with the keys of an instance"
+        )
+    return {key: _plain(value) for key, value in result.items()}
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    return value.tolist() if hasattr(value, "tolist") else value
+
+
+def _laid_over(
+    problem: Problem, base: Instances, index: int, keys: Instance, source: str
+) -> Instance:
+    for attribute in problem.attributes:
+        if attribute.bounds == (0, 0) and attribute.name not in keys:
+            raise InputError(f"{source}: '{attribute.name}' is missing; return it, or give a range")
+    instance = base.to_dict(index)
+    if "coordinates" in instance:
+        del instance["distance_matrix"]
+    spare_depots = problem.depots - base.depots  # tiny instances have fewer
+    for name, value in keys.items():
+        per_node = name in problem.fields and problem.fields[name].axis == "node"
+        instance[name] = value[spare_depots:] if per_node and isinstance(value, list) else value
+    return instance
+
+
+def _fit_to_judge(
+    spec: "Spec", batches: list[Instances], rng: np.random.Generator, tighten: bool
+) -> Instances:
+    shared = [name for name in batches[0].tensors if all(name in batch for batch in batches)]
+    first = replace(batches[0], tensors={name: batches[0][name] for name in shared})
+    instances = metric(Instances.concatenate([first, *batches[1:]]))
+    if tighten and instances.depots > _TINY_DEPOTS:
+        kept = [*range(_TINY_DEPOTS), *range(instances.depots, instances.nodes)]
+        instances = instances.take_nodes(torch.tensor([kept] * len(instances)), _TINY_DEPOTS)
+    if tighten:
+        instances = _tightened(spec.problem, instances, rng)
+    servable = (~spec.problem.unservable(instances).any(1)).nonzero()[:, 0]
+    if 2 * len(servable) < len(instances):
+        raise InputError(
+            f"{spec.source}: {'generator' if spec.generator else 'instances'}: its draws are "
+            "infeasible: most have a customer whom no trip can serve; widen their limits"
+        )
+    return instances.select(servable[torch.arange(len(instances)) % len(servable)])
+
+
+def metric(instances: Instances) -> Instances:
+    """Where a detour is shorter than an arc, no mask that looks one move ahead is exact."""
+    tensors = dict(instances.tensors)
+    for name, matrix in instances.tensors.items():
+        if instances.fields[name].axis == "arc":
+            closure = shortest_paths(matrix)
+            tensors[name] = torch.where(closure < matrix * (1 - 1e-12), closure, matrix)
+    return replace(instances, tensors=tensors)
+
+
+def _tightened(problem: Problem, instances: Instances, rng: np.random.Generator) -> Instances:
+    """Limits made for many customers never bind on a few, so lower most of them."""
+    count, tensors = len(instances), dict(instances.tensors)
+
+    def sometimes(name: str, values: torch.Tensor) -> None:
+        chosen = torch.from_numpy(rng.random(count) < 0.7).view(-1, *[1] * (values.dim() - 1))
+        tensors[name] = torch.where(chosen, values, tensors[name])
+
+    if "capacity" in instances:
+        amounts = instances["demand"].abs()
+        some = (amounts * torch.from_numpy(rng.random(amounts.shape) < 0.6)).sum(1)
+        sometimes("capacity", some.maximum(amounts.amax(1)).minimum(instances["capacity"]))
+    if "distance_limit" in instances:
+        legs = problem.as_travelled(instances, "distance_matrix")
+        trip = (legs[:, 0] + legs[:, :, 0]).amax(1) * torch.from_numpy(rng.uniform(1, 1.6, count))
+        sometimes("distance_limit", trip.minimum(instances["distance_limit"]))
+    for attribute in problem.attributes:
+        if attribute.small:
+            low, high = attribute.small
+            values = rng.uniform(low, high + attribute.integers, instances[attribute.name].shape)
+            small = torch.from_numpy(np.floor(values) if attribute.integers else values)
+            if attribute.per == "customer":
+                small[:, : instances.depots] = 0
+            sometimes(attribute.name, small)
+    return replace(instances, tensors=tensors)

@@ -1,0 +1,164 @@
+"""The keys of a spec file, and messages for files that get them wrong."""
+
+import keyword
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    model_validator,
+)
+
+from masksynth.errors import InputError
+from masksynth.formats.text import quoted, suggestion
+
+MAX_ATTRIBUTES = 32
+MAX_INSTANCES = 1000
+MAX_DESCRIPTION = 10_000
+MAX_MAGNITUDE = 1e12
+
+# Names that masks or instances already use for something else.
+_RESERVED = {"torch", "math", "variant", "name", "depots", "open_routes", "optional_customers"}
+_RESERVED |= {"max_vehicles", "max_vehicles_per_depot"}
+
+
+def _lower(value: Any) -> Any:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+def _lower_keys(data: Any) -> Any:
+    if not isinstance(data, dict):
+        return data
+    lowered = {_lower(key): value for key, value in data.items()}
+    if len(lowered) < len(data):
+        raise ValueError("a key is given twice, in different letter cases; keep one")
+    return lowered
+
+
+def _not_a_flag(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise ValueError("give a number")
+    return value
+
+
+def _two_bounds(value: Any) -> Any:
+    if not isinstance(value, list) or len(value) != 2:
+        raise ValueError(f"give [lowest, highest], not {quoted(value)}")
+    return value
+
+
+def _in_order(bounds: tuple[float, float]) -> tuple[float, float]:
+    if bounds[0] > bounds[1]:
+        raise ValueError(f"give the lowest first: [{bounds[1]:g}, {bounds[0]:g}]")
+    return bounds
+
+
+def _argument_name(name: str) -> str:
+    if not (name.isascii() and name.isidentifier()) or name.startswith("_"):
+        raise ValueError("masks take it as an argument, so use a name such as max_volume")
+    if keyword.iskeyword(name) or name in _RESERVED:
+        raise ValueError("that name is reserved; rename the attribute")
+    return name
+
+
+Number = Annotated[
+    float,
+    Field(allow_inf_nan=False, ge=-MAX_MAGNITUDE, le=MAX_MAGNITUDE),
+    BeforeValidator(_not_a_flag),
+]
+Bounds = Annotated[tuple[Number, Number], BeforeValidator(_two_bounds), AfterValidator(_in_order)]
+Text = Annotated[str, Field(min_length=1, max_length=1000)]
+
+
+class _Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", str_strip_whitespace=True, coerce_numbers_to_str=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _tidy(cls, data: Any) -> Any:
+        """Keys come in any letter case, and one with nothing after it counts as absent."""
+        data = _lower_keys(data)
+        if not isinstance(data, dict):
+            return data
+        return {k: v for k, v in data.items() if v is not None or k not in cls.model_fields}
+
+
+class AttributeEntry(_Section):
+    per: Annotated[Literal["customer", "instance"], BeforeValidator(_lower)]
+    meaning: Text | None = None
+    unit: Annotated[Text, BeforeValidator(_lower)] = "number"
+    integers: Bounds | None = None
+    uniform: Bounds | None = None
+    small: Bounds | None = None
+
+    @model_validator(mode="after")
+    def _one_range(self) -> Self:
+        if self.integers and self.uniform:
+            raise ValueError("give integers or uniform, not both")
+        if self.integers and any(bound % 1 for bound in self.integers + (self.small or ())):
+            raise ValueError("integers takes whole bounds, in small too; or use uniform")
+        return self
+
+
+class SpecFile(_Section):
+    base: Text
+    version: Literal[1] = 1
+    name: Annotated[str, Field(min_length=1, max_length=100)] | None = None
+    description: Annotated[str, Field(max_length=MAX_DESCRIPTION)] = ""
+    attributes: Annotated[
+        dict[Annotated[str, AfterValidator(_argument_name)], AttributeEntry],
+        Field(max_length=MAX_ATTRIBUTES),
+    ] = {}
+    checker: Text | None = None
+    parameters: Annotated[
+        dict[str, Annotated[Number, Field(ge=0)]], BeforeValidator(_lower_keys)
+    ] = {}
+    generator: Text | None = None
+    instances: Annotated[list[Any], Field(max_length=MAX_INSTANCES)] = []
+    min_completeness: Annotated[Number, Field(gt=0, le=1)] = 1.0
+    max_dead_end_rate: Annotated[Number, Field(ge=0, lt=1)] = 0.0
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.generator and self.instances:
+            raise ValueError("generator, instances: give one of them, not both")
+        if self.attributes and not self.checker:
+            raise ValueError("checker: missing, so no rule uses the attributes; name a Python file")
+        for name, entry in self.attributes.items():
+            if not (entry.integers or entry.uniform or self.generator or self.instances):
+                raise ValueError(f"attributes.{name}: give a range, such as integers: [1, 9]")
+        return self
+
+
+def parse(data: Any, source: str) -> SpecFile:
+    if not isinstance(data, dict):
+        raise InputError(f"{source}: a spec is a mapping of keys, such as 'base: cvrp'")
+    try:
+        return SpecFile.model_validate(data)
+    except ValidationError as error:
+        # A misspelt key also shows as a missing one, and the misspelling is the cause.
+        first = min(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
+        raise InputError(f"{source}: {_explained(first)}") from None
+
+
+def _explained(fault: Any) -> str:
+    location = [str(part)[:60] for part in fault["loc"] if part != "[key]"]
+    place = ".".join(location) + ": " if location else ""
+    match fault["type"]:
+        case "extra_forbidden":
+            known = (SpecFile if len(location) == 1 else AttributeEntry).model_fields
+            hint = suggestion(location[-1], known) or f"; the keys are {', '.join(known)}"
+            return f"{place}unknown key{hint}"
+        case "missing":
+            example = "base: cvrp" if location == ["base"] else "per: customer"
+            return f"{place}missing; add a line such as '{example}'"
+        case "value_error":
+            return f"{place}{fault['ctx']['error']}"
+        case "model_type" | "dict_type":
+            return f"{place}give 'key: value' lines, not {quoted(fault['input'])}"
+    advice = fault["msg"].removeprefix("Input ")
+    return f"{place}{advice}, but it is {quoted(fault['input'])}"

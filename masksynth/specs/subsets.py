@@ -1,0 +1,17 @@
+"""Instances with only some of their customers."""
+
+import torch
+
+from urs_core.instance import Instance, Instances
+
+
+def units_of(instance: Instance) -> list[list[int]]:
+    """The customers in groups that stay or go together: pairs, or else each alone."""
+    if "pairs" in instance:
+        return [list(pair) for pair in instance["pairs"]]
+    return [[node] for node in range(instance["depots"], len(instance["distance_matrix"]))]
+
+
+def with_customers(one: Instances, choices: list[list[int]]) -> Instances:
+    """From a batch of one, an instance for each list of customers, numbered in that order."""
+    return one.take_nodes(torch.tensor([[*range(one.depots), *kept] for kept in choices]))

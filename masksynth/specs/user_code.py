@@ -1,0 +1,93 @@
+"""A user's checker or generator. It is trusted, but its mistakes get a message, not a traceback."""
+
+import hashlib
+import sys
+import traceback
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from masksynth.errors import InputError
+from masksynth.formats.text import quoted, read_text, suggestion
+from urs_core.instance import Instance, Routes
+
+
+@dataclass(frozen=True)
+class UserCode:
+    """One function of a Python file, kept as source so that it can go to another machine."""
+
+    file_name: str
+    source: str
+    function_name: str
+    folder: Path | None = field(default=None, compare=False)  # lets it import its neighbours
+
+    @classmethod
+    def read(cls, path: Path, function_name: str) -> "UserCode":
+        code = cls(path.name, read_text(path), function_name, path.parent.resolve())
+        if not callable(code.function):
+            raise InputError(f"{path}: define a function named {function_name}")
+        return code
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return UserCode, (self.file_name, self.source, self.function_name, self.folder)
+
+    def to_data(self) -> list[str]:
+        return [self.file_name, self.source, self.function_name]
+
+    @cached_property
+    def function(self) -> Any:
+        digest = hashlib.sha256(self.source.encode()).hexdigest()[:16]
+        module = ModuleType(f"masksynth_user_{digest}")
+        module.__file__ = self._path
+        sys.modules[module.__name__] = module  # dataclasses look their module up
+        neighbours = [str(self.folder)] if self.folder else []
+        sys.path.extend(neighbours)
+        try:
+            exec(compile(self.source, self._path, "exec", dont_inherit=True), vars(module))
+        except SyntaxError as error:
+            raise InputError(f"{self.file_name}: line {error.lineno}: {error.msg}") from error
+        except (Exception, SystemExit) as error:
+            raise self.failure(error, "while it was imported") from error
+        finally:
+            for folder in neighbours:
+                sys.path.remove(folder)
+        return getattr(module, self.function_name, None)
+
+    @property
+    def _path(self) -> str:
+        return str(self.folder / self.file_name) if self.folder else self.file_name
+
+    def failure(self, error: BaseException, context: str) -> InputError:
+        frames = traceback.extract_tb(error.__traceback__)
+        lines = [frame.lineno for frame in frames if frame.filename == self._path]
+        place = f"{self.file_name}: line {lines[-1]}" if lines else self.file_name
+        return InputError(f"{place}: raised {type(error).__name__}: {error}, {context}")
+
+
+def run_checker(checker: UserCode, instance: Instance, routes: Routes) -> list[str]:
+    """The violations that a user's `check` names."""
+    check: Callable[[Instance, Routes], Any] = checker.function
+    try:
+        # Copies, since appending the way home to a route is a natural thing to do.
+        result = check(instance, [route[:] for route in routes])
+        if isinstance(result, Iterator):
+            result = list(result)
+    except (Exception, SystemExit) as error:
+        raise checker.failure(error, _context(error, instance, routes)) from error
+    if not isinstance(result, list | tuple | set):
+        raise InputError(
+            f"{checker.file_name}: check returned {quoted(result)}; "
+            "return a list of violations in words, empty if there is none"
+        )
+    return [str(violation) for violation in result]
+
+
+def _context(error: BaseException, instance: Instance, routes: Routes) -> str:
+    context = f"when the checker was given the routes {quoted(routes)}"
+    if isinstance(error, KeyError) and error.args and isinstance(error.args[0], str):
+        hint = suggestion(error.args[0], instance) or "; declare it under the spec's attributes"
+        return f"{context}. The instance has {', '.join(instance)}{hint}"
+    return f"{context}; mend check(instance, routes)"
