@@ -1,0 +1,25 @@
+"""The sizes and switches of PMSA."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class PMSASettings:
+    two_costs: bool = True  # else the objectives are total length and longest route
+    width: int = 128
+    layers: int = 4
+    heads: int = 8
+    feed_forward: int = 384
+    edge_width: int = 16
+    clip: float = 10.0
+    modulation: bool = True
+    aggregation: bool = True
+
+    # Beyond the poster. Both shorten training.
+    cost_prior: bool = True  # logits fall with the weighted cost of the arc
+    preference_per_instance: bool = True  # else one for each training batch
+
+    def __post_init__(self) -> None:
+        sizes = (self.width, self.layers, self.heads, self.feed_forward, self.edge_width, self.clip)
+        if min(sizes) <= 0 or self.width % self.heads:
+            raise ValueError("sizes must be positive, and the width divisible by the heads")

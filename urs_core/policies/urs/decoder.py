@@ -1,0 +1,139 @@
+"""The decoder: from a tour's state to scores for the next node."""
+
+import math
+
+import torch
+from torch import Tensor, nn
+
+from urs_core.constraints.base import share
+from urs_core.constraints.durations import travel_times
+from urs_core.constraints.time_windows import CLOCK, working_day
+from urs_core.policies.base import Observation, exclusion
+from urs_core.policies.network import attend, feed_forward, look_up, split_heads
+from urs_core.policies.urs.encoder import gated_mean, weighted_values
+from urs_core.policies.urs.hypernetworks import BiasWeights, WeightGenerator
+from urs_core.policies.urs.representation import Representation
+from urs_core.policies.urs.settings import HEADS, URSSettings
+from urs_core.state import State
+
+
+class Decoder(nn.Module):
+    """The parameters. `URSScorer` applies them to one batch."""
+
+    def __init__(self, settings: URSSettings):
+        super().__init__()
+        self.settings, width = settings, settings.width
+        self.weights = WeightGenerator(width, settings.hyper_width)
+        if settings.decoder == "aafm":
+            self.bias_weights = BiasWeights(2, width)
+        else:
+            self.combine = nn.Linear(width, width)
+        if settings.decoder == "reld":
+            self.feed_forward = feed_forward(width, settings.feed_forward)
+        if settings.extended_inputs:
+            self.clock = nn.Parameter(torch.randn(1, width) * 0.5)
+            self.waiting_and_slack = nn.Parameter(torch.tensor([0.2, 0.0]))
+
+
+class _Timing:
+    """What waiting for a node, and the time to spare there, add to its cost."""
+
+    def __init__(self, state: State, weights: Tensor):
+        state.track([CLOCK])
+        start, length = working_day(state.instances)
+        self._start, self._length = start[state.owner, 0], length[state.owner, 0]
+        windows = share(state.instances["time_windows"] - start[:, :, None], length[:, :, None])
+        self._opens, self._closes = windows.float().clamp(0, 1)[:, None].unbind(3)
+        self._travel = share(travel_times(state), length[:, :, None]).float()
+        self._waiting, self._slack = 4 * weights
+
+    def clock(self, state: State) -> Tensor:
+        """The share of the day that has passed, [rows]."""
+        return share(state[CLOCK] - self._start, self._length).float()
+
+    def added_to(self, costs: Tensor, current: Tensor, clock: Tensor) -> Tensor:
+        """costs [batch, rows / batch, nodes]."""
+        arrival = look_up(self._travel, current).add_(clock.view(len(costs), -1, 1))
+        costs = costs.addcmul(self._waiting, (self._opens - arrival).relu_())
+        return costs.addcmul(self._slack, self._closes - arrival)
+
+
+class URSScorer:
+    """`nodes` is the encoder's output, [groups, nodes, width], with a group per instance and view."""
+
+    def __init__(self, decoder: Decoder, nodes: Tensor, inputs: Representation, state: State):
+        self._decoder, settings = decoder, decoder.settings
+        weights = decoder.weights(inputs.slots)
+        on_cuda = nodes.is_cuda
+        self._coarse = torch.bfloat16 if on_cuda else nodes.dtype
+        # float16 is fine enough for logits, but its gradients would underflow.
+        fine = torch.float16 if on_cuda and not torch.is_grad_enabled() else nodes.dtype
+        self._targets = (nodes.mT / math.sqrt(settings.width)).to(fine).contiguous()
+        self._costs = share(inputs.costs, inputs.costs.amax(2, keepdim=True))
+
+        first, last = nodes @ weights.first, nodes @ weights.last
+        one_home = state.depots == 1
+        self._first = None if one_home else first
+        self._last = last + first[:, :1] if one_home else last
+        keys, values = nodes @ weights.key, nodes @ weights.value
+        if settings.decoder == "aafm":
+            self._terms = weighted_values(keys, values).to(self._coarse)
+            self._alphas = -math.log2(max(state.nodes, 2)) * decoder.bias_weights(inputs.slots)
+        else:
+            self._keys, self._values = split_heads(keys, HEADS), split_heads(values, HEADS)
+
+        gauges = (constraint.gauge() for constraint in state.problem.constraints)
+        self._gauge = next(filter(None, gauges), None) if settings.problem_state else None
+        state.track(self._gauge.needs if self._gauge else ())
+        self._gauge_weight = weights.state
+        timed = settings.extended_inputs and state.problem.has("time_windows")
+        self._timing = _Timing(state, decoder.waiting_and_slack) if timed else None
+
+    def observe(self, state: State) -> Observation:
+        # What a problem lacks is never read, so any tensor can hold its place.
+        gauge = self._gauge.read(state).float() if self._gauge else state.done
+        clock = self._timing.clock(state) if self._timing else state.done
+        return state.current, state.home, gauge, clock
+
+    def logits(self, observation: Observation, allowed: Tensor, ranks_only: bool = False) -> Tensor:
+        current, _, _, clock = observation
+        queries = self._queries(observation)
+        costs = look_up(self._costs, current)
+        if self._timing:
+            costs = self._timing.added_to(costs, current, clock)
+        shape = (*queries.shape[:2], -1)
+        excluded = exclusion(allowed).view(shape)
+        scores = self._scores(queries, costs.view(shape), excluded)
+        if ranks_only:
+            return scores.add_(excluded).flatten(0, 1)
+        return excluded.add(scores.tanh(), alpha=self._decoder.settings.clip).flatten(0, 1)
+
+    def _queries(self, observation: Observation) -> Tensor:
+        """[groups, rows / groups, width]."""
+        current, home, gauge, clock = observation
+        queries = look_up(self._last, current)
+        per_row = (len(queries), -1, 1)
+        if self._first is not None:
+            queries = queries + look_up(self._first, home)
+        if self._gauge:
+            queries = queries.addcmul(gauge.view(per_row), self._gauge_weight)
+        if self._timing:
+            queries = queries.addcmul(clock.view(per_row), self._decoder.clock)
+        return queries
+
+    def _scores(self, queries: Tensor, costs: Tensor, excluded: Tensor) -> Tensor:
+        """Before clipping. `costs`, `excluded` and the result are [groups, rows / groups, nodes]."""
+        decoder = self._decoder
+        if decoder.settings.decoder == "aafm":
+            # Softmax subtracts the maximum over allowed nodes; its divisor cancels in the mean.
+            attention = excluded.addcmul(costs, self._alphas[0]).softmax(2).to(self._coarse)
+            context = gated_mean(queries.to(self._coarse), attention @ self._terms)
+            return torch.addcmul(self._point(context), costs, self._alphas[1])
+        context = decoder.combine(attend(queries, self._keys, self._values, excluded))
+        if decoder.settings.decoder == "pomo":
+            return self._point(context).float()
+        context = context + queries
+        return self._point(context + decoder.feed_forward(context)) - costs.clamp(min=1e-3).log()
+
+    def _point(self, context: Tensor) -> Tensor:
+        return context.to(self._targets.dtype) @ self._targets

@@ -1,0 +1,61 @@
+"""The URS network as a policy."""
+
+import math
+
+import torch
+from torch import Tensor, nn
+
+from urs_core.policies.base import Scorer
+from urs_core.policies.network import Network, mixed_precision
+from urs_core.policies.urs.decoder import Decoder, URSScorer
+from urs_core.policies.urs.encoder import EncoderLayer
+from urs_core.policies.urs.hypernetworks import BiasWeights
+from urs_core.policies.urs.representation import (
+    ATTRIBUTES,
+    EXTENDED_WIDTH,
+    NODE_TYPES,
+    Representation,
+    represent,
+)
+from urs_core.policies.urs.settings import URSSettings
+from urs_core.state import State
+
+
+class URS(Network):
+    Settings = URSSettings
+
+    def __init__(self, settings: URSSettings):
+        super().__init__()
+        self.settings, width = settings, settings.width
+        self.positions = nn.Linear(3, width, bias=False)
+        self.attributes = nn.Linear(len(ATTRIBUTES), width, bias=False)
+        if settings.node_types:
+            self.node_types = nn.Linear(len(NODE_TYPES), width, bias=False)
+        if settings.extended_inputs:
+            self.extended = nn.Linear(EXTENDED_WIDTH, width, bias=False)
+        self.bias_weights = BiasWeights(settings.layers * len(settings.priors), width)
+        self.layers = nn.ModuleList(EncoderLayer(settings) for _ in range(settings.layers))
+        self.decoder = Decoder(settings)
+
+    def begin(self, state: State, views: int, generator: torch.Generator) -> Scorer:
+        inputs = represent(state.problem, state.instances, views, generator, self.settings)
+        return URSScorer(self.decoder, self._encode(inputs), inputs, state)
+
+    def _encode(self, inputs: Representation) -> Tensor:
+        """[batch × views, nodes, width]."""
+        shared = self.attributes(inputs.attributes)
+        if self.settings.node_types:
+            shared = shared + self.node_types(inputs.node_types)
+        if self.settings.extended_inputs:
+            shared = shared + 0.25 * self.extended(inputs.extended)
+        nodes = self.positions(inputs.positions) + shared[:, :, None]
+
+        out = -math.log2(max(nodes.shape[1], 2)) * inputs.costs
+        relation = None if inputs.relation is None else -inputs.relation
+        by_name = {"out": out, "in": out.mT.contiguous(), "relation": relation}
+        priors = [by_name[name] for name in self.settings.priors]
+        alphas = self.bias_weights(inputs.slots).view(len(self.layers), -1)
+        with mixed_precision(nodes.device):
+            for layer, layer_alphas in zip(self.layers, alphas, strict=True):
+                nodes = layer(nodes, priors, layer_alphas)
+        return nodes.float().transpose(1, 2).flatten(0, 1)

@@ -1,0 +1,107 @@
+"""The unified data representation: every problem as the same slots, and λ for those in use."""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+
+from urs_core.constraints.base import share
+from urs_core.constraints.pairs import partners
+from urs_core.instance import Instances
+from urs_core.policies.geometry import balanced_costs, mirrored, over_maximum, unit_points
+from urs_core.policies.urs.settings import URSSettings
+from urs_core.problem import Problem
+
+ATTRIBUTES = ("demand", "prize", "penalty", "window_open", "window_close", "service")
+NODE_TYPES = ("depot", "pickup", "delivery", "sub_routes", "open_route")
+SLOTS = ("identifier", "coordinates", *ATTRIBUTES, *NODE_TYPES)
+_NEAREST = 8
+EXTENDED_WIDTH = 2 * _NEAREST + 3
+
+
+@dataclass(frozen=True)
+class Representation:
+    slots: Tensor  # λ, [len(SLOTS)]
+    positions: Tensor  # ρ, [batch, nodes, views, 3]
+    attributes: Tensor  # ω, [batch, nodes, len(ATTRIBUTES)]
+    node_types: Tensor  # ξ, [batch, nodes, len(NODE_TYPES)]
+    extended: Tensor  # [batch, nodes, EXTENDED_WIDTH]
+    costs: Tensor  # D over its maximum, [batch, nodes, nodes]
+    relation: Tensor | None  # R, 0 between partners and else 1, [batch, nodes, nodes]
+
+
+def represent(
+    problem: Problem,
+    instances: Instances,
+    views: int,
+    generator: torch.Generator,
+    settings: URSSettings,
+) -> Representation:
+    features = {
+        slot: values.float()
+        for constraint in problem.constraints
+        for slot, values in constraint.features(instances).items()
+    }
+    asymmetric = problem.has("asymmetric")
+    costs = instances["distance_matrix"].float()
+    if asymmetric and settings.balanced_costs:
+        # Directed costs can say for themselves that the way back is free.
+        travelled = problem.as_travelled(instances, "distance_matrix").float()
+        costs = balanced_costs(travelled, instances.depots, _route_count(problem, features, costs))
+        features.pop("open_route", None)
+    costs = over_maximum(costs)
+    used = {*features, "identifier" if asymmetric else "coordinates"}
+    absent = torch.zeros_like(costs[:, 0])
+    return Representation(
+        slots=costs.new_tensor([slot in used for slot in SLOTS]),
+        positions=_positions(instances, asymmetric, views, generator),
+        attributes=torch.stack([features.get(slot, absent) for slot in ATTRIBUTES], 2),
+        node_types=torch.stack([features.get(slot, absent) for slot in NODE_TYPES], 2),
+        extended=_extended(costs, instances.depots, features.get("load_share", absent)),
+        costs=costs,
+        relation=_relation(instances) if "pairs" in instances else None,
+    )
+
+
+def _positions(
+    instances: Instances, asymmetric: bool, views: int, generator: torch.Generator
+) -> Tensor:
+    """Views are symmetries of the square or, without coordinates, fresh random identifiers."""
+    device = instances.device
+    if asymmetric:
+        shape = (len(instances), instances.nodes, views, 1)
+        identifiers = torch.rand(shape, generator=generator, device=device)
+        return torch.nn.functional.pad(identifiers, (0, 2))
+    points = mirrored(unit_points(instances), torch.arange(views, device=device))
+    return torch.nn.functional.pad(points, (1, 0))
+
+
+def _route_count(problem: Problem, features: dict[str, Tensor], costs: Tensor) -> Tensor:
+    """About how many routes it takes, by load and by time: [batch]."""
+    routes = costs.new_ones(len(costs))
+    if problem.one_route or problem.has("pairs"):
+        return routes
+    for slot in features.keys() & {"load_share", "service"}:
+        routes = routes.maximum(features[slot].relu().sum(1))
+    return routes
+
+
+def _extended(costs: Tensor, depots: int, load_share: Tensor) -> Tensor:
+    """Each node's nearest distances out and in, its way to and from a depot, and its load."""
+    nodes = costs.shape[1]
+    ranks = torch.arange(1, _NEAREST + 1, device=costs.device).clamp(max=nodes - 1)
+    kept = min(_NEAREST + 1, nodes)
+    nearest = torch.cat(
+        [m.topk(kept, largest=False).values[:, :, ranks] for m in (costs, costs.mT)], 2
+    )
+    nearest = share(nearest, nearest.mean((1, 2), keepdim=True)).clamp(max=5) - 1
+    if depots:
+        ways = [costs[:, :depots].amin(1), costs[:, :, :depots].amin(2)]
+    else:
+        ways = [torch.zeros_like(load_share)] * 2
+    return torch.cat([nearest, 4 * torch.stack([*ways, load_share], 2)], 2)
+
+
+def _relation(instances: Instances) -> Tensor:
+    others = torch.arange(instances.nodes, device=instances.device)
+    return (partners(instances)[:, :, None] != others).float()

@@ -1,0 +1,1 @@
+"""Resumable multi-task training of any network, under the masks of its tasks."""

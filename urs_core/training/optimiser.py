@@ -1,0 +1,61 @@
+"""The optimisers of one network, and their state as named tensors."""
+
+import torch
+from torch import Tensor
+
+from urs_core.policies.network import Network
+from urs_core.training.recipe import Recipe
+
+_MUON_FROM = 32  # narrower matrices gain nothing from being orthogonalised
+
+
+class Optimiser:
+    def __init__(self, network: Network, recipe: Recipe):
+        self._parameters = dict(network.named_parameters())
+        matrices = [
+            parameter
+            for parameter in network.layers.parameters()
+            if recipe.optimiser == "muon"
+            and parameter.dim() == 2
+            and min(parameter.shape) >= _MUON_FROM
+        ]
+        taken = set(map(id, matrices))
+        rest = [parameter for parameter in network.parameters() if id(parameter) not in taken]
+        decay = recipe.weight_decay
+        self._parts: list[torch.optim.Optimizer] = [
+            torch.optim.AdamW(rest, weight_decay=decay, fused=True)
+        ]
+        if matrices:
+            self._parts.append(
+                torch.optim.Muon(matrices, weight_decay=decay, adjust_lr_fn="match_rms_adamw")
+            )
+
+    def step(self, rate: float) -> None:
+        """Apply the gradients and clear them."""
+        gradients = [p.grad for p in self._parameters.values() if p.grad is not None]
+        # Problems take turns, so each gets the same say whatever the size of its gradient.
+        norm = torch.nn.utils.get_total_norm(gradients)
+        if norm.isfinite() and norm > 0:
+            torch._foreach_div_(gradients, norm)
+            for part in self._parts:
+                for group in part.param_groups:
+                    group["lr"] = rate
+                part.step()
+        for part in self._parts:
+            part.zero_grad()
+
+    def tensors(self) -> dict[str, Tensor]:
+        return {
+            f"optimiser/{name}/{key}": value
+            for name, parameter in self._parameters.items()
+            for part in self._parts
+            for key, value in part.state.get(parameter, {}).items()
+        }
+
+    def load(self, tensors: dict[str, Tensor]) -> None:
+        owners = {id(p): part for part in self._parts for p in part.param_groups[0]["params"]}
+        for stored, value in tensors.items():
+            if stored.startswith("optimiser/"):
+                _, name, key = stored.split("/")
+                parameter = self._parameters[name]
+                owners[id(parameter)].state[parameter][key] = value.to(parameter.device)

@@ -1,0 +1,126 @@
+"""How to train: everything but the tasks themselves."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from urs_core.training.losses import LOSSES
+from urs_core.variants import TRAINING_VARIANTS
+
+_WARM_UP_STEPS = 100
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """Training ends after `steps` batches or `minutes`, whichever is set and comes first."""
+
+    network: str = "urs"
+    settings: dict[str, Any] = field(default_factory=dict)
+    problems: tuple[str, ...] = TRAINING_VARIANTS
+    steps: int | None = None
+    minutes: float | None = 20.0
+
+    # Each batch has one problem and one size, drawn between these. The range moves from the early
+    # to the final one over the first half of training.
+    early_customers: tuple[int, int] = (30, 50)
+    customers: tuple[int, int] = (60, 120)
+    batch: int = 128
+    starts: int = 48
+    varied_limits: bool = True  # half the batches draw their own capacity, horizon and service
+
+    loss: str = "preference"
+    optimiser: str = "muon"  # for the encoder's matrices; all else uses AdamW
+    learning_rate: float = 1e-3
+    weight_decay: float = 0.01
+    schedule: str = "linear"  # or "step": a tenth of the rate for the last tenth
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        for name in ("problems", "early_customers", "customers"):
+            object.__setattr__(self, name, tuple(getattr(self, name)))
+        for name, choices in [
+            ("loss", list(LOSSES)),
+            ("optimiser", ["muon", "adamw"]),
+            ("schedule", ["linear", "step"]),
+        ]:
+            if getattr(self, name) not in choices:
+                raise ValueError(f"{name} must be one of {choices}")
+        limits = [limit for limit in (self.steps, self.minutes) if limit is not None]
+        if not limits or min(limits) <= 0:
+            raise ValueError("steps or minutes must be set, and positive")
+        if not self.problems or self.batch < 1 or self.starts < 2 or self.learning_rate <= 0:
+            raise ValueError("it takes a problem, a batch of 1, 2 starts and a positive rate")
+        if not all(2 <= low <= high for low, high in (self.early_customers, self.customers)):
+            raise ValueError("a range of customers is [low, high], from 2 up")
+
+    def share_done(self, steps: int, seconds: float) -> float:
+        by_steps = steps / self.steps if self.steps else 0
+        return max(by_steps, seconds / (60 * self.minutes) if self.minutes else 0)
+
+    def rate(self, steps: int, share_done: float) -> float:
+        if self.schedule == "step":
+            return self.learning_rate * (1 if share_done < 0.9 else 0.1)
+        warm_up = min(1, (steps + 1) / _WARM_UP_STEPS)
+        return self.learning_rate * warm_up * max(0.01, min(1, 1.25 * (1 - share_done)))
+
+    def size_range(self, share_done: float) -> tuple[int, int]:
+        moved = min(1, 2 * share_done)
+        ends = zip(self.early_customers, self.customers, strict=True)
+        low, high = (round(early + moved * (final - early)) for early, final in ends)
+        return low, high
+
+
+def _pmsa(problem: str, **settings: Any) -> dict[str, Any]:
+    return {
+        "network": "pmsa",
+        "settings": {"two_costs": problem == "BITSP", **settings},
+        "problems": (problem,),
+        "varied_limits": False,
+    }
+
+
+def _small_pmsa(problem: str) -> Recipe:
+    sizes: dict[str, Any] = {"early_customers": (20, 50), "customers": (20, 100)}
+    return Recipe(**_pmsa(problem), **sizes, minutes=5, starts=32)
+
+
+def _published_pmsa(problem: str) -> Recipe:
+    published = _pmsa(
+        problem, layers=6, feed_forward=512, cost_prior=False, preference_per_instance=False
+    )
+    sizes: dict[str, Any] = {"early_customers": (20, 100), "customers": (20, 100)}
+    return Recipe(**published, **sizes, **_REINFORCE, steps=312_500, batch=64)
+
+
+_REINFORCE: dict[str, Any] = {
+    "minutes": None,
+    "starts": 100,
+    "loss": "reinforce",
+    "optimiser": "adamw",
+    "learning_rate": 1e-4,
+    "weight_decay": 1e-6,
+    "schedule": "step",
+}
+
+PRESETS: dict[str, Recipe] = {
+    "urs": Recipe(),
+    "urs-cpu": Recipe(
+        settings={"width": 64, "layers": 3, "feed_forward": 256},
+        minutes=360,
+        early_customers=(20, 30),
+        customers=(50, 100),
+        batch=16,
+        starts=16,
+    ),
+    "urs-paper": Recipe(
+        settings={"layers": 12, "extended_inputs": False, "balanced_costs": False},
+        steps=1_000_000,
+        early_customers=(100, 100),
+        customers=(100, 100),
+        varied_limits=False,
+        **_REINFORCE,
+    ),
+    "pmsa-bitsp": _small_pmsa("BITSP"),
+    "pmsa-bicvrp": _small_pmsa("BICVRP"),
+    "pmsa-bitsp-paper": _published_pmsa("BITSP"),
+    "pmsa-bicvrp-paper": _published_pmsa("BICVRP"),
+}

@@ -1,0 +1,144 @@
+"""The training loop and its checkpoints."""
+
+import platform
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+import torch
+
+from urs_core.decode import Trace, decode
+from urs_core.policies.network import Network
+from urs_core.policies.registry import build_network
+from urs_core.problem import Task
+from urs_core.training import processes
+from urs_core.training.batches import Batch, draw_batch
+from urs_core.training.losses import LOSSES
+from urs_core.training.optimiser import Optimiser
+from urs_core.training.recipe import Recipe
+from urs_core.weights.files import Card, read_network, read_tensors, write_tensors
+
+CHECKPOINT = "checkpoint.safetensors"
+WEIGHTS = "weights.safetensors"
+_SECONDS_BETWEEN_SAVES = 60
+
+
+@dataclass
+class Progress:
+    steps: int = 0
+    seconds: float = 0.0
+    instances: dict[str, int] = field(default_factory=dict)  # seen, by problem
+
+
+class Trainer:
+    """Trains in `folder`, going on from its checkpoint if there is one.
+
+    A new run takes its weights and settings from the file `start_from`, if given.
+    """
+
+    def __init__(
+        self, recipe: Recipe, folder: Path, device: torch.device, start_from: Path | None = None
+    ):
+        self.recipe, self._folder, self._device = recipe, folder, device
+        self.progress = Progress()
+        self._started_from: Card | None = None
+        checkpoint = folder / CHECKPOINT
+        self.network = self._first_network(checkpoint if checkpoint.exists() else start_from)
+        self._optimiser = Optimiser(self.network, recipe)
+        if checkpoint.exists():
+            tensors, card = read_tensors(checkpoint)
+            self._optimiser.load(tensors)
+            self.progress, self._started_from = Progress(**card["progress"]), card["started_from"]
+
+    def _first_network(self, source: Path | None) -> Network:
+        if source is None:
+            with torch.random.fork_rng(devices=[]):
+                torch.default_generator.manual_seed(self.recipe.seed)
+                return build_network(self.recipe.network, self.recipe.settings).to(self._device)
+        network, self._started_from = read_network(source)
+        if self._started_from["network"] != self.recipe.network:
+            raise ValueError(f"{source} holds no {self.recipe.network} network")
+        return network.to(self._device)
+
+    @property
+    def share_done(self) -> float:
+        return self.recipe.share_done(self.progress.steps, self.progress.seconds)
+
+    def train(
+        self,
+        tasks: Mapping[str, Task],
+        on_step: Callable[[Batch, float], None] = lambda batch, cost: None,
+    ) -> None:
+        """Train to the recipe's end. `on_step` gets each batch's mean best cost.
+
+        It saves every minute and on the way out, whatever the reason.
+        """
+        progress = self.progress
+        began, saved = time.monotonic() - progress.seconds, progress.seconds
+        precision = torch.get_float32_matmul_precision()
+        torch.set_float32_matmul_precision("high" if self._device.type == "cuda" else precision)
+        try:
+            while self.share_done < 1:
+                batch = draw_batch(
+                    self.recipe,
+                    tasks,
+                    progress.steps,
+                    self.share_done,
+                    processes.rank(),
+                    self._device,
+                )
+                cost = self._learn(batch)
+                seen = len(batch.instances) * processes.count()
+                progress.instances[batch.name] = progress.instances.get(batch.name, 0) + seen
+                progress.steps += 1
+                progress.seconds = processes.agreed(time.monotonic() - began, self._device)
+                on_step(batch, cost)
+                if progress.seconds - saved >= _SECONDS_BETWEEN_SAVES:
+                    self._save()
+                    saved = progress.seconds
+        finally:
+            torch.set_float32_matmul_precision(precision)
+            self._save()
+
+    def _learn(self, batch: Batch) -> float:
+        recipe, count, trace = self.recipe, len(batch.instances), Trace()
+        generator = torch.Generator(self._device).manual_seed(batch.seed + 1)
+        lesson = self.network.lesson(count, generator)
+        rollouts = decode(
+            lesson.policy,
+            batch.task.problem,
+            batch.instances,
+            batch.task.mask,
+            starts=recipe.starts,
+            sample=True,
+            seed=batch.seed + 2,
+            trace=trace,
+        )
+        cost = lesson.cost(rollouts).float().view(count, -1)
+        # A best-effort mask can strand a rollout, which is then worse than any finished one.
+        worst = cost.amax(1, keepdim=True) + cost.std(1, keepdim=True)
+        cost = torch.where(rollouts.complete.view_as(cost), cost, worst)
+        LOSSES[recipe.loss](trace.log_likelihood(rollouts).view_as(cost), cost).backward()
+        processes.sum_gradients(self.network)
+        self._optimiser.step(recipe.rate(self.progress.steps, self.share_done))
+        return float(cost.amin(1).mean())
+
+    def _save(self) -> None:
+        if processes.rank() != 0:
+            return
+        on_cuda = self._device.type == "cuda"
+        card = {
+            "network": self.recipe.network,
+            "settings": asdict(self.network.settings),
+            "recipe": asdict(self.recipe),
+            "progress": asdict(self.progress),
+            "started_from": self._started_from,
+            "hardware": torch.cuda.get_device_name(self._device) if on_cuda else platform.machine(),
+            "processes": processes.count(),
+            "torch": str(torch.__version__),
+        }
+        weights = self.network.state_dict()
+        self._folder.mkdir(parents=True, exist_ok=True)
+        write_tensors(self._folder / CHECKPOINT, weights | self._optimiser.tensors(), card)
+        write_tensors(self._folder / WEIGHTS, {k: v.half() for k, v in weights.items()}, card)
