@@ -44,6 +44,14 @@ def error(text: str) -> None:
     note(f"error: {text}", style="red")
 
 
+def note_missing_protections() -> None:
+    """Say what this system cannot keep a model's code from. On a current Linux, nothing."""
+    from masksynth.sandbox import Sandbox
+
+    if missing := Sandbox().missing:
+        note(f"The sandbox is weaker on this system: {'; '.join(missing)}", style="yellow")
+
+
 def json_line(record: Mapping[str, Any]) -> None:
     """Print one strict JSON object: a number that is not finite becomes null."""
     print(json.dumps(_without_nan(record), allow_nan=False), flush=True)

@@ -18,6 +18,7 @@ from typing import TYPE_CHECKING, Literal, Protocol
 if TYPE_CHECKING:
     from masksynth.judge import Judge, Verdict
     from masksynth.prompts import Prompts
+    from masksynth.records import Stop
     from masksynth.sandbox import Sandbox
     from masksynth.settings import Method
     from masksynth.specs import Spec
@@ -27,6 +28,10 @@ Author = Literal["llm", "repair", "search"]
 
 class Finished(Exception):
     """The run is over. Proposers let this pass."""
+
+    def __init__(self, stop: Stop) -> None:
+        super().__init__(stop)
+        self.stop = stop
 
 
 @dataclass(frozen=True)
@@ -52,6 +57,7 @@ class Candidate:
     idea: str
     found_by: Author
     verdict: Verdict
+    query: int | None = None  # of the answer that it came from
 
     @property
     def score(self) -> tuple[float, float]:

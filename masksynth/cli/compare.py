@@ -1,0 +1,161 @@
+"""`masksynth compare`."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from masksynth.cli import output
+from masksynth.cli.options import Device, DeviceOption, JsonOption
+from masksynth.cli.output import Status
+from masksynth.cli.run_options import OutOption, ResumeOption, with_settings
+from masksynth.errors import ProviderError
+from masksynth.text import counted
+
+if TYPE_CHECKING:
+    from masksynth.compare.plan import Plan
+    from masksynth.compare.results import Comparison
+    from masksynth.summary import Summary
+
+
+def _option(metavar: str, text: str, **more: Any) -> Any:
+    return typer.Option(metavar=metavar, help=text, show_default=False, **more)
+
+
+@with_settings
+def command(
+    experiment: Annotated[
+        Path | None, typer.Argument(metavar="[EXPERIMENT]", help="YAML with settings per model.")
+    ] = None,
+    llm: Annotated[list[str] | None, _option("MODEL", "A model; give one or more.")] = None,
+    spec: Annotated[
+        list[str] | None, _option("NAME|FILE", "One or more.  [default: the 11 training problems]")
+    ] = None,
+    seeds: Annotated[int | None, _option("N", "Runs per model and spec.  [default: 5]")] = None,
+    out: OutOption = None,
+    resume: ResumeOption = False,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Print the worst-case spend, and send nothing.")
+    ] = False,
+    max_total_cost: Annotated[float | None, _option("USD", "Dollars for all runs.")] = None,
+    max_total_tokens: Annotated[int | None, _option("N", "Tokens for all runs.")] = None,
+    max_total_queries: Annotated[int | None, _option("N", "Queries for all runs.")] = None,
+    jobs: Annotated[int | None, _option("N", "Runs at once.  [default: 4]", min=1)] = None,
+    scheduler: Annotated[str | None, _option("ADDRESS", "Run on this Dask cluster.")] = None,
+    device: DeviceOption = Device.AUTO,
+    as_json: JsonOption = False,
+    **settings: Any,
+) -> None:
+    """Compare models by success, queries, tokens and cost.
+
+    Every model is judged on the same instances, without repair unless --repair is given.
+
+    Examples:
+      masksynth compare --llm openai:gpt-3.5-turbo --llm openai:gpt-4o-mini --dry-run
+      masksynth compare --llm openai:gpt-4o-mini --llm search --spec cvrp --out runs/first
+      masksynth compare --out runs/first --resume --seeds 10 --max-total-cost 2
+      masksynth compare experiment.yaml --scheduler tcp://10.0.0.5:8786
+    """
+    from masksynth.sandbox import preload
+
+    preload()
+    from masksynth.compare.api import compare, plan_comparison
+
+    given = {
+        "seeds": seeds,
+        "max_total_cost": max_total_cost,
+        "max_total_tokens": max_total_tokens,
+        "max_total_queries": max_total_queries,
+    }
+    asked = {name: value for name, value in given.items() if value is not None} | settings
+    asked |= {"llms": llm or (), "specs": spec or (), "experiment": experiment}
+    if dry_run:
+        _show_worst_case(plan_comparison(**asked, resumed=out if resume else None), as_json)
+        return
+    with output.progress("Preparing") as update:
+        progress = _Progress(update, as_json)
+        try:
+            comparison = compare(
+                **asked,
+                out=out,
+                resume=resume,
+                jobs=jobs,
+                scheduler=scheduler,
+                device=device,
+                on_plan=progress.begin,
+                on_run=progress.add,
+            )
+        except KeyboardInterrupt:
+            if progress.folder:
+                output.note(f"Interrupted. To go on, add: --resume --out {progress.folder}")
+            raise
+    if not as_json:
+        _show_tables(comparison)
+    _conclude(comparison)
+
+
+class _Progress:
+    def __init__(self, update: Callable[[str], None], as_json: bool) -> None:
+        self.folder: Path | None = None
+        self._update = update
+        self._as_json = as_json
+        self._planned = self._done = 0
+
+    def begin(self, plan: "Plan", folder: Path) -> None:
+        self.folder, self._planned = folder, len(list(plan.slots()))
+        sizes = [(len(plan.contenders), "model"), (len(plan.specs), "spec"), (plan.seeds, "seed")]
+        output.note(f"{' × '.join(counted(*size) for size in sizes)}, in {folder}")
+        self._update(f"0 of {self._planned} runs")
+
+    def add(self, run: "Summary") -> None:
+        from masksynth.summary import spend_in_words
+
+        self._done += 1
+        self._update(f"{self._done} of {self._planned} runs")
+        ending = f"accepted, by {run.found_by}" if run.accepted else run.stop
+        output.note(
+            f"[{self._done}/{self._planned}] {run.llm}, {run.spec}, seed {run.seed}: "
+            f"{ending}; {spend_in_words(run)}"
+        )
+        if self._as_json:
+            output.json_line(run.model_dump())
+
+
+def _show_tables(comparison: "Comparison") -> None:
+    from masksynth.compare.tables import overview_tables, tables_by_spec
+
+    by_spec = tables_by_spec(comparison) if len(comparison.plan.specs) > 1 else []
+    for table in by_spec + overview_tables(comparison):
+        output.say(f"\n{table.title}", style="bold cyan")
+        output.table(table.header, table.rows, table.text_columns)
+        output.say(table.note, style="dim")
+    output.say(f"\nreport.html, runs.csv, totals.csv and tables.tex are in {comparison.folder}")
+
+
+def _conclude(comparison: "Comparison") -> None:
+    """Models that find no mask are a result. Only a comparison that was cut short is not."""
+    go_on = f"To go on, add: --resume --out {comparison.folder}"
+    errors = {run.llm: run.error for run in comparison.runs if run.stop == "provider_failed"}
+    if errors:
+        raise ProviderError("\n".join([*(f"{llm}: {why}" for llm, why in errors.items()), go_on]))
+    if any(run.stop == "total_budget" for run in comparison.runs):
+        output.note(f"The comparison's budget is spent. {go_on}, and a larger one.")
+        raise typer.Exit(Status.NEGATIVE)
+
+
+def _show_worst_case(plan: "Plan", as_json: bool) -> None:
+    from masksynth.compare.worst_case import worst_cases
+    from masksynth.prices import dollars
+
+    cases = worst_cases(plan)
+    if as_json:
+        for label, case in cases:
+            output.json_line({"llm": label, **vars(case)})
+        return
+    output.say("The worst case: every run uses its whole budget. Nothing was sent.")
+    rows = [
+        [label or "all", c.runs, f"{c.queries:,}", f"{c.tokens:,}", dollars(c.cost_usd)]
+        for label, c in cases
+    ]
+    output.table(["model", "runs", "queries", "tokens", "dollars"], rows)

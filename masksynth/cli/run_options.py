@@ -1,0 +1,65 @@
+"""The options that `run` and `compare` share: one for each field of `Settings`."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from masksynth.proposers import STRATEGIES
+
+OutOption = Annotated[
+    Path | None,
+    typer.Option("--out", metavar="DIR", help="Where results go.  [default: a new one in runs/]"),
+]
+ResumeOption = Annotated[
+    bool, typer.Option("--resume", help="Go on in --out, paying for no recorded reply again.")
+]
+
+# name: (type, metavar, help). Settings checks the values, so that files and options agree.
+_SETTINGS: dict[str, tuple[type, str | None, str]] = {
+    "strategy": (str, "|".join(STRATEGIES), "How a model is asked.  [default: eoh]"),
+    "repair": (bool, None, "Mend near misses by small edits, without a query."),
+    "feedback": (bool, None, "Show the model its counterexamples.  [default: feedback]"),
+    "population": (int, "N", "Candidates that eoh keeps.  [default: 5]"),
+    "operators": (str, "LIST", "Those that eoh uses besides i1.  [default: e1,e2,m1,m2,m3]"),
+    "templates": (str, "DIR", "Prompt templates to use in place of those of the same name."),
+    "max_queries": (int, "N", "A run's budget of queries.  [default: 40]"),
+    "max_tokens": (int, "N", "A run's budget of input and output tokens."),
+    "max_cost": (float, "USD", "A run's budget of dollars."),
+    "price": (str, "IN,OUT[,CACHED]", "Dollars per million tokens.  [default: the list price]"),
+    "temperature": (float, "T", "Sent only if given."),
+    "reply_tokens": (int, "N", "The longest reply.  [default: 4096]"),
+    "reply_parameter": (str, "NAME", "Its name: max_completion_tokens, max_tokens or none."),
+    "timeout": (float, "SECONDS", "The longest wait for one reply.  [default: 300]"),
+    "retries": (int, "N", "Further attempts at a request that fails.  [default: 3]"),
+    "concurrency": (int, "N", "A run's requests in flight.  [default: 1]"),
+    "key_variable": (str, "NAME", "The variable that holds the API key.  [default: the SDK's]"),
+}
+
+
+def with_settings(command: Callable[..., None]) -> Callable[..., None]:
+    """Add these options to `command`, whose `**settings` gets the ones that the user gave."""
+
+    @functools.wraps(command)
+    def call(**values: Any) -> None:
+        command(**{k: v for k, v in values.items() if v is not None or k not in _SETTINGS})
+
+    signature = inspect.signature(command)
+    own = [p for p in signature.parameters.values() if p.kind is not p.VAR_KEYWORD]
+    parameters = [*own, *(_parameter(name, *details) for name, details in _SETTINGS.items())]
+    call.__dict__["__signature__"] = signature.replace(parameters=parameters)
+    call.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return call
+
+
+def _parameter(name: str, kind: Any, metavar: str | None, text: str) -> inspect.Parameter:
+    flag = name.replace("_", "-")
+    declaration = f"--{flag}/--no-{flag}" if kind is bool else f"--{flag}"
+    option = typer.Option(declaration, metavar=metavar, help=text, show_default=False)
+    annotation = Annotated[kind | None, option]
+    return inspect.Parameter(
+        name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation
+    )

@@ -1,0 +1,107 @@
+"""The entry points of a comparison."""
+
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+from masksynth import folders
+from masksynth.compare.coordinator import Coordinator, Execute
+from masksynth.compare.experiment import Experiment, make_plan, read_experiment
+from masksynth.compare.plan import PLAN_FILE, Plan, Slot, read_plan
+from masksynth.compare.results import Comparison, read_comparison
+from masksynth.judge import Judge
+from masksynth.providers import connect, parse_model
+from masksynth.reports.comparison import write_comparison_report
+from masksynth.sandbox import Sandbox
+from masksynth.specs import Spec
+from masksynth.summary import Summary
+from masksynth.synthesis import synthesise
+
+DEFAULT_JOBS = 4
+
+
+def compare(
+    llms: Sequence[str | Mapping[str, Any]] = (),
+    specs: Sequence[str | Path | Spec] = (),
+    *,
+    experiment: str | Path | None = None,
+    out: str | Path | None = None,
+    resume: bool = False,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    device: str = "auto",
+    on_plan: Callable[[Plan, Path], None] = lambda plan, folder: None,
+    on_run: Callable[[Summary], None] = lambda summary: None,
+    **options: Any,
+) -> Comparison:
+    """Run every model on every spec and seed, and write the tables and the report.
+
+    A model is its name, or a mapping like an entry of an experiment file. `options` are the
+    command's by name: `seeds`, `max_total_cost`, and the settings of `run`. A provider's failure
+    stops that model alone, and shows in the `stop` and `error` of its runs.
+    """
+    asked = _gather(llms, specs, experiment, options)
+    with folders.claim(out, "compare", resume, PLAN_FILE) as folder:
+        plan = make_plan(asked, read_plan(folder))
+        coordinator = Coordinator(plan, folder)
+        _diagnose(coordinator.pending, device)
+
+        def carry_out(execute: Execute, default_jobs: int) -> Comparison:
+            plan.save(folder)
+            on_plan(plan, folder)
+            try:
+                coordinator.run(execute, jobs or default_jobs, on_run)
+            finally:
+                comparison = read_comparison(plan, folder)
+                write_comparison_report(comparison)
+            return comparison
+
+        if scheduler:
+            from masksynth.compare.cluster import Cluster
+
+            with closing(Cluster(scheduler, device)) as cluster:
+                return carry_out(cluster.execute, max(cluster.threads, DEFAULT_JOBS))
+        _check_keys(coordinator.pending)
+        return carry_out(
+            lambda job, ledger, cancel: synthesise(job, ledger, device, cancel), DEFAULT_JOBS
+        )
+
+
+def plan_comparison(
+    llms: Sequence[str | Mapping[str, Any]] = (),
+    specs: Sequence[str | Path | Spec] = (),
+    *,
+    experiment: str | Path | None = None,
+    resumed: Path | None = None,
+    **options: Any,
+) -> Plan:
+    """What `compare` would run, given the folder that it would resume. Nothing is written."""
+    asked = _gather(llms, specs, experiment, options)
+    return make_plan(asked, read_plan(resumed) if resumed else None)
+
+
+def _gather(
+    llms: Sequence[str | Mapping[str, Any]],
+    specs: Sequence[str | Path | Spec],
+    experiment: str | Path | None,
+    options: Mapping[str, Any],
+) -> Experiment:
+    asked = read_experiment(Path(experiment)) if experiment else Experiment()
+    asked.extend(llms, specs, options)
+    return asked
+
+
+def _check_keys(slots: Sequence[Slot]) -> None:
+    for settings in {slot.contender.label: slot.contender.settings for slot in slots}.values():
+        if parse_model(settings.llm).is_paid:
+            connect(settings).close()
+
+
+def _diagnose(slots: Sequence[Slot], device: str) -> None:
+    """A fault in a user's spec is named before any query for any other spec is paid for."""
+    for planned in {slot.spec.name: slot.spec for slot in slots}.values():
+        spec = Spec.from_data(planned.data)
+        if spec.checker or spec.generator or spec.instances or spec.problem.parameters:
+            with Sandbox() as sandbox:
+                Judge(spec, sandbox, device=device).diagnose()

@@ -1,0 +1,96 @@
+"""Output folders: never overwritten, and written by one process at a time."""
+
+import itertools
+import os
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import datetime
+from pathlib import Path
+
+from masksynth.errors import InputError
+
+RUNS = Path("runs")
+
+
+def slug(name: str) -> str:
+    """`name` as a file name that is safe everywhere."""
+    return re.sub(r"[^a-z0-9_.]+", "-", name.lower())[:60].strip("-.") or "unnamed"
+
+
+@contextmanager
+def claim(out: str | Path | None, name: str, resume: bool, marker: str) -> Iterator[Path]:
+    """The folder to work in: `out`, else one under runs/ that is named after `name`.
+
+    `marker` is the file by which a folder that may be resumed is known.
+    """
+    folder = Path(out) if out else _latest(name, marker) if resume else _fresh(name)
+    if folder.is_file():
+        raise InputError(f"{folder}: is a file; give --out a folder")
+    folder.mkdir(parents=True, exist_ok=True)
+    with _locked(folder):
+        if (folder / marker).exists():
+            if not resume:
+                raise InputError(
+                    f"{folder}: holds earlier results, which are never overwritten; "
+                    "add --resume to go on with them, or choose another --out"
+                )
+        elif any(not entry.name.startswith(".") for entry in folder.iterdir()):
+            raise InputError(f"{folder}: is not empty and holds no {marker}; choose another --out")
+        try:
+            yield folder
+        finally:
+            with suppress(OSError):
+                folder.rmdir()  # succeeds only if bad input left it empty
+
+
+def write_file(path: Path, text: str) -> None:
+    """A kill leaves the old file or the new one, never half of either."""
+    draft = path.with_name(f".{path.name}.part")
+    draft.write_text(text, encoding="utf-8", newline="")
+    draft.replace(path)
+
+
+def _fresh(name: str) -> Path:
+    stem = f"{slug(name)}-{datetime.now():%Y%m%d-%H%M%S}"
+    copies = itertools.count(2)
+    folder = RUNS / stem
+    RUNS.mkdir(exist_ok=True)
+    while True:
+        try:
+            folder.mkdir()
+        except FileExistsError:
+            folder = RUNS / f"{stem}-{next(copies)}"
+        else:
+            return folder
+
+
+def _latest(name: str, marker: str) -> Path:
+    found = sorted(path.parent for path in RUNS.glob(f"{slug(name)}-{'[0-9]' * 8}-*/{marker}"))
+    if not found:
+        raise InputError(
+            f"--resume: nothing of {name} is under {RUNS}/; name its folder with --out"
+        )
+    return found[-1]
+
+
+@contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    """Two processes resuming one run would both pay. The lock ends with its process."""
+    if sys.platform == "win32":
+        yield
+        return
+    import fcntl
+
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise InputError(f"{folder}: another masksynth is working here; let it end") from None
+        except OSError:
+            pass  # some network file systems have no locks
+        yield
+    finally:
+        os.close(descriptor)

@@ -1,0 +1,103 @@
+"""Every setting of a run. Options, experiment files and run records use the same names."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, TypeVar, get_args
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+
+from masksynth.errors import InputError
+from masksynth.formats.text import quoted, suggestion
+from masksynth.prices import Dollars, Price
+from masksynth.proposers import STRATEGIES
+
+Operator = Literal["e1", "e2", "m1", "m2", "m3"]
+Count = Annotated[int, Field(ge=0, strict=True)]
+ModelT = TypeVar("ModelT", bound=BaseModel)
+
+
+class _Frozen(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+class Method(_Frozen):
+    """How masks are proposed. It decides the prompts, so a resumed run must keep it."""
+
+    strategy: str = "eoh"
+    repair: bool = True
+    feedback: bool = True
+    population: Count = Field(5, ge=1, le=1000)
+    operators: tuple[Operator, ...] = Field(get_args(Operator), min_length=1)
+    concurrency: Count = Field(1, ge=1, le=64)
+    templates: dict[str, str] = {}  # file name to text, in place of the packaged prompts
+
+    @field_validator("strategy")
+    @classmethod
+    def _known_strategy(cls, strategy: str) -> str:
+        if strategy.lower() not in STRATEGIES:
+            raise ValueError(f"choose one of {', '.join(STRATEGIES)}")
+        return strategy.lower()
+
+    @field_validator("operators", mode="before")
+    @classmethod
+    def _split_operators(cls, value: object) -> object:
+        """Take "e1,m1". i1 fills the population whatever is chosen, so naming it adds nothing."""
+        names = value.lower().replace(",", " ").split() if isinstance(value, str) else value
+        return [name for name in names if name != "i1"] if isinstance(names, list) else names
+
+
+class Limits(_Frozen):
+    """A budget. None is no limit."""
+
+    max_queries: Count | None = None
+    max_tokens: Count | None = None
+    max_cost: Dollars | None = None
+
+
+class Connection(_Frozen):
+    """Which model is asked, and how."""
+
+    llm: str = "search"
+    temperature: float | None = Field(None, ge=0, le=2)
+    reply_tokens: Count = Field(4096, ge=1)
+    reply_parameter: Literal["max_completion_tokens", "max_tokens", "none"] | None = None
+    timeout: float = Field(300, gt=0, le=86_400)
+    retries: Count = Field(3, le=100)
+    key_variable: str | None = None
+    price: Price | None = None
+
+    @field_validator("price", mode="before")
+    @classmethod
+    def _split_price(cls, value: object) -> object:
+        if not isinstance(value, str | list):
+            return value
+        rates = value.split(",") if isinstance(value, str) else value
+        if not 2 <= len(rates) <= len(Price.model_fields):
+            raise ValueError("give dollars per million tokens as INPUT,OUTPUT[,CACHED]")
+        return dict(zip(Price.model_fields, rates, strict=False))
+
+
+class Settings(Method, Limits, Connection):
+    """All that one run needs besides its spec and seed. It holds no key and no path."""
+
+    max_queries: Count = 40
+
+
+def validated(model: type[ModelT], values: Mapping[str, Any], source: str | None = None) -> ModelT:
+    """`values` as a `model`. A fault is named as a key of the file `source`, else as an option."""
+    try:
+        return model.model_validate(values)
+    except ValidationError as failure:
+        fault = failure.errors()[0]
+    path = [str(part) for part in fault["loc"]]
+    place = f"{source}: {'.'.join(path)}" if source else option_name(path[0])
+    if fault["type"] == "extra_forbidden":
+        known = [*model.model_fields, *Price.model_fields]
+        raise InputError(f"{place}: unknown key{suggestion(path[-1], known)}")
+    if fault["type"] == "missing":
+        raise InputError(f"{place}: missing; add it")
+    reason = fault["msg"].removeprefix("Value error, ")
+    raise InputError(f"{place}: {quoted(fault['input'])}: {reason[0].lower()}{reason[1:]}")
+
+
+def option_name(setting: str) -> str:
+    return f"--{setting.replace('_', '-')}"
