@@ -1,0 +1,100 @@
+"""Print rules as a mask that is easy to read and cheap to run at every step."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+from masksynth.search.atoms import Atom, Rule
+from masksynth.search.terms import Term, with_parts
+
+_WIDTH = 100
+_MIRRORED = {">": "<", "<": ">", ">=": "<=", "<=": ">=", "==": "==", "!=": "!="}
+
+
+def render_mask(rules: Sequence[Rule]) -> str:
+    """A standalone module whose `mask_illegal_nodes` allows what none of `rules` forbids."""
+    terms = with_parts(t for rule in rules for atom in rule for t in atom.comparison.terms)
+    lines = [
+        "import torch",
+        "",
+        "",
+        *_signature([term.name for term in terms if term.code is None]),
+        '    """True where a node may come next: bool [batch, nodes]."""',
+        *(f"    {term.name} = {term.code}" for term in terms if term.code is not None),
+        "    illegal = (",
+        *(line for index, rule in enumerate(rules) for line in _rule(rule, "| " if index else "")),
+        "    )",
+        "    return ~illegal",
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def _signature(arguments: Sequence[str]) -> list[str]:
+    line = f"def mask_illegal_nodes({', '.join(arguments)}):"
+    if len(line) <= _WIDTH:
+        return [line]
+    return ["def mask_illegal_nodes(", *(f"    {name}," for name in arguments), "):"]
+
+
+def _rule(rule: Rule, lead: str) -> list[str]:
+    # Tests of a whole row come first, so that they are combined before any broadcast.
+    atoms = sorted(rule, key=lambda atom: (_per_node(atom.comparison.terms), atom.cost))
+    tests = [_atom(atom) for atom in atoms]
+    line = f"        {lead}{tests[0] if len(tests) == 1 else '(' + ' & '.join(tests) + ')'}"
+    if len(line) <= _WIDTH or len(tests) == 1:
+        return [line]
+    rest = [f"            & {test}" for test in tests[1:]]
+    return [f"        {lead}(", f"            {tests[0]}", *rest, "        )"]
+
+
+def _atom(atom: Atom) -> str:
+    test, relation = atom.comparison, str(atom.relation)
+    if test.terms[0].is_boolean:
+        return test.terms[0].name if relation == ">" else f"~{test.terms[0].name}"
+    left, right, constant = test.left, test.right, test.constant
+    if _per_node(right) and not _per_node(left):
+        left, right, constant, relation = right, left, -constant, _MIRRORED[relation]
+    if test.tolerance and relation in ("==", "!="):
+        difference = _sum([*_plus(left), *_minus(right), *_number(-constant)])
+        return f"(({difference}).abs() {'<=' if relation == '==' else '>'} 1e-6)"
+
+    slack = [("+" if relation in (">", "<=") else "-", "1e-6")] if test.tolerance else []
+    rows = [term for term in left if not term.per_node]
+    nodes = [term for term in left if term.per_node]
+    if _per_node(right):  # a limit for each node: gather the row's numbers on the left
+        scalars = [*_plus(rows), *_minus(t for t in right if not t.per_node), *_number(-constant)]
+        limit = _plus(term for term in right if term.per_node)
+        if not scalars:
+            return f"({_sum(_plus(nodes))} {relation} {_sum([*limit, *slack])})"
+        scalars += [("-" if sign == "+" else "+", text) for sign, text in slack]
+        return f"({_sum([*scalars, *_plus(nodes)])} {relation} {_sum(limit)})"
+    if not nodes:
+        nodes, rows = rows, []
+    limit = [*_plus(right), *_number(constant), *_minus(rows), *slack]
+    return f"({_sum(_plus(nodes))} {relation} {_sum(limit)})"
+
+
+Addend = tuple[str, str]  # a sign, and a name or a number
+
+
+def _sum(addends: Sequence[Addend]) -> str:
+    if not addends:
+        return "0"
+    (sign, first), *rest = addends
+    return " ".join([first if sign == "+" else f"-{first}", *(" ".join(each) for each in rest)])
+
+
+def _plus(terms: Iterable[Term]) -> list[Addend]:
+    return [("+", term.name) for term in terms]
+
+
+def _minus(terms: Iterable[Term]) -> list[Addend]:
+    return [("-", term.name) for term in terms]
+
+
+def _number(value: float) -> list[Addend]:
+    return [("+" if value > 0 else "-", f"{abs(value):.12g}")] if value else []
+
+
+def _per_node(terms: Iterable[Term]) -> bool:
+    return any(term.per_node for term in terms)
