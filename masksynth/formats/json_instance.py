@@ -146,7 +146,9 @@ def _with_lists_for_numbers(
 def _check_values(
     array: np.ndarray, field: Field, problem: Problem, depots: int, source: str
 ) -> None:
-    signed = {*_POINTS.values(), *(a.name for a in problem.attributes if a.bounds[0] < 0)}
+    signed = set(_POINTS.values())
+    # An attribute that declares no range has the bounds (0, 0), and may have any sign.
+    signed |= {a.name for a in problem.attributes if a.bounds[0] < 0 or a.bounds == (0, 0)}
     if problem.has("backhauls") or problem.has("paired_load"):
         signed.add("demand")
     if field.name not in signed and (found := first_where(array < 0, array, field.name)):

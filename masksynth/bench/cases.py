@@ -1,0 +1,145 @@
+"""What to measure: generated instances of variants, benchmark files, and `.npz` test sets."""
+
+import re
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+
+from masksynth.errors import InputError
+from masksynth.formats.text import MAX_INSTANCE_BYTES, MEGABYTE, load_json, quoted
+from masksynth.solving.inputs import InstanceSource
+from urs_core.generate import generate
+from urs_core.variants import TRAINING_VARIANTS, VARIANT_NAMES, variant
+
+Suite = Literal["variants", "files", "sets"]
+
+BEST_KNOWN = "best_known.json"
+_INSTANCE_SUFFIXES = (".vrp", ".tsp", ".atsp", ".txt", ".json", ".npz")
+_UNSEEN = tuple(name for name in VARIANT_NAMES if name not in TRAINING_VARIANTS)
+_VARIANT_GROUPS = {"ALL": TRAINING_VARIANTS + _UNSEEN, "SEEN": TRAINING_VARIANTS, "UNSEEN": _UNSEEN}
+
+
+@dataclass(frozen=True)
+class Case:
+    """One instance. Cases of one `row` are averaged in the table."""
+
+    suite: Suite
+    row: str
+    name: str
+    load: Callable[[], InstanceSource]
+    best_known: float | None = None
+
+
+@dataclass
+class Selection:
+    cases: list[Case] = field(default_factory=list)
+    two_objective_sets: list[Path] = field(default_factory=list)
+
+
+def select(targets: Sequence[str], instances: int, customers: int) -> Selection:
+    """`targets` are variant names, `all`, `seen`, `unseen`, files, and folders of files."""
+    selection = Selection()
+    for target in targets:
+        if target.upper() in _VARIANT_GROUPS or not Path(target).exists():
+            selection.cases += _variant_cases(target, instances, customers)
+            continue
+        for path in _instance_files(Path(target)):
+            if path.suffix.lower() != ".npz":
+                selection.cases.append(_file_case(path))
+            elif path.stem.lower().startswith("bi"):
+                selection.two_objective_sets.append(path)
+            else:
+                selection.cases += _set_cases(path, instances)
+    selection.cases = list({case.name: case for case in selection.cases}.values())
+    return selection
+
+
+def variant_instance(name: str, index: int, customers: int) -> dict[str, Any]:
+    """A variant's instance number `index`, whatever other instances are asked for."""
+    seed = zlib.crc32(f"{name}/{index}".encode())
+    return {"variant": name} | generate(variant(name), 1, customers, seed).to_dict(0)
+
+
+def read_set(path: Path, count: int) -> list[dict[str, Any]]:
+    """The first instances of an `.npz` set, whose name begins with its variant: cvrp100.npz.
+
+    Its arrays are named as JSON keys and lead with the instance axis, unless they are one number.
+    """
+    try:
+        with np.load(path) as archive:
+            if sum(entry.file_size for entry in archive.zip.infolist()) > MAX_INSTANCE_BYTES:
+                limit = f"{MAX_INSTANCE_BYTES // MEGABYTE} MB"
+                raise InputError(f"{path}: unpacked, it is larger than the limit of {limit}")
+            arrays = {key: np.asarray(archive[key]) for key in archive.files}
+    except InputError:
+        raise
+    except (ValueError, TypeError, EOFError, MemoryError, zipfile.BadZipFile, zlib.error) as error:
+        raise InputError(f"{path}: not an .npz file of plain arrays ({error})") from None
+    sizes = {len(array) for array in arrays.values() if array.ndim}
+    if len(sizes) != 1:
+        raise InputError(f"{path}: its arrays must all lead with the same number of instances")
+    name = re.split(r"[\d_ .]", path.stem)[0]
+    return [
+        {"variant": name} | {k: (a[index] if a.ndim else a).tolist() for k, a in arrays.items()}
+        for index in range(min(count, *sizes))
+    ]
+
+
+def _variant_cases(target: str, instances: int, customers: int) -> Iterator[Case]:
+    for name in _VARIANT_GROUPS.get(target.upper(), [target.upper()]):
+        if name not in VARIANT_NAMES:
+            raise InputError(
+                f"{quoted(target)} is no file, folder or standard variant; "
+                "give one of those, or all, seen or unseen"
+            )
+        for index in range(instances):
+            load = partial(variant_instance, name, index, customers)
+            yield Case("variants", name, f"{name}/{customers}/{index}", load)
+
+
+def _instance_files(path: Path) -> list[Path]:
+    if not path.is_dir():
+        return [path]
+    files = [
+        file
+        for file in path.iterdir()
+        if file.suffix.lower() in _INSTANCE_SUFFIXES and file.name != BEST_KNOWN
+    ]
+    if not files:
+        raise InputError(f"{path}: no file here ends in {', '.join(_INSTANCE_SUFFIXES)}")
+    return sorted(files, key=lambda file: re.sub(r"\d+", lambda n: n[0].zfill(9), file.name))
+
+
+def _file_case(path: Path) -> Case:
+    path = path.absolute()
+    return Case("files", path.stem, str(path), lambda: path, _best_known(path))
+
+
+def _best_known(path: Path) -> float | None:
+    """From a best_known.json in the file's folder or the one above, by relative path."""
+    for folder in path.parents[:2]:
+        if (folder / BEST_KNOWN).exists():
+            costs, name = load_json(folder / BEST_KNOWN), path.relative_to(folder).as_posix()
+            if not isinstance(costs, dict):
+                raise InputError(f'{folder / BEST_KNOWN}: write {{"file.vrp": cost, ...}}')
+            if name in costs:
+                return _cost(costs[name], f"{folder / BEST_KNOWN}: {name}")
+    return None
+
+
+def _set_cases(path: Path, instances: int) -> Iterator[Case]:
+    for index, data in enumerate(read_set(path, instances)):
+        known = _cost(data.pop("reference"), f"{path}: reference") if "reference" in data else None
+        yield Case("sets", path.stem, f"{path.absolute()}/{index}", data.copy, known)
+
+
+def _cost(value: Any, where: str) -> float:
+    if type(value) not in (int, float) or not 0 < value < 1e300:
+        raise InputError(f"{where}: the cost must be a number above 0, not {quoted(value)}")
+    return float(value)

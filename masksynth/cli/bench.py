@@ -1,0 +1,140 @@
+"""`masksynth bench`."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from masksynth.cli import output
+from masksynth.cli.options import (
+    Device,
+    DeviceOption,
+    JsonOption,
+    SeedOption,
+    TimeLimitOption,
+    finite,
+)
+from masksynth.cli.output import Status
+from masksynth.cli.solve import WeightsOption
+from masksynth.errors import InputError
+
+if TYPE_CHECKING:
+    from masksynth.bench.cases import Case
+    from masksynth.bench.measurements import Measurement
+    from masksynth.bench.tables import Table
+
+
+def command(
+    targets: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="[TARGET]...",
+            help="Variant names, all (the default), seen, unseen; instance files, .npz sets, "
+            "or folders of them.",
+        ),
+    ] = None,
+    instances: Annotated[
+        int, typer.Option(min=1, metavar="N", help="Instances of each variant or set.")
+    ] = 2,
+    customers: Annotated[
+        int, typer.Option(min=2, max=2000, metavar="N", help="The size of a variant's instances.")
+    ] = 100,
+    time_limit: TimeLimitOption = 5,
+    reference_seconds: Annotated[
+        float,
+        typer.Option(min=0, callback=finite, metavar="SECONDS", help="PyVRP's time per reference."),
+    ] = 5,
+    pyvrp: Annotated[
+        bool, typer.Option("--pyvrp", help="Beside published costs, run PyVRP for the time limit.")
+    ] = False,
+    references: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Keep PyVRP's solutions here, and not in the cache."),
+    ] = None,
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="For results.jsonl and tables.md. [default: under runs/]"),
+    ] = None,
+    resume: Annotated[
+        bool, typer.Option("--resume", help="Keep the results that --out already holds.")
+    ] = False,
+    weights: WeightsOption = "urs",
+    seed: SeedOption = 0,
+    device: DeviceOption = Device.AUTO,
+    json: JsonOption = False,
+) -> None:
+    """Measure gap and time, for construction alone and with improvement.
+
+    Gaps are to the costs in a best_known.json beside or above the files, to an .npz set's
+    `reference`, or else to PyVRP, whose solutions are cached.
+
+    Examples:
+      masksynth bench cvrp cvrptw --instances 5
+      masksynth bench all --out runs/variants --resume
+      masksynth bench data/solomon --pyvrp
+      masksynth bench data/uniform/cvrp100.npz --instances 100
+    """
+    from masksynth import cache
+    from masksynth.bench.cases import select
+    from masksynth.bench.measure import measure_each, weights_digest
+    from masksynth.bench.measurements import Results, Settings
+    from masksynth.bench.tables import tables
+    from masksynth.solving.solver import Solver
+
+    if resume and out is None:
+        raise InputError("--resume needs --out, the folder of the results to go on from")
+    out = out or Path("runs", time.strftime("bench-%Y%m%d-%H%M%S"))
+    selection = select(targets or ["all"], instances, customers)
+    with Solver(weights=weights, device=device, seed=seed, report=output.note) as solver:
+        settings = Settings(
+            time_limit=time_limit,
+            reference_seconds=reference_seconds,
+            against_pyvrp=pyvrp,
+            weights=weights_digest(weights),
+            seed=seed,
+            device=solver.device.type,
+        )
+        results = Results(out, resume)
+        references = references or cache.folder() / "references"
+        outcomes = measure_each(selection.cases, solver, settings, results, references)
+        measurements = _follow(selection.cases, outcomes, json)
+    _show(tables(measurements), out / "tables.md", json)
+    if len(measurements) < len(selection.cases):
+        raise typer.Exit(Status.BAD_INPUT)
+    if any(measurement.improved is None for measurement in measurements):
+        raise typer.Exit(Status.NEGATIVE)
+
+
+def _follow(
+    cases: Sequence[Case], outcomes: Iterator[Measurement | InputError], json: bool
+) -> list[Measurement]:
+    measurements = []
+    for number, case in enumerate(cases, start=1):
+        place = f"{case.row} ({number} of {len(cases)})"
+        with output.progress(f"Measuring {place}"):
+            outcome = next(outcomes)
+        if isinstance(outcome, InputError):
+            output.error(f"{case.row}: {outcome}")
+            continue
+        measurements.append(outcome)
+        gap = outcome.gap(outcome.improved)
+        if json:
+            gaps = {"construction_gap": outcome.gap(outcome.constructed), "gap": gap}
+            output.json_line(outcome.model_dump() | gaps)
+        else:
+            output.note(f"{place}: {'no gap' if gap is None else f'{gap:z.2f}%'}")
+    return measurements
+
+
+def _show(tables: Sequence[Table], path: Path, json: bool) -> None:
+    path.write_text("\n".join(table.markdown() for table in tables), encoding="utf-8")
+    for table in [] if json else tables:
+        output.say(f"\n{table.title}", style="bold")
+        output.table(table.header, table.rows)
+        if table.note:
+            output.say(table.note)
+    output.note(f"Results are in {path.parent}")

@@ -1,0 +1,32 @@
+"""`masksynth check`."""
+
+from typing import Annotated
+
+import typer
+
+from masksynth.cli.options import JsonOption, SpecOption
+from masksynth.cli.output import Status
+from masksynth.cli.solve import RoundOption, show
+
+
+def command(
+    file: Annotated[str, typer.Argument(metavar="FILE", help="The instance.")],
+    solution: Annotated[
+        str, typer.Argument(metavar="SOLUTION", help="A .sol or .tour file, or routes as JSON.")
+    ],
+    spec: SpecOption = None,
+    rounding: RoundOption = None,
+    json: JsonOption = False,
+) -> None:
+    """Check a solution, name its violations, and compute its cost.
+
+    Examples:
+      masksynth check X-n101-k25.vrp X-n101-k25.sol
+      masksynth check monday.json routes.json --spec cvrp_volume.yaml
+    """
+    from masksynth.solving.check import check
+
+    result = check(file, solution, spec, rounding=rounding)
+    show(result, json, with_routes=False, failure="infeasible")
+    if not result.feasible:
+        raise typer.Exit(Status.NEGATIVE)

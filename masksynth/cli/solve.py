@@ -1,0 +1,161 @@
+"""`masksynth solve`."""
+
+from __future__ import annotations
+
+from collections import Counter
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from masksynth.cli import output
+from masksynth.cli.options import (
+    Device,
+    DeviceOption,
+    JsonOption,
+    PlotOption,
+    SeedOption,
+    SpecOption,
+    TimeLimitOption,
+)
+from masksynth.cli.output import Status
+from masksynth.errors import InputError
+from masksynth.formats.rounding import Rounding
+from masksynth.solving import DEFAULT_TIME_LIMIT
+
+if TYPE_CHECKING:
+    from masksynth.solving.result import Result
+
+RoundOption = Annotated[
+    Rounding | None,
+    typer.Option(
+        "--round",
+        case_sensitive=False,
+        help="How Euclidean distances are rounded. [default: by the format's convention]",
+    ),
+]
+WeightsOption = Annotated[
+    str, typer.Option("--weights", metavar="FILE", help="Weights from `masksynth train`.")
+]
+_MOST_VIOLATIONS_SHOWN = 20
+
+
+def command(
+    files: Annotated[
+        list[str],
+        typer.Argument(metavar="FILE...", help="JSON, TSPLIB, VRPLIB, Solomon or Cordeau files."),
+    ],
+    spec: SpecOption = None,
+    mask: Annotated[
+        Path | None,
+        typer.Option(metavar="MASK.py", help="Route with this mask, which runs in the sandbox."),
+    ] = None,
+    time_limit: TimeLimitOption = DEFAULT_TIME_LIMIT,
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Write a .sol file per instance here.")
+    ] = None,
+    plot: PlotOption = False,
+    rounding: RoundOption = None,
+    weights: WeightsOption = "urs",
+    seed: SeedOption = 0,
+    device: DeviceOption = Device.AUTO,
+    json: JsonOption = False,
+) -> None:
+    """Find routes for instance files, and check them.
+
+    The mask comes from the cache. If there is none, search finds one, without any LLM.
+
+    Examples:
+      masksynth solve X-n101-k25.vrp --plot
+      masksynth solve solomon/*.txt --time-limit 10 --out solutions
+      masksynth solve monday.json --spec cvrp_volume.yaml --json
+    """
+    if mask:
+        from masksynth.sandbox import preload
+
+        preload()
+    from masksynth.solving.solver import Solver
+
+    if out:
+        out.mkdir(parents=True, exist_ok=True)
+    status = Status.SUCCESS
+    solver = Solver(
+        spec,
+        mask=mask,
+        weights=weights,
+        rounding=rounding,
+        device=device,
+        seed=seed,
+        report=output.note,
+    )
+    with solver:
+        outcomes = solver.solve_each(files, time_limit)
+        for number, (file, stem) in enumerate(zip(files, _output_names(files), strict=True), 1):
+            with output.progress(f"Solving {file} ({number} of {len(files)})"):
+                outcome = next(outcomes)
+            if isinstance(outcome, InputError):
+                _show_failure(file, outcome, json_line=json and len(files) > 1)
+                status = Status.BAD_INPUT
+                continue
+            show(outcome, json, with_routes=len(files) == 1, failure="no feasible solution found")
+            if outcome.feasible:
+                _save(outcome, stem, out, plot)
+            else:
+                status = max(status, Status.NEGATIVE)
+            if outcome.interrupted:
+                raise typer.Exit(Status.INTERRUPTED)
+    raise typer.Exit(status)
+
+
+def show(result: Result, json: bool, with_routes: bool, failure: str) -> None:
+    source = result.file.source
+    for note in result.notes:
+        output.note(f"note: {source}: {note}")
+    if json:
+        output.json_line(result.to_data())
+    elif result.feasible:
+        output.say(f"{source}: feasible, {result.summary()}", style="bold green")
+        for number, route in enumerate(result.routes if with_routes else [], start=1):
+            output.say(f"  route {number}: {' '.join(map(str, route))}")
+    else:
+        summary = "" if result.objective is None else f", {result.summary()}"
+        output.say(f"{source}: {failure}{summary}", style="bold red")
+        for violation in result.violations[:_MOST_VIOLATIONS_SHOWN]:
+            output.say(f"  {violation}")
+        if hidden := result.violations[_MOST_VIOLATIONS_SHOWN:]:
+            output.say(f"  and {len(hidden)} more, which --json lists")
+
+
+def _show_failure(file: str, error: InputError, json_line: bool) -> None:
+    output.error(str(error))
+    if json_line:  # so that the lines of a batch still match its files
+        unsolved = {"feasible": False, "objective": None, "routes": [], "violations": []}
+        output.json_line({"file": file, **unsolved, "error": str(error)})
+
+
+def _save(result: Result, stem: str, out: Path | None, plot: bool) -> None:
+    from masksynth.formats.solutions import write_solution
+
+    if out and result.objective is not None:
+        write_solution(out / f"{stem}.sol", result.file.instance, result.routes, result.objective)
+    if plot:
+        from masksynth.solving.plots import plot_routes
+
+        path = (out or Path()) / f"{stem}.png"
+        plot_routes(result.file, result.routes, f"{stem}: {result.summary()}", path)
+        output.note(f"Drew {path}")
+
+
+def _output_names(files: list[str]) -> list[str]:
+    """Each file's stem, numbered where that alone would overwrite another file's result."""
+    stems = [Path(file).stem for file in files]
+    taken, seen = {stem.lower() for stem in stems}, Counter[str]()
+    names = []
+    for stem in stems:
+        seen[stem.lower()] += 1
+        name, number = stem, seen[stem.lower()]
+        while number > 1 and name.lower() in taken:
+            name, number = f"{stem}-{number}", number + 1
+        taken.add(name.lower())
+        names.append(name)
+    return names

@@ -1,0 +1,98 @@
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from masksynth.bench.cases import read_set, select
+from masksynth.bench.measurements import Results
+from masksynth.bench.tables import Table, tables
+from masksynth.errors import InputError
+from tests.support.cli import masksynth
+from tests.support.instance_files import ATSP, CVRP, write
+
+SAMPLE = Path(__file__).with_name("samples") / "results-v1.jsonl"  # its figures are made up
+QUICK = ("--time-limit", 0.05, "--reference-seconds", 0.05, "--customers", 8)
+
+
+def test_a_stored_sample_gives_its_tables(tmp_path):
+    shutil.copy(SAMPLE, tmp_path / "results.jsonl")
+    seen, unseen, means = tables(Results(tmp_path, resume=True).read())
+    assert seen.rows == [
+        ["CVRP", "2", "8.00%", "0.50", "1.00%", "5.50", "1.81%"],
+        ["OP", "1", "5.00%", "0.50", "1.00%", "5.50", "0.45%"],
+        ["CVRPB", "1", "2.00%", "0.50", "1.00%", "5.50", "-"],
+    ]
+    assert unseen.rows == [["CVRPL", "1", "1 unsolved", "0.50", "4.00%", "5.50", "0.43%"]]
+    assert means.rows[-1][:3] == ["All (4)", "5", "5.75% (1 unsolved)"]
+    assert "Paper's" in seen.header[-1]
+
+
+def test_markdown_keeps_names_as_text():
+    table = Table("Files", ["Name", "Gap"], [["a|<b>", "1%"]])
+    assert table.markdown() == "### Files\n\n| Name | Gap |\n|---|--:|\n| a\\|\\<b\\> | 1% |\n"
+
+
+def test_an_instance_does_not_depend_on_what_else_is_asked_for():
+    alone, among_others = select(["op"], 2, 5).cases, select(["tsp", "OP", "op"], 3, 5).cases
+    assert len(among_others) == 6
+    assert alone[1].load() == among_others[4].load() != alone[0].load()
+    assert len(select(["seen"], 1, 5).cases) + len(select(["unseen"], 1, 5).cases) == 110
+
+
+def test_variants_are_measured_and_resumed(tmp_path):
+    pytest.importorskip("pyvrp")
+    run = ("bench", "cvrp", *QUICK, "--out", tmp_path, "--json")
+    first = masksynth(*run, "--instances", 1)
+    assert first.status == 0
+    assert first.json["gap"] <= first.json["construction_gap"]
+    assert "--resume" in masksynth(*run).stderr
+    with (tmp_path / "results.jsonl").open("a") as file:
+        file.write('{"version":1,"sett')
+    second = masksynth(*run, "--instances", 2, "--resume")
+    assert second.lines[0] == first.json
+    assert len(Results(tmp_path, resume=True).read()) == 2
+    assert "| CVRP | 2 |" in (tmp_path / "tables.md").read_text()
+    reseeded = masksynth(*run, "--instances", 1, "--resume", "--seed", 1)
+    assert reseeded.json["settings"]["seed"] == 1
+
+
+def test_a_folder_is_measured_against_its_best_known_costs(tmp_path):
+    pytest.importorskip("pyvrp")
+    folder = tmp_path / "set"
+    folder.mkdir()
+    write(tmp_path, "best_known.json", json.dumps({"set/tiny.vrp": 80}))
+    for name, text in {"tiny.vrp": CVRP, "ring.atsp": ATSP, "bad.vrp": CVRP[:60]}.items():
+        write(folder, name, text)
+    result = masksynth("bench", folder, *QUICK, "--pyvrp", "--out", tmp_path / "out")
+    assert (result.status, "bad.vrp" in result.stderr) == (2, True)
+    rows = {line.split()[0]: line.split() for line in result.stdout.splitlines() if line}
+    assert rows["tiny"][1:3] == ["4", "80"]
+    assert rows["tiny"][-3::2] == ["2.50%", "2.50%"]  # ours and PyVRP's: 82 is the optimum
+    assert rows["ring"][2:5] == ["3", "(PyVRP)", "0.00%"]
+
+
+def test_an_npz_set_brings_its_references(tmp_path):
+    path = tmp_path / "cvrp1.npz"
+    points = np.array([[[0, 0], [3, 4]], [[0, 0], [6, 8]], [[0, 0], [1, 0]]], dtype=np.float32)
+    np.savez(path, coordinates=points, demand=[[0, 1]] * 3, capacity=5, reference=[10, 16, 2])
+    result = masksynth("bench", path, "--time-limit", 0, "--out", tmp_path / "out", "--json")
+    assert [line["gap"] for line in result.lines] == [0, 25]
+
+
+def test_sets_that_cannot_be_read(tmp_path):
+    np.savez(tmp_path / "pickled.npz", demand=np.array([{}], dtype=object))
+    np.savez(tmp_path / "uneven.npz", demand=np.zeros(2), reference=np.zeros(3))
+    write(tmp_path, "text.npz", "not an archive")
+    for path in tmp_path.iterdir():
+        with pytest.raises(InputError, match=path.name):
+            read_set(path, 1)
+
+
+def test_an_unknown_target_is_bad_input():
+    result = masksynth("bench", "cvrpx")
+    assert (result.status, "'cvrpx' is no file, folder or standard variant" in result.stderr) == (
+        2,
+        True,
+    )
