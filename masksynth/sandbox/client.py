@@ -5,7 +5,7 @@ import json
 import signal
 import threading
 import weakref
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Self
 
@@ -84,9 +84,19 @@ class SandboxedMask:
         """owner [rows], prefixes [rows, steps] -> the mask's answers, bool [rows, nodes]."""
         return self.ask(len(owner), instances, "at_prefixes", instances, owner, prefixes)[0]
 
-    def at_groups(self, groups: Iterable[tuple[Instances, Tensor, Tensor]]) -> list[Tensor]:
+    def at_groups(self, groups: Iterable[wire.Group]) -> list[Tensor]:
         """`at_prefixes` for each group."""
         return [self.at_prefixes(*group) for group in groups]
+
+    def screen(self, codes: Sequence[str], groups: Sequence[wire.Group]) -> list[Tensor | None]:
+        """Run many small variations of this mask in its worker, which is then closed.
+
+        Each gives its answers to all groups, flattened and joined, or None if it failed.
+        """
+        width = 1 + sum(len(owner) * instances.nodes for instances, owner, _ in groups)
+        with self:
+            answers = self._array(len(codes) * width, width, "screen", codes, groups)
+        return [answer[1:] if answer[0] else None for answer in answers.view(-1, width)]
 
     def stepper(self) -> Stepper:
         """For decoding. The worker mirrors the state, so only moves and answers travel."""
@@ -100,10 +110,8 @@ class SandboxedMask:
     def ask(self, rows: int, instances: Instances, *request: object) -> Tensor:
         """A request that answers for `rows` rows: bool [options, rows, nodes]."""
         size = rows * instances.nodes
-        payload = self._request(size * max(instances.depots, 1), *request)
-        if not payload or len(payload) % size:
-            raise self._fail(CandidateError("error", "the mask's process sent a malformed answer"))
-        return wire.decode_array(payload).view(-1, rows, instances.nodes).to(instances.device)
+        answers = self._array(size * max(instances.depots, 1), size, *request)
+        return answers.view(-1, rows, instances.nodes).to(instances.device)
 
     def close(self) -> None:
         self._fail(CandidateError("error", "the mask's process was stopped"))
@@ -113,6 +121,12 @@ class SandboxedMask:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def _array(self, max_cells: int, multiple: int, *request: object) -> Tensor:
+        payload = self._request(max_cells, *request)
+        if not payload or len(payload) % multiple:
+            raise self._fail(CandidateError("error", "the mask's process sent a malformed answer"))
+        return wire.decode_array(payload)
 
     def _request(self, cells: int, *request: object) -> bytearray:
         channel = self._worker.channel

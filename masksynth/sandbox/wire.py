@@ -14,6 +14,10 @@ from typing import Any
 import numpy as np
 import torch
 
+from urs_core.instance import Instances
+
+Group = tuple[Instances, torch.Tensor, torch.Tensor]  # with owner [rows], prefixes [rows, steps]
+
 MAX_TEXT_BYTES = 2000
 _HEADER = struct.Struct("<BQ")
 

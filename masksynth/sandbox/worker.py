@@ -1,5 +1,7 @@
 """The process that runs one candidate. It computes answers and knows nothing of the right ones."""
 
+import contextlib
+import functools
 import json
 import math
 import pickle
@@ -7,6 +9,7 @@ import signal
 import socket
 import time
 import warnings
+from collections.abc import Collection
 from typing import Any, NoReturn
 
 import torch
@@ -17,6 +20,7 @@ from masksynth.sandbox.compiler import compile_mask
 from masksynth.sandbox.confinement import confine
 from masksynth.sandbox.errors import CandidateError
 from masksynth.sandbox.limits import Limits
+from masksynth.sandbox.wire import Group
 from urs_core.instance import Instances
 from urs_core.problem import Problem
 from urs_core.state import Move, State
@@ -88,6 +92,19 @@ class _Host:
         state = State.at_prefixes(self._problem, instances, owner, prefixes, names)
         return self._ask(state, state.arguments(names))
 
+    def screen(self, codes: list[str], groups: list[Group]) -> Tensor:
+        """For each code: whether it ran, then its answers to all groups. bool [codes, 1 + cells]"""
+        cells = sum(len(owner) * instances.nodes for instances, owner, _ in groups)
+        answers = torch.zeros(len(codes), 1 + cells, dtype=torch.bool)
+        states = functools.cache(functools.partial(self._states, groups))
+        for answer, code in zip(answers, codes, strict=True):
+            with contextlib.suppress(CandidateError):
+                self.load(code, self._problem)
+                asked = states(frozenset(self._mask.arguments))
+                parts = [self._call(state.rows, state.nodes, values) for state, values in asked]
+                answer[0], answer[1:] = True, torch.cat([part.flatten() for part in parts])
+        return answers
+
     def reset(self, key: int, instances: Instances, owner: Tensor, first: Tensor) -> Tensor:
         self._start_clock(len(owner) * instances.nodes)
         state = State(self._problem, instances, owner, first)
@@ -106,6 +123,10 @@ class _Host:
 
     def forget(self, key: int) -> None:
         self._mirrors.pop(key, None)
+
+    def _states(self, groups: list[Group], names: Collection[str]) -> list[tuple[State, dict]]:
+        states = [State.at_prefixes(self._problem, *group, names) for group in groups]
+        return [(state, state.arguments(names)) for state in states]
 
     def _ask(self, state: State, arguments: dict[str, Any]) -> Tensor:
         try:

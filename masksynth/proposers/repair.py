@@ -1,0 +1,111 @@
+"""Mending a near miss without a query: small edits, and crossings with other candidates.
+
+Variations are screened on the judge's labelled moves. Only one that is right on all of them is
+submitted, so a repair that fails leaves the run as it was.
+"""
+
+import ast
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+import torch
+from torch import Tensor
+
+from masksynth.proposers.base import Candidate, Engine
+from masksynth.proposers.crossing import crossed
+from masksynth.proposers.edits import edited
+from masksynth.sandbox import CandidateError
+from masksynth.sandbox.compiler import compile_mask
+
+MAX_EDITS = 3  # one after another
+MAX_VARIATIONS = 120  # of one mask
+MAX_CODE_CHARACTERS = 8000
+
+_ROWS, _ROWS_WITH_LOOPS = 3000, 150  # labelled states to screen on
+_WORTH_ANOTHER_EDIT = 0.8  # the share of errors that an edit may leave
+
+
+@dataclass(frozen=True)
+class _Trial:
+    code: str
+    allowed: Tensor  # bool [moves]
+    blocked_wrongly: int
+    allowed_wrongly: int
+
+    @property
+    def errors(self) -> int:
+        return self.blocked_wrongly + self.allowed_wrongly
+
+
+def repair(engine: Engine, candidate: Candidate, others: Sequence[Candidate]) -> Candidate | None:
+    """Submit a mended `candidate`, if one is found."""
+    if not _can_be_edited(candidate):
+        return None
+    mates = [other for other in others if other is not candidate and _can_be_edited(other)]
+    screen = _Screen(engine, [candidate, *mates])
+    best, *known = screen.run(candidate.code, [each.code for each in (candidate, *mates)])
+    if best is None or not best.errors:  # its fault is one that these moves do not show
+        return None
+    partners = {
+        mate.number: trial
+        for mate, trial in zip(mates, known, strict=True)
+        if trial and not trial.blocked_wrongly
+    }
+    trials = [best]
+    for edits_left in range(MAX_EDITS, -1, -1):
+        for trial in trials:
+            if not trial.errors:
+                return _submit(engine, trial.code, "edit", candidate.number)
+        for trial in trials:
+            for number, partner in partners.items():
+                if not screen.score("", trial.allowed & partner.allowed).errors:
+                    code = crossed(trial.code, partner.code, engine.spec.problem.arguments)
+                    return _submit(engine, code, "crossing", candidate.number, number)
+        better = min(trials, key=lambda trial: trial.errors, default=best)
+        stalled = edits_left < MAX_EDITS and better.errors > _WORTH_ANOTHER_EDIT * best.errors
+        if stalled or not edits_left:
+            break
+        best = better
+        variations = [f"{code}\n" for code in islice(edited(ast.parse(best.code)), MAX_VARIATIONS)]
+        trials = [*filter(None, screen.run(candidate.code, variations))]
+    return None
+
+
+def _can_be_edited(candidate: Candidate) -> bool:
+    ran = candidate.verdict.verdict in ("invalid", "dead_end", "too_strict")
+    return ran and len(candidate.code) <= MAX_CODE_CHARACTERS
+
+
+def _submit(engine: Engine, code: str, operator: str, *parents: int) -> Candidate:
+    return engine.submit(code, found_by="repair", operator=operator, parents=parents)
+
+
+class _Screen:
+    """An even sample of the labelled moves, and a quick way to run many masks on it."""
+
+    def __init__(self, engine: Engine, candidates: Sequence[Candidate]) -> None:
+        self._engine = engine
+        offered = engine.spec.problem.arguments
+        quick = all(compile_mask(each.code, offered).loop_free for each in candidates)
+        groups = list(engine.judge.labelled())
+        stride = sum(len(g.owner) for g in groups) // (_ROWS if quick else _ROWS_WITH_LOOPS) + 1
+        self._groups = [(g.instances, g.owner[::stride], g.prefixes[::stride]) for g in groups]
+        self._allow = torch.cat([g.allow[::stride].flatten() for g in groups]).cpu()
+        self._forbid = torch.cat([g.forbid[::stride].flatten() for g in groups]).cpu()
+
+    def run(self, host: str, codes: Sequence[str]) -> list[_Trial | None]:
+        """A trial for each of `codes` that runs, in a worker started for `host`."""
+        try:
+            mask = self._engine.sandbox.load(host, self._engine.spec.problem)
+            answers = mask.screen(codes, self._groups)
+        except CandidateError:  # an edit made a loop endless, which ends the worker for them all
+            return [None] * len(codes)
+        return [
+            None if allowed is None else self.score(code, allowed)
+            for code, allowed in zip(codes, answers, strict=True)
+        ]
+
+    def score(self, code: str, allowed: Tensor) -> _Trial:
+        blocked_wrongly = int((self._allow & ~allowed).count_nonzero())
+        return _Trial(code, allowed, blocked_wrongly, int((self._forbid & allowed).count_nonzero()))
