@@ -31,7 +31,7 @@ class DistanceLimit(Constraint):
         yield length_argument(advanced=False)
         yield Argument(
             "distance_there",
-            "distance of this route once it has reached each node",
+            "distance of this route, the leg to each node included",
             PER_NODE,
             "float",
             "distance",

@@ -62,9 +62,9 @@ class Pairs(Constraint):
         yield "Customers come in pairs: goods go from a pickup to its delivery on the same route."
 
     def rules(self) -> Iterator[str]:
-        yield "A delivery may not be visited unless its goods are aboard."
+        yield "A delivery may not be chosen while its goods are not aboard."
         if not self.problem.one_route:
-            yield "The depot may not be chosen while any goods are aboard."
+            yield "The depot may not be chosen while any pairs are unfinished."
 
     def fields(self) -> Iterator[Field]:
         yield Field("pairs", "pair", "node", "A pickup and its delivery.", width=2)
@@ -74,7 +74,7 @@ class Pairs(Constraint):
         yield Argument("is_delivery", "True at deliveries", PER_NODE, "bool", None, _is_delivery)
         meaning = "True at each delivery whose goods are aboard"
         yield from_running("goods_aboard", meaning, None, _ABOARD)
-        meaning = "number of pairs whose goods are aboard"
+        meaning = "number of unfinished pairs, whose pickup has been made"
         yield from_running("pairs_aboard", meaning, "count", _OPEN, self.problem.one_route)
         meaning = "number of the other node of each node's pair; a depot's own number"
         yield Argument("partner", meaning, PER_NODE, "long", "node", _partner, advanced=True)

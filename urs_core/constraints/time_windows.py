@@ -76,7 +76,7 @@ class TimeWindows(Constraint):
     def rules(self) -> Iterator[str]:
         yield "A vehicle may not arrive at a customer after that customer's window closes."
         if not self.problem.has("open_routes"):
-            yield "After travel, waiting, service and the way home, it may not be past the horizon."
+            yield "The departure from a customer plus the way home may not exceed the horizon."
 
     def fields(self) -> Iterator[Field]:
         yield Field("time_windows", "node", "distance", "When service may start.", width=2)

@@ -130,7 +130,7 @@ class Visits(Constraint):
     def _depot_arguments(self) -> Iterator[Argument]:
         yield Argument(
             "is_depot",
-            "True at depots, False at customers",
+            "True where the node to be chosen is a depot",
             PER_NODE,
             "bool",
             None,
@@ -140,7 +140,7 @@ class Visits(Constraint):
         )
         yield Argument(
             "at_depot",
-            "True if the vehicle stands at a depot, so its route is still empty",
+            "True if the vehicle stands at a depot now",
             PER_ROW,
             "bool",
             None,
