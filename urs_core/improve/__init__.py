@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import torch
 
 from urs_core.construct import Solution
-from urs_core.improve.search import Search
+from urs_core.improve.search import Search, cycle_collection_paused
 from urs_core.instance import Instance
 from urs_core.policies.base import Policy
 from urs_core.problem import Task
@@ -15,6 +15,7 @@ from urs_core.problem import Task
 __all__ = ["DEFAULT_SECONDS", "Improvement", "improve"]
 
 DEFAULT_SECONDS = 3.0
+SEARCHING_SHARE = 0.97  # the rest goes on freeing the routes met
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ def improve(
     The result is the first of them, or a better solution that the checker has passed. If they are
     infeasible, or there are none, the search first looks for a feasible one.
     """
-    deadline = time.monotonic() + time_limit
+    deadline = time.monotonic() + SEARCHING_SHARE * time_limit
     best = solutions[0] if solutions else None
     if time_limit <= 0:
         return Improvement(best)
@@ -56,7 +57,8 @@ def improve(
     try:
         search = Search(task, instance, seed, on_better=keep)
         search.start_from([solution.routes for solution in solutions])
-        search.run(deadline, policy, str(device))
+        with cycle_collection_paused():
+            search.run(deadline, policy, str(device))
     except KeyboardInterrupt:
         return Improvement(best, interrupted=True)
     return Improvement(best)

@@ -5,7 +5,10 @@ from bisect import insort
 from collections.abc import Sequence
 from operator import gt
 
-REFUSALS_TO_BAR = 12
+# A ceiling is set once this many routes should have passed above it, and none did.
+MISSING_PASSES = 8
+NEAR_THE_TOP = 0.93
+MEMORY = 100
 
 
 class Ceilings:
@@ -21,13 +24,18 @@ class Ceilings:
         self.barred = [math.inf] * measures
         self._refused: list[list[float]] = [[] for _ in range(measures)]
         self._suspicion = [0] * measures
+        self._pass_rate_near_top = [1.0] * measures
 
     def exceeded_by(self, measures: Sequence[float]) -> bool:
         """Whether some measure is higher than in any route that has passed."""
         return any(map(gt, measures, self.passed))
 
     def learn(self, measures: Sequence[float], feasible: bool) -> None:
+        rates = self._pass_rate_near_top
         if not self.exceeded_by(measures):
+            for index, value in enumerate(measures):
+                if value > NEAR_THE_TOP * self.passed[index]:
+                    rates[index] += (feasible - rates[index]) / MEMORY
             return
         higher = [index for index, value in enumerate(measures) if value > self.passed[index]]
         if feasible:
@@ -40,9 +48,9 @@ class Ceilings:
         culprit = max(higher, key=self._suspicion.__getitem__)
         refused = self._refused[culprit]
         insort(refused, measures[culprit])
-        del refused[REFUSALS_TO_BAR:]
-        if len(refused) == REFUSALS_TO_BAR:
-            self.barred[culprit] = refused[-1]
+        needed = int(MISSING_PASSES / max(rates[culprit], 1 / MEMORY))
+        if len(refused) > needed:
+            self.barred[culprit] = refused[needed]
 
     def forget(self) -> None:
         for index, highest in enumerate(self.passed):

@@ -41,7 +41,9 @@ class Inserter:
             offer = route.offers[job] = self._next_offer(route, job, BEFORE_ALL_OFFERS)
         return offer
 
-    def insert(self, routes: Sequence[Route], job: int, budget: float) -> tuple[int, Route] | None:
+    def insert(
+        self, routes: Sequence[Route], job: int, budget: float
+    ) -> tuple[Route, Route] | None:
         """Which of `routes` takes `job` most cheaply, for less than `budget`, and the result."""
         offers = [route.offers.get(job) or self.offer(route, job) for route in routes]
         while (offer := min(offers, default=NO_OFFER))[0] < budget:
@@ -49,7 +51,7 @@ class Inserter:
             route = routes[index]
             grown = self._book.route(self._with_job(route.nodes, job, offer))
             if self._may_pass(grown):
-                return index, grown
+                return route, grown
             if not self._ceilings.exceeded_by(grown.measures):
                 self.orders.explain(grown.nodes, offer[1] + 1)
             offers[index] = route.offers[job] = self._next_offer(route, job, offer)

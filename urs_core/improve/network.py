@@ -86,7 +86,7 @@ class Network:
             # Prize comes first, but a shorter route must count too: it makes room for more.
             prizes = self.instance["prize"]
             budget = min(self.instance["distance_limit"], self.size * self.longest_arc) or 1.0
-            rate = 6 * budget / (sum(prizes) or 1.0)
+            rate = 2.5 * budget / (sum(prizes) or 1.0)
             return [rate * prize for prize in prizes]
         if self.problem.optional_customers:
             return list(self.instance["penalty"])

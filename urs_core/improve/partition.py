@@ -7,6 +7,7 @@ import sys
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import chain, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -14,12 +15,14 @@ from scipy.optimize import Bounds, LinearConstraint, linprog, milp
 from scipy.sparse import csc_array
 
 from urs_core.improve.plan import Change, Plan
-from urs_core.improve.routes import Route
+from urs_core.improve.routes import Route, RouteBook
 
-POOL_SIZE = 20_000
+POOL_SIZE = 30_000
 REGION_CUSTOMERS = 200
-RELAXED_COLUMNS = 3_000
-INTEGER_COLUMNS = 400
+PRICED_COLUMNS = 12_000
+PRICING_ROUNDS = 4
+COLUMNS_PER_ROUND = 300
+INTEGER_COLUMNS = 300
 
 
 class _Model(NamedTuple):
@@ -28,22 +31,26 @@ class _Model(NamedTuple):
     uses: np.ndarray  # [fleet limits, routes]
     vehicles: np.ndarray  # [fleet limits]
 
+    def only(self, columns: np.ndarray) -> "_Model":
+        return _Model(
+            self.costs[columns], self.serves[:, columns], self.uses[:, columns], self.vehicles
+        )
+
 
 class Pool:
-    """The shortest checked route for each depot and set of customers, most recently seen last."""
+    """Routes met on the way. Those of visited solutions are known to fit well with others."""
 
-    def __init__(self, rng: random.Random) -> None:
-        self._rng = rng
-        self._routes: dict[frozenset[int], Route] = {}
+    def __init__(self, book: RouteBook, rng: random.Random) -> None:
+        self._book, self._rng = book, rng
+        self._met: dict[Route, None] = {}
+        self._visited: dict[Route, None] = {}
 
-    def add(self, routes: Iterable[Route]) -> None:
-        for route in routes:
-            if len(route.nodes) > 1:
-                stops = frozenset(route.nodes)
-                known = self._routes.pop(stops, route)
-                self._routes[stops] = known if known.length <= route.length else route
-        if len(self._routes) > POOL_SIZE:
-            self._routes = dict(list(self._routes.items())[POOL_SIZE // 2 :])
+    def add(self, routes: Iterable[Route], visited: bool = False) -> None:
+        kept = self._visited if visited else self._met
+        kept.update(dict.fromkeys(routes))
+        if len(kept) > POOL_SIZE:
+            for route in list(islice(kept, POOL_SIZE // 2)):
+                del kept[route]
 
     @staticmethod
     def regions(plan: Plan) -> int:
@@ -54,14 +61,34 @@ class Pool:
         """Replace a region's routes by the best from the pool, within the fleet limits."""
         deadline = time.monotonic() + seconds
         region = plan.region(self._rng.choice(plan.network.customers), REGION_CUSTOMERS)
-        inside = {node for route in region for node in route.nodes}.union(plan.network.homes)
-        columns = [route for stops, route in self._routes.items() if stops <= inside]
-        if len(region) < 2 or len(columns) <= len(region):
+        if len(region) < 2:
             return None
-        columns = region + columns[-RELAXED_COLUMNS:]
+        columns = self._columns(plan, region)
+        model = _model(plan, region, columns)
+        incumbent = np.arange(len(region))
         with _stdout_discarded():
-            chosen = _solve(_model(plan, region, columns), len(region), deadline)
-        return None if chosen is None else Change(region, [columns[index] for index in chosen])
+            promising = _promising(model, len(region), deadline)
+            passed = [index for index in promising if self._book.passes(columns[index])]
+            core = np.union1d(incumbent, passed).astype(int)
+            chosen = _partition(model.only(core), deadline) if passed else None
+        return None if chosen is None else Change(region, [columns[i] for i in core[chosen]])
+
+    def _columns(self, plan: Plan, region: list[Route]) -> list[Route]:
+        """The region's routes, then the shortest for each other set of its nodes, newest first."""
+        inside = {node for route in region for node in route.nodes}.union(plan.network.homes)
+        shortest: dict[frozenset[int], Route] = {}
+        for route in chain(reversed(self._visited), reversed(self._met)):
+            if (
+                len(route.nodes) > 1
+                and route.feasible is not False
+                and inside.issuperset(route.nodes)
+            ):
+                stops = frozenset(route.nodes)
+                if route.length <= shortest.get(stops, route).length:
+                    shortest[stops] = route
+                if len(shortest) == PRICED_COLUMNS:
+                    break
+        return [*region, *shortest.values()]
 
 
 def _model(plan: Plan, region: Sequence[Route], columns: Sequence[Route]) -> _Model:
@@ -83,38 +110,49 @@ def _model(plan: Plan, region: Sequence[Route], columns: Sequence[Route]) -> _Mo
     return _Model(costs, serves, uses, np.minimum(vehicles, len(customers)))
 
 
-def _solve(model: _Model, incumbent: int, deadline: float) -> list[int] | None:
-    """Columns that may beat the first `incumbent`, among those of least reduced cost."""
-    costs, serves, uses, vehicles = model
-    relaxed = linprog(
-        costs,
-        A_ub=uses,
-        b_ub=vehicles,
-        A_eq=serves,
-        b_eq=np.ones(serves.shape[0]),
-        options={"time_limit": max(deadline - time.monotonic(), 0), "presolve": False},
-    )
-    if not relaxed.success:
-        return None
-    reduced = relaxed.lower.marginals
-    gap = costs[:incumbent].sum() - relaxed.fun
-    if gap < 1e-9:
-        return None
-    if np.allclose(relaxed.x, relaxed.x.round()):
-        return np.flatnonzero(relaxed.x > 0.5).tolist()
+def _promising(model: _Model, incumbent: int, deadline: float) -> list[int]:
+    """The columns of least reduced cost that could help to beat the first `incumbent`.
+
+    The relaxation is solved on a growing part of the columns, which is far quicker than on all.
+    """
+    active = np.arange(min(len(model.costs), incumbent + COLUMNS_PER_ROUND))
+    reduced, gap = model.costs, 0.0
+    for _ in range(PRICING_ROUNDS):
+        costs, serves, uses, vehicles = model.only(active)
+        relaxed = linprog(
+            costs,
+            A_ub=uses,
+            b_ub=vehicles,
+            A_eq=serves,
+            b_eq=np.ones(serves.shape[0]),
+            options={"time_limit": max(deadline - time.monotonic(), 0), "presolve": False},
+        )
+        if not relaxed.success:
+            break
+        reduced = model.costs - relaxed.eqlin.marginals @ model.serves
+        reduced -= relaxed.ineqlin.marginals @ model.uses
+        gap = model.costs[:incumbent].sum() - relaxed.fun
+        if reduced.min() > -1e-7:
+            break
+        entering = np.argsort(reduced)[:COLUMNS_PER_ROUND]
+        active = np.union1d(active, entering)
     best = np.argsort(reduced)[:INTEGER_COLUMNS]
-    core = np.union1d(best[reduced[best] < gap], np.arange(incumbent))
+    return best[reduced[best] < gap].tolist() if gap > 1e-9 else []
+
+
+def _partition(model: _Model, deadline: float) -> np.ndarray | None:
+    """Which columns serve everyone once at least cost: bool [routes]."""
     result = milp(
-        costs[core],
-        integrality=np.ones(len(core)),
+        model.costs,
+        integrality=np.ones(len(model.costs)),
         bounds=Bounds(0, 1),
         constraints=[
-            LinearConstraint(serves[:, core], 1, 1),
-            LinearConstraint(uses[:, core], 0, vehicles),
+            LinearConstraint(model.serves, 1, 1),
+            LinearConstraint(model.uses, 0, model.vehicles),
         ],
         options={"time_limit": max(deadline - time.monotonic(), 0)},
     )
-    return None if result.x is None else core[result.x > 0.5].tolist()
+    return None if result.x is None else result.x > 0.5
 
 
 @contextmanager

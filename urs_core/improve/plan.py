@@ -71,6 +71,11 @@ class Plan:
         routes = dict.fromkeys(map(self.route_of.get, self.network.neighbours(node)))
         return [route for route in routes if route is not None]
 
+    def absent_near(self, node: int) -> list[int]:
+        job_of = self.network.job_of
+        near = dict.fromkeys(job_of[other] for other in [node, *self.network.neighbours(node)])
+        return [job for job in near if job in self.absent]
+
     def region(self, node: int, customers: int) -> list[Route]:
         """Routes around a node: at least two if there are, and up to `customers` customers."""
         out = self.network.out[node]

@@ -52,5 +52,5 @@ class Redecode:
             if solution.feasible
         ]
         for routes in alternatives:
-            self._pool.add(filter(book.passes, routes))
+            self._pool.add(routes)
         return Change(region, alternatives[0]) if alternatives else None

@@ -1,10 +1,12 @@
 """Simulated annealing over all the moves, sharing the time by what has been paying."""
 
+import gc
 import math
 import random
 import statistics
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -19,6 +21,7 @@ from urs_core.improve.plan import Change, Plan, listed
 from urs_core.improve.recreate import Recreate
 from urs_core.improve.redecode import Redecode
 from urs_core.improve.reorder import Reorder
+from urs_core.improve.reselect import Reselect
 from urs_core.improve.routes import Route, RouteBook
 from urs_core.instance import Instance, Routes
 from urs_core.policies.base import Policy
@@ -27,8 +30,8 @@ from urs_core.problem import Task
 ROUND_SECONDS = 0.1
 FORGETTING_SECONDS = 0.5
 # In typical arcs. Heat pays only if there is time to cool: this much per customer, or more.
-FIRST_TEMPERATURE = 0.5
-LAST_TEMPERATURE = 0.02
+FIRST_TEMPERATURE = 1.2
+LAST_TEMPERATURE = 0.08
 SECONDS_PER_CUSTOMER = 0.04
 IDLE_SHARE = 0.2
 LONG_ROUTE = 25
@@ -37,6 +40,18 @@ SLOW_MOVE_SECONDS = 0.3
 PARTITIONINGS = (0.4, 0.65, 0.88)
 PARTITIONING_SHARE = 0.06
 LONGEST_PARTITIONING = 2.0
+
+
+@contextmanager
+def cycle_collection_paused() -> Iterator[None]:
+    """Routes form no cycles, and scanning them for some took a tenth of the time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 @dataclass
@@ -77,7 +92,7 @@ class Search:
         self._network = Network(task.problem, instance, costs)
         self._book = RouteBook(self._network, task.check)
         self._inserter = Inserter(self._book)
-        self._pool = Pool(self._rng)
+        self._pool = Pool(self._book, self._rng)
         self._plan = Plan(self._network, [])
         self._coupled = task.problem.optional_customers
         self._sign = -1 if task.problem.maximises else 1
@@ -98,7 +113,7 @@ class Search:
             for route in routes:
                 book.record(route, feasible=True)
         for others in alternatives:
-            self._pool.add(filter(book.passes, others))
+            self._pool.add(filter(book.passes, others), visited=True)
         self._inserter.orders.calibrate(routes, self._rng)
         self._plan = Plan(network, routes)
         self._note_plan()
@@ -154,7 +169,11 @@ class Search:
 
     def _moves(self, reorder: Reorder, policy: Policy | None, device: str) -> list[_Move]:
         task, book, rng, plan = self._task, self._book, self._rng, self._plan
-        moves = [_Move(Recreate(book, self._inserter, rng), 1), _Move(reorder.settle, 0.04)]
+        if task.problem.optional_customers:
+            moves = [_Move(Reselect(book, self._inserter, rng), 1)]
+        else:
+            moves = [_Move(Recreate(book, self._inserter, self._pool, rng), 1)]
+        moves.append(_Move(reorder.settle, 0.04))
         if task.problem.one_route or len(plan.route_of) > LONG_ROUTE * len(plan.routes):
             plain_tour = task.problem.one_route and not task.problem.optional_customers
             moves.append(
@@ -215,7 +234,7 @@ class Search:
         if extra >= slack or not self._is_feasible(change):
             return False
         plan.apply(change)
-        self._pool.add(change.added)
+        self._pool.add(change.added, visited=True)
         self._note_plan()
         return extra < -network.tolerance
 
