@@ -28,5 +28,5 @@ class Asymmetric(Constraint):
         arcs = draft.integers(draft.nodes, draft.nodes, low=0, high=_RESOLUTION - 1)
         if draft.tiny:
             step = _RESOLUTION // GRID
-            arcs = draft.where_on_grid((arcs / step).ceil() * step, arcs)
+            arcs = draft.where_on_grid((arcs / step).round() * step, arcs)  # some cost 0
         draft.tensors["distance_matrix"] = shortest_paths(arcs.int()).double() / _RESOLUTION

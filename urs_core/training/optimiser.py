@@ -4,6 +4,7 @@ import torch
 from torch import Tensor
 
 from urs_core.policies.network import Network
+from urs_core.training.muon import Muon
 from urs_core.training.recipe import Recipe
 
 _MUON_FROM = 32  # narrower matrices gain nothing from being orthogonalised
@@ -26,9 +27,7 @@ class Optimiser:
             torch.optim.AdamW(rest, weight_decay=decay, fused=True)
         ]
         if matrices:
-            self._parts.append(
-                torch.optim.Muon(matrices, weight_decay=decay, adjust_lr_fn="match_rms_adamw")
-            )
+            self._parts.append(Muon(matrices, decay))
 
     def step(self, rate: float) -> None:
         """Apply the gradients and clear them."""

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 import torch
 
@@ -29,6 +30,16 @@ class Progress:
     steps: int = 0
     seconds: float = 0.0
     instances: dict[str, int] = field(default_factory=dict)  # seen, by problem
+
+
+class Step(NamedTuple):
+    """A batch just trained on. `cost` is the mean over its instances of the best rollout."""
+
+    problem: str
+    cost: float
+    steps: int
+    seconds: float
+    share_done: float
 
 
 class Trainer:
@@ -68,12 +79,9 @@ class Trainer:
     def train(
         self,
         tasks: Mapping[str, Task],
-        on_step: Callable[[Batch, float], None] = lambda batch, cost: None,
+        on_step: Callable[[Step], None] = lambda step: None,
     ) -> None:
-        """Train to the recipe's end. `on_step` gets each batch's mean best cost.
-
-        It saves every minute and on the way out, whatever the reason.
-        """
+        """Train to the recipe's end. It saves every minute, and on the way out for any reason."""
         progress = self.progress
         began, saved = time.monotonic() - progress.seconds, progress.seconds
         precision = torch.get_float32_matmul_precision()
@@ -93,7 +101,10 @@ class Trainer:
                 progress.instances[batch.name] = progress.instances.get(batch.name, 0) + seen
                 progress.steps += 1
                 progress.seconds = processes.agreed(time.monotonic() - began, self._device)
-                on_step(batch, cost)
+                if processes.rank() == 0:
+                    on_step(
+                        Step(batch.name, cost, progress.steps, progress.seconds, self.share_done)
+                    )
                 if progress.seconds - saved >= _SECONDS_BETWEEN_SAVES:
                     self._save()
                     saved = progress.seconds

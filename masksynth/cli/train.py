@@ -1,0 +1,116 @@
+"""`masksynth train`."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from masksynth.cli import output
+from masksynth.cli.options import Device, DeviceOption, JsonOption, finite
+from masksynth.errors import InputError
+
+if TYPE_CHECKING:
+    from urs_core.training.trainer import Step
+
+_SECONDS_BETWEEN_LINES = 30
+_PRESET_HELP = (
+    "urs, urs-cpu, urs-paper, pmsa-bitsp, pmsa-bicvrp, pmsa-bitsp-paper or pmsa-bicvrp-paper. "
+    "[default: urs on CUDA, else urs-cpu]"
+)
+
+
+def command(
+    out: Annotated[
+        Path, typer.Option(metavar="DIR", help="Where the checkpoint and the weights go.")
+    ] = Path("runs/training"),
+    preset: Annotated[str | None, typer.Option(metavar="NAME", help=_PRESET_HELP)] = None,
+    specs: Annotated[
+        list[str] | None,
+        typer.Option("--spec", metavar="SPEC", help="Train on these, in place of the preset's."),
+    ] = None,
+    minutes: Annotated[
+        float | None, typer.Option(callback=finite, help="Train for this long in all.")
+    ] = None,
+    steps: Annotated[int | None, typer.Option(help="Train on this many batches in all.")] = None,
+    start_from: Annotated[
+        str | None,
+        typer.Option("--from", metavar="WEIGHTS", help="Fine-tune a file, or urs as shipped."),
+    ] = None,
+    settings: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="NAME=VALUE", help="Change the recipe or the network."),
+    ] = None,
+    seed: Annotated[int | None, typer.Option(min=0, max=2**31 - 1, metavar="N")] = None,
+    resume: Annotated[bool, typer.Option("--resume", help="Go on from the checkpoint.")] = False,
+    device: DeviceOption = Device.AUTO,
+    json: JsonOption = False,
+) -> None:
+    """Train or fine-tune a policy under synthesised masks.
+
+    A checkpoint is saved every minute and on Ctrl-C. Use the result with `solve --weights`.
+
+    Examples:
+      masksynth train --minutes 30 --out runs/mine
+      masksynth train --resume --minutes 60 --out runs/mine
+      masksynth train --from urs --spec my_problem.yaml --set learning_rate=1e-4 --minutes 10
+      torchrun --nproc-per-node 4 -m masksynth train --preset urs-paper
+    """
+    from masksynth.sandbox import preload
+
+    preload()
+    from masksynth.training import train
+
+    named = {"problems": specs, "minutes": minutes, "steps": steps, "seed": seed}
+    changes = dict(map(_parse_setting, settings or []))
+    changes |= {name: value for name, value in named.items() if value is not None}
+    log = _Log(json)
+    with output.progress("finding masks") as update:
+
+        def on_step(step: Step) -> None:
+            update(f"training: {step.share_done:.0%}, step {step.steps}, {step.problem}")
+            log.add(step)
+
+        weights = train(
+            out,
+            preset,
+            changes,
+            start_from=start_from,
+            resume=resume,
+            device=device,
+            on_step=on_step,
+        )
+    if json:
+        output.json_line({"weights": str(weights)})
+    else:
+        output.say(f"The weights are in {weights}")
+
+
+def _parse_setting(text: str) -> tuple[str, Any]:
+    from masksynth.formats.text import parse_yaml
+
+    name, equals, value = text.partition("=")
+    if not equals:
+        raise InputError(f"--set {text}: write NAME=VALUE, as in --set layers=3")
+    return name.strip().lower().replace("-", "_"), parse_yaml(value, f"--set {name}")
+
+
+class _Log:
+    """Now and then, the mean best cost of each problem since the last line."""
+
+    def __init__(self, json: bool):
+        self._json, self._printed_at = json, -float(_SECONDS_BETWEEN_LINES)
+        self._costs: dict[str, list[float]] = {}
+
+    def add(self, step: Step) -> None:
+        self._costs.setdefault(step.problem, []).append(step.cost)
+        if step.seconds - self._printed_at < _SECONDS_BETWEEN_LINES and step.share_done < 1:
+            return
+        means = {name: sum(costs) / len(costs) for name, costs in sorted(self._costs.items())}
+        self._costs, self._printed_at = {}, step.seconds
+        if self._json:
+            output.json_line({"steps": step.steps, "seconds": step.seconds, "costs": means})
+        else:
+            costs = ", ".join(f"{name} {mean:.3f}" for name, mean in means.items())
+            output.note(f"step {step.steps}, {step.seconds:.0f} s: {costs}")
