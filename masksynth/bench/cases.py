@@ -21,8 +21,12 @@ Suite = Literal["variants", "files", "sets"]
 
 BEST_KNOWN = "best_known.json"
 _INSTANCE_SUFFIXES = (".vrp", ".tsp", ".atsp", ".txt", ".json", ".npz")
-_UNSEEN = tuple(name for name in VARIANT_NAMES if name not in TRAINING_VARIANTS)
-_VARIANT_GROUPS = {"ALL": TRAINING_VARIANTS + _UNSEEN, "SEEN": TRAINING_VARIANTS, "UNSEEN": _UNSEEN}
+UNSEEN_VARIANTS = tuple(name for name in VARIANT_NAMES if name not in TRAINING_VARIANTS)
+_VARIANT_GROUPS = {
+    "ALL": TRAINING_VARIANTS + UNSEEN_VARIANTS,
+    "SEEN": TRAINING_VARIANTS,
+    "UNSEEN": UNSEEN_VARIANTS,
+}
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,8 @@ try:
 except ModuleNotFoundError:
     raise InputError("references need PyVRP: pip install 'masksynth[pyvrp]'") from None
 
+_Matrix = np.ndarray[Any, Any]  # int64 [nodes, nodes]; PyVRP's stubs refuse a precise type
+
 _DIGITS = 6  # kept of the longest distance and of the capacity
 _NOISE = 1e-6  # a scaled value this near to an integer is that integer
 
@@ -81,13 +83,13 @@ class PyvrpModel:
             for node, kind in zip(pair, (kinds.PICKUP, kinds.DELIVERY), strict=True)
         }
 
-    def _legs(self, matrix: ArrayLike) -> NDArray[np.int64]:
+    def _legs(self, matrix: ArrayLike) -> _Matrix:
         legs = _up(matrix, self._scale)
         if self._problem.has("open_routes"):
             legs[:, : self._depots] = 0
         return legs
 
-    def _distances(self) -> tuple[NDArray[np.int64], int]:
+    def _distances(self) -> tuple[_Matrix, int]:
         """The matrix, and the longest route allowed."""
         distances = self._legs(self._instance["distance_matrix"])
         limit = int(distances.max(axis=1).sum())
@@ -98,12 +100,14 @@ class PyvrpModel:
             distances[np.ix_(demand < 0, demand > 0)] = limit + 1
         return distances, limit
 
-    def _durations(self) -> NDArray[np.int64]:
+    def _durations(self) -> _Matrix:
         if "service_time" not in self._instance:
             return np.zeros((self._nodes, self._nodes), dtype=np.int64)
-        return self._legs(self._instance.get("duration_matrix", self._instance["distance_matrix"]))
+        return self._legs(
+            self._instance.get("duration_matrix") or self._instance["distance_matrix"]
+        )
 
-    def _window(self, node: int) -> dict[str, int]:
+    def _window(self, node: int) -> dict[str, Any]:
         if not self._problem.has("time_windows"):
             return {}
         opens, closes = self._instance["time_windows"][node]
@@ -147,7 +151,7 @@ class PyvrpModel:
         instance = self._instance
         fleet = [1 if self._problem.one_route else self._nodes - self._depots]
         fleet += [instance[k] for k in ("max_vehicles", "max_vehicles_per_depot") if k in instance]
-        limits: dict[str, Any] = self._window(depot)
+        limits = self._window(depot)
         if self._problem.has("duration_limit"):
             limits["shift_duration"] = int(_down(instance["duration_limit"], self._scale))
         return pyvrp.VehicleType(

@@ -83,7 +83,7 @@ def _reach_minimum_prize(problem: Problem, instance: Instance, seconds: float) -
     collect more than it must and lie a little above the optimum.
     """
     check = builtin_check(problem)
-    prize = instance.get("realised_prize", instance["prize"])
+    prize = instance.get("realised_prize") or instance["prize"]
     first_weight = sum(instance["penalty"]) / (sum(prize) or 1) / 4 or 1.0
     weight, too_low = 0.0, 0.0
     enough: float | None = None

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from masksynth.bench import paper
+from masksynth.bench.cases import UNSEEN_VARIANTS
 from masksynth.bench.measurements import Measurement
 from masksynth.text import printable
 from urs_core.variants import TRAINING_VARIANTS
@@ -55,15 +56,15 @@ def _variant_tables(measurements: Group) -> list[Table]:
         ]
 
     found, means = [], []
-    for title, seen, published in [
-        ("Seen in training", True, paper.SEEN_MEAN),
-        ("Unseen", False, paper.UNSEEN_MEAN),
+    for title, names, published in [
+        ("Seen in training", TRAINING_VARIANTS, paper.SEEN_MEAN),
+        ("Unseen", UNSEEN_VARIANTS, paper.UNSEEN_MEAN),
     ]:
-        groups = {n: g for n, g in by_variant.items() if (n in TRAINING_VARIANTS) == seen}
+        groups = {name: group for name, group in by_variant.items() if name in names}
         if groups:
             rows = [row(name, group, paper.GAPS.get(name)) for name, group in groups.items()]
             found.append(Table(title, ["Variant", *header], rows))
-            whole = len(groups) == (11 if seen else 99)
+            whole = len(groups) == len(names)
             members = [m for group in groups.values() for m in group]
             means.append(row(f"{title} ({len(groups)})", members, published if whole else None))
     means.append(row(f"All ({len(by_variant)})", measurements, None))

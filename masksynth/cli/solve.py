@@ -129,7 +129,12 @@ def show(result: Result, json: bool, with_routes: bool, failure: str) -> None:
 def _show_failure(file: str, error: InputError, json_line: bool) -> None:
     output.error(str(error))
     if json_line:  # so that the lines of a batch still match its files
-        unsolved = {"feasible": False, "objective": None, "routes": [], "violations": []}
+        unsolved: dict[str, object] = {
+            "feasible": False,
+            "objective": None,
+            "routes": [],
+            "violations": [],
+        }
         output.json_line({"file": file, **unsolved, "error": str(error)})
 
 

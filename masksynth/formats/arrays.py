@@ -53,7 +53,7 @@ def plain(array: np.ndarray) -> Any:
 def _check_shape(value: Any, shape: list[int], where: str, nodes: int) -> None:
     if not shape:
         if type(value) not in _NUMBERS:
-            hint = "; remove the quotes" if isinstance(value, str) else ""
+            hint = "; write a number, without quotes" if isinstance(value, str) else ""
             raise InputError(f"{where} must be one number, not {quoted(value)}{hint}")
         return
     if not isinstance(value, list | tuple | np.ndarray):

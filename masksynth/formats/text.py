@@ -16,7 +16,7 @@ MEGABYTE = 1_000_000
 MAX_TEXT_BYTES = 1 * MEGABYTE  # specs, masks, solutions
 MAX_INSTANCE_BYTES = 100 * MEGABYTE
 MAX_NESTING = 32
-MAX_JSON_CONTAINERS = 1_000_000
+MAX_JSON_CONTAINERS = 200_000
 MAX_YAML_VALUES = 1_000_000  # with every alias written out
 
 # Strings are matched so that the brackets inside them are passed over.
@@ -68,10 +68,9 @@ def parse_json(text: str, source: str) -> Any:
     try:
         return json.loads(text, object_pairs_hook=without_repeats)
     except json.JSONDecodeError as error:
-        hint = "; the file seems to be cut off" if error.pos >= len(text.rstrip()) else ""
         raise InputError(
             f"{source}: line {error.lineno}, column {error.colno}: "
-            f"not valid JSON: {error.msg}{hint}"
+            f"not valid JSON: {_json_fault(error)}"
         ) from None
     except InputError:
         raise
@@ -162,6 +161,17 @@ def _check_yaml_shape(text: str, source: str) -> None:
             raise InputError(
                 f"{source}: aliases expand to more than the limit of {MAX_YAML_VALUES:,} values"
             )
+
+
+def _json_fault(error: json.JSONDecodeError) -> str:
+    rest = error.doc[error.pos : error.pos + 30].strip()
+    if not rest or error.msg.startswith("Unterminated"):
+        return "it stops in the middle; the file seems to be cut off"
+    if rest.startswith(("//", "/*", "#", "```")):
+        return f"remove {quoted(rest.splitlines()[0])}, since JSON has no comments"
+    if rest[0] in "]}" and error.doc[: error.pos].rstrip().endswith(","):
+        return f"remove the comma before {rest[0]}"
+    return f"{error.msg}, at {quoted(rest)}"
 
 
 def _yaml_fault(error: yaml.MarkedYAMLError, text: str) -> str:

@@ -28,7 +28,7 @@ from urs_core.problem import Task
 from urs_core.weights import load_policy
 
 # On a CPU, batches are no faster, and alone a file gives the same routes wherever it is listed.
-_FILES_PER_GPU_BATCH = 128
+FILES_PER_BATCH = {"cpu": 1, "cuda": 128}
 _DEAD_END = "every attempt reached a point where the mask allows no move"
 
 
@@ -76,7 +76,7 @@ class Solver:
         """One outcome per source, in order and as each is ready. A bad one stops no other."""
         if not (math.isfinite(time_limit) and time_limit >= 0):
             raise InputError(f"the time limit is {time_limit}; give seconds, 0 or more")
-        size = _FILES_PER_GPU_BATCH if self.device.type == "cuda" else 1
+        size = FILES_PER_BATCH[self.device.type]
         for first in range(0, len(sources), size):
             opened = [self._try_open(source) for source in sources[first : first + size]]
             for _, group in groupby(opened, key=_batch_key):

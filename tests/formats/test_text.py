@@ -69,9 +69,24 @@ def test_brackets_in_strings_are_not_nesting(parse):
     assert parse(json.dumps([text]), "f") == [text]
 
 
-def test_cut_off_json_says_so():
-    with pytest.raises(InputError, match=r"line 2.*cut off"):
-        parse_json('{"a":\n [1, 2', "f")
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ('{"a":\n [1, 2', "line 2.*cut off"),
+        ('{"capa', "cut off"),
+        ('{"a": [1, 2],\n}', "comma"),
+        ('// mine\n{"a": 1}', "no comments"),
+        ("{'a': 1}", "double quotes"),
+    ],
+)
+def test_json_faults_name_the_cause(text, cause):
+    with pytest.raises(InputError, match=cause):
+        parse_json(text, "f")
+
+
+def test_json_with_too_many_lists_is_refused_unparsed():
+    with pytest.raises(InputError, match="limit of 200,000 lists"):
+        parse_json("[" + "[]," * 200_001 + "never read", "f")
 
 
 def test_aliases_work_until_they_multiply():

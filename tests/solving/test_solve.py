@@ -6,7 +6,8 @@ import vrplib
 
 from masksynth.errors import InputError
 from masksynth.formats.instances import instance_from_data
-from masksynth.solving import solver
+from masksynth.masks import NoMaskError
+from masksynth.solving import solver, tasks
 from masksynth.solving.servable import refuse_unservable
 from tests.support.cli import masksynth
 from tests.support.instance_files import ATSP, CVRP, CVRP_SOLUTION, JSON, SOLOMON, write
@@ -74,6 +75,30 @@ def test_a_batch_keeps_its_order_and_outlives_a_bad_file(tmp_path):
         assert vrplib.read_solution(out / f"{stem}.sol")["cost"] == cost
         assert masksynth("check", files[file], out / f"{stem}.sol").status == 0
         assert (out / f"{stem}.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_files_that_share_a_batch_get_their_own_results(monkeypatch):
+    monkeypatch.setitem(solver.FILES_PER_BATCH, "cpu", 4)
+    one = {"variant": "cvrp", "coordinates": [[0, 0], [3, 4]], "demand": [0, 1], "capacity": 1}
+    sources = [CROSS, one, CROSS | {"capacity": 2}, CROSS | {"capacity": 1}, one]
+    with solver.Solver(device="cpu") as batched:
+        *solved, bad, last = batched.solve_each(sources, time_limit=0.05)
+    assert [result.objective for result in [*solved, last]] == [160, 10, 280, 10]
+    assert "no trip can serve" in str(bad)
+
+
+def test_rules_that_search_cannot_express_are_a_clean_negative(tmp_path, monkeypatch):
+    searches = []
+
+    def fails(spec, *_):
+        searches.append(spec.name)
+        raise NoMaskError("search cannot express these rules")
+
+    monkeypatch.setattr(tasks, "mask_for", fails)
+    path = write(tmp_path, "tiny.vrp", CVRP)
+    result = masksynth("solve", path, path, "--json")
+    assert (result.status, searches) == (1, ["cvrp"])
+    assert result.lines[1]["violations"] == ["search cannot express these rules"]
 
 
 def test_plain_output(tmp_path):
