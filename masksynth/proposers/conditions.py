@@ -15,7 +15,7 @@ _SYNONYMS = {"&&": "and", "&": "and", "||": "or", "|": "or", "~": "not", "!": "n
 _SYNONYMS |= {"≤": "<=", "≥": ">=", "true": "True", "false": "False"}
 _WORD = re.compile(r"&&?|\|\|?|[~≤≥]|!(?!=)|[A-Za-z_]\w*")
 _LEAD = re.compile(r"\s*(?:[-*>]\s+|\d+\.\s+)?(?:(?:return|if|elif)\b|(\w+)[\s*]*[|:]?=(?!=))?")
-_GOES_ON = re.compile(r"\s*(?:(?:and|or)\b|[&|)])")
+_GOES_ON = re.compile(r"\s*(?:(?:and|or)\b|[&|)])", re.I)
 
 
 def read_conditions(reply: str, names: Collection[str]) -> list[ast.expr]:

@@ -87,7 +87,7 @@ class _Lifter:
     def _value(self, node: ast.expr) -> _Value:
         match node:
             case ast.Constant(value=int() | float() as number) if abs(number) < 2**53:
-                return _Value(repr(number), is_tensor=False)
+                return _Value(repr(+number), is_tensor=False)  # True is 1
             case ast.Name(id=name) | ast.Attribute(value=ast.Name(), attr=name):
                 return self._argument(name)
             case ast.UnaryOp(op=ast.Not(), operand=operand):

@@ -5,20 +5,21 @@ a right one inside. So every part of every reply is tried on the labelled moves,
 are kept, and further queries go to the sentences that seem still to be missing.
 """
 
+import re
 from dataclasses import dataclass, field
 
 from masksynth.proposers.base import Answer, Candidate, Engine, Prompt
 from masksynth.proposers.conditions import read_conditions, with_parts
 from masksynth.proposers.lifting import Unreadable, usable
-from masksynth.proposers.relevance import relevance
+from masksynth.proposers.relevance import most_relevant, relevance
 from masksynth.proposers.rulebook import Rule, Rulebook
 from masksynth.proposers.whole import judge_answer
 from masksynth.sandbox.compiler import FUNCTION_NAME
 from urs_core.arguments import Argument
 
-# Variables shown in each try. At times all, since a sentence may share no word with one it needs.
-_SHOWN = (3, 4, 3, 3, None)
-_WEAKEST_SHOWN = 0.22  # relevance, as a share of the best
+# Variables to show in each try besides those that a sentence names, for each further one misleads
+# a small model. None is the long prompt: every variable, and what was wrong with the last reply.
+_EXTRA_VARIABLES = (0, 0, 0, 2, None)
 _URGENCY = 6  # how many times as often a missing or a blamed sentence is asked about
 _MAX_PARTS = 40  # of one reply
 
@@ -73,27 +74,25 @@ class RuleByRule:
     def _prompt(self, sentence: _Sentence) -> Prompt:
         engine = self._engine
         is_users = sentence.number >= len(engine.spec.problem.rules)
+        extra = None if is_users else _EXTRA_VARIABLES[sentence.tries % len(_EXTRA_VARIABLES)]
         text = engine.prompts.render(
             "rule",
-            sentence=sentence.text,
-            variables=self._variables(sentence, show_all=is_users),
+            breach=breach(sentence.text),
+            variables=self._variables(sentence, extra),
             users_words=engine.spec.own_words if is_users else "",
-            fault=sentence.fault if engine.method.feedback and sentence.tries % 2 else None,
+            fault=sentence.fault if engine.method.feedback and extra is None else None,
         )
         return Prompt(text, f"rule {sentence.number + 1}")
 
-    def _variables(self, sentence: _Sentence, show_all: bool) -> list[Argument]:
-        """Those that share words with the sentence: each further one misleads a small model."""
+    def _variables(self, sentence: _Sentence, extra: int | None) -> list[Argument]:
         listed = list(usable(self._engine.spec.problem.listed_arguments).values())
-        scores = relevance(sentence.text, [f"{a.name} {a.name} {a.meaning}" for a in listed])
-        count = _SHOWN[sentence.tries % len(_SHOWN)]
-        if show_all or count is None:
+        if extra is None:
             return listed
-        ranked = sorted(zip(scores, listed, strict=True), key=lambda pair: -pair[0])
-        shown = [a for score, a in ranked[:count] if score >= _WEAKEST_SHOWN * max(scores)]
+        texts = [f"{a.name} {a.name} {a.meaning}" for a in listed]
+        shown = [listed[place] for place in sorted(most_relevant(sentence.text, texts, extra))]
         if sentence.tries:  # another order draws another answer, even at temperature 0
             self._engine.rng.shuffle(shown)
-        return shown
+        return shown or listed
 
     def _read(self, answer: Answer, sentence: _Sentence) -> None:
         book = self._book
@@ -147,3 +146,12 @@ def propose(engine: Engine) -> None:
     strategy = RuleByRule(engine)
     while True:
         strategy.step()
+
+
+def breach(sentence: str) -> str:
+    """What a rule forbids, as a statement. Asked for its opposite, small models lose the sign."""
+    parts = re.split(r"\b(?:may|must) not (\w+)", sentence)
+    if len(parts) != 3:
+        return f"This rule is broken: {sentence}"
+    before, verb, after = parts
+    return before + {"be": "is", "have": "has"}.get(verb, f"{verb}s") + after

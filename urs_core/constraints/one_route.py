@@ -13,13 +13,13 @@ class OneRoute(Constraint):
 
     def rules(self) -> Iterator[str]:
         if self._home_last:
-            yield "The depot may not be chosen while a customer is unvisited."
+            yield "The depot may not be chosen while the number of customers left is above 0."
 
     def arguments(self) -> Iterator[Argument]:
         if self._home_last:
             yield Argument(
                 "customers_left",
-                "number of unvisited customers",
+                "number of customers left to visit",
                 PER_ROW,
                 "float",
                 "count",

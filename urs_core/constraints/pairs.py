@@ -64,17 +64,18 @@ class Pairs(Constraint):
     def rules(self) -> Iterator[str]:
         yield "A delivery may not be chosen while its goods are not aboard."
         if not self.problem.one_route:
-            yield "The depot may not be chosen while any pairs are unfinished."
+            yield "The depot may not be chosen while the number of pairs aboard is above 0."
 
     def fields(self) -> Iterator[Field]:
         yield Field("pairs", "pair", "node", "A pickup and its delivery.", width=2)
 
     def arguments(self) -> Iterator[Argument]:
         yield Argument("is_pickup", "True at pickups", PER_NODE, "bool", None, _is_pickup)
-        yield Argument("is_delivery", "True at deliveries", PER_NODE, "bool", None, _is_delivery)
+        meaning = "True where the node to be chosen is a delivery"
+        yield Argument("is_delivery", meaning, PER_NODE, "bool", None, _is_delivery)
         meaning = "True at each delivery whose goods are aboard"
         yield from_running("goods_aboard", meaning, None, _ABOARD)
-        meaning = "number of unfinished pairs, whose pickup has been made"
+        meaning = "number of pairs whose goods are aboard"
         yield from_running("pairs_aboard", meaning, "count", _OPEN, self.problem.one_route)
         meaning = "number of the other node of each node's pair; a depot's own number"
         yield Argument("partner", meaning, PER_NODE, "long", "node", _partner, advanced=True)

@@ -45,7 +45,7 @@ class PrizeCollecting(Constraint):
 
     def arguments(self) -> Iterator[Argument]:
         yield from_running("collected_prize", "prize collected so far", "prize", _COLLECTED)
-        yield from_field("min_prize", "prize that must be collected", PER_ROW, "prize")
+        yield from_field("min_prize", "minimum prize to collect", PER_ROW, "prize")
         yield from_field("prize", "what a visit should earn", PER_NODE, "prize", advanced=True)
         meaning = "cost of leaving each customer out"
         yield from_field("penalty", meaning, PER_NODE, "distance", advanced=True)
