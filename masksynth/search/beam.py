@@ -13,6 +13,8 @@ Indices = NDArray[np.intp]
 # A conjunction's worth is the moves that it blocks, times this for each unit of its cost.
 DISCOUNT = 0.9
 _FINDS_PER_BRANCH = 3
+_WIDTH = 8
+_PLAIN_WIDTH = 4
 
 
 def pack(truth: NDArray[np.bool_]) -> Bits:
@@ -35,6 +37,7 @@ class _Branch:
     hits: int  # wrong moves on which all its atoms hold
     harms: int  # right moves on which they hold
     choices: Indices  # atoms that may still be added
+    plain: bool = True  # made of plain atoms only
 
     @property
     def worth(self) -> float:
@@ -48,7 +51,8 @@ class Beam:
     wrong: Bits  # [atoms, words]: where each atom holds, among the wrong moves
     right: Bits  # [atoms, words]: the same among the right moves
     costs: NDArray[np.float64]  # [atoms]
-    width: int
+    # Plain atoms gain little alone, yet most rules need one. They get places of their own.
+    plain: NDArray[np.bool_]  # [atoms]
 
     def search(self, choices: Indices, depth: int, limit: float = np.inf) -> list[tuple[int, ...]]:
         """Conjunctions of up to `depth` of `choices` that cost less than `limit`, best first."""
@@ -60,7 +64,7 @@ class Beam:
                 best = max((find.worth for find in finds), default=0.0)
                 for child in self._grow(branch, root, best, limit):
                     (grown if child.harms else finds).append(child)
-            branches = self._most_promising(grown, root)
+            branches = _most_promising(grown, root)
         finds.sort(key=lambda find: -find.worth)
         return list(dict.fromkeys(tuple(sorted(find.atoms)) for find in finds))
 
@@ -79,23 +83,27 @@ class Beam:
         harmless = np.flatnonzero(harms == 0)
         narrower = np.flatnonzero((harms > 0) & (harms < branch.harms))
         promise = _promise(worth[narrower], hits[narrower], harms[narrower], root)
+        plain = self.plain[choices] & branch.plain
         picked = [
             *harmless[_largest(worth[harmless], _FINDS_PER_BRANCH)],
-            *narrower[_largest(promise, 4 * self.width)],
+            *narrower[_largest(promise, 4 * _WIDTH)],
+            *narrower[plain[narrower]],
         ]
-        remaining = choices[narrower]
+        rest = choices[narrower]
         return [
-            _Branch((*branch.atoms, int(choices[i])), costs[i], hits[i], harms[i], remaining)
+            _Branch((*branch.atoms, int(choices[i])), costs[i], hits[i], harms[i], rest, plain[i])
             for i in picked
         ]
 
-    def _most_promising(self, branches: list[_Branch], root: _Branch) -> list[_Branch]:
-        worth, hits, harms = np.reshape([(b.worth, b.hits, b.harms) for b in branches], (-1, 3)).T
-        distinct: dict[tuple[int, int], _Branch] = {}
-        for index in _largest(_promise(worth, hits, harms, root), len(branches)):
-            # Equal counts nearly always mean the same test in other words.
-            distinct.setdefault((branches[index].hits, branches[index].harms), branches[index])
-        return list(distinct.values())[: self.width]
+
+def _most_promising(branches: list[_Branch], root: _Branch) -> list[_Branch]:
+    worth, hits, harms = np.reshape([(b.worth, b.hits, b.harms) for b in branches], (-1, 3)).T
+    distinct: dict[tuple[int, int], _Branch] = {}
+    for index in _largest(_promise(worth, hits, harms, root), len(branches)):
+        # Equal counts nearly always mean the same test in other words.
+        distinct.setdefault((branches[index].hits, branches[index].harms), branches[index])
+    ranked = list(distinct.values())
+    return ranked[:_WIDTH] + [each for each in ranked[_WIDTH:] if each.plain][:_PLAIN_WIDTH]
 
 
 def _count_within(bits: Bits, atoms: tuple[int, ...], choices: Indices) -> NDArray[np.int64]:

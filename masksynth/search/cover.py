@@ -20,7 +20,6 @@ from masksynth.search.moves import Moves, MoveTable
 MAX_RULES = 16
 MAX_ATOMS = 4
 
-_BEAM_WIDTH = 8
 _RIGHT_SAMPLE = 1024
 _WRONG_SAMPLE = 512
 _REFUTATIONS = 16  # right moves that join the sample for each refuted rule
@@ -35,18 +34,24 @@ class Cover:
     rules: tuple[Rule, ...]
     missed: int  # wrong moves that no rule blocks
 
+    @property
+    def cost(self) -> float:
+        return sum(map(_cost, self.rules))
+
+    @property
+    def has_numbers(self) -> bool:
+        """Whether a rule holds a number other than 0, which may fit the labels by accident."""
+        return any(atom.comparison.constant for rule in self.rules for atom in rule)
+
 
 def find_cover(table: MoveTable, atoms: AtomSet) -> Cover:
     """The simplest rules found that block as many of the table's wrong moves as they can."""
     finder = _Finder(table, atoms)
     rules: list[Rule] = []
-    left = table.forbid
-    while left.any() and len(rules) < MAX_RULES:
-        rule = finder.widest_rule(left)
-        if rule is None or (left & finder.blocks([rule])).sum() < _MIN_SHARE * left.sum():
-            break
-        rules = finder.without_redundancy([*rules, rule])
-        left = table.forbid & ~finder.blocks(rules)
+    # Rules of flags alone come first, or wider rules that exploit coincidences would hide them.
+    for choices in np.flatnonzero(atoms.is_flag), np.arange(len(atoms)):
+        while len(rules) < MAX_RULES and (rule := finder.next_rule(rules, choices)):
+            rules = finder.without_redundancy([*rules, rule])
     while (simpler := finder.simpler(rules)) is not None:
         rules = finder.without_redundancy(simpler)
     missed = table.forbid & ~finder.blocks(rules)
@@ -71,10 +76,16 @@ class _Finder:
             blocked |= np.logical_and.reduce([self._holds(atom) for atom in rule])
         return blocked
 
-    def widest_rule(self, wrong: Moves) -> Rule | None:
-        """The harmless rule that blocks most of `wrong` for its cost."""
-        bits = self._atoms.bits(self._table, self._sample(wrong, _WRONG_SAMPLE))
-        return self._harmless_rule(bits, np.arange(len(self._atoms)))
+    def next_rule(self, rules: list[Rule], choices: Indices) -> Rule | None:
+        """The harmless rule that, for its cost, blocks most of what `rules` leave open."""
+        left = self._table.forbid & ~self.blocks(rules)
+        if not left.any():
+            return None
+        bits = self._atoms.bits(self._table, self._sample(left, _WRONG_SAMPLE))
+        rule = self._harmless_rule(bits, choices)
+        if rule is None or (left & self.blocks([rule])).sum() < _MIN_SHARE * left.sum():
+            return None
+        return rule
 
     def without_redundancy(self, rules: list[Rule]) -> list[Rule]:
         """Drop rules that the others make needless, dearest first."""
@@ -108,7 +119,7 @@ class _Finder:
 
     def _harmless_rule(self, wrong: Bits, choices: Indices, limit: float = np.inf) -> Rule | None:
         for _ in range(_MAX_REFUTED_ROUNDS):
-            beam = Beam(wrong, self._right, self._atoms.costs, _BEAM_WIDTH)
+            beam = Beam(wrong, self._right, self._atoms.costs, self._atoms.is_flag)
             finds = beam.search(choices, MAX_ATOMS, limit)[:_TRIED_AT_ONCE]
             if not finds:
                 break

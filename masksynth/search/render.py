@@ -13,7 +13,8 @@ _MIRRORED = {">": "<", "<": ">", ">=": "<=", "<=": ">=", "==": "==", "!=": "!="}
 
 def render_mask(rules: Sequence[Rule]) -> str:
     """A standalone module whose `mask_illegal_nodes` allows what none of `rules` forbids."""
-    terms = with_parts(t for rule in rules for atom in rule for t in atom.comparison.terms)
+    used = with_parts(term for rule in rules for atom in rule for term in atom.comparison.terms)
+    terms = {term.name: term for term in used}.values()  # one value may serve in several units
     lines = [
         "import torch",
         "",
@@ -52,7 +53,8 @@ def _atom(atom: Atom) -> str:
     if test.terms[0].is_boolean:
         return test.terms[0].name if relation == ">" else f"~{test.terms[0].name}"
     left, right, constant = test.left, test.right, test.constant
-    if _per_node(right) and not _per_node(left):
+    # What varies by node goes on the left. Among equals, "too much" reads best.
+    if right and (_per_node(right), "<" in relation) > (_per_node(left), False):
         left, right, constant, relation = right, left, -constant, _MIRRORED[relation]
     if test.tolerance and relation in ("==", "!="):
         difference = _sum([*_plus(left), *_minus(right), *_number(-constant)])

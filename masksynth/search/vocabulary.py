@@ -7,25 +7,32 @@ arguments that give a route its structure, such as `on_route` and `current_node`
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 
+import torch
+
 from masksynth.search.terms import Term
 from urs_core.arguments import PER_NODE, PER_ROW, Argument
+from urs_core.instance import Instances
 from urs_core.problem import Problem
 
 MAX_CATEGORIES = 5  # an integer attribute with no more values may name kinds of customer
 
+_BUILT_IN_UNITS = ("distance", "load", "count")
 _NODE = "node"  # the unit of node numbers, which only serve to look values up
 
 
 class Vocabulary:
-    """A problem's terms in three tiers, each rarer than the one before."""
+    """A problem's terms in three tiers, each rarer than the one before.
 
-    def __init__(self, problem: Problem) -> None:
+    `samples` show which values the attributes take. A spec with a generator declares no range.
+    """
+
+    def __init__(self, problem: Problem, samples: Sequence[Instances]) -> None:
         self._problem = problem
-        self._declared = {attribute.name: attribute for attribute in problem.attributes}
+        self._declared = {each.name: _values_of(each.name, samples) for each in problem.attributes}
         # This leaves out coordinates, which rounded distances contradict, and the growing tour.
         arguments = [a for a in problem.arguments.values() if a.shape in (PER_ROW, PER_NODE)]
         self._terms = {argument.name: self._from_argument(argument) for argument in arguments}
@@ -47,15 +54,22 @@ class Vocabulary:
             yield terms
 
     def _common(self) -> Iterator[Term]:
-        """The arguments that a prompt lists; each attribute at the current node and on the route."""
+        """The arguments that prompts list; each attribute at the current node and on the route."""
         listed = self._problem.listed_arguments
         yield from (term for term in self._given if term.name in listed)
         for attribute in self._attributes:
             yield from self._along_route(attribute, 1.4)
+        for term in self._in_own_units:
+            if self._is_lone(term) and self._is_integer(term):
+                summaries = self._along_route(term, 1.4) if term.per_node else ()
+                yield from (self._as_unit(each, "count") for each in (term, *summaries))
 
     def _rare(self) -> Iterator[Term]:
         """The same for built-in quantities; other sets of customers; equal values."""
         yield from self._given
+        units = dict.fromkeys(term.unit for term in self._given if term.unit)
+        for term in filter(self._is_lone, self._in_own_units):
+            yield from (self._as_unit(term, unit) for unit in units if unit != term.unit)
         for quantity in self._built_in:
             yield from self._along_route(quantity, 2.5)
         for members in self._other_sets:
@@ -73,6 +87,8 @@ class Vocabulary:
 
     def _rarest(self) -> Iterator[Term]:
         """One quantity summarised over customers whom another picks out."""
+        for term in self._in_own_units:
+            yield from (self._as_unit(term, unit) for unit in _BUILT_IN_UNITS)
         for quantity in self._built_in:
             for members in self._other_sets:
                 yield from self._summaries(quantity, members, 3.0)
@@ -87,6 +103,24 @@ class Vocabulary:
     def _along_route(self, quantity: Term, cost: float) -> Iterator[Term]:
         yield self._look_up(quantity, "current", self._terms["current_node"], cost)
         yield from self._summaries(quantity, self._route, cost + 0.1)
+
+    # A user's own unit, such as "stops" or "minutes", may be another word for a built-in one.
+
+    @property
+    def _in_own_units(self) -> list[Term]:
+        attributes = (term for term in self._given if term.name in self._declared)
+        return [term for term in attributes if term.unit not in _BUILT_IN_UNITS]
+
+    def _is_lone(self, term: Term) -> bool:
+        """Whether no other argument has its unit, so that it limits nothing as declared."""
+        return sum(other.unit == term.unit for other in self._given) == 1
+
+    def _is_integer(self, attribute: Term) -> bool:
+        return all(value.is_integer() for value in self._declared[attribute.name])
+
+    def _as_unit(self, term: Term, unit: str) -> Term:
+        borrowed = replace(term, unit=unit, cost=term.cost + 0.3)
+        return self._terms.setdefault(f"{term} as {unit}", borrowed)
 
     # Sets of nodes, as booleans.
 
@@ -117,10 +151,9 @@ class Vocabulary:
         """For attributes with few values, the customers who have each."""
         kinds = []
         for attribute in self._attributes:
-            declared = self._declared[attribute.name]
-            low, high = map(int, declared.bounds)
-            if declared.integers and high - low < MAX_CATEGORIES:
-                for value in range(low, high + 1):
+            values = self._declared[attribute.name]
+            if self._is_integer(attribute) and len(values) <= MAX_CATEGORIES:
+                for value in map(int, values):
                     name = f"{attribute}_is_{value}".replace("-", "minus_")
                     kinds.append(self._define(name, f"{attribute} == {value}", None, per_node=True))
         return kinds
@@ -177,8 +210,8 @@ class Vocabulary:
 
     def _from_argument(self, argument: Argument) -> Term:
         term = Term(argument.name, argument.unit, argument.shape == PER_NODE)
-        if declared := self._declared.get(argument.name):
-            return replace(term, exact=True, whole=declared.integers and term.unit == "count")
+        if argument.name in self._declared:
+            return replace(term, exact=True, whole=self._is_integer(term) and term.unit == "count")
         counted = term.unit == "count"
         return replace(term, cost=1.1 if argument.advanced else 1.0, exact=counted, whole=counted)
 
@@ -199,6 +232,15 @@ class Vocabulary:
             parts = tuple(self._terms[word] for word in dict.fromkeys(words) if word in self._terms)
             self._terms[name] = Term(name, unit, per_node, cost, code, parts, **traits)
         return self._terms[name]
+
+
+def _values_of(attribute: str, samples: Sequence[Instances]) -> list[float]:
+    """The distinct values, without the 0 that a customer attribute has at depots."""
+    drawn = ((each[attribute], each.depots) for each in samples)
+    flat = [
+        values[:, depots:].flatten() if values.dim() > 1 else values for values, depots in drawn
+    ]
+    return list(torch.cat(flat).unique().tolist())
 
 
 def _label(members: Term) -> str:
