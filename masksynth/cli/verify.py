@@ -38,6 +38,7 @@ def command(
     from masksynth.specs import load_spec
 
     loaded, code = load_spec(spec), read_text(mask)
+    output.note_missing_protections()
     with output.progress(f"Judging {mask.name} against {loaded.name}"):
         verdict = verify(loaded, code, seed=seed, device=device)
     if as_json:

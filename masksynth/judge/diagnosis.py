@@ -20,9 +20,7 @@ def diagnose(spec: Spec, labels: LabelledMoves, seed: int) -> None:
             "nothing. Make its limits attributes, and give them `small` ranges that bind there"
         )
     spec.draw(2, 100, seed)  # whatever is wrong with large draws shows now, before any query
-    if spec.problem.custom and not spec.draws.serves_alone:
-        _check_usual_draws(spec, customers, seed)
-    elif spec.problem.one_route and spec.problem.has("time_windows"):
+    if not spec.draws.always_feasible:
         _check_usual_draws(spec, customers, seed)
 
 

@@ -2,19 +2,19 @@
 
 import hashlib
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from masksynth.judge.cases import Case, first_failure
-from masksynth.judge.labels import LabelledMoves, MoveGroup
+from masksynth.judge.completions import plain_completion
+from masksynth.judge.labels import LabelledMoves, MoveGroup, most_customers
 from masksynth.judge.oracle import Oracle
 from masksynth.judge.tree import Tour, tree_of
 from masksynth.judge.walks import Answerer, walk
 from masksynth.specs import Spec
-from masksynth.ties import can_round
+from urs_core.instance import Instances
 
 _CONTINUATIONS = 6
 _MOVES_FOLLOWED = 400  # in each group, where wrong moves may end in dead ends
@@ -26,9 +26,6 @@ class Comparison:
     def __init__(self, spec: Spec, mask: Answerer, labels: LabelledMoves) -> None:
         self._spec, self._mask = spec, mask
         self._answers = {g: mask.at_prefixes(g.instances, g.owner, g.prefixes) for g in labels}
-        self._smallest_first = sorted(
-            labels, key=lambda g: (g.instances.nodes, g.prefixes.shape[1])
-        )
         wrongly_blocked = sum(int((g.allow & ~a).sum()) for g, a in self._answers.items())
         wrongly_allowed = sum(int((g.forbid & a).sum()) for g, a in self._answers.items())
         completable = sum(int(group.allow.sum()) for group in labels)
@@ -44,16 +41,15 @@ class Comparison:
 
     def failure(self) -> Case | None:
         """The smallest failure that the spec does not tolerate, wrongly allowed moves first."""
-        for group in self._smallest_first:
-            wrong = group.forbid & self._answers[group]
-            if wrong.any() and (case := self._consequence(group, wrong)):
+        allowed = {group: group.forbid & answer for group, answer in self._answers.items()}
+        for group in _simplest_first(allowed):
+            if case := self._consequence(group, allowed[group]):
                 return case
-        if self.completeness < self._spec.min_completeness:
-            for group in self._smallest_first:
-                wrong = group.allow & ~self._answers[group]
-                if wrong.any():
-                    return self._blocked(group, *next(_plainest_first(group, wrong)))
-        return None
+        if self.completeness >= self._spec.min_completeness:
+            return None
+        blocked = {group: group.allow & ~answer for group, answer in self._answers.items()}
+        group = _simplest_first(blocked)[0]
+        return self._blocked(group, *next(_plainest_first(group, blocked[group])))
 
     def _consequence(self, group: MoveGroup, wrong: Tensor) -> Case | None:
         """Follow wrongly allowed moves under the mask, to an invalid solution or a dead end."""
@@ -76,28 +72,40 @@ class Comparison:
         return Case("dead_end" if stuck else "invalid", one, tour, step)
 
     def _blocked(self, group: MoveGroup, index: int, prefix: Tour, node: int) -> Case:
+        """The case of a blocked move, with a solution that makes it."""
         one = group.instances.select([index])
-        case = Case("too_strict", one, (*prefix, node), len(prefix))
-        oracle = Oracle(self._spec, one)
-        if len(oracle.shape.remaining(prefix)) > 6:  # a single move, from an earlier counterexample
-            return case
-        depots = range(one.depots)
-        nodes = depots if node in depots else [node]
-        tours = (tour for n in nodes for tour in tree_of(oracle.shape, (*prefix, n)).finished)
-        return replace(
-            case, tour=next((t for t in tours if not oracle.violations(0, t)), case.tour)
-        )
+        oracle, depots = Oracle(self._spec, one), range(one.depots)
+        shape, starts = oracle.shape, [(*prefix, n) for n in (depots if node in depots else [node])]
+        if len(shape.remaining(prefix)) <= most_customers(self._spec.problem):
+            tours = [tour for start in starts for tour in tree_of(shape, start).finished]
+        else:  # a single move, learnt from an earlier counterexample
+            tours = [plain_completion(shape, oracle.instance(0), start) for start in starts]
+        solution = next((tour for tour in tours if not oracle.violations(0, tour)), starts[0])
+        return Case("too_strict", one, solution, len(prefix))
+
+
+def _simplest_first(wrong: dict[MoveGroup, Tensor]) -> list[MoveGroup]:
+    """The groups with wrong moves. Round numbers are worth a customer or two to a reader."""
+
+    def effort(group: MoveGroup) -> tuple[float, int]:
+        plainest = _awkwardness(group.instances)[group.owner[wrong[group].any(1)]].min()
+        return group.instances.nodes + float(plainest), group.prefixes.shape[1]
+
+    return sorted((group for group, moves in wrong.items() if moves.any()), key=effort)
 
 
 def _plainest_first(group: MoveGroup, wrong: Tensor) -> Iterator[tuple[int, Tour, int]]:
-    """The wrong moves as (instance, prefix, node), those with the roundest numbers first."""
-    instances = group.instances
-    fractions = sum(
-        (values % 1 != 0).reshape(len(instances), -1).sum(1)
-        for values in instances.tensors.values()
-    )
-    awkwardness = fractions + 1000 * can_round(instances)
+    """The wrong moves as (instance, prefix, node)."""
     rows, nodes = wrong.nonzero().T
-    for move in awkwardness[group.owner[rows]].argsort(stable=True)[:_MOVES_FOLLOWED].tolist():
+    order = _awkwardness(group.instances)[group.owner[rows]].argsort(stable=True)
+    for move in order[:_MOVES_FOLLOWED].tolist():
         row = rows[move]
         yield int(group.owner[row]), tuple(group.prefixes[row].tolist()), int(nodes[move])
+
+
+def _awkwardness(instances: Instances) -> Tensor:
+    """[batch]: 0 for whole numbers, more for eighths, then for any reals, most for minute ones."""
+    fields = [values.reshape(len(instances), -1) for values in instances.tensors.values()]
+    values = torch.cat(fields, 1)
+    minute = torch.stack([(f.abs().amax(1) < 0.1) & f.any(1) for f in fields]).any(0)
+    return 0.4 * (values % 1).any(1) + 0.8 * (values % 0.125).any(1) + 1.0 * minute

@@ -65,12 +65,12 @@ class Judge:
         """The moves that proposers may learn from. Later counterexamples add to them."""
         return sum(self._lessons, self._first_labels)
 
-    def judge(self, code: str) -> Verdict:
+    def judge(self, code: str, examples: int | None = None) -> Verdict:
         """The verdict on a mask's source, which runs in the sandbox."""
         self.diagnose()
         try:
             with (self._sandbox or Sandbox()).load(code, self.spec.problem) as mask:
-                return self.judge_loaded(mask)
+                return self.judge_loaded(mask, examples)
         except CandidateError as error:
             return Verdict(verdict=error.verdict, stage="static", counterexample=error.message)
 
@@ -80,7 +80,10 @@ class Judge:
         found: dict[str, Any] = {"stage": "static", "evidence": []}
         try:
             case = self._exhaustive(mask, found) or self._on_unseen(mask, found, examples)
-            found |= self._failed(mask, case) if case else {"verdict": "accepted", "stage": None}
+            if case:
+                found = self._failed(mask, case) | found
+            else:
+                found |= {"verdict": "accepted", "stage": None}
         except CandidateError as error:
             found |= {"verdict": error.verdict, "counterexample": error.message}
         if "behaviour" in found:  # alike on tiny instances, two masks may still fail differently
@@ -94,9 +97,11 @@ class Judge:
         comparison = Comparison(self.spec, mask, self.labelled())
         found |= _scores(comparison) | {"behaviour": comparison.digest(self._first_labels)}
         case = comparison.failure()
+        if case and case.instance.customers > most_customers(self.spec.problem):
+            case, _ = shrinking.explain(self.spec, mask, case)  # it was shrunk for another mask
         if case and case.kind == "too_strict" and all_died:
-            consistency.check_case(self.spec.problem, mask, case)
-            return replace(case, remark=_ALL_DIED)
+            found["verdict"] = "dead_end"
+            return replace(case, remark="Every rollout dies, because needed moves are blocked.")
         return case
 
     def _on_unseen(
@@ -149,7 +154,7 @@ class Judge:
     def _failed(self, mask: Answerer, case: Case) -> dict[str, Any]:
         consistency.check_case(self.spec.problem, mask, case)
         return {
-            "verdict": "dead_end" if case.remark == _ALL_DIED else case.kind,
+            "verdict": case.kind,
             "counterexample": wording.describe(self.spec, mask, case),
             "witness": wording.witness(self.spec, case),
         }
@@ -180,9 +185,6 @@ class Judge:
     @cached_property
     def _rollouts(self) -> RolloutStage:
         return RolloutStage(self.spec, self._policies, self._device, self._seed_for("validity"))
-
-
-_ALL_DIED = "Every rollout ends in a dead end, because the mask blocks moves that are needed."
 
 
 def verify(

@@ -37,12 +37,27 @@ class Scenario:
 def scenarios(spec: Spec) -> st.SearchStrategy[Scenario]:
     return st.builds(
         Scenario,
-        customers=st.integers(1 if spec.problem.depots else 2, MAX_CUSTOMERS),
+        customers=_integers(1 if spec.problem.depots else 2, MAX_CUSTOMERS),
         tiny=st.booleans(),
-        seed=st.integers(0, 2**31),
-        moves=st.lists(st.integers(0, 255), min_size=1, max_size=2 * MAX_CUSTOMERS).map(tuple),
-        doublings=st.integers(1, _MAX_DOUBLINGS),
+        seed=_integers(0, 2**16 - 1),
+        moves=st.lists(_integers(0, 15), min_size=1, max_size=2 * MAX_CUSTOMERS).map(tuple),
+        doublings=_integers(1, _MAX_DOUBLINGS),
     )
+
+
+def _integers(low: int, high: int) -> st.SearchStrategy[int]:
+    """Made of booleans, because `st.integers` borrows constants from every imported module.
+
+    That takes a second, leaves a folder in the user's directory, and ties draws to what was
+    imported, where a verdict should depend on the seed alone.
+    """
+    width = (high - low).bit_length()
+
+    def number(bits: tuple[bool, ...]) -> int:
+        value = sum(bit << place for place, bit in enumerate(reversed(bits)))
+        return low + (value * (high - low + 1) >> width)
+
+    return st.tuples(*[st.booleans()] * width).map(number)
 
 
 class _Falsified(Exception):

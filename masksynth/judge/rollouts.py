@@ -1,5 +1,6 @@
 """The rollout stage: fresh instances of real sizes, under several policies."""
 
+import contextlib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
@@ -15,8 +16,10 @@ from masksynth.ties import nudged
 from urs_core.instance import Instances
 from urs_core.policies.base import Policy
 from urs_core.policies.simple import BrimPolicy, RandomPolicy
+from urs_core.weights import load_policy
 
 _INSTANCES_BY_SIZE = {20: 24, 100: 6}
+_RATE_INSTANCES = 24  # at each size, where a share of dead ends is to be measured
 _STARTS = 4
 _VALIDITY_CUSTOMERS, _VALIDITY_INSTANCES = 20, 16
 _LONG_ROUTE_CUSTOMERS, _LONG_ROUTE_INSTANCES = 40, 16
@@ -26,12 +29,9 @@ _LISTED_INSTANCES, _LISTED_NODES = 8, 300  # more would cost seconds for each ca
 def default_policies(device: torch.device) -> dict[str, Policy]:
     """Random, brim-filling and URS. Only the first weights ever are trained without the last."""
     policies: dict[str, Policy] = {"random": RandomPolicy(), "brim-filling": BrimPolicy()}
-    try:
-        from urs_core.weights import load_policy
-
-        return policies | {"URS": load_policy("urs", device)}
-    except (FileNotFoundError, ImportError):
-        return policies
+    with contextlib.suppress(FileNotFoundError):
+        policies["URS"] = load_policy("urs", device)
+    return policies
 
 
 @dataclass
@@ -72,7 +72,10 @@ class RolloutStage:
     def _batches(self, seed: int) -> Iterator[tuple[Instances, list[Policy]]]:
         spec, every = self._spec, list(self._policies.values())
         for customers, count in _INSTANCES_BY_SIZE.items():
-            yield spec.draw(count, customers, seed), every
+            yield (
+                spec.draw(_RATE_INSTANCES if spec.max_dead_end_rate else count, customers, seed),
+                every,
+            )
         whole = [i for i in spec.instances if len(i["distance_matrix"]) <= _LISTED_NODES]
         for instance in whole[:_LISTED_INSTANCES]:
             yield metric(spec.problem.stack([instance])), [BrimPolicy()]

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from masksynth.judge.cases import Case, first_failure
+from masksynth.judge.completions import plain_completion
 from masksynth.judge.exhaustive import Comparison
 from masksynth.judge.labels import LabelledMoves, label, label_one_move, most_customers
 from masksynth.judge.oracle import Oracle
@@ -22,13 +23,21 @@ def explain(spec: Spec, mask: Answerer, case: Case) -> tuple[Case, LabelledMoves
     labels = _labels_around(spec, small)
     if not spec.best_effort and (pinpointed := Comparison(spec, mask, labels).failure()):
         small = pinpointed
-    elif case.kind == "dead_end" and not labels.instances and not _always_feasible(spec):
+    elif case.kind == "dead_end" and not labels.instances and not spec.draws.always_feasible:
         small = case  # leaving customers out may have made the instance itself infeasible
+    elif case.kind == "invalid" and small.step is None:
+        small = _with_first_fault(spec, small)
     return replace(small, remark=case.remark), labels
 
 
-def _always_feasible(spec: Spec) -> bool:
-    return not spec.problem.custom and not spec.best_effort
+def _with_first_fault(spec: Spec, case: Case) -> Case:
+    """Point at the move after which finishing in the plainest way no longer passes."""
+    oracle = Oracle(spec, case.instance)
+    for step in range(len(case.tour)):
+        tour = plain_completion(oracle.shape, oracle.instance(0), case.tour[: step + 1])
+        if oracle.violations(0, tour):
+            return replace(case, tour=tour, step=step) if step else case
+    return case
 
 
 def _labels_around(spec: Spec, case: Case) -> LabelledMoves:

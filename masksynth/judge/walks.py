@@ -1,6 +1,6 @@
 """Tours taken under a mask, with its answer at each step."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Protocol
@@ -14,7 +14,7 @@ from urs_core.instance import Instances
 from urs_core.policies.base import Policy
 from urs_core.problem import Problem
 from urs_core.state import Move, State
-from urs_core.stepper import LocalStepper, Stepper
+from urs_core.stepper import Stepper
 from urs_core.tours import PADDING
 
 
@@ -28,23 +28,6 @@ class Answerer(Protocol):
         """owner [rows], prefixes [rows, steps] -> bool [rows, nodes]."""
 
     def stepper(self) -> Stepper: ...
-
-
-@dataclass(frozen=True)
-class LocalAnswerer:
-    """A trusted function, called in this process on copies of its arguments."""
-
-    problem: Problem
-    function: Callable[..., Tensor]
-    arguments: Sequence[str]
-
-    def at_prefixes(self, instances: Instances, owner: Tensor, prefixes: Tensor) -> Tensor:
-        state = State.at_prefixes(self.problem, instances, owner, prefixes, self.arguments)
-        values = state.arguments(self.arguments).items()
-        return self.function(**{k: v.clone() if isinstance(v, Tensor) else v for k, v in values})
-
-    def stepper(self) -> Stepper:
-        return LocalStepper(self.function, self.arguments)
 
 
 @dataclass(frozen=True, eq=False)

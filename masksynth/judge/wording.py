@@ -102,37 +102,38 @@ def _move(spec: Spec, mask: Answerer, case: Case, step: int) -> str:
 
 
 def _outcome(oracle: Oracle, case: Case) -> str:
-    shape = oracle.shape
+    shape, tour = oracle.shape, case.tour
     if case.kind == "too_strict":
-        if not shape.finished(case.tour):
+        if not shape.finished(tour):
             return "It should allow it: a solution that the checker passes goes on that way."
-        return f"It should allow it: the checker passes the solution {_routes(oracle, case.tour)}."
-    if case.kind == "dead_end":
-        left = shape.remaining(case.tour)
-        stuck = (
-            f"{'That leads' if case.step else 'The mask leads'} to a dead end: after "
-            f"{_text(case.tour)} it allows nothing, with customers {_text(left)} unvisited."
-        )
-        if not case.step:
-            return stuck
-        return f"{stuck} Finished anyway, {_objection(oracle, case.tour)}"
-    return f"{'That leads' if case.step else 'The mask leads'} to {_objection(oracle, case.tour)}"
+        return f"It should allow it: the checker passes {_routes(oracle, tour, case.step)}."
+    leads = "That leads to" if case.step else "The mask leads to"
+    if case.kind == "invalid":
+        return f"{leads} {_objection(oracle, case)}"
+    stuck = (
+        f"{leads} a dead end: after {_text(tour)} it allows nothing, "
+        f"and {_text(shape.remaining(tour))} are left."
+    )
+    return f"{stuck} Going on gives {_objection(oracle, case)}" if case.step else stuck
 
 
-def _objection(oracle: Oracle, tour: Tour) -> str:
-    shape = oracle.shape
-    finished = plain_completion(shape, oracle.instance(0), tour)
+def _objection(oracle: Oracle, case: Case) -> str:
+    shape, tour, instance = oracle.shape, case.tour, oracle.instance(0)
+    finished = plain_completion(shape, instance, tour)
     if (wrong := shape.first_malformed(tour)) and not shape.finished(tour):
         # Completing tidies empty routes away, and one of those may be the fault.
-        rest = plain_completion(shape, oracle.instance(0), tour[:wrong])[wrong:]
-        finished = (*tour[: wrong + 1], *rest)
+        finished = (*tour[: wrong + 1], *plain_completion(shape, instance, tour[:wrong])[wrong:])
     violation = "".join(oracle.violations(0, finished)[:1])[:_LONGEST_VIOLATION].rstrip(".")
-    return f"the routes {_routes(oracle, finished)}, of which the checker says: {violation}."
+    return f"{_routes(oracle, finished, case.step)}, of which the checker says: {violation}."
 
 
-def _routes(oracle: Oracle, tour: Tour) -> str:
+def _routes(oracle: Oracle, tour: Tour, step: int | None) -> str:
+    """All the routes if they are few, else the one that holds `step`."""
     routes = oracle.shape.routes(tour)
-    return _text(routes if len(routes) <= 4 else [*routes[:2], "...", routes[-1]])
+    if len(tour) > _LONGEST_LIST and len(routes) > 1 and step:
+        route = routes[len(oracle.shape.routes(tour[:step])) - 1]
+        return f"a solution with the route {_text(route)}"
+    return f"the solution {_text(routes)}"
 
 
 def _text(value: Any) -> str:

@@ -55,6 +55,13 @@ class Draws:
         )
         return any(self.lone_trips_pass(probe.to_dict(index)) for index in range(len(probe)))
 
+    @property
+    def always_feasible(self) -> bool:
+        """Whether the way they are drawn vouches for a solution to every instance."""
+        if self._problem.custom:
+            return self.serves_alone
+        return not (self._problem.one_route and self._problem.has("time_windows"))
+
     def lone_trips_pass(self, instance: Instance) -> bool:
         """Whether one route for each customer or pair, all from one depot, is a solution."""
         return any(

@@ -7,7 +7,7 @@ from typing import Any
 
 from masksynth.errors import InputError
 from masksynth.formats import json_instance
-from masksynth.formats.text import load_json, load_yaml, quoted, suggestion
+from masksynth.formats.text import load_json, load_yaml, suggestion
 from masksynth.specs.schema import AttributeEntry, SpecFile, parse
 from masksynth.specs.spec import Spec
 from masksynth.specs.user_code import UserCode
@@ -47,9 +47,8 @@ def load_spec(spec: str | Path | Spec) -> Spec:
 
 def spec_for(problem: Problem) -> Spec:
     """The spec of a built-in problem."""
-    best_effort = load_spec("tsptw") if problem.one_route and problem.has("time_windows") else None
-    if best_effort:
-        return replace(best_effort, problem=problem)
+    if problem.one_route and problem.has("time_windows"):
+        return replace(load_spec("tsptw"), problem=problem)
     names = (name.lower() for name in VARIANT_NAMES if variant(name).names == problem.names)
     return Spec(next(names, "+".join(problem.names[1:])), problem)
 
@@ -125,7 +124,8 @@ def _code(spec: Path, key: str, file: str | None, function: str) -> UserCode | N
 def _instance(entry: Any, problem: Problem, spec: Path, number: int) -> Instance:
     place = f"{spec}: instances.{number}"
     if isinstance(entry, str):
-        place, entry = f"{place}: {entry}", load_json(spec.parent / entry)
-    if not isinstance(entry, dict):
-        raise InputError(f"{place}: give a JSON file's name or an instance, not {quoted(entry)}")
+        try:
+            entry, place = load_json(spec.parent / entry), f"{place}: {entry}"
+        except InputError as error:
+            raise InputError(f"{place}: {error}") from None
     return json_instance.validate(entry, problem, place)

@@ -57,6 +57,18 @@ def _in_order(bounds: tuple[float, float]) -> tuple[float, float]:
     return bounds
 
 
+def _without_nul(text: str) -> str:
+    if "\0" in text:
+        raise ValueError("remove the NUL character")
+    return text
+
+
+def _file_or_instance(entry: Any) -> Any:
+    if not isinstance(entry, str | dict):
+        raise ValueError(f"give a JSON file's name or an instance, not {quoted(entry)}")
+    return _without_nul(entry) if isinstance(entry, str) else entry
+
+
 def _argument_name(name: str) -> str:
     if not (name.isascii() and name.isidentifier()) or name.startswith("_"):
         raise ValueError("masks take it as an argument, so use a name such as max_volume")
@@ -71,7 +83,7 @@ Number = Annotated[
     BeforeValidator(_not_a_flag),
 ]
 Bounds = Annotated[tuple[Number, Number], BeforeValidator(_two_bounds), AfterValidator(_in_order)]
-Text = Annotated[str, Field(min_length=1, max_length=1000)]
+Text = Annotated[str, Field(min_length=1, max_length=1000), AfterValidator(_without_nul)]
 
 
 class _Section(BaseModel):
@@ -118,7 +130,9 @@ class SpecFile(_Section):
         dict[str, Annotated[Number, Field(ge=0)]], BeforeValidator(_lower_keys)
     ] = {}
     generator: Text | None = None
-    instances: Annotated[list[Any], Field(max_length=MAX_INSTANCES)] = []
+    instances: Annotated[
+        list[Annotated[Any, AfterValidator(_file_or_instance)]], Field(max_length=MAX_INSTANCES)
+    ] = []
     min_completeness: Annotated[Number, Field(gt=0, le=1)] = 1.0
     max_dead_end_rate: Annotated[Number, Field(ge=0, lt=1)] = 0.0
 
