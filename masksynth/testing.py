@@ -78,7 +78,7 @@ class ReachableState:
 def reachable_states(spec: str | Path | Spec) -> st.SearchStrategy[ReachableState]:
     """States of instances small enough to enumerate. They shrink towards short tours."""
     loaded = load_spec(spec)
-    batches = _batches_of_one(loaded, most_customers(loaded.problem))
+    batches = _batches_of_one(loaded, most_customers(loaded.problem, loaded.problem.depots))
 
     @st.composite
     def states(draw: st.DrawFn) -> ReachableState:

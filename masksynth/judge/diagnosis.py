@@ -21,7 +21,7 @@ def diagnose(spec: Spec, labels: LabelledMoves, seed: int) -> None:
         )
     spec.draw(2, 100, seed)  # whatever is wrong with large draws shows now, before any query
     if not spec.draws.always_feasible:
-        _check_usual_draws(spec, customers, seed)
+        _check_usual_draws(spec, most_customers(spec.problem, spec.problem.depots), seed)
 
 
 def _check_usual_draws(spec: Spec, customers: int, seed: int) -> None:

@@ -76,7 +76,7 @@ class Comparison:
         one = group.instances.select([index])
         oracle, depots = Oracle(self._spec, one), range(one.depots)
         shape, starts = oracle.shape, [(*prefix, n) for n in (depots if node in depots else [node])]
-        if len(shape.remaining(prefix)) <= most_customers(self._spec.problem):
+        if len(shape.remaining(prefix)) <= most_customers(self._spec.problem, one.depots):
             tours = [tour for start in starts for tour in tree_of(shape, start).finished]
         else:  # a single move, learnt from an earlier counterexample
             tours = [plain_completion(shape, oracle.instance(0), start) for start in starts]

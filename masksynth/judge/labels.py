@@ -60,10 +60,10 @@ class LabelledMoves:
         return sum(int((group.allow | group.forbid).sum()) for group in self)
 
 
-def most_customers(problem: Problem) -> int:
-    """The size up to which every solution of an instance is enumerated."""
+def most_customers(problem: Problem, depots: int = 1) -> int:
+    """The size up to which every solution is enumerated. Tiny draws have at most three depots."""
     if problem.has("multi_depot"):
-        return 4
+        return 4 if depots <= 3 else 3 if depots <= 10 else 2
     return 6 if problem.one_route or problem.has("pairs") else 5
 
 

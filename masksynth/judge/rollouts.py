@@ -72,10 +72,8 @@ class RolloutStage:
     def _batches(self, seed: int) -> Iterator[tuple[Instances, list[Policy]]]:
         spec, every = self._spec, list(self._policies.values())
         for customers, count in _INSTANCES_BY_SIZE.items():
-            yield (
-                spec.draw(_RATE_INSTANCES if spec.max_dead_end_rate else count, customers, seed),
-                every,
-            )
+            instances = _RATE_INSTANCES if spec.max_dead_end_rate else count
+            yield spec.draw(instances, customers, seed), every
         whole = [i for i in spec.instances if len(i["distance_matrix"]) <= _LISTED_NODES]
         for instance in whole[:_LISTED_INSTANCES]:
             yield metric(spec.problem.stack([instance])), [BrimPolicy()]

@@ -42,7 +42,8 @@ def _with_first_fault(spec: Spec, case: Case) -> Case:
 
 def _labels_around(spec: Spec, case: Case) -> LabelledMoves:
     shape, tour = Shape.of(spec.problem, case.instance), case.tour
-    if case.instance.customers <= most_customers(spec.problem):
+    enumerable = most_customers(spec.problem, shape.depots)
+    if case.instance.customers <= enumerable:
         return label(spec, case.instance)
     labels = LabelledMoves()
     if case.kind == "too_strict" and case.step:
@@ -50,7 +51,8 @@ def _labels_around(spec: Spec, case: Case) -> LabelledMoves:
         node = shape.last_route(prefix)[0] if node < shape.depots else node
         labels = label_one_move(spec.problem, case.instance, prefix, node)
     roots = (tour[:end] for end in range(1, shape.first_malformed(tour) or len(tour) + 1))
-    root = next((r for r in roots if len(shape.remaining(r)) <= _ENUMERATED_TAIL), None)
+    tail = min(_ENUMERATED_TAIL, enumerable)
+    root = next((r for r in roots if len(shape.remaining(r)) <= tail), None)
     return labels + label(spec, case.instance, root) if root else labels
 
 

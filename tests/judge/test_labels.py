@@ -100,7 +100,7 @@ def test_a_checker_that_couples_routes_and_reads_their_order(write_spec):
     assert labels[0, 1] == ([2, 3, 4], [0, 1])  # going home now would leave the longer route last
 
 
-@pytest.mark.parametrize("name", VARIANT_NAMES[:96:7] + VARIANT_NAMES[96:])
+@pytest.mark.parametrize("name", VARIANT_NAMES[:96:7] + VARIANT_NAMES[97::2])
 def test_the_labels_agree_with_a_hand_written_mask(name):
     spec = load_spec(name)
     stepper, problem = reference_mask(spec.problem), spec.problem

@@ -1,7 +1,10 @@
 """Right masks are accepted, and each kind of wrong one gets its own verdict and reason."""
 
+import ast
+
 import pytest
 
+from masksynth.proposers.edits import edited
 from tests.support.paper_masks import CVRP, CVRPTW, before_return, written
 
 FITS = "<= current_capacity + EPS"
@@ -112,3 +115,9 @@ def test_behaviour_tells_masks_apart_by_answers_and_not_by_text(judge_of):
     strict = behaviour("< current_capacity")
     assert strict == behaviour("- current_capacity < 0")
     assert strict != behaviour("< current_capacity - 1")
+
+
+def test_every_mutant_of_a_right_mask_is_refused(judge_of):
+    mutants = set(edited(ast.parse(written(CVRP, (" + EPS", "")))))
+    assert len(mutants) > 10
+    assert [code for code in mutants if judge_of("cvrp").judge(code).accepted] == []

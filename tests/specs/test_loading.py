@@ -1,4 +1,5 @@
 import json
+import multiprocessing
 import pickle
 from pathlib import Path
 
@@ -101,6 +102,14 @@ def test_a_spec_travels_without_its_files(write_spec, tmp_path):
     for copy in Spec.from_data(json.loads(text)), pickle.loads(pickled):
         assert copy.fingerprint == spec.fingerprint
         assert copy.check(FIVE_NODES, [[0, 1, 3], [0, 2, 4]]) == ["a route carries volume 11"]
+
+
+def test_a_users_checker_works_in_a_spawned_process(write_spec):
+    spec = load_spec(write_spec(VOLUME, VOLUME_CHECK))
+    spec.draw(1, 3, seed=0)  # whatever a spec remembers from use must travel too
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        violations = pool.apply(spec.check, (FIVE_NODES, [[0, 1, 3], [0, 2, 4]]))
+    assert violations == ["a route carries volume 11"]
 
 
 def test_the_frozen_sample_of_a_stored_spec_opens():
