@@ -12,9 +12,8 @@ from urs_core.instance import Instance
 from urs_core.policies.base import Policy
 from urs_core.problem import Task
 
-__all__ = ["DEFAULT_SECONDS", "Improvement", "improve"]
+__all__ = ["Improvement", "improve"]
 
-DEFAULT_SECONDS = 3.0
 SEARCHING_SHARE = 0.97  # the rest goes on freeing the routes met
 
 

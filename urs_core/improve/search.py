@@ -84,7 +84,7 @@ class Search:
         *,
         costs: np.ndarray | None = None,
         on_better: Callable[[Solution], None] | None = None,
-        on_visit: Callable[[Sequence[Route]], None] | None = None,
+        on_visit: Callable[[Sequence[Route]], object] | None = None,
     ) -> None:
         self.best: Solution | None = None
         self._task, self._on_better, self._on_visit = task, on_better, on_visit

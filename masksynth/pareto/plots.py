@@ -1,0 +1,34 @@
+"""Drawing a front, with the routes at its ends and its knee."""
+
+from pathlib import Path
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from masksynth.pareto.front import Front
+from masksynth.solving.plots import draw_routes
+from masksynth.text import printable
+
+
+def plot_front(front: Front, title: str, path: Path) -> None:
+    """Write a PNG. A Bi-TSP's tours are drawn on the points of its first cost."""
+    figure = Figure(figsize=(12, 8.5), layout="constrained")
+    panels = figure.subplot_mosaic("FFF;ABC")
+    points, names = np.array(front.points), front.objective_names
+    chart = panels["F"]
+    chart.step(*points.T, where="post", color="lightgrey")
+    chart.plot(*points.T, "o", markersize=4 if len(points) < 200 else 1.5)
+    chart.set(xlabel=names[0], ylabel=names[1])
+    chart.set_title(printable(title), parse_math=False, fontsize=11)
+    shown = [
+        (f"least {names[0]}", front.members[0]),
+        ("knee", front.knee),
+        (f"least {names[1]}", front.members[-1]),
+    ]
+    for letter, marker, (label, member) in zip("ABC", "sD^", shown, strict=True):
+        first, second = member.objectives
+        chart.plot(first, second, marker, markersize=10, fillstyle="none", label=label)
+        draw_routes(panels[letter], front.file, member.routes)
+        panels[letter].set_title(f"{label}: {first:.6g}, {second:.6g}", fontsize=10)
+    chart.legend()
+    figure.savefig(path, dpi=120)
