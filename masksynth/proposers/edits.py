@@ -23,10 +23,11 @@ def edited(tree: Tree) -> Iterator[str]:
     negation = ast.Not() if isinstance(tree, ast.Expression) else ast.Invert()
     for parent in list(ast.walk(tree)):
         for field, value in ast.iter_fields(parent):
-            children = value if isinstance(value, list) else [value]
-            for place, child in enumerate(children):
+            children: list[object] = value if isinstance(value, list) else [value]
+            for index, child in enumerate(children):
                 for new in _replacements(parent, field, child, negation):
-                    changed = [*children[:place], new, *children[place + 1 :]]
+                    changed = children.copy()
+                    changed[index] = new
                     setattr(parent, field, changed if isinstance(value, list) else new)
                     source = ast.unparse(tree)
                     setattr(parent, field, value)

@@ -113,8 +113,8 @@ class RuleByRule:
         fault = "misses some cases" if book.is_harmless(whole) else "is True for legal moves too"
         sentence.fault = {"condition": whole.condition, "reason": fault}
         if self._engine.method.repair:
-            for part in parts:
-                book.add_edits(part)
+            for rule in parts:
+                book.add_edits(rule)
             book.add_crossings(sentence.parts)
         self._report(answer, whole, [rule for rule in book.cover() if rule not in before])
 

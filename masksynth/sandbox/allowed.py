@@ -44,8 +44,9 @@ CPU_CONSTRUCTORS = names("""
 """)
 
 _TORCH_VALUES = names("""
-    Size bfloat16 bool device double dtype e finfo float float16 float32 float64 half iinfo inf
-    inference_mode int int16 int32 int64 int8 long nan newaxis no_grad pi short uint8
+    Size bfloat16 bool device double dtype e finfo float float16 float32 float64 get_default_dtype
+    half iinfo inf inference_mode int int16 int32 int64 int8 long nan newaxis no_grad
+    pairwise_distance pi short uint8
 """)
 
 MODULES = {
@@ -66,7 +67,7 @@ MODULES = {
 _MEMBERS = names("""
     T byte contiguous copy_ cpu data dim eps expand expand_as indices item mT ndim ndimension
     nelement new_empty new_full new_ones new_tensor new_zeros repeat reshape_as shape size tiny to
-    tolist type type_as unfold values view view_as
+    tolist type type_as unfold values view view_as is_contiguous is_cuda
     append clear copy count difference discard extend get index insert intersection isdisjoint
     issubset issuperset items join keys pop remove reverse setdefault union update
 """)

@@ -77,7 +77,11 @@ class SandboxedMask:
 
     def start(self) -> None:
         """Confine the worker, then run the candidate's top level in it."""
-        _confine(self._worker, self._limits)
+        try:
+            _confine(self._worker, self._limits)
+        except RuntimeError:
+            if self._failure is None:  # else it was closed meanwhile, as the request will say
+                raise
         self._request(0, "load", self._code, self._problem)
 
     def at_prefixes(self, instances: Instances, owner: Tensor, prefixes: Tensor) -> Tensor:

@@ -3,6 +3,7 @@
 import ast
 import difflib
 import symtable
+import threading
 import traceback
 import warnings
 from collections.abc import Callable, Collection
@@ -21,6 +22,7 @@ from masksynth.sandbox.policy import MaskPolicy, check_builtins
 FUNCTION_NAME = "mask_illegal_nodes"
 MAX_CODE_CHARACTERS = 100_000
 _FILENAME = "<mask>"
+_WARNING_FILTERS = threading.Lock()  # they are global, and runs may share a process
 _CPU = torch.device("cpu")
 
 
@@ -73,7 +75,8 @@ def compile_mask(code: str, offered: Collection[str]) -> CompiledMask:
         raise CandidateError("refused", f"the code is over {MAX_CODE_CHARACTERS:,} characters long")
     code = code.replace("\r\n", "\n").replace("\r", "\n")
     try:
-        with warnings.catch_warnings(action="ignore"):  # such as a stray backslash in a docstring
+        # A stray backslash in a docstring is no cause for a warning on the user's terminal.
+        with _WARNING_FILTERS, warnings.catch_warnings(action="ignore"):
             tree = _without_main_block(ast.parse(code, _FILENAME))
             bytecode = compile_restricted_exec(tree, _FILENAME, policy=MaskPolicy).code
             check_builtins(symtable.symtable(ast.unparse(tree), _FILENAME, "exec"))

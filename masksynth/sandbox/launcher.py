@@ -55,7 +55,7 @@ class _ForkServer:
         with theirs:
             self.process = subprocess.Popen(
                 [sys.executable, "-P", "-m", "masksynth.sandbox.server"],
-                stdin=theirs,
+                stdin=theirs.fileno(),
                 stdout=subprocess.DEVNULL,
                 env=environment,
                 start_new_session=True,  # Ctrl-C is for the parent to handle

@@ -3,6 +3,7 @@
 import ast
 import builtins
 import difflib
+import re
 import symtable
 from typing import NoReturn
 
@@ -41,7 +42,7 @@ class MaskPolicy(RestrictingNodeTransformer):
         self.node_contents_visit(node)
         if not isinstance(node.ctx, ast.Load):
             self.error(node, f"setting `.{node.attr}` could keep state between calls")
-        if node.attr not in allowed.ATTRIBUTES:
+        if node.attr not in allowed.ATTRIBUTES and not _is_plain_format(node):
             self._reject_attribute(node, node.attr)
         return node
 
@@ -89,6 +90,14 @@ class MaskPolicy(RestrictingNodeTransformer):
         close = difflib.get_close_matches(name, allowed.ATTRIBUTES, n=1)
         hint = f"; did you mean `.{close[0]}`?" if close else ""
         self.error(node, f"`.{name}` is not a torch function or tensor attribute{hint}", "error")
+
+
+def _is_plain_format(node: ast.Attribute) -> bool:
+    """`"{} {:.2f}".format`, but not `"{0.name}".format`, which would reach any attribute."""
+    match node:
+        case ast.Attribute(value=ast.Constant(value=str(template)), attr="format"):
+            return not re.search(r"\{[^{}:]*[.\[]", template)
+    return False
 
 
 def check_builtins(scope: symtable.SymbolTable) -> None:

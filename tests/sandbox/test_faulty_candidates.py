@@ -72,6 +72,7 @@ def test_a_huge_allocation_fails(box, bench, body):
         "visited.__class__",
         "torch._C",
         "'{{0.__class__}}'.format(visited)",
+        "'{{0:{{0.__class__}}}}'.format(visited)",
         "(x for x in ()).gi_frame",
         "torch.sum = None",
         "demands.as_strided((9,), (10**9,))",
@@ -142,3 +143,10 @@ def test_a_long_message_is_cut(box, bench):
 def test_limits_must_be_positive(field):
     with pytest.raises(ValueError, match="positive"):
         Limits(**{field: 0})
+
+
+def test_a_failing_variation_does_not_cost_the_others(box, bench):
+    codes = [bench.code("return demands"), "import os", bench.code()]
+    *failed, last = box.load(bench.code(), bench.problem).screen(codes, [bench.group] * 2)
+    assert failed == [None, None]
+    assert torch.equal(last, bench.right.flatten().repeat(2))

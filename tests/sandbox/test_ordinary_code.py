@@ -10,6 +10,7 @@ BODIES = [
     "ok: torch.Tensor = ~visited\n_rows, _ = ok.shape\nreturn ok",
     '"""A docstring with a stray \\d."""\nprint("shape", visited.shape, f"{demands}", end="")',
     "assert min(1, 2) + max([1, 2]) + sum(range(3)) == 6 and any([0, 1]) and all([1])",
+    "print('{} of {:.2f}'.format(1, 2.0), '%d' % 3, visited.is_cuda)",
     "open, close = demands.min(), demands.max()\nassert open <= close",
     "ok = torch.ones(visited.size(), dtype=torch.bool, device=visited.device)\n"
     "ok.masked_fill_(visited, False)\nreturn ok",

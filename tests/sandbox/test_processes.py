@@ -1,6 +1,7 @@
 """The second layer, and that no process outlives its use."""
 
 import json
+import multiprocessing
 import os
 import signal
 import subprocess
@@ -12,7 +13,9 @@ from pathlib import Path
 import pytest
 import torch
 
+from masksynth.judge import verify
 from masksynth.sandbox import CandidateError, Limits, Sandbox, launcher
+from masksynth.specs import load_spec
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 
@@ -157,3 +160,16 @@ print(json.dumps(worked))
     done = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True)
     assert json.loads(done.stdout) == ["arithmetic"]
     assert [path.name for path in tmp_path.iterdir()] == ["secret"]
+
+
+def test_a_users_checker_works_in_a_spawned_daemonic_process(bench, tmp_path):
+    (tmp_path / "spec.yaml").write_text(
+        "base: cvrp\ndescription: Two stops at most.\nchecker: two.py"
+    )
+    (tmp_path / "two.py").write_text(
+        "def check(instance, routes): return ['a third stop' for r in routes if len(r) > 3]"
+    )
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        verdict = pool.apply(verify, (load_spec(tmp_path / "spec.yaml"), bench.code()))
+    assert verdict.verdict == "invalid"
+    assert "a third stop" in verdict.counterexample

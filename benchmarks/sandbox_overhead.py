@@ -1,0 +1,51 @@
+"""What the sandbox costs. Run: python benchmarks/sandbox_overhead.py"""
+
+import statistics
+import time
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import torch
+
+from masksynth.masks import mask_for
+from masksynth.sandbox import Sandbox, accepted_stepper
+from masksynth.specs import load_spec
+from urs_core.state import Move, State
+from urs_core.stepper import LocalStepper, Stepper
+
+ROWS, CUSTOMERS, REPEATS = 800, 100, 200
+
+
+def median_ms(action: Callable[[], object]) -> float:
+    seconds = []
+    for _ in range(REPEATS):
+        started = time.perf_counter()
+        action()
+        seconds.append(time.perf_counter() - started)
+    return 1000 * statistics.median(seconds)
+
+
+def main() -> None:
+    torch.set_num_threads(1)
+    spec = load_spec("cvrp")
+    code, problem = mask_for(spec), spec.problem
+    instances, depot = spec.draw(1, CUSTOMERS, 0), torch.zeros(ROWS, dtype=torch.long)
+    plain: dict[str, Any] = {}
+    exec(code, plain)  # search's own accepted mask, as the unguarded baseline
+    with Sandbox() as box:
+        print(
+            f"start and end a worker: {median_ms(lambda: box.load(code, problem).close()):.1f} ms"
+        )
+        steppers: dict[str, Stepper] = {
+            "plain Python": LocalStepper(plain["mask_illegal_nodes"], pure=True),
+            "accepted, in process": accepted_stepper(code, problem),
+            "in a worker": box.load(code, problem).stepper(),
+        }
+        for name, stepper in steppers.items():
+            stepper.reset(State(problem, instances, depot, depot))
+            print(f"one step, {name}: {median_ms(partial(stepper.step, Move(depot))):.3f} ms")
+
+
+if __name__ == "__main__":
+    main()
