@@ -15,7 +15,7 @@ class Fleet(Constraint):
         yield "Choosing the depot ends a route and starts the next, with any number of vehicles."
 
     def rules(self) -> Iterator[str]:
-        yield "A depot may not be chosen while the vehicle stands at a depot."
+        yield "A depot may not be chosen by a vehicle that is at a depot."
 
     def features(self, instances: Instances) -> dict[str, Tensor]:
         return {"sub_routes": is_customer(instances)}

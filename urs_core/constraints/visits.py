@@ -140,7 +140,7 @@ class Visits(Constraint):
         )
         yield Argument(
             "at_depot",
-            "True if the vehicle stands at a depot now",
+            "True if the vehicle is at a depot",
             PER_ROW,
             "bool",
             None,
