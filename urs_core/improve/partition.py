@@ -71,7 +71,10 @@ class Pool:
             passed = [index for index in promising if self._book.passes(columns[index])]
             core = np.union1d(incumbent, passed).astype(int)
             chosen = _partition(model.only(core), deadline) if passed else None
-        return None if chosen is None else Change(region, [columns[i] for i in core[chosen]])
+        if chosen is None:
+            return None
+        change = Change(region, [columns[index] for index in core[chosen]])
+        return change if plan.extra_cost(change) < -plan.network.tolerance else None
 
     def _columns(self, plan: Plan, region: list[Route]) -> list[Route]:
         """The region's routes, then the shortest for each other set of its nodes, newest first."""

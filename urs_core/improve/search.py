@@ -199,6 +199,8 @@ class Search:
         self, moves: list[_Move], temperature: float, seconds: float, deadline: float
     ) -> None:
         """Give each move its share of a short while. One that overran last time waits."""
+        if not self._plan.complete:
+            moves = moves[:1]  # only recreating brings absent customers in
         shares = [move.share * (1 if move.paying else IDLE_SHARE) for move in moves]
         length = min(ROUND_SECONDS, seconds / 20) / sum(shares)
         for move, share in zip(moves, shares, strict=True):
