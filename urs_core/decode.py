@@ -129,7 +129,7 @@ def replay(
         origins = torch.where((stops != PADDING) & (stops < state.depots), stops, origins)
         state.advance(move)
         options = stepper.step(move)
-    return passes & state.done
+    return passes & state.done & (tours[:, 1 + state.max_moves :] < state.depots).all(1)
 
 
 def _spread(candidates: Tensor, views: int, starts: int, generator: torch.Generator) -> Tensor:
