@@ -11,7 +11,7 @@ MAX_IDEA_CHARACTERS = 300
 
 _THINKING = "(?:think|thinking|reasoning)"
 _DEFINES_MASK = re.compile(rf"^[ \t]*def[ \t]+{FUNCTION}\b", re.M)
-_FENCE = re.compile(r"`{3,}|~{3,}(?=\w*[ \t]*$)", re.M)
+_FENCE = re.compile(r"`{3,}|(?<!~)~{3,}+(?=\w*+[ \t]*+$)", re.M)
 _LANGUAGE = re.compile(
     r"\A[ \t]*(?:[\w+-]*[ \t]*\n|(?:python3?|py)\b(?:[ \t]+\w+=.*\n)?[ \t]*)", re.I
 )
@@ -142,18 +142,33 @@ def _assembled(block: str, other_blocks: Sequence[str]) -> str:
     read = _names_read(tree.body)
     kept = [s for s in tree.body[:position] if not (_is_example(s) or _is_idle_import(s, read))]
     kept.append(mask)
-    parts = [_source(block, statement) for statement in kept]
-    offered = [(code, s) for code in other_blocks if (t := _parse(code)) for s in t.body]
-    offered += [(block, statement) for statement in tree.body[position + 1 :]]
-    definitions = {name: pair for pair in offered for name in _names_bound([pair[1]])}
-    while missing := (_names_read(kept) - _names_bound(kept)) & definitions.keys():
-        code, statement = definitions[min(missing)]
-        kept.append(statement)
-        parts.insert(0, _source(code, statement))
+    lines = block.split("\n")
+    offered = [pair for code in other_blocks for pair in _statements(code)]
+    offered += [(statement, _source(lines, statement)) for statement in tree.body[position + 1 :]]
+    parts = [*_needed(kept, offered), *(_source(lines, statement) for statement in kept)]
     if "torch" not in _names_bound(kept):
         parts.insert(0, "import torch")
-    imports = [part for part in parts if part.startswith(("import ", "from "))]
+    imports = dict.fromkeys(part for part in parts if part.startswith(("import ", "from ")))
     return "\n\n\n".join(["\n".join(imports), *(p for p in parts if p not in imports)]) + "\n"
+
+
+def _statements(code: str) -> list[tuple[ast.stmt, str]]:
+    tree, lines = _parse(code), code.split("\n")
+    return [(statement, _source(lines, statement)) for statement in tree.body] if tree else []
+
+
+def _needed(kept: Sequence[ast.stmt], offered: Sequence[tuple[ast.stmt, str]]) -> list[str]:
+    """The source of those offered definitions that `kept` reads, directly or through others."""
+    unused = {name: pair for pair in offered for name in _names_bound([pair[0]])}
+    needed: set[ast.stmt] = set()
+    own, wanted = _names_bound(kept), _names_read(kept)
+    while wanted:
+        name = wanted.pop()
+        if name in unused and name not in own:
+            statement, _ = unused.pop(name)
+            needed.add(statement)
+            wanted |= _names_read([statement])
+    return [source for statement, source in offered if statement in needed]
 
 
 def _is_example(statement: ast.stmt) -> bool:
@@ -171,10 +186,10 @@ def _is_idle_import(statement: ast.stmt, read: set[str]) -> bool:
     return modules <= {"numpy", "math", "typing"} and not _names_bound([statement]) & read
 
 
-def _source(code: str, statement: ast.stmt) -> str:
-    decorators = getattr(statement, "decorator_list", [])
-    lines = [f"@{ast.get_source_segment(code, decorator)}" for decorator in decorators]
-    return "\n".join([*lines, ast.get_source_segment(code, statement) or ""])
+def _source(lines: Sequence[str], statement: ast.stmt) -> str:
+    """The statement as it was written, comments included."""
+    first = min(node.lineno for node in [statement, *getattr(statement, "decorator_list", [])])
+    return "\n".join(lines[first - 1 : statement.end_lineno])
 
 
 def _names_bound(statements: Iterable[ast.stmt]) -> set[str]:

@@ -121,9 +121,8 @@ class Queries:
         prompt: Prompt,
         arrivals: queue.SimpleQueue[Reply | Exception],
     ) -> None:
-        longest = self._connection.reply_tokens
         estimate = estimate_tokens(prompt.text)
-        limit = self._reserve(number, estimate, min(longest, prompt.reply_tokens or longest))
+        limit = self._reserve(number, estimate, self._connection.reply_tokens)
 
         def fetch() -> None:
             try:

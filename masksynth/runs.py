@@ -151,8 +151,9 @@ def stored_run(folder: str | Path) -> RunRecord:
 
 
 def _job(spec: Spec, seed: int | None, given: dict[str, Any], earlier: RunRecord | None) -> Job:
-    if earlier and not earlier.replies and "llm" in given:
-        earlier = None  # nothing was paid for, so a misspelt model or option may still be mended
+    has_results = bool(earlier and (earlier.replies or earlier.candidates))
+    if not has_results and "llm" in given:
+        earlier = None  # nothing can be lost, so a misspelt model or option may still be mended
     origin = earlier
     settings = resolve_settings(given, earlier.start.settings if earlier else None)
     model = parse_model(settings.llm)
@@ -163,7 +164,7 @@ def _job(spec: Spec, seed: int | None, given: dict[str, Any], earlier: RunRecord
         settings = resolve_settings({**given, "llm": settings.llm}, origin.start.settings)
     if seed is None:
         seed = origin.start.seed if origin else 0
-    if earlier and earlier.replies:
+    if earlier and has_results:
         check_resumable("the run to resume", earlier.start.settings, settings)
         _check_same_problem(earlier, spec, seed)
     return Job(settings.llm, spec, seed, settings, replies)

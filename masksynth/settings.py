@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, TypeVar, get_args
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+from pydantic import BaseModel, ConfigDict, Field, StrictInt, ValidationError, field_validator
 
 from masksynth.errors import InputError
 from masksynth.formats.text import quoted, suggestion
@@ -25,9 +25,9 @@ class Method(_Frozen):
     strategy: str = "eoh"
     repair: bool = True
     feedback: bool = True
-    population: Count = Field(5, ge=1, le=1000)
+    population: StrictInt = Field(5, ge=1, le=1000)
     operators: tuple[Operator, ...] = Field(get_args(Operator), min_length=1)
-    concurrency: Count = Field(1, ge=1, le=64)
+    concurrency: StrictInt = Field(1, ge=1, le=64)
     templates: dict[str, str] = {}  # file name to text, in place of the packaged prompts
 
     @field_validator("strategy")
@@ -58,11 +58,11 @@ class Connection(_Frozen):
 
     llm: str = "search"
     temperature: float | None = Field(None, ge=0, le=2)
-    reply_tokens: Count = Field(4096, ge=1)
+    reply_tokens: StrictInt = Field(4096, ge=1)
     reply_parameter: Literal["max_completion_tokens", "max_tokens", "none"] | None = None
     timeout: float = Field(300, gt=0, le=86_400)
     retries: Count = Field(3, le=100)
-    key_variable: str | None = None
+    key_variable: str | None = Field(None, pattern=r"^[A-Za-z_]\w*$")
     price: Price | None = None
 
     @field_validator("price", mode="before")
@@ -95,6 +95,8 @@ def validated(model: type[ModelT], values: Mapping[str, Any], source: str | None
         raise InputError(f"{place}: unknown key{suggestion(path[-1], known)}")
     if fault["type"] == "missing":
         raise InputError(f"{place}: missing; add it")
+    if path[-1] == "key_variable":  # the value may be a key, so it is not quoted
+        raise InputError(f"{place}: give the name of a variable, such as MY_KEY, not the key")
     reason = fault["msg"].removeprefix("Value error, ")
     raise InputError(f"{place}: {quoted(fault['input'])}: {reason[0].lower()}{reason[1:]}")
 

@@ -1,5 +1,6 @@
 """The propose-and-judge loop: one spec, one seed, one proposer, until a mask or the budget."""
 
+import functools
 import platform
 import random
 import threading
@@ -142,8 +143,13 @@ class Synthesis:
         self._ledger.record(Remark(query=answer.query, outcome=outcome, detail=detail))
 
 
+@functools.cache
+def _versions() -> dict[str, str]:
+    libraries = {name: version(name) for name in _RECORDED_VERSIONS}
+    return {"python": platform.python_version(), **libraries}
+
+
 def _start(job: Job) -> Start:
-    versions = {name: version(name) for name in _RECORDED_VERSIONS}
     return Start(
         label=job.label,
         spec=job.spec.name,
@@ -152,5 +158,5 @@ def _start(job: Job) -> Start:
         description=job.spec.description,
         seed=job.seed,
         settings=job.settings,
-        versions={"python": platform.python_version(), **versions},
+        versions=_versions(),
     )

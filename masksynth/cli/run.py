@@ -10,6 +10,7 @@ from masksynth.cli.options import Device, DeviceOption, JsonOption, SpecArgument
 from masksynth.cli.output import Status
 from masksynth.cli.run_options import OutOption, ResumeOption, with_settings
 from masksynth.errors import InputError
+from masksynth.text import percent
 
 if TYPE_CHECKING:
     from masksynth.judge import Verdict
@@ -126,8 +127,7 @@ def _plan_in_words(start: "Start") -> str:
 
 def _scores(verdict: "Verdict") -> str:
     rates = {"validity": verdict.validity_rate, "completeness": verdict.completeness}
-    # Rounded down, so that only a perfect score reads as 100%.
-    shown = [f"{k} {int(v * 1000) / 10:g}%" for k, v in rates.items() if v is not None]
+    shown = [f"{name} {percent(rate)}" for name, rate in rates.items() if rate is not None]
     return ", ".join([verdict.verdict, *shown])
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from pydantic import Field
+from pydantic import Field, StrictInt
 
 from masksynth.compare.plan import Contender, Plan, PlannedSpec, free_name, read_plan
 from masksynth.errors import InputError
@@ -31,7 +31,7 @@ class _Entry(Settings):
 
 
 class _Options(Settings):
-    seeds: Count | None = Field(None, ge=1, le=MAX_SEEDS)
+    seeds: StrictInt | None = Field(None, ge=1, le=MAX_SEEDS)
     max_total_queries: Count | None = None
     max_total_tokens: Count | None = None
     max_total_cost: Dollars | None = None
@@ -88,7 +88,7 @@ def read_experiment(path: Path) -> Experiment:
 
 def make_plan(experiment: Experiment, earlier: Plan | None) -> Plan:
     """`earlier`, if any, with the experiment's models, specs and seeds added."""
-    plan = earlier.model_copy(deep=True) if earlier else Plan(shared={"repair": False})
+    plan = earlier.model_copy(deep=True) if earlier else Plan()
     options = experiment.options
     plan.shared |= _settings_in(options)
     totals = {k.replace("_total", ""): v for k, v in options.items() if k.startswith("max_total_")}
@@ -160,7 +160,7 @@ def _add_contenders(
             known[0].label = label
             known[0].settings = resolve_settings(options | given, known[0].settings)
         else:
-            settings = resolve_settings(plan.shared | given, replayed)
+            settings = resolve_settings(plan.shared | given, replayed or Settings(repair=False))
             folder = free_name(label.partition("@")[0], plan.contenders)
             plan.contenders.append(Contender(label=label, folder=folder, settings=settings))
     for contender in unnamed:

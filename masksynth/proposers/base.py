@@ -39,7 +39,6 @@ class Prompt:
     text: str
     operator: str  # a short label for reports, such as "m1" or "rule 3"
     parents: tuple[int, ...] = ()  # numbers of the candidates that it shows
-    reply_tokens: int | None = None  # a reply limit below the user's, where little is needed
 
 
 @dataclass(frozen=True)

@@ -58,11 +58,11 @@ def connect(connection: Connection) -> Provider:
     model = parse_model(connection.llm)
     provider = importlib.import_module(f"{__name__}.{model.provider}").Provider
     base_url = model.base_url or os.environ.get(provider.base_url_variable) or None
-    variable = connection.key_variable or provider.key_variable
+    usual = next(filter(os.environ.get, provider.key_variables), provider.key_variables[0])
+    variable = connection.key_variable or usual
     key = os.environ.get(variable, "").strip()
     if not key and (connection.key_variable or not base_url):
-        named = f"the variable {variable}" if variable.isupper() else "the key variable"
-        raise InputError(f"{connection.llm}: {named} is not set; set it to your API key")
+        raise InputError(f"{connection.llm}: {variable} is not set; set it to your API key")
     if not (key.isascii() and key.isprintable()):
         raise InputError(f"{variable} holds characters that no key has; paste the key again")
     return provider(Endpoint(model.name, base_url, key, variable), connection)

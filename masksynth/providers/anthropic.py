@@ -9,11 +9,12 @@ from masksynth.providers.base import Completion, Endpoint
 from masksynth.providers.transport import Transport, dig, text_of, usage_of
 from masksynth.settings import Connection
 
+_BEARER_VARIABLE = "ANTHROPIC_AUTH_TOKEN"
 _CUT_OFF = ("max_tokens", "model_context_window_exceeded")
 
 
 class Provider:
-    key_variable = "ANTHROPIC_API_KEY"
+    key_variables = ("ANTHROPIC_API_KEY", _BEARER_VARIABLE)
     base_url_variable = "ANTHROPIC_BASE_URL"
 
     def __init__(self, endpoint: Endpoint, connection: Connection) -> None:
@@ -23,8 +24,10 @@ class Provider:
         # The SDK has no such argument any more, but older models still take it.
         temperature = connection.temperature
         self._extra = None if temperature is None else {"temperature": temperature}
+        is_bearer = endpoint.key_variable == _BEARER_VARIABLE
         self._client = anthropic.Anthropic(
-            api_key=endpoint.sdk_key,
+            api_key=None if is_bearer else endpoint.sdk_key,
+            auth_token=endpoint.sdk_key if is_bearer else None,
             base_url=endpoint.base_url or "https://api.anthropic.com",
             timeout=connection.timeout,
             max_retries=0,

@@ -51,7 +51,7 @@ class RequestChanged(Failure):
 class Provider(Protocol):
     """Built as `Provider(endpoint, connection)`, and called from several threads."""
 
-    key_variable: ClassVar[str]
+    key_variables: ClassVar[tuple[str, ...]]  # the first that is set is used
     base_url_variable: ClassVar[str]
 
     def send(self, prompt: str, reply_tokens: int) -> Completion:

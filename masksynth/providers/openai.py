@@ -17,7 +17,7 @@ _UNKNOWN_PARAMETER = re.compile(
 
 
 class Provider:
-    key_variable = "OPENAI_API_KEY"
+    key_variables = ("OPENAI_API_KEY",)
     base_url_variable = "OPENAI_BASE_URL"
 
     def __init__(self, endpoint: Endpoint, connection: Connection) -> None:

@@ -9,7 +9,7 @@ from markupsafe import Markup
 
 from masksynth import folders
 from masksynth.prices import dollars
-from masksynth.text import printable
+from masksynth.text import percent, printable
 
 REPORT_FILE = "report.html"
 
@@ -34,7 +34,7 @@ def _environment() -> Environment:
     environment.filters.update(
         dollars=dollars,
         number=lambda value: "unknown" if value is None else f"{value:,.0f}",
-        percent=lambda value: "-" if value is None else f"{value:.1%}".replace(".0%", "%"),
+        percent=percent,
     )
     return environment
 
