@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Iterator, Sequence
+from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -19,12 +20,13 @@ from masksynth.cli.options import (
     finite,
 )
 from masksynth.cli.output import Status
+from masksynth.cli.pareto import AugmentOption
 from masksynth.cli.solve import WeightsOption
 from masksynth.errors import InputError
 
 if TYPE_CHECKING:
     from masksynth.bench.cases import Case
-    from masksynth.bench.measurements import Measurement
+    from masksynth.bench.measurements import Measurement, Settings
     from masksynth.bench.tables import Table
 
 
@@ -62,6 +64,7 @@ def command(
     resume: Annotated[
         bool, typer.Option("--resume", help="Keep the results that --out already holds.")
     ] = False,
+    augment: AugmentOption = False,
     weights: WeightsOption = "urs",
     seed: SeedOption = 0,
     device: DeviceOption = Device.AUTO,
@@ -70,13 +73,15 @@ def command(
     """Measure gap and time, for construction alone and with improvement.
 
     Gaps are to the costs in a best_known.json beside or above the files, to an .npz set's
-    `reference`, or else to PyVRP, whose solutions are cached.
+    `reference`, or else to PyVRP, whose solutions are cached. Sets of two objectives, such as
+    bitsp50.npz, are scored by hypervolume, and --augment applies to them.
 
     Examples:
       masksynth bench cvrp cvrptw --instances 5
       masksynth bench all --out runs/variants --resume
       masksynth bench data/solomon --pyvrp
       masksynth bench data/uniform/cvrp100.npz --instances 100
+      masksynth bench data/biobjective --instances 50 --time-limit 0
     """
     from masksynth import cache
     from masksynth.bench.cases import select
@@ -102,7 +107,10 @@ def command(
         references = references or cache.folder() / "references"
         outcomes = measure_each(selection.cases, solver, settings, results, references)
         measurements = _follow(selection.cases, outcomes, json)
-    _show(tables(measurements), out / "tables.md", json)
+    found = tables(measurements)
+    if sets := selection.two_objective_sets:
+        found.append(_front_table(sets, instances, settings, augment, json))
+    _show(found, out / "tables.md", json)
     if len(measurements) < len(selection.cases):
         raise typer.Exit(Status.BAD_INPUT)
     if any(measurement.improved is None for measurement in measurements):
@@ -128,6 +136,27 @@ def _follow(
         else:
             output.note(f"{place}: {'no gap' if gap is None else f'{gap:z.2f}%'}")
     return measurements
+
+
+def _front_table(
+    sets: Sequence[Path], instances: int, settings: Settings, augment: bool, json: bool
+) -> Table:
+    from masksynth.pareto.bench import front_table, score_set
+    from masksynth.pareto.solver import FrontSolver
+
+    scores = []
+    solver = FrontSolver(
+        augment=augment, device=settings.device, seed=settings.seed, report=output.note
+    )
+    with solver:
+        for path in sets:
+            with output.progress(f"Measuring {path.stem}") as update:
+                scores.append(score_set(path, instances, solver, settings.time_limit, update))
+            if json:
+                output.json_line(asdict(scores[-1]))
+            else:
+                output.note(f"{path.stem}: hypervolume {scores[-1].improved:.4f}")
+    return front_table(scores, settings.time_limit, augment)
 
 
 def _show(tables: Sequence[Table], path: Path, json: bool) -> None:

@@ -9,10 +9,9 @@ from pathlib import Path
 from typing import Self
 
 from masksynth.checking import objective
-from masksynth.errors import InputError
+from masksynth.errors import InputError, NoMaskError
 from masksynth.formats.instances import InstanceFile
 from masksynth.formats.rounding import Rounding
-from masksynth.masks import NoMaskError
 from masksynth.sandbox import CandidateError
 from masksynth.solving import DEFAULT_TIME_LIMIT
 from masksynth.solving.inputs import InstanceSource, open_instance, spec_of

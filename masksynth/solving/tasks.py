@@ -3,8 +3,9 @@
 from collections.abc import Callable
 from pathlib import Path
 
+from masksynth.errors import NoMaskError
 from masksynth.formats.text import read_text
-from masksynth.masks import NoMaskError, mask_for
+from masksynth.masks import mask_for
 from masksynth.sandbox import Sandbox, accepted_stepper
 from masksynth.sandbox.limits import ACCEPTED
 from masksynth.specs import Spec

@@ -81,6 +81,16 @@ def test_an_npz_set_brings_its_references(tmp_path):
     assert [line["gap"] for line in result.lines] == [0, 25]
 
 
+def test_a_set_of_two_objectives_is_scored_by_hypervolume(tmp_path):
+    spot = np.zeros((1, 20, 2))
+    one_apart = spot.copy()
+    one_apart[0, 0, 0] = 1  # every tour costs (2, 0), and the reference point is (20, 20)
+    np.savez(tmp_path / "bitsp20.npz", coordinates=one_apart, coordinates_2=spot)
+    result = masksynth("bench", tmp_path, "--time-limit", 0, "--out", tmp_path / "out", "--json")
+    assert result.json["constructed"] == pytest.approx(0.9)
+    assert "| bitsp20 | 1 | 0.9000 |" in (tmp_path / "out" / "tables.md").read_text()
+
+
 def test_sets_that_cannot_be_read(tmp_path):
     np.savez(tmp_path / "pickled.npz", demand=np.array([{}], dtype=object))
     np.savez(tmp_path / "uneven.npz", demand=np.zeros(2), reference=np.zeros(3))

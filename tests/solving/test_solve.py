@@ -4,9 +4,8 @@ import re
 import pytest
 import vrplib
 
-from masksynth.errors import InputError
+from masksynth.errors import InputError, NoMaskError
 from masksynth.formats.instances import instance_from_data
-from masksynth.masks import NoMaskError
 from masksynth.solving import solver, tasks
 from masksynth.solving.servable import refuse_unservable
 from tests.support.cli import masksynth
