@@ -12,7 +12,7 @@ from torch import Tensor
 
 from urs_core.instance import Instances
 
-_FINEST_STEP = 2.0**-15  # above every tolerance that counts as right
+FINEST_STEP = 2.0**-15  # above every tolerance that counts as right
 _EXACT_BITS = 20  # sums of a few such numbers still fit a float32
 _RELATIVE_NUDGE = 2e-3
 _ABSOLUTE_NUDGE = 2e-5
@@ -22,8 +22,8 @@ _LIMIT_WEIGHT = 3  # a limit moves further than the terms under it can, so the t
 def is_exact(values: Tensor) -> Tensor:
     """[batch, ...] -> bool [batch]: whether sums of the values are free of rounding."""
     flat = values.reshape(len(values), -1).double()
-    largest = flat.abs().amax(1, keepdim=True).clamp(min=_FINEST_STEP)
-    step = torch.exp2(largest.log2().ceil() - _EXACT_BITS).clamp(min=_FINEST_STEP)
+    largest = flat.abs().amax(1, keepdim=True).clamp(min=FINEST_STEP)
+    step = torch.exp2(largest.log2().ceil() - _EXACT_BITS).clamp(min=FINEST_STEP)
     return (flat % step == 0).all(1)
 
 

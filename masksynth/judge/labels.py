@@ -116,7 +116,7 @@ def _asked(tree: Tree, surely: list[Flags], maybe: list[Flags]) -> list[Flags]:
         if tree.shape.depots > 1 and depth:
             # Once a route may end, the decoder asks at every depot, also where none can begin.
             above = tree.levels[depth - 1].children[:, : tree.shape.depots]
-            may_end = look_up(surely[depth], above).any(-1)[:, level.parent]
+            may_end = np.asarray(look_up(surely[depth], above).any(-1))[:, level.parent]
             reached = reached | (may_end & (level.array[:, -1] < tree.shape.depots) & ~maybe[depth])
         asked.append(reached & (level.leaf < 0))
     return asked

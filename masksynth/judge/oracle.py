@@ -61,7 +61,8 @@ class Oracle:
         # Built-in rules judge each route on its own. A user's may couple routes or depend on
         # their order, so it sees every whole solution.
         routes, table = tree.route_table
-        passing = np.array([self._route_passes(instance, route) for route in routes])[table].all(1)
+        passes = np.array([self._route_passes(instance, route) for route in routes])
+        passing = np.asarray(passes[table].all(1))
         if self.spec.checker:
             for leaf in passing.nonzero()[0]:
                 if run_checker(self.spec.checker, instance, tree.solutions[leaf]):

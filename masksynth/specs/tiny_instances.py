@@ -7,14 +7,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from masksynth.ties import is_exact
+from masksynth.ties import FINEST_STEP, is_exact
 from urs_core.constraints.asymmetric import shortest_paths
 from urs_core.fields import Attribute
 from urs_core.instance import Instances
 from urs_core.problem import Problem
-
-# It brings a step of 1/8 down to 6e-5: past any right tolerance, within a careless one.
-_FINE = 2.0**-11
 
 
 def sharpened(problem: Problem, instances: Instances, rng: np.random.Generator) -> Instances:
@@ -26,10 +23,8 @@ def sharpened(problem: Problem, instances: Instances, rng: np.random.Generator) 
     # Under backhaul priority, no rule says whether a customer without demand is a delivery.
     if "demand" in instances and not problem.has("backhaul_priority"):
         instances = _with_zero_demands(instances, rng)
-    exact = torch.stack([is_exact(tensor) for tensor in instances.tensors.values()]).all(0)
     for unit in ("distance", "load", "prize"):
-        fine = exact & _chance(rng, 0.15, len(instances))
-        instances = instances.rescale(unit, torch.where(fine, _FINE, 1.0))
+        instances = _with_fine_steps(instances, unit, rng)
     return instances
 
 
@@ -81,6 +76,18 @@ def _with_free_arcs(instances: Instances, rng: np.random.Generator) -> Instances
     free = (free | free.mT) & _chance(rng, 0.2, len(matrix))[:, None, None]
     closure = shortest_paths(matrix.masked_fill(free, 0))
     return replace(instances, tensors={**instances.tensors, "distance_matrix": closure})
+
+
+def _with_fine_steps(instances: Instances, unit: str, rng: np.random.Generator) -> Instances:
+    """Shrink some exact instances until a careless tolerance, but no right one, spans a step."""
+    fields = [t for name, t in instances.tensors.items() if instances.fields[name].unit == unit]
+    if not fields:
+        return instances
+    values = torch.cat([field.reshape(len(instances), -1) for field in fields], 1)
+    steps = np.gcd.reduce((values / FINEST_STEP).long().numpy(), axis=1)
+    halvings = torch.from_numpy(steps & -steps).clamp(min=1)  # the power of two in every value
+    fine = is_exact(values) & _chance(rng, 0.15, len(instances))
+    return instances.rescale(unit, 1 / torch.where(fine, halvings, 1).double())
 
 
 def _with_zero_demands(instances: Instances, rng: np.random.Generator) -> Instances:

@@ -108,6 +108,15 @@ def mask_illegal_nodes(visited, route_length, distance_from_current, BACK, dista
     assert not judge.judge(template.replace("BACK", "distance_from_depot")).accepted
 
 
+@pytest.mark.parametrize("name", ["pctsp", "spctsp"])
+def test_a_careless_tolerance_on_prizes_is_refused(judge_of, name):
+    careless = """
+def mask_illegal_nodes(visited, is_depot, collected_prize, min_prize):
+    return ~(visited | (is_depot & (collected_prize < min_prize - 1e-4)))
+"""
+    assert judge_of(name).judge(careless).verdict == "invalid"
+
+
 def test_behaviour_tells_masks_apart_by_answers_and_not_by_text(judge_of):
     def behaviour(comparison):
         return judge_of("cvrp").judge(written(CVRP, (FITS, comparison))).behaviour
