@@ -34,10 +34,14 @@ class Rulebook:
     def __init__(self, problem: Problem, labelled: LabelledMoves) -> None:
         self._arguments = usable(problem.arguments)
         self._rules: dict[str, Rule] = {}
+        self._labelled: LabelledMoves | None = None
         self.learn(labelled)
 
     def learn(self, labelled: LabelledMoves) -> None:
         """Go by these labels from now on."""
+        if self._labelled and self._labelled.groups == labelled.groups:
+            return
+        self._labelled = labelled
         self._table = MoveTable(labelled, self._arguments)
         self._allow, self._forbid = _bits(self._table.allow), _bits(self._table.forbid)
         self._blocks = {code: self._evaluate(code) for code in self._rules}
@@ -70,10 +74,6 @@ class Rulebook:
         """Whether it never blocks a move that can be completed."""
         return not self._blocks[rule.code] & self._allow
 
-    def missed(self, rules: Iterable[Rule]) -> int:
-        """How many wrong moves none of `rules` blocks."""
-        return self._left_by(rules).bit_count()
-
     def cover(self) -> list[Rule]:
         """Few harmless rules that block all that any can. The model's own words are preferred."""
         harmless = [rule for rule in self._rules.values() if self.is_harmless(rule)]
@@ -81,9 +81,9 @@ class Rulebook:
         for pool in ([rule for rule in harmless if not rule.repaired], harmless):
             while best := self._widest(pool, self._left_by(chosen)):
                 chosen.append(best)
-        missed = self.missed(chosen)
+        missed = self._left_by(chosen)
         for rule in chosen[::-1]:
-            if self.missed(other for other in chosen if other is not rule) == missed:
+            if self._left_by(other for other in chosen if other is not rule) == missed:
                 chosen.remove(rule)
         return sorted(chosen, key=lambda rule: rule.sentence)
 

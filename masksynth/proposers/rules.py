@@ -47,9 +47,7 @@ class RuleByRule:
             asked.append((self._prompt(sentence), sentence))
             sentence.tries += 1
         for answer in self._engine.ask_all([prompt for prompt, _ in asked]):
-            if (
-                f"def {FUNCTION_NAME}" in answer.text
-            ):  # more than was asked for, but it may be right
+            if f"def {FUNCTION_NAME}" in answer.text:  # not asked for, but it may be right
                 judge_answer(self._engine, answer, [])
             self._read(answer, dict(asked)[answer.prompt])
             self._submit(answer)
@@ -96,17 +94,8 @@ class RuleByRule:
 
     def _read(self, answer: Answer, sentence: _Sentence) -> None:
         book = self._book
-        conditions = read_conditions(answer.text, self._engine.spec.problem.arguments)
-        before = book.cover()
-        parts, complaint = [], "the reply holds no condition"
-        for part in [part for each in conditions for part in with_parts(each)][:_MAX_PARTS]:
-            try:
-                parts.append(book.add(part, sentence.number))
-            except Unreadable as error:
-                complaint = str(error)
-        sentence.fault = None
-        if not parts:
-            self._engine.remark(answer, "no_code", complaint)
+        before, sentence.fault = book.cover(), None
+        if not (parts := self._add_parts(answer, sentence)):
             return
         sentence.parts += parts
         whole = max(parts, key=lambda rule: len(rule.condition))
@@ -117,6 +106,18 @@ class RuleByRule:
                 book.add_edits(rule)
             book.add_crossings(sentence.parts)
         self._report(answer, whole, [rule for rule in book.cover() if rule not in before])
+
+    def _add_parts(self, answer: Answer, sentence: _Sentence) -> list[Rule]:
+        conditions = read_conditions(answer.text, self._engine.spec.problem.arguments)
+        parts, complaint = [], "the reply holds no condition"
+        for part in [part for each in conditions for part in with_parts(each)][:_MAX_PARTS]:
+            try:
+                parts.append(self._book.add(part, sentence.number))
+            except Unreadable as error:
+                complaint = str(error)
+        if not parts:
+            self._engine.remark(answer, "no_code", complaint)
+        return parts
 
     def _report(self, answer: Answer, whole: Rule, new: list[Rule]) -> None:
         if new:
@@ -151,7 +152,8 @@ def propose(engine: Engine) -> None:
 def breach(sentence: str) -> str:
     """What a rule forbids, as a statement. Asked for its opposite, small models lose the sign."""
     parts = re.split(r"\b(?:may|must) not (\w+)", sentence)
-    if len(parts) != 3:
+    if len(parts) != 3 or " unless " in sentence:
         return f"This rule is broken: {sentence}"
     before, verb, after = parts
-    return before + {"be": "is", "have": "has"}.get(verb, f"{verb}s") + after
+    stem = re.sub(r"(?<=[^aeiou])y$", "ie", re.sub(r"(s|sh|ch|x|o)$", r"\1e", verb))
+    return before + {"be": "is", "have": "has"}.get(verb, f"{stem}s") + after

@@ -97,6 +97,11 @@ def test_two_slips_in_a_whole_function_cost_no_second_query(run):
     assert outcome(run("cvrp", [reply], "--max-queries", 1)) == (True, 1, "repair")
 
 
+def test_a_slip_that_shows_only_in_ties_is_mended(run):
+    reply = fenced("return ~visited & ~(is_depot & at_depot) & (demands < current_capacity)")
+    assert "demands <= current_capacity" in run("cvrp", [reply], "--max-queries", 1).mask
+
+
 def test_two_half_masks_are_crossed(run):
     replies = [
         fenced(
@@ -118,6 +123,7 @@ def test_a_repair_that_fails_leaves_no_trace(run):
     [
         ("A depot may not be chosen twice.", "A depot is chosen twice."),
         ("The load must not exceed 3.", "The load exceeds 3."),
+        ("A van may not carry ice.", "A van carries ice."),
         ("Cold goods go first.", "This rule is broken: Cold goods go first."),
     ],
 )
