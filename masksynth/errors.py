@@ -7,3 +7,7 @@ class InputError(ValueError):
 
 class ProviderError(RuntimeError):
     """The LLM provider failed in a way that retries did not or cannot mend."""
+
+
+class NoMaskError(RuntimeError):
+    """No mask is cached, and search cannot express the spec's rules."""

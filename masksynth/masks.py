@@ -3,14 +3,11 @@
 from collections.abc import Callable
 
 from masksynth import cache
+from masksynth.errors import NoMaskError
 from masksynth.judge import Judge
 from masksynth.sandbox import Sandbox
 from masksynth.search import search_mask
 from masksynth.specs import Spec
-
-
-class NoMaskError(RuntimeError):
-    """No mask is cached, and search cannot express the spec's rules."""
 
 
 def mask_for(

@@ -54,7 +54,7 @@ class Beam:
     # Plain atoms gain little alone, yet most rules need one. They get places of their own.
     plain: NDArray[np.bool_]  # [atoms]
 
-    def search(self, choices: Indices, depth: int, limit: float = np.inf) -> list[tuple[int, ...]]:
+    def search(self, choices: Indices, depth: int, limit: float) -> list[tuple[int, ...]]:
         """Conjunctions of up to `depth` of `choices` that cost less than `limit`, best first."""
         root = _Branch((), 0.0, self.wrong.shape[1] * 64, self.right.shape[1] * 64, choices)
         branches, finds = [root], list[_Branch]()

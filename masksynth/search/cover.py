@@ -6,6 +6,7 @@ join the sample, so that the sample soon holds the cases that are hard to get ri
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import combinations
@@ -19,12 +20,16 @@ from masksynth.search.moves import Moves, MoveTable
 
 MAX_RULES = 16
 MAX_ATOMS = 4
+MAX_RULE_COST = 11.0
 
 _RIGHT_SAMPLE = 1024
 _WRONG_SAMPLE = 512
 _REFUTATIONS = 16  # right moves that join the sample for each refuted rule
 _TRIED_AT_ONCE = 8
-_MAX_REFUTED_ROUNDS = 40
+# Where no rule is right, the search for one would go on for minutes. Effort is counted in atoms
+# searched, not in seconds, so that the same labels always give the same mask.
+_MAX_EFFORT = 1_500_000
+_MAX_REFUTED_ROUNDS = 20
 # A true rule takes a good share of what is left. Smaller ones only memorise the table.
 _MIN_SHARE = 0.08
 
@@ -39,22 +44,30 @@ class Cover:
         return sum(map(_cost, self.rules))
 
     @property
+    def rank(self) -> tuple[bool, float]:
+        """Lower is better. Short of a complete cover, a rule must earn its cost in moves."""
+        return self.missed > 0, self.cost + 5 * math.log2(1 + self.missed)
+
+    @property
     def has_numbers(self) -> bool:
         """Whether a rule holds a number other than 0, which may fit the labels by accident."""
         return any(atom.comparison.constant for rule in self.rules for atom in rule)
 
 
-def find_cover(table: MoveTable, atoms: AtomSet) -> Cover:
-    """The simplest rules found that block as many of the table's wrong moves as they can."""
+def find_cover(table: MoveTable, atoms: AtomSet, known: Iterable[Rule] = ()) -> Cover:
+    """The simplest rules found that block as many of the table's wrong moves as they can.
+
+    The search starts from those of the `known` rules that block no right move.
+    """
     finder = _Finder(table, atoms)
-    rules: list[Rule] = []
+    rules = [rule for rule in known if not (table.allow & finder.blocks([rule])).any()]
     # Rules of flags alone come first, or wider rules that exploit coincidences would hide them.
     for choices in np.flatnonzero(atoms.is_flag), np.arange(len(atoms)):
         while len(rules) < MAX_RULES and (rule := finder.next_rule(rules, choices)):
             rules = finder.without_redundancy([*rules, rule])
-    while (simpler := finder.simpler(rules)) is not None:
-        rules = finder.without_redundancy(simpler)
     missed = table.forbid & ~finder.blocks(rules)
+    while not missed.any() and (simpler := finder.simpler(rules)):
+        rules = finder.without_redundancy(simpler)
     return Cover(tuple(sorted(rules, key=_cost)), int(missed.sum()))
 
 
@@ -67,6 +80,7 @@ class _Finder:
         self._table = table
         self._atoms = atoms
         self._rng = np.random.default_rng(0)  # the labels vary with the seed already
+        self._effort = 0
         self._truths: dict[Atom, Moves] = {}
         self._right = atoms.bits(table, self._sample(table.allow, _RIGHT_SAMPLE))
 
@@ -79,10 +93,10 @@ class _Finder:
     def next_rule(self, rules: list[Rule], choices: Indices) -> Rule | None:
         """The harmless rule that, for its cost, blocks most of what `rules` leave open."""
         left = self._table.forbid & ~self.blocks(rules)
-        if not left.any():
+        if not left.any() or self._effort > _MAX_EFFORT:
             return None
         bits = self._atoms.bits(self._table, self._sample(left, _WRONG_SAMPLE))
-        rule = self._harmless_rule(bits, choices)
+        rule = self._harmless_rule(bits, choices, MAX_RULE_COST)
         if rule is None or (left & self.blocks([rule])).sum() < _MIN_SHARE * left.sum():
             return None
         return rule
@@ -117,8 +131,11 @@ class _Finder:
             choices = fewer
         return None
 
-    def _harmless_rule(self, wrong: Bits, choices: Indices, limit: float = np.inf) -> Rule | None:
+    def _harmless_rule(self, wrong: Bits, choices: Indices, limit: float) -> Rule | None:
         for _ in range(_MAX_REFUTED_ROUNDS):
+            self._effort += len(choices)
+            if self._effort > 2 * _MAX_EFFORT:
+                break
             beam = Beam(wrong, self._right, self._atoms.costs, self._atoms.is_flag)
             finds = beam.search(choices, MAX_ATOMS, limit)[:_TRIED_AT_ONCE]
             if not finds:

@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 from masksynth.judge import Judge, LabelledMoves, Verdict
-from masksynth.search.atoms import AtomSet
-from masksynth.search.comparisons import REACHES, Reach, enumerate_comparisons
+from masksynth.search.atoms import AtomSet, Rule
+from masksynth.search.comparisons import REACHES, enumerate_comparisons
 from masksynth.search.cover import Cover, find_cover
 from masksynth.search.moves import MoveTable
 from masksynth.search.render import render_mask
-from masksynth.search.terms import Term, with_parts
+from masksynth.search.terms import with_parts
 from masksynth.search.vocabulary import Vocabulary
 from masksynth.specs import Spec
+from urs_core.problem import Problem
 
-MAX_VERDICTS = 8
+MAX_VERDICTS = 5
 _REFUSALS_PER_TIER = 2  # then rarer terms are tried even if the common ones seem to do
 
 
@@ -30,33 +30,50 @@ class SearchResult:
 def search_mask(spec: Spec, judge: Judge) -> SearchResult:
     """Search for the spec's mask. It reads no description, and asks no model."""
     judge.diagnose()
-    samples = [spec.draw(32, 6, seed=0, tiny=True), spec.draw(8, 20, seed=0)]
-    tiers = list(Vocabulary(spec.problem, samples).tiers())
+    tiers = _Tiers(spec)
     results: dict[str, SearchResult] = {}
     for refusals in range(MAX_VERDICTS):
-        cover = _simplest_cover(judge.labelled(), tiers, 1 + refusals // _REFUSALS_PER_TIER)
+        cover = tiers.best_cover(judge.labelled(), at_least=1 + refusals // _REFUSALS_PER_TIER)
         code = render_mask(cover.rules)
         if code not in results:
             results[code] = SearchResult(code, judge.judge(code))
-        if results[code].verdict.accepted:
-            return results[code]
-        if cover.missed and not spec.best_effort:
-            break  # more labels cannot help where the terms fall short
-    return max(reversed(results.values()), key=lambda result: result.verdict.right_moves or 0.0)
+        if results[code].verdict.accepted or (cover.missed and not spec.best_effort):
+            break  # where the terms fall short, more labels cannot help
+    return results[code]
 
 
-def _simplest_cover(labelled: LabelledMoves, tiers: Sequence[list[Term]], at_least: int) -> Cover:
-    """The best cover from `at_least` tiers, or as many more as it takes to be complete."""
-    covers = []
-    for terms, reach in zip(tiers, REACHES, strict=True):
-        covers.append(cover_moves(labelled, terms, reach))
-        best = min(covers, key=lambda cover: (cover.missed, cover.cost))
-        # Numbers can spell out, case by case, what the next tier says in one rule.
-        if not best.missed and len(covers) >= max(at_least, 1 + best.has_numbers):
-            break
-    return best
+class _Tiers:
+    """Covers from ever rarer terms."""
 
+    def __init__(self, spec: Spec) -> None:
+        samples = [spec.draw(32, 6, seed=0, tiny=True), spec.draw(8, 20, seed=0)]
+        self._terms = list(Vocabulary(spec.problem, samples).tiers())
+        self._base = Problem(spec.problem.names).listed_arguments
+        self._covers: dict[int, Cover] = {}
 
-def cover_moves(labelled: LabelledMoves, terms: list[Term], reach: Reach) -> Cover:
-    table = MoveTable(labelled, (term.name for term in with_parts(terms) if term.code is None))
-    return find_cover(table, AtomSet(enumerate_comparisons(terms, table, reach)))
+    def best_cover(self, labelled: LabelledMoves, at_least: int) -> Cover:
+        """The best from `at_least` tiers, or from as many more as it takes to be complete."""
+        covers: list[Cover] = []
+        for tier in range(len(self._terms)):
+            covers.append(self._cover(labelled, tier))
+            best = min(covers, key=lambda cover: cover.rank)
+            # Numbers can spell out, case by case, what the next tier says in one rule.
+            if not best.missed and len(covers) >= max(at_least, 1 + best.has_numbers):
+                break
+        return best
+
+    def _cover(self, labelled: LabelledMoves, tier: int) -> Cover:
+        terms, earlier = self._terms[tier], self._covers.get(tier)
+        if earlier and earlier.missed and tier:
+            return earlier  # it fell short on fewer labels, and is slow to repeat
+        table = MoveTable(labelled, (term.name for term in with_parts(terms) if term.code is None))
+        atoms = AtomSet(enumerate_comparisons(terms, table, REACHES[tier]))
+        known = filter(self._is_basic, self._covers[0].rules) if tier else ()
+        self._covers[tier] = find_cover(table, atoms, known)
+        return self._covers[tier]
+
+    def _is_basic(self, rule: Rule) -> bool:
+        """Whether it reads only what the base variant needs: rarer terms will not better it."""
+        tests = [atom.comparison for atom in rule]
+        names = {term.name for test in tests for term in test.terms}
+        return names <= self._base.keys() and not any(test.constant for test in tests)

@@ -8,6 +8,8 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
+NODE = "node"  # the unit of node numbers, which only serve to look values up
+
 
 @dataclass(frozen=True, eq=False)
 class Term:
@@ -37,7 +39,7 @@ class Term:
         if self.code is None:
             return arguments[self.name]
         scope = {part.name: part.evaluate(arguments) for part in self.parts}
-        value: Tensor = eval(self.code, {"torch": torch}, scope)  # written by vocabulary.py
+        value: Tensor = eval(self.code, {"torch": torch}, scope)  # written by definitions.py
         return value
 
 
