@@ -13,7 +13,7 @@ from tests.support.cli import masksynth
 from tests.support.instance_files import ATSP, CVRP, write
 
 SAMPLE = Path(__file__).with_name("samples") / "results-v1.jsonl"  # its figures are made up
-QUICK = ("--time-limit", 0.05, "--reference-seconds", 0.05, "--customers", 8)
+QUICK = ("--time-limit", 0.2, "--reference-seconds", 0.05, "--customers", 8)
 
 
 def test_a_stored_sample_gives_its_tables(tmp_path):

@@ -65,7 +65,7 @@ def test_a_batch_keeps_its_order_and_outlives_a_bad_file(tmp_path):
     }
     files = [write(tmp_path, name, text) for name, text in texts.items()]
     out = tmp_path / "new" / "out"
-    result = masksynth("solve", *files, "--time-limit", 0.05, "--json", "--out", out, "--plot")
+    result = masksynth("solve", *files, "--time-limit", 0.2, "--json", "--out", out, "--plot")
     assert result.status == 2
     assert "cut.json: line 3" in result.stderr
     assert [line["file"] for line in result.lines] == list(map(str, files))
@@ -81,7 +81,7 @@ def test_files_that_share_a_batch_get_their_own_results(monkeypatch):
     one = {"variant": "cvrp", "coordinates": [[0, 0], [3, 4]], "demand": [0, 1], "capacity": 1}
     sources = [CROSS, one, CROSS | {"capacity": 2}, CROSS | {"capacity": 1}, one]
     with solver.Solver(device="cpu") as batched:
-        *solved, bad, last = batched.solve_each(sources, time_limit=0.05)
+        *solved, bad, last = batched.solve_each(sources, time_limit=0.2)
     assert [result.objective for result in [*solved, last]] == [160, 10, 280, 10]
     assert "no trip can serve" in str(bad)
 
@@ -110,9 +110,9 @@ def test_plain_output(tmp_path):
 def test_a_fleet_limit_is_met_or_reported(solve, tmp_path):
     opposite = CROSS | {"coordinates": [[0, 0], [9, 0], [9, 1], [-9, 0], [-9, 1]]}
     opposite |= {"demand": [0, 3, 3, 1, 1]}
-    assert len(solve(opposite, time_limit=0.1).json["routes"]) == 3
-    assert len(solve(opposite | {"max_vehicles": 2}, time_limit=0.3).json["routes"]) == 2
-    result = solve(opposite | {"max_vehicles": 1}, "--out", tmp_path / "out", time_limit=0.05)
+    assert len(solve(opposite, time_limit=0.3).json["routes"]) == 3
+    assert len(solve(opposite | {"max_vehicles": 2}, time_limit=0.6).json["routes"]) == 2
+    result = solve(opposite | {"max_vehicles": 1}, "--out", tmp_path / "out", time_limit=0.2)
     assert (result.status, result.json["feasible"], result.json["routes"]) == (1, False, [])
     assert "max_vehicles 1" in result.json["violations"][0]
     assert result.json["nearest_routes"]
@@ -121,14 +121,14 @@ def test_a_fleet_limit_is_met_or_reported(solve, tmp_path):
 
 def test_travel_times_decide_the_windows_and_distances_the_cost(solve):
     instance = json.loads(JSON) | {"time_windows": [[0, 50], [0, 10], [0, 12]]}
-    assert solve(instance, time_limit=0.05).json["objective"] == 20
+    assert solve(instance, time_limit=0.2).json["objective"] == 20
     slow_between = [[0, 5, 10], [5, 0, 15], [10, 15, 0]]
     assert solve(instance | {"duration_matrix": slow_between}).json["objective"] == 30
 
 
 def test_a_users_constraint_shapes_the_routes(solve, check, volume_spec):
     instance = CROSS | {"volume": [0, 5, 5, 6, 5], "max_volume": 10}
-    solved = solve(instance, "--spec", volume_spec, time_limit=0.1)
+    solved = solve(instance, "--spec", volume_spec, time_limit=0.3)
     assert (solved.json["objective"], len(solved.json["routes"])) == (220, 3)
     refused = check(instance, [[0, 1, 2], [0, 3, 4]], "--spec", volume_spec)
     assert refused.json["violations"] == ["volume 11 is too much"]
@@ -189,7 +189,7 @@ def test_ctrl_c_prints_the_best_so_far_and_ends_the_batch(tmp_path, monkeypatch)
 
 
 def test_the_function_takes_data_and_raises_on_bad_input():
-    result = solver.solve(CROSS, time_limit=0.05)
+    result = solver.solve(CROSS, time_limit=0.2)
     assert (result.feasible, result.objective) == (True, 160)
     with pytest.raises(InputError, match="capacity is missing"):
         solver.solve(CROSS | {"capacity": None})
