@@ -115,7 +115,9 @@ def _construct_batch(
     """Decode greedily. A best-effort mask may leave an instance with nothing: sample for those."""
     best: list[list[Solution]] = [[] for _ in instances]
     waiting = list(range(len(instances)))
-    for attempt in range(1 + SAMPLING_ROUNDS):
+    work = views * starts * len(instances[0]["distance_matrix"]) ** 2
+    samplings = min(max(DECODING_WORK[device.type] // work, 1), SAMPLING_ROUNDS)
+    for attempt in range(1 + samplings):
         rollouts = decode(
             policy,
             task.problem,

@@ -1,7 +1,7 @@
 """From instances to fronts: find the mask, decode each weight, then improve."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -152,16 +152,15 @@ def pareto(
     Raises InputError for bad input, which includes an instance with only one objective.
     """
     spec = None if spec is None else load_spec(spec)
-    single = isinstance(instance, str) or not isinstance(instance, Sequence)
-    opened = [file for _, file in open_each([instance] if single else instance, spec, rounding)]
-    for file in opened:
-        if isinstance(file, InputError):
-            raise file
-    if len(opened) != 1:
-        raise InputError(
-            f"these are {len(opened)} instances; give one, or the two files of a Bi-TSP"
-        )
+    sources = [instance] if isinstance(instance, str | Path | Mapping) else instance
+    files = []
+    for _, opened in open_each(sources, spec, rounding):
+        if isinstance(opened, InputError):
+            raise opened
+        files.append(opened)
+    if len(files) != 1:
+        raise InputError(f"these are {len(files)} instances; give one, or a Bi-TSP's two files")
     with FrontSolver(
         spec, weights=weights, augment=augment, model=model, device=device, seed=seed
     ) as solver:
-        return solver.solve(opened[0], time_limit)
+        return solver.solve(files[0], time_limit)

@@ -1,4 +1,5 @@
 import gc
+from dataclasses import replace
 from itertools import accumulate, pairwise, permutations, product
 
 import pytest
@@ -6,7 +7,9 @@ import pytest
 from masksynth.checking import objective
 from tests.support.tasks import at_points, drawn, task_of
 from urs_core.construct import Solution, construct
+from urs_core.fields import Attribute
 from urs_core.improve import improve
+from urs_core.improve.search import Search
 from urs_core.policies.simple import NearestPolicy
 from urs_core.variants import VARIANT_NAMES
 
@@ -118,18 +121,42 @@ def test_a_rule_that_only_the_checker_knows_is_met():
     assert len(best.routes) < 10
 
 
-def test_a_rule_that_ties_routes_together_is_never_broken():
-    def balanced(instance, routes):
-        sizes = [len(route) for route in routes]
-        return ["unbalanced"] * (max(sizes) - min(sizes) > 1)
+def balanced(instance, routes):
+    sizes = [len(route) for route in routes]
+    return ["unbalanced"] * (max(sizes) - min(sizes) > 1)
 
-    task, instance = task_of("cvrp", balanced), drawn("cvrp", 20)
+
+def at_least_six_routes(instance, routes):
+    return ["too few routes"] * (len(routes) < 6)
+
+
+@pytest.mark.parametrize("rule", [balanced, at_least_six_routes])
+def test_a_rule_that_ties_routes_together_is_never_broken(rule):
+    task, instance = task_of("cvrp", rule), drawn("cvrp", 20)
     routes = [[0, customer, customer + 1] for customer in range(1, 21, 2)]
     first = Solution(routes, objective(task.problem, instance, routes))
     reported = []
     improve(task, POLICY, instance, [first], 1, on_better=reported.append)
     assert reported[-1].objective < 0.9 * first.objective
     assert not any(task.check(instance, solution.routes) for solution in reported)
+
+
+def test_customers_who_must_share_a_route_move_together():
+    def together(instance, routes):
+        groups = [{instance["group"][node] for node in route[1:]} for route in routes]
+        return ["split"] * (sum(map(len, groups)) > len(set().union(*groups)))
+
+    task = task_of("cvrp", together)
+    group = Attribute("group", "Who travels together.", "customer", "group", (1, 15), True)
+    task = replace(task, problem=replace(task.problem, attributes=(group,), custom=True))
+    instance = drawn("cvrp", 30) | {"group": [0, *range(1, 16), *range(1, 16)]}
+    routes = [[0, customer, customer + 15] for customer in range(1, 16)]
+    search = Search(task, instance, seed=0)
+    search.start_from([routes])
+    search.run(deadline=1)
+    assert search._book.bundles[17] == (2, 17)
+    assert task.check(instance, search.best.routes) == []
+    assert search.best.objective < 0.6 * objective(task.problem, instance, routes)
 
 
 def test_a_tight_fleet_is_reached_and_kept():

@@ -4,7 +4,7 @@ import pytest
 
 from masksynth.pareto import improvement, neighbours
 from urs_core import improve
-from urs_core.improve import partition, reorder, search
+from urs_core.improve import bundles, partition, reorder, schedule, search
 
 TICK = 0.001
 
@@ -21,6 +21,6 @@ class Clock:
 @pytest.fixture
 def clock(monkeypatch):
     ticking = Clock()
-    for module in (improve, search, reorder, partition, improvement, neighbours):
+    for module in (improve, search, schedule, bundles, reorder, partition, improvement, neighbours):
         monkeypatch.setattr(module, "time", ticking)
     return ticking

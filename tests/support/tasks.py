@@ -13,7 +13,7 @@ def task_of(name, rule=None):
     """`rule` is a further checker, of which the mask knows nothing."""
     problem = variant(name)
     builtin = builtin_check(problem)
-    check = builtin if rule is None else lambda i, routes: builtin(i, routes) or rule(i, routes)
+    check = builtin if rule is None else lambda i, routes: builtin(i, routes) + rule(i, routes)
     return Task(problem, reference_mask(problem), check)
 
 

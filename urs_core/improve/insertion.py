@@ -57,6 +57,21 @@ class Inserter:
             offers[index] = route.offers[job] = self._next_offer(route, job, offer)
         return None
 
+    def insert_together(
+        self, routes: Sequence[Route], jobs: Sequence[int], budget: float
+    ) -> tuple[Route, Route] | None:
+        """As `insert`, for jobs that must all go to one route."""
+        best = None
+        for host in routes:
+            grown = host
+            for job in jobs:
+                if not (found := self.insert([grown], job, budget - grown.length + host.length)):
+                    break
+                grown = found[1]
+            else:
+                best, budget = (host, grown), grown.length - host.length
+        return best
+
     def confirm(self, route: Route) -> bool:
         """Ask the checker about a route that insertions made, unless it has answered already."""
         if route.feasible is not None or self._ceilings.exceeded_by(route.measures):

@@ -53,18 +53,25 @@ class Recreate:
     ) -> list[int]:
         """Insert `jobs` into `routes`, giving up once that would cost more than `slack`."""
         spare = self._spare_vehicles(elsewhere + routes)
-        served = []
+        served: list[int] = []
         for job in jobs:
+            if job in served:
+                continue
             offered = routes + spare
             if len(routes) > 1 and self._rng.random() < OVERLOOK_RATE:
                 del offered[self._rng.randrange(len(routes))]
-            if not (found := self._inserter.insert(offered, job, slack)):
+            bundle = self._book.bundles.get(job)
+            if bundle:
+                found = self._inserter.insert_together(offered, bundle, slack)
+            else:
+                found = self._inserter.insert(offered, job, slack)
+            if not found:
                 if slack < math.inf:
                     break
                 continue
             host, grown = found
             slack -= grown.length - host.length
-            served.append(job)
+            served += bundle or (job,)
             if len(host.nodes) > 1:
                 routes[routes.index(host)] = grown
             else:

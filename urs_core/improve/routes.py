@@ -50,6 +50,9 @@ class RouteBook:
             keys = [key for key in keys if key != "demand"]
         self.weights = _weights(network, keys)
         self.ceilings = Ceilings(len(self.weights) + bool(self.boarding) + 1)
+        # Each customer known to need company on its route, and all of that company.
+        self.bundles: dict[int, Nodes] = {}
+        self._overlooked = 0
         self._known: dict[Nodes, Route] = {}
         self._known_nodes = 0
 
@@ -65,25 +68,38 @@ class RouteBook:
 
     def passes(self, route: Route) -> bool:
         if route.feasible is None:
-            self.record(route, self.ask(route.nodes))
+            self._record(route, self.ask(route.nodes))
         return bool(route.feasible)
 
-    def record(self, route: Route, feasible: bool) -> None:
-        route.feasible = feasible
-        self.ceilings.learn(route.measures, feasible)
+    def vouch_for(self, routes: Sequence[Route]) -> None:
+        """Take in the routes of a feasible solution.
+
+        A rule such as "at least three routes" objects to any route alone. As many objections as
+        all of these routes meet are overlooked from now on, and left to checks of the whole.
+        """
+        self._overlooked = min(len(self._objections(route.nodes)) for route in routes)
+        for route in routes:
+            self._record(route, feasible=True)
 
     def ask(self, nodes: Nodes) -> bool:
         """The checker's own answer, neither remembered nor learnt from."""
-        if len(nodes) == self.network.size:
-            return not self.check(self._without_fleet, [list(nodes)])
-        excerpt = self.excerpts.of(nodes, min(self.network.instance["depots"], 1))
-        return not self.check(excerpt, [list(range(len(nodes)))])
+        return len(self._objections(nodes)) <= self._overlooked
 
     def forget_guesses(self) -> None:
         """Drop the ceilings, and the offers that rest on them. The checker's answers stay."""
         self.ceilings.forget()
         for route in self._known.values():
             route.offers.clear()
+
+    def _record(self, route: Route, feasible: bool) -> None:
+        route.feasible = feasible
+        self.ceilings.learn(route.measures, feasible)
+
+    def _objections(self, nodes: Nodes) -> list[str]:
+        if len(nodes) == self.network.size:
+            return self.check(self._without_fleet, [list(nodes)])
+        excerpt = self.excerpts.of(nodes, min(self.network.instance["depots"], 1))
+        return self.check(excerpt, [list(range(len(nodes)))])
 
     def _measure(self, nodes: Nodes) -> list[float]:
         # The depot comes twice, which closes the tour and makes `pick` always give a tuple.

@@ -34,7 +34,8 @@ def ruin(
         if route not in cut or len(route.nodes) > LONG_ROUTE:
             cut.append(route)
             for stop in _string(route.nodes, node, longest, rng):
-                jobs[job_of[stop]] = None
+                for job in book.bundles.get(stop) or (job_of[stop],):
+                    jobs[job] = None
             if len(cut) == strings:
                 break
     left = {

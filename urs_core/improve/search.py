@@ -3,16 +3,15 @@
 import gc
 import math
 import random
-import statistics
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
-from itertools import pairwise
+from functools import partial
 
 import numpy as np
 
 from urs_core.construct import Solution
+from urs_core.improve.bundles import find_bundles
 from urs_core.improve.exchange import Exchange
 from urs_core.improve.insertion import Inserter
 from urs_core.improve.network import Network
@@ -23,20 +22,18 @@ from urs_core.improve.redecode import Redecode
 from urs_core.improve.reorder import Reorder
 from urs_core.improve.reselect import Reselect
 from urs_core.improve.routes import Route, RouteBook
+from urs_core.improve.schedule import Move, Propose, cooling, play_round
 from urs_core.instance import Instance, Routes
 from urs_core.policies.base import Policy
 from urs_core.problem import Task
 
 ROUND_SECONDS = 0.1
+FEWEST_ROUNDS = 20
 FORGETTING_SECONDS = 0.5
-# In typical arcs. Heat pays only if there is time to cool: this much per customer, or more.
-FIRST_TEMPERATURE = 1.2
-LAST_TEMPERATURE = 0.08
-SECONDS_PER_CUSTOMER = 0.04
-IDLE_SHARE = 0.2
 LONG_ROUTE = 25
 # Neither re-decoding nor HiGHS can be stopped at once, so they do not start this near the end.
-SLOW_MOVE_SECONDS = 0.3
+REDECODING_MARGIN = 0.3
+PARTITIONING_MARGIN = 0.15
 PARTITIONINGS = (0.4, 0.65, 0.88)
 PARTITIONING_SHARE = 0.06
 LONGEST_PARTITIONING = 2.0
@@ -52,17 +49,6 @@ def cycle_collection_paused() -> Iterator[None]:
     finally:
         if was_enabled:
             gc.enable()
-
-
-@dataclass
-class _Move:
-    """`propose(plan, slack)` need not return a change that adds more than `slack` to the cost."""
-
-    propose: Callable[[Plan, float], Change | None]
-    share: float
-    slow: bool = False
-    credit: float = 0.0
-    paying: bool = True
 
 
 class Search:
@@ -97,6 +83,7 @@ class Search:
         self._coupled = task.problem.optional_customers
         self._sign = -1 if task.problem.maximises else 1
         self._record = math.inf
+        self._deadline = math.inf
         self._unconfirmed: list[Route] | None = None
 
     def start_from(self, solutions: Sequence[Routes]) -> None:
@@ -104,20 +91,19 @@ class Search:
         network, book = self._network, self._book
         alternatives = [[self._route(nodes) for nodes in routes] for routes in solutions] or [[]]
         routes = [route for route in alternatives[0] if len(route.nodes) > 1]
-        if book.check(network.instance, listed(routes)):
+        if not routes or book.check(network.instance, listed(routes)):
             passing, routes = list(filter(book.passes, routes)), []
             for route in sorted(passing, key=lambda route: -len(route.nodes)):
                 if network.fleet_suffices(kept.nodes[0] for kept in [*routes, route]):
                     routes.append(route)
         else:
-            for route in routes:
-                book.record(route, feasible=True)
+            book.vouch_for(routes)
         for others in alternatives:
             self._pool.add(filter(book.passes, others), visited=True)
         self._inserter.orders.calibrate(routes, self._rng)
         self._plan = Plan(network, routes)
         self._note_plan()
-        self.confirm()
+        self._confirm()
 
     def run(self, deadline: float, policy: Policy | None = None, device: str = "cpu") -> None:
         """Search until `time.monotonic()` reaches `deadline`. Re-decoding needs a policy."""
@@ -125,38 +111,48 @@ class Search:
         seconds = deadline - began
         if seconds <= 0 or not self._network.customers:
             return
+        self._deadline = deadline
         reorder = Reorder(self._book, self._rng, deadline)
         for route in self._plan.routes:
             self._try(reorder.polish(route), 0)
         moves = self._moves(reorder, policy, device)
-        hottest, coldest = self._temperatures(seconds)
+        temperature = cooling(self._plan, seconds)
         partitionings = [] if self._task.problem.one_route else list(PARTITIONINGS)
         while (now := time.monotonic()) < deadline:
             progress = (now - began) / seconds
-            self._round(moves, hottest * (coldest / hottest) ** progress, seconds, deadline)
-            self.confirm()
+            attempt = partial(self._attempt, temperature(progress))
+            # Only the first move brings absent customers in.
+            playing = moves if self._plan.complete else moves[:1]
+            play_round(playing, attempt, min(ROUND_SECONDS, seconds / FEWEST_ROUNDS), deadline)
+            self._confirm()
             if partitionings and progress > partitionings[0]:
                 del partitionings[0]
                 self._partition(min(PARTITIONING_SHARE * seconds, LONGEST_PARTITIONING), deadline)
             if now > forgot + FORGETTING_SECONDS:
                 self._book.forget_guesses()
                 forgot = now
-        self.confirm()
+        self._confirm()
 
-    def confirm(self) -> None:
+    def _confirm(self) -> None:
         """Put the best solution met since the last call to the checker."""
         if self._unconfirmed is None:
             return
         routes, objective = listed(self._unconfirmed), self._sign * self._record
         if self._book.check(self._network.instance, routes):
-            self._coupled = True
             self._record = self._sign * self.best.objective if self.best else math.inf
             self._return_to_best()
+            self._expect_coupling()
         else:
             self.best = Solution(routes, objective)
             if self._on_better:
                 self._on_better(self.best)
         self._unconfirmed = None
+
+    def _expect_coupling(self) -> None:
+        network = self._network
+        if self.best and not (self._coupled or network.problem.one_route or network.delivery):
+            self._book.bundles = find_bundles(self._book, self._plan.routes, self._deadline)
+        self._coupled = True
 
     def _route(self, nodes: list[int]) -> Route:
         start = 0 if self._network.instance["depots"] else nodes.index(0)
@@ -167,63 +163,37 @@ class Search:
             routes = [self._route(nodes) for nodes in self.best.routes if len(nodes) > 1]
             self._plan = Plan(self._network, routes)
 
-    def _moves(self, reorder: Reorder, policy: Policy | None, device: str) -> list[_Move]:
+    def _moves(self, reorder: Reorder, policy: Policy | None, device: str) -> list[Move]:
         task, book, rng, plan = self._task, self._book, self._rng, self._plan
         if task.problem.optional_customers:
-            moves = [_Move(Reselect(book, self._inserter, rng), 1)]
+            moves = [Move(Reselect(book, self._inserter, rng), 1)]
         else:
-            moves = [_Move(Recreate(book, self._inserter, self._pool, rng), 1)]
-        moves.append(_Move(reorder.settle, 0.04))
+            moves = [Move(Recreate(book, self._inserter, self._pool, rng), 1)]
+        moves.append(Move(reorder.settle, 0.04))
         if task.problem.one_route or len(plan.route_of) > LONG_ROUTE * len(plan.routes):
             plain_tour = task.problem.one_route and not task.problem.optional_customers
-            moves.append(
-                _Move(reorder.kick, 2 if plain_tour and not book.network.delivery else 0.1)
-            )
+            moves.append(Move(reorder.kick, 2 if plain_tour and not book.network.delivery else 0.1))
         if not task.problem.one_route:
-            moves.append(_Move(Exchange(book, rng), 0.12))
+            moves.append(Move(Exchange(book, rng), 0.12))
             if policy is not None:
                 redecode = Redecode(task, policy, book, self._pool, rng, device)
-                moves.append(_Move(redecode, 0.08, slow=True))
+                moves.append(Move(redecode, 0.08, margin=REDECODING_MARGIN))
         return moves
 
-    def _temperatures(self, seconds: float) -> tuple[float, float]:
-        network = self._network
-        routes = [route.nodes[1:] for route in self._plan.routes]
-        arcs = [network.out[a][b] for nodes in routes for a, b in pairwise(nodes)]
-        typical = statistics.fmean(arcs or [0]) or network.longest_arc / 10
-        leisure = min(seconds / (SECONDS_PER_CUSTOMER * len(network.customers)), 1)
-        hottest = max(FIRST_TEMPERATURE * math.sqrt(leisure), LAST_TEMPERATURE)
-        return typical * hottest, typical * LAST_TEMPERATURE
-
-    def _round(
-        self, moves: list[_Move], temperature: float, seconds: float, deadline: float
-    ) -> None:
-        """Give each move its share of a short while. One that overran last time waits."""
-        if not self._plan.complete:
-            moves = moves[:1]  # only recreating brings absent customers in
-        shares = [move.share * (1 if move.paying else IDLE_SHARE) for move in moves]
-        length = min(ROUND_SECONDS, seconds / 20) / sum(shares)
-        for move, share in zip(moves, shares, strict=True):
-            move.credit += length * share
-            now = time.monotonic()
-            stop = min(now + move.credit, deadline - SLOW_MOVE_SECONDS * move.slow)
-            if now < stop:
-                move.paying = False
-                while time.monotonic() < stop:
-                    slack = -temperature * math.log(1 - self._rng.random())
-                    move.paying |= self._try(move.propose(self._plan, slack), slack)
-                move.credit -= time.monotonic() - now
+    def _attempt(self, temperature: float, propose: Propose) -> bool:
+        slack = -temperature * math.log(1 - self._rng.random())
+        return self._try(propose(self._plan, slack), slack)
 
     def _partition(self, seconds: float, deadline: float) -> None:
         """Recombine the pool's routes to beat the best solution, a large one region by region."""
-        stop = min(time.monotonic() + seconds, deadline - SLOW_MOVE_SECONDS / 3)
+        stop = min(time.monotonic() + seconds, deadline - PARTITIONING_MARGIN)
         if self.best is None or time.monotonic() > stop:
             return
         self._return_to_best()
         for _ in range(self._pool.regions(self._plan)):
             if (left := stop - time.monotonic()) > 0:
                 self._try(self._pool.recombine(self._plan, left), 0)
-        self.confirm()
+        self._confirm()
 
     def _try(self, change: Change | None, slack: float) -> bool:
         """Make the change if it is feasible and within `slack`. True if it lowered the cost."""
