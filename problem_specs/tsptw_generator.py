@@ -8,7 +8,8 @@ APPOINTMENTS = 3  # at most this many customers have a narrow window; the others
 
 
 def generate(n: int, rng: np.random.Generator) -> dict[str, Any]:
-    on_a_line = n <= 6 and rng.random() < 0.5  # whole numbers there tie exactly
+    tiny = n <= 6
+    on_a_line = tiny and rng.random() < 0.5  # whole numbers there tie exactly
     if on_a_line:
         points = np.column_stack([rng.integers(0, 9, n + 1), np.zeros(n + 1)])
         service = rng.integers(0, 3, n + 1).astype(float)
@@ -21,7 +22,8 @@ def generate(n: int, rng: np.random.Generator) -> dict[str, Any]:
     arrival = np.empty(n + 1)
     arrival[tour[1:]] = np.cumsum(service[tour[:-1]] + legs)  # the depot's is the way back
 
-    horizon = arrival[0] + np.floor(arrival[0] * rng.uniform(0, 1.5))
+    spare = max(rng.uniform(-0.5, 0.5), 0) if tiny else rng.uniform(0, 1.5)  # it must bind there
+    horizon = arrival[0] + np.floor(spare * arrival[0])
     windows = np.tile([0, horizon], (n + 1, 1))
     for customer in rng.permutation(n)[: rng.integers(1, APPOINTMENTS + 1)] + 1:
         early, late = rng.integers(0, 8 + 2 * n, 2)

@@ -84,7 +84,8 @@ def label(spec: Spec, instances: Instances, root: Tour = (), seed: int = 0) -> L
     oracle = Oracle(spec, instances)
     tree = tree_of(oracle.shape, root)
     surely, maybe = (tree.completable(flags) for flags in oracle.feasibility(tree))
-    asked = _thinned(tree, _asked(tree, surely, maybe), np.random.default_rng(seed))
+    asked = _asked(tree, surely, maybe, may_stray=spec.max_dead_end_rate > 0)
+    asked = _thinned(tree, asked, np.random.default_rng(seed))
     groups = []
     for depth, level in enumerate(tree.levels[:-1]):
         owner, prefix = asked[depth].nonzero()
@@ -105,7 +106,7 @@ def label_one_move(problem: Problem, one: Instances, prefix: Tour, node: int) ->
     return LabelledMoves((MoveGroup(problem, one, owner, prefixes, allow, allow & False),))
 
 
-def _asked(tree: Tree, surely: list[Flags], maybe: list[Flags]) -> list[Flags]:
+def _asked(tree: Tree, surely: list[Flags], maybe: list[Flags], may_stray: bool) -> list[Flags]:
     """Per level [instances, prefixes]: the states in which a right mask is asked."""
     asked = []
     for depth, level in enumerate(tree.levels):
@@ -118,6 +119,10 @@ def _asked(tree: Tree, surely: list[Flags], maybe: list[Flags]) -> list[Flags]:
             above = tree.levels[depth - 1].children[:, : tree.shape.depots]
             may_end = np.asarray(look_up(surely[depth], above).any(-1))[:, level.parent]
             reached = reached | (may_end & (level.array[:, -1] < tree.shape.depots) & ~maybe[depth])
+        if may_stray and depth:
+            # A best-effort mask gets here too, and some of its rules apply nowhere else: no
+            # customer is ever out of reach in a state that can still be completed.
+            reached = reached | (surely[depth - 1][:, level.parent] & ~maybe[depth])
         asked.append(reached & (level.leaf < 0))
     return asked
 

@@ -47,10 +47,14 @@ def load_spec(spec: str | Path | Spec) -> Spec:
 
 def spec_for(problem: Problem) -> Spec:
     """The spec of a built-in problem."""
-    if problem.one_route and problem.has("time_windows"):
+    if _is_tsptw(problem):
         return replace(load_spec("tsptw"), problem=problem)
     names = (name.lower() for name in VARIANT_NAMES if variant(name).names == problem.names)
     return Spec(next(names, "+".join(problem.names[1:])), problem)
+
+
+def _is_tsptw(problem: Problem) -> bool:
+    return problem.one_route and problem.has("time_windows")
 
 
 def _or_packaged(path: Path) -> Path:
@@ -62,12 +66,16 @@ def _or_packaged(path: Path) -> Path:
 def _read(path: Path) -> Spec:
     content = parse(load_yaml(path), str(path))
     problem = _problem(content, path)
+    generator = _code(path, "generator", content.generator, "generate")
+    own_draws = generator or content.instances or content.attributes or content.parameters
+    if _is_tsptw(problem) and not own_draws:
+        generator = load_spec("tsptw").generator  # windows drawn one by one leave no solution
     return Spec(
         name=content.name or path.stem,
         problem=problem,
         own_words=content.description,
         checker=_code(path, "checker", content.checker, "check"),
-        generator=_code(path, "generator", content.generator, "generate"),
+        generator=generator,
         instances=tuple(
             _instance(entry, problem, path, number)
             for number, entry in enumerate(content.instances)

@@ -8,7 +8,6 @@ import torch
 from torch import Tensor
 
 from masksynth.ties import FINEST_STEP, is_exact
-from urs_core.constraints.asymmetric import shortest_paths
 from urs_core.fields import Attribute
 from urs_core.instance import Instances
 from urs_core.problem import Problem
@@ -16,8 +15,6 @@ from urs_core.problem import Problem
 
 def sharpened(problem: Problem, instances: Instances, rng: np.random.Generator) -> Instances:
     instances = _with_loose_limits(instances, rng, 0.4 if problem.custom else 0.2)
-    if problem.has("asymmetric"):
-        instances = _with_free_arcs(instances, rng)
     if problem.custom:  # a user's checker may count on the spec's own units and ranges
         return with_tied_attributes(problem, instances, rng)
     # Under backhaul priority, no rule says whether a customer without demand is a delivery.
@@ -67,15 +64,6 @@ def _with_loose_limits(instances: Instances, rng: np.random.Generator, share: fl
         closes = torch.where(loose, 4 * closes.amax(1, keepdim=True), closes)
         tensors["time_windows"] = torch.stack([opens, closes], 2)
     return replace(instances, tensors=tensors)
-
-
-def _with_free_arcs(instances: Instances, rng: np.random.Generator) -> Instances:
-    """Points on a line share a spot often enough, but directed distances are never drawn as 0."""
-    matrix = instances["distance_matrix"]
-    free = torch.from_numpy(rng.random(matrix.shape) < 0.1)
-    free = (free | free.mT) & _chance(rng, 0.2, len(matrix))[:, None, None]
-    closure = shortest_paths(matrix.masked_fill(free, 0))
-    return replace(instances, tensors={**instances.tensors, "distance_matrix": closure})
 
 
 def _with_fine_steps(instances: Instances, unit: str, rng: np.random.Generator) -> Instances:

@@ -74,12 +74,17 @@ def test_best_effort_tolerates_dead_ends_but_never_an_invalid_tour(judge_of):
     assert judge.judge(TSPTW.replace("arrival_time >", "departure_time >")).verdict == "too_strict"
 
 
+def test_best_effort_labels_reach_the_states_where_a_customer_is_already_lost(judge_of):
+    def too_late(group):
+        values = group.arguments(["arrival_time", "window_close", "visited", "is_depot"])
+        waiting = ~(values["visited"] | values["is_depot"])
+        return (group.forbid & waiting & (values["arrival_time"] > values["window_close"])).any()
+
+    assert any(map(too_late, judge_of("tsptw").labelled()))
+
+
 def test_too_many_dead_ends_fail_a_best_effort_spec(write_spec):
-    generator = load_spec("tsptw").generator
-    spec = write_spec(
-        f"base: tsptw\nmax_dead_end_rate: 0.05\ngenerator: {generator.folder / generator.file_name}"
-    )
-    verdict = verify(spec, TSPTW)
+    verdict = verify(write_spec("base: tsptw\nmax_dead_end_rate: 0.05"), TSPTW)
     assert verdict.verdict == "dead_end"
     assert "the spec allows 5%" in verdict.counterexample
 
@@ -97,7 +102,7 @@ def test_too_many_dead_ends_fail_a_best_effort_spec(write_spec):
         (VOLUME, "return True", "return a list of violations"),
         (VOLUME, "assert len(routes) < 50\n" + VOLUME_CHECK, "raised AssertionError"),
         ("base: cvrp\nparameters: {capacity: 0.5}", None, "parameters: its draws are infeasible"),
-        ("base: tsptw", None, "draws are infeasible"),
+        ("base: tsptw\nparameters: {horizon: 3}", None, "draws are infeasible"),
     ],
 )
 def test_a_spec_that_cannot_be_judged_on_is_named_at_once(write_spec, yaml, checker, words):
