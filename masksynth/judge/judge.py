@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -24,8 +24,31 @@ from masksynth.specs import Spec, load_spec
 from urs_core.devices import pick_device
 from urs_core.policies.base import Policy
 
+_EXAMPLES = 12  # batches that Hypothesis draws
 _UNSEEN_SHARE = 0.6
 _LESSONS_KEPT = 48  # bounds the time and memory of a long run
+
+
+class _Trial:
+    """One candidate's verdict in the making, so that a crash keeps what was measured before it."""
+
+    def __init__(self, mask: Answerer, examples: int) -> None:
+        self.mask, self.examples = mask, examples
+        self.all_died = False
+        self.so_far = Verdict(verdict="error", stage="static")
+
+    def note(self, **findings: Any) -> None:
+        self.so_far = self.so_far.model_copy(update=findings)
+
+    def passed(self, evidence: str) -> None:
+        self.note(evidence=[*self.so_far.evidence, evidence])
+
+    def closed(self, best_effort: bool) -> Verdict:
+        if self.so_far.behaviour:  # alike on tiny instances, two masks may still fail differently
+            traits = f"{self.so_far.behaviour} {self.so_far.verdict}"
+            self.note(behaviour=hashlib.sha256(traits.encode()).hexdigest()[:16])
+        self.note(best_effort=best_effort)
+        return self.so_far
 
 
 class Judge:
@@ -65,7 +88,7 @@ class Judge:
         """The moves that proposers may learn from. Later counterexamples add to them."""
         return sum(self._lessons, self._first_labels)
 
-    def judge(self, code: str, examples: int | None = None) -> Verdict:
+    def judge(self, code: str, examples: int = _EXAMPLES) -> Verdict:
         """The verdict on a mask's source, which runs in the sandbox."""
         self.diagnose()
         try:
@@ -74,94 +97,83 @@ class Judge:
         except CandidateError as error:
             return Verdict(verdict=error.verdict, stage="static", counterexample=error.message)
 
-    def judge_loaded(self, mask: Answerer, examples: int | None = None) -> Verdict:
+    def judge_loaded(self, mask: Answerer, examples: int = _EXAMPLES) -> Verdict:
         """The verdict on a mask that can already be asked. `examples` is for Hypothesis."""
         self.diagnose()
-        found: dict[str, Any] = {"stage": "static", "evidence": []}
+        trial = _Trial(mask, examples)
         try:
-            case = self._exhaustive(mask, found) or self._on_unseen(mask, found, examples)
-            if case:
-                found = self._failed(mask, case) | found
+            if case := self._on_labelled(trial) or self._on_unseen(trial):
+                consistency.check_case(self.spec.problem, mask, case)
+                starved = trial.all_died and case.kind == "too_strict"
+                trial.note(
+                    verdict="dead_end" if starved else case.kind,
+                    counterexample=wording.describe(self.spec, mask, case),
+                    witness=wording.witness(self.spec, case),
+                )
             else:
-                found |= {"verdict": "accepted", "stage": None}
+                trial.note(verdict="accepted", stage=None)
         except CandidateError as error:
-            found |= {"verdict": error.verdict, "counterexample": error.message}
-        if "behaviour" in found:  # alike on tiny instances, two masks may still fail differently
-            traits = f"{found['behaviour']} {found['verdict']}"
-            found["behaviour"] = hashlib.sha256(traits.encode()).hexdigest()[:16]
-        return Verdict(**found, best_effort=self.spec.best_effort)
+            trial.note(verdict=error.verdict, counterexample=error.message)
+        return trial.closed(self.spec.best_effort)
 
-    def _exhaustive(self, mask: Answerer, found: dict[str, Any]) -> Case | None:
-        found["validity_rate"], all_died = self._rollouts.validity(mask)
-        found["stage"] = "exhaustive"
-        comparison = Comparison(self.spec, mask, self.labelled())
-        found |= _scores(comparison) | {"behaviour": comparison.digest(self._first_labels)}
+    def _on_labelled(self, trial: _Trial) -> Case | None:
+        rate, trial.all_died = self._rollouts.validity(trial.mask)
+        trial.note(validity_rate=rate, stage="exhaustive")
+        comparison = self._score(trial)
+        trial.note(behaviour=comparison.digest(self._first_labels))
         case = comparison.failure()
         if case and case.instance.customers > most_customers(self.spec.problem):
-            case, _ = shrinking.explain(self.spec, mask, case)  # it was shrunk for another mask
-        if case and case.kind == "too_strict" and all_died:
-            found["verdict"] = "dead_end"
+            case, _ = shrinking.explain(self.spec, trial.mask, case)  # shrunk for another mask
+        if case and case.kind == "too_strict" and trial.all_died:
             return replace(case, remark="Every rollout dies, because needed moves are blocked.")
         return case
 
-    def _on_unseen(
-        self, mask: Answerer, found: dict[str, Any], examples: int | None
-    ) -> Case | None:
+    def _on_unseen(self, trial: _Trial) -> Case | None:
         seed = self._seed_for(f"round {self._round}")
         unseen = self._unseen = self._unseen or label_tiny_draws(self.spec, seed, _UNSEEN_SHARE)
-        comparison = Comparison(self.spec, mask, unseen)
-        if case := comparison.failure():
-            self._learn(unseen)
-            self._unseen = None
-            found |= _scores(Comparison(self.spec, mask, self.labelled()))
-            return case
-        found["evidence"].append(self._exhaustive_evidence(unseen))
-        case = self._roll_out(mask, found, seed) or self._properties(mask, found, seed, examples)
-        if case is None:
-            return None
-        case, lesson = shrinking.explain(self.spec, mask, case)
-        self._learn(lesson)
-        found |= _scores(Comparison(self.spec, mask, self.labelled()))
+        if case := Comparison(self.spec, trial.mask, unseen).failure():
+            lesson, self._unseen = unseen, None
+        else:
+            trial.passed(self._exhaustive_evidence(unseen))
+            case = self._roll_out(trial, seed) or self._properties(trial, seed)
+            if case is None:
+                return None
+            case, lesson = shrinking.explain(self.spec, trial.mask, case)
+        self._lessons.append(lesson)
+        self._round += 1
+        self._score(trial)
         return case
 
-    def _roll_out(self, mask: Answerer, found: dict[str, Any], seed: int) -> Case | None:
-        found["stage"] = "rollouts"
-        tally = self._rollouts.run(mask, seed)
-        found["dead_end_rate"] = tally.dead_end_rate
+    def _roll_out(self, trial: _Trial, seed: int) -> Case | None:
+        trial.note(stage="rollouts")
+        if trial.so_far.validity_rate != 1 and (case := self._rollouts.fixed_failure(trial.mask)):
+            return case
+        tally = self._rollouts.run(trial.mask, seed)
+        trial.note(dead_end_rate=tally.dead_end_rate)
         if tally.case is None:
             dead = f"up to {tally.dead_end_rate:.0%} died" if tally.dead_end_rate else "no dead end"
-            found["evidence"].append(
+            trial.passed(
                 f"Rollouts: {tally.rollouts:,} on fresh instances of {_listed(tally.sizes)} "
                 f"customers, under the {_listed(self._policies)} policies: none invalid, {dead}."
             )
         return tally.case
 
-    def _properties(
-        self, mask: Answerer, found: dict[str, Any], seed: int, examples: int | None
-    ) -> Case | None:
+    def _properties(self, trial: _Trial, seed: int) -> Case | None:
         from masksynth.judge import properties  # Hypothesis is slow to import, and few get this far
 
-        found["stage"] = "properties"
-        examples = examples or properties.EXAMPLES
-        case = properties.first_violation(self.spec, mask, seed, examples)
+        trial.note(stage="properties")
+        case = properties.first_violation(self.spec, trial.mask, seed, trial.examples)
         if case is None:
-            found["evidence"].append(
-                f"Properties: {examples} batches drawn by Hypothesis: valid, terminating, rows "
-                "independent, deterministic, and indifferent to customer numbering and to units."
+            trial.passed(
+                f"Properties: {trial.examples} batches drawn by Hypothesis: valid, terminating, "
+                "rows independent, deterministic, and indifferent to customer numbering and units."
             )
         return case
 
-    def _failed(self, mask: Answerer, case: Case) -> dict[str, Any]:
-        consistency.check_case(self.spec.problem, mask, case)
-        return {
-            "verdict": case.kind,
-            "counterexample": wording.describe(self.spec, mask, case),
-            "witness": wording.witness(self.spec, case),
-        }
-
-    def _learn(self, lesson: LabelledMoves) -> None:
-        self._lessons.append(lesson)
-        self._round += 1
+    def _score(self, trial: _Trial) -> Comparison:
+        comparison = Comparison(self.spec, trial.mask, self.labelled())
+        trial.note(completeness=comparison.completeness, right_moves=comparison.right_moves)
+        return comparison
 
     def _exhaustive_evidence(self, unseen: LabelledMoves) -> str:
         labels = self.labelled() + unseen
@@ -195,10 +207,6 @@ def verify(
         return Judge(load_spec(spec), sandbox, seed, device).judge(code)
 
 
-def _scores(comparison: Comparison) -> dict[str, float]:
-    return {"completeness": comparison.completeness, "right_moves": comparison.right_moves}
-
-
-def _listed(items: Any) -> str:
+def _listed(items: Iterable[object]) -> str:
     *others, last = map(str, items)
     return f"{', '.join(others)} and {last}" if others else last

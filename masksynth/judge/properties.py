@@ -18,7 +18,6 @@ from masksynth.sandbox import CandidateError
 from masksynth.specs import Spec
 from urs_core.instance import Instances
 
-EXAMPLES = 12
 MAX_CUSTOMERS = 12
 _INSTANCES = 10  # in each example: a call to the mask costs the same for one row as for many
 _SHRINK_EXAMPLES = 12  # after that, leaving customers out shrinks much faster
@@ -139,9 +138,9 @@ class _Twins:
         if any(field.unit == "load" for field in problem.fields.values()):
             changes[2] = "load"
         self.changes = [changes[index % len(changes)] for index in range(count)]
-        # One doubling in each batch is the largest, whatever Hypothesis drew.
+        # Beyond the first round of changes, factors are large whatever Hypothesis drew.
         self._factors = [
-            2 ** (doublings if i < 4 else _MAX_DOUBLINGS - i % 3) for i in range(count)
+            2 ** (doublings if i < len(changes) else _MAX_DOUBLINGS - i % 3) for i in range(count)
         ]
         fixed = originals.depots if problem.free_start else max(originals.depots, 1)
         order = np.tile(np.arange(originals.nodes), (count, 1))

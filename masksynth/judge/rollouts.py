@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 
 import torch
 
-from masksynth.judge.cases import Case, first_failure, valid_rows
+from masksynth.judge.cases import Case, Kind, first_failure, valid_rows
 from masksynth.judge.oracle import Oracle
 from masksynth.judge.strictness import wrongly_blocked
-from masksynth.judge.walks import Answerer, roll_out
+from masksynth.judge.walks import Answerer, Walks, roll_out
 from masksynth.specs import Spec
 from masksynth.specs.own_instances import metric
 from masksynth.ties import nudged
@@ -53,12 +53,19 @@ class RolloutStage:
 
     def validity(self, mask: Answerer) -> tuple[float, bool]:
         """The share of valid tours in one fixed batch of the last policy, and whether all died."""
+        walks = self._fixed_walks(mask)
+        valid = valid_rows(self._fixed, walks)
+        return sum(valid) / len(valid), not any(map(self._fixed.shape.finished, walks.tours))
+
+    def fixed_failure(self, mask: Answerer) -> Case | None:
+        """What keeps the validity rate below 100%, unless the spec tolerates it."""
+        kinds: list[Kind] = ["invalid"] if self._spec.max_dead_end_rate else ["invalid", "dead_end"]
+        return first_failure(self._fixed, mask, self._fixed_walks(mask), *kinds)
+
+    def _fixed_walks(self, mask: Answerer) -> Walks:
         *_, policy = self._policies.values()
-        oracle, problem = self._fixed, self._spec.problem
-        walks = roll_out(policy, problem, mask, oracle.instances, _STARTS, self._seed, self._device)
-        valid = valid_rows(oracle, walks)
-        all_dead = not any(map(oracle.shape.finished, walks.tours))
-        return sum(valid) / len(valid), all_dead
+        problem, instances = self._spec.problem, self._fixed.instances
+        return roll_out(policy, problem, mask, instances, _STARTS, self._seed, self._device)
 
     def run(self, mask: Answerer, seed: int) -> Tally:
         tally = Tally()
