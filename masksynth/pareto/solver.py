@@ -133,7 +133,7 @@ class FrontSolver:
         return network
 
 
-def pareto(
+def pareto_front(
     instance: InstanceSource | Sequence[InstanceSource],
     spec: str | Path | Spec | None = None,
     *,

@@ -10,7 +10,7 @@ from masksynth.errors import InputError
 from masksynth.formats.instances import read_instance
 from masksynth.pareto import decoding, solver
 from masksynth.pareto.bench import front_table, score_set
-from masksynth.pareto.solver import FrontSolver, pareto
+from masksynth.pareto.solver import FrontSolver, pareto_front
 from masksynth.solving.tasks import Tasks
 from tests.support.cli import masksynth
 from tests.support.reference_masks import reference_mask
@@ -61,7 +61,7 @@ def test_two_tsplib_files_make_one_front_in_their_own_rounded_costs(tmp_path, sp
 @pytest.mark.parametrize("name", ["bicvrp", "cvrptw", "amdocvrpbl", "apdcvrp"])
 def test_a_fleet_problem_trades_total_length_against_the_longest_route(tmp_path, name, clock):
     path, task = saved(tmp_path, name), task_of(name)
-    before, after = (pareto(path, weights=5, time_limit=seconds) for seconds in (0, 0.5))
+    before, after = (pareto_front(path, weights=5, time_limit=seconds) for seconds in (0, 0.5))
     for member in before.members + after.members:
         lengths = route_lengths(task.problem, after.file.instance, member.routes)
         assert member.objectives == pytest.approx((sum(lengths), max(lengths)))
@@ -72,10 +72,10 @@ def test_a_fleet_problem_trades_total_length_against_the_longest_route(tmp_path,
 
 def test_batching_the_weights_changes_no_result_and_augmenting_loses_none(tmp_path, monkeypatch):
     path = saved(tmp_path, "bitsp", 15)
-    together = pareto(path, weights=4, time_limit=0)
-    augmented = pareto(path, weights=4, time_limit=0, augment=True)
+    together = pareto_front(path, weights=4, time_limit=0)
+    augmented = pareto_front(path, weights=4, time_limit=0, augment=True)
     monkeypatch.setattr(decoding, "working_bytes", lambda device: 1)
-    assert pareto(path, weights=4, time_limit=0).points == together.points
+    assert pareto_front(path, weights=4, time_limit=0).points == together.points
     assert augmented.hypervolume((15, 15)) >= together.hypervolume((15, 15))
 
 
@@ -126,7 +126,7 @@ def test_bad_options_are_refused(tmp_path, options):
 
 def test_weights_for_other_objectives_are_refused(tmp_path):
     with pytest.raises(InputError, match="trained as pmsa-bitsp"):
-        pareto(saved(tmp_path, "bitsp"), model=weights_path("pmsa-bicvrp"))
+        pareto_front(saved(tmp_path, "bitsp"), model=weights_path("pmsa-bicvrp"))
 
 
 def test_a_set_is_scored_beside_the_published_figures(tmp_path):
