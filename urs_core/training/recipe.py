@@ -107,7 +107,7 @@ PRESETS: dict[str, Recipe] = {
         settings={"width": 64, "layers": 3, "feed_forward": 256},
         minutes=360,
         early_customers=(20, 30),
-        customers=(50, 100),
+        customers=(35, 85),
         batch=16,
         starts=16,
     ),

@@ -2,7 +2,8 @@
 
 import platform
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -84,33 +85,29 @@ class Trainer:
         """Train to the recipe's end. It saves every minute, and on the way out for any reason."""
         progress = self.progress
         began, saved = time.monotonic() - progress.seconds, progress.seconds
-        precision = torch.get_float32_matmul_precision()
-        torch.set_float32_matmul_precision("high" if self._device.type == "cuda" else precision)
         try:
-            while self.share_done < 1:
-                batch = draw_batch(
-                    self.recipe,
-                    tasks,
-                    progress.steps,
-                    self.share_done,
-                    processes.rank(),
-                    self._device,
-                )
-                cost = self._learn(batch)
-                seen = len(batch.instances) * processes.count()
-                progress.instances[batch.name] = progress.instances.get(batch.name, 0) + seen
-                progress.steps += 1
-                progress.seconds = processes.agreed(time.monotonic() - began, self._device)
-                if processes.rank() == 0:
-                    on_step(
-                        Step(batch.name, cost, progress.steps, progress.seconds, self.share_done)
-                    )
-                if progress.seconds - saved >= _SECONDS_BETWEEN_SAVES:
-                    self._save()
-                    saved = progress.seconds
+            with _fast_arithmetic(self._device):
+                while self.share_done < 1:
+                    problem, cost = self._step(tasks)
+                    progress.seconds = processes.agreed(time.monotonic() - began, self._device)
+                    if processes.rank() == 0:
+                        on_step(
+                            Step(problem, cost, progress.steps, progress.seconds, self.share_done)
+                        )
+                    if progress.seconds - saved >= _SECONDS_BETWEEN_SAVES:
+                        self._save()
+                        saved = progress.seconds
         finally:
-            torch.set_float32_matmul_precision(precision)
             self._save()
+
+    def _step(self, tasks: Mapping[str, Task]) -> tuple[str, float]:
+        progress, rank = self.progress, processes.rank()
+        batch = draw_batch(self.recipe, tasks, progress.steps, self.share_done, rank, self._device)
+        cost = self._learn(batch)
+        seen = len(batch.instances) * processes.count()
+        progress.instances[batch.name] = progress.instances.get(batch.name, 0) + seen
+        progress.steps += 1
+        return batch.name, cost
 
     def _learn(self, batch: Batch) -> float:
         recipe, count, trace = self.recipe, len(batch.instances), Trace()
@@ -153,3 +150,16 @@ class Trainer:
         self._folder.mkdir(parents=True, exist_ok=True)
         write_tensors(self._folder / CHECKPOINT, weights | self._optimiser.tensors(), card)
         write_tensors(self._folder / WEIGHTS, {k: v.half() for k, v in weights.items()}, card)
+
+
+@contextmanager
+def _fast_arithmetic(device: torch.device) -> Iterator[None]:
+    """TF32 on CUDA. On a CPU, no denormals: unlikely moves give many, and they are slow."""
+    precision = torch.get_float32_matmul_precision()
+    torch.set_float32_matmul_precision("high" if device.type == "cuda" else precision)
+    torch.set_flush_denormal(True)
+    try:
+        yield
+    finally:
+        torch.set_flush_denormal(False)
+        torch.set_float32_matmul_precision(precision)
