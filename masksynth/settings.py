@@ -25,9 +25,9 @@ class Method(_Frozen):
     strategy: str = "eoh"
     repair: bool = True
     feedback: bool = True
-    population: StrictInt = Field(5, ge=1, le=1000)
-    operators: tuple[Operator, ...] = Field(get_args(Operator), min_length=1)
-    concurrency: StrictInt = Field(1, ge=1, le=64)
+    population: StrictInt = Field(default=5, ge=1, le=1000)
+    operators: tuple[Operator, ...] = Field(default=get_args(Operator), min_length=1)
+    concurrency: StrictInt = Field(default=1, ge=1, le=64)
     templates: dict[str, str] = {}  # file name to text, in place of the packaged prompts
 
     @field_validator("strategy")
@@ -57,12 +57,12 @@ class Connection(_Frozen):
     """Which model is asked, and how."""
 
     llm: str = "search"
-    temperature: float | None = Field(None, ge=0, le=2)
-    reply_tokens: StrictInt = Field(4096, ge=1)
+    temperature: float | None = Field(default=None, ge=0, le=2)
+    reply_tokens: StrictInt = Field(default=4096, ge=1)
     reply_parameter: Literal["max_completion_tokens", "max_tokens", "none"] | None = None
-    timeout: float = Field(300, gt=0, le=86_400)
-    retries: Count = Field(3, le=100)
-    key_variable: str | None = Field(None, pattern=r"^[A-Za-z_]\w*$")
+    timeout: float = Field(default=300, gt=0, le=86_400)
+    retries: Count = Field(default=3, le=100)
+    key_variable: str | None = Field(default=None, pattern=r"^[A-Za-z_]\w*$")
     price: Price | None = None
 
     @field_validator("price", mode="before")

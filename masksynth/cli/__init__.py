@@ -107,5 +107,5 @@ def _masksynth(
       masksynth compare --llm openai:gpt-4o-mini --llm search
 
     Exit status: 0 success, 1 a clean negative, 2 bad input, 3 the provider failed, 130 interrupted.
-    With --debug, anywhere on the line, an error comes with its traceback.
+    With --debug, anywhere on the line, an error comes with its traceback. 70 is a fault of ours.
     """

@@ -1,5 +1,6 @@
 """`masksynth compare`."""
 
+import logging
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -60,7 +61,7 @@ def command(
     from masksynth.sandbox import preload
 
     preload()
-    from masksynth.compare.api import compare, plan_comparison
+    from masksynth.compare.api import compare_models, plan_comparison
 
     given = {
         "seeds": seeds,
@@ -68,15 +69,18 @@ def command(
         "max_total_tokens": max_total_tokens,
         "max_total_queries": max_total_queries,
     }
-    asked = {name: value for name, value in given.items() if value is not None} | settings
+    asked: dict[str, Any] = {
+        name: value for name, value in given.items() if value is not None
+    } | settings
     asked |= {"llms": llm or (), "specs": spec or (), "experiment": experiment}
     if dry_run:
         _show_worst_case(plan_comparison(**asked, resumed=out if resume else None), as_json)
         return
+    logging.getLogger("distributed.client").disabled = True  # it logs tracebacks for a lost link
     with output.progress("Preparing") as update:
         progress = _Progress(update, as_json)
         try:
-            comparison = compare(
+            comparison = compare_models(
                 **asked,
                 out=out,
                 resume=resume,
@@ -141,6 +145,9 @@ def _conclude(comparison: "Comparison") -> None:
         raise ProviderError("\n".join([*(f"{llm}: {why}" for llm, why in errors.items()), go_on]))
     if any(run.stop == "total_budget" for run in comparison.runs):
         output.note(f"The comparison's budget is spent. {go_on}, and a larger one.")
+        raise typer.Exit(Status.NEGATIVE)
+    if any(run.stop in ("interrupted", "not_started") for run in comparison.runs):
+        output.note(f"Some workers lost touch with this process. {go_on}")
         raise typer.Exit(Status.NEGATIVE)
 
 

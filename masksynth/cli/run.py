@@ -75,7 +75,8 @@ def command(
         )
     summary = result.summary
     if as_json:
-        output.json_line(summary.model_dump() | {"folder": str(result.folder)})
+        output.note(f"The run is in {result.folder}")
+        output.json_line(summary.model_dump())
     elif summary.accepted:
         _show_mask(result)
         _show_example(result, time_limit, device)

@@ -1,7 +1,7 @@
 """The entry points of a comparison."""
 
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import closing
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +21,7 @@ from masksynth.synthesis import synthesise
 DEFAULT_JOBS = 4
 
 
-def compare(
+def compare_models(
     llms: Sequence[str | Mapping[str, Any]] = (),
     specs: Sequence[str | Path | Spec] = (),
     *,
@@ -46,26 +46,15 @@ def compare(
         plan = make_plan(asked, read_plan(folder))
         coordinator = Coordinator(plan, folder)
         _diagnose(coordinator.pending, device)
-
-        def carry_out(execute: Execute, default_jobs: int) -> Comparison:
+        with _workers(scheduler, device, coordinator.pending) as (execute, usual_jobs):
             plan.save(folder)
             on_plan(plan, folder)
             try:
-                coordinator.run(execute, jobs or default_jobs, on_run)
+                coordinator.run(execute, jobs or usual_jobs, on_run)
             finally:
                 comparison = read_comparison(plan, folder)
                 write_comparison_report(comparison)
-            return comparison
-
-        if scheduler:
-            from masksynth.compare.cluster import Cluster
-
-            with closing(Cluster(scheduler, device)) as cluster:
-                return carry_out(cluster.execute, max(cluster.threads, DEFAULT_JOBS))
-        _check_keys(coordinator.pending)
-        return carry_out(
-            lambda job, ledger, cancel: synthesise(job, ledger, device, cancel), DEFAULT_JOBS
-        )
+    return comparison
 
 
 def plan_comparison(
@@ -76,7 +65,7 @@ def plan_comparison(
     resumed: Path | None = None,
     **options: Any,
 ) -> Plan:
-    """What `compare` would run, given the folder that it would resume. Nothing is written."""
+    """What `compare_models` would run, given any folder to resume. Nothing is written."""
     asked = _gather(llms, specs, experiment, options)
     return make_plan(asked, read_plan(resumed) if resumed else None)
 
@@ -90,6 +79,21 @@ def _gather(
     asked = read_experiment(Path(experiment)) if experiment else Experiment()
     asked.extend(llms, specs, options)
     return asked
+
+
+@contextmanager
+def _workers(
+    scheduler: str | None, device: str, slots: Sequence[Slot]
+) -> Iterator[tuple[Execute, int]]:
+    """What carries out a run, and how many runs it takes at once."""
+    if scheduler:
+        from masksynth.compare.cluster import Cluster
+
+        with closing(Cluster(scheduler, device)) as cluster:
+            yield cluster.execute, max(cluster.threads, DEFAULT_JOBS)
+    else:
+        _check_keys(slots)
+        yield (lambda job, ledger, cancel: synthesise(job, ledger, device, cancel)), DEFAULT_JOBS
 
 
 def _check_keys(slots: Sequence[Slot]) -> None:

@@ -8,6 +8,8 @@ import json
 import threading
 import time
 import uuid
+from concurrent.futures import CancelledError
+from contextlib import suppress
 from dataclasses import asdict
 from typing import Any
 
@@ -26,7 +28,9 @@ except ImportError:
     raise InputError('--scheduler needs Dask; in a clone, run: pip install ".[dask]"') from None
 
 CONNECT_SECONDS = 15
-ANSWER_SECONDS = 120  # a worker that hears nothing for so long takes the coordinator for dead
+HEARTBEAT_SECONDS = 2
+ANSWER_SECONDS = 30  # a worker that hears nothing for so long takes the coordinator for dead
+_CONNECTION_LOST = (distributed.comm.CommClosedError, CancelledError)
 _DISMISSED = json.dumps({"dismissed": True})
 
 
@@ -50,28 +54,34 @@ class Cluster:
     def execute(self, job: Job, ledger: Ledger, cancel: threading.Event) -> None:
         """Run `job` on some worker, and serve its calls on `ledger` until it ends."""
         name = f"masksynth-{uuid.uuid4().hex}"
-        calls = distributed.Queue(name, client=self._client)
-        future = self._client.submit(_work, _job_to_text(job), name, self._device, key=name)
+        try:
+            calls = self._queue(name)
+            future = self._client.submit(_work, _job_to_text(job), name, self._device, key=name)
+            threading.Thread(target=_hang_up, args=(calls, future, cancel), daemon=True).start()
+            self._answer(calls, ledger)
+            if future.done():
+                future.result()  # raises what the worker raised
+            future.cancel()
+        except distributed.KilledWorker:
+            raise ProviderError(
+                f"every Dask worker that took {job.label} on {job.spec.name} died; "
+                "see their logs, then go on with --resume"
+            ) from None
+        except _CONNECTION_LOST:
+            raise ProviderError("the Dask scheduler is gone; go on with --resume") from None
 
-        def hang_up() -> None:
-            while not (future.done() or cancel.is_set()):
-                time.sleep(0.1)
-            calls.put("null")
-
-        threading.Thread(target=hang_up, daemon=True).start()
-        caller = answers = None
+    def _answer(self, calls: distributed.Queue, ledger: Ledger) -> None:
+        """Serve the worker that last opened the ledger. One that Dask gave up on may yet call."""
+        answers: dict[str, distributed.Queue] = {}
         while call := json.loads(calls.get()):
-            if call["caller"] != caller and call["method"] == "open":
-                caller, answers = call["caller"], self._queue(call["caller"])
-            if answers and call["caller"] == caller:
-                answers.put(json.dumps({"result": _serve(ledger, call)}))
-            else:  # a worker that Dask has given up on may yet be alive
-                self._queue(call["caller"]).put(_DISMISSED)
-        if future.done():
-            _raise_failure(future, job)
-        elif answers:
-            answers.put(_DISMISSED)
-        future.cancel()
+            caller = call["caller"]
+            if call["method"] == "open":
+                answers[caller] = self._queue(caller)
+            is_current = caller == next(reversed(answers))
+            result = json.dumps({"result": _serve(ledger, call)}) if is_current else _DISMISSED
+            answers[caller].put(result)
+        for queue in answers.values():
+            queue.put(_DISMISSED)
 
     def _queue(self, name: str) -> distributed.Queue:
         return distributed.Queue(name, client=self._client)
@@ -87,7 +97,9 @@ class RemoteLedger:
         self.dismissed = threading.Event()
 
     def open(self) -> list[Reply]:
-        return [Reply.model_validate(reply) for reply in self._call("open")]
+        replies = [Reply.model_validate(reply) for reply in self._call("open")]
+        threading.Thread(target=self._beat, daemon=True).start()
+        return replies
 
     def reserve(self, query: int, prompt_tokens: int, reply_tokens: int) -> Grant:
         return Grant(**self._call("reserve", query, prompt_tokens, reply_tokens))
@@ -95,14 +107,20 @@ class RemoteLedger:
     def record(self, event: Event) -> None:
         self._call("record", event.model_dump_json())
 
+    def _beat(self) -> None:
+        """Else a run that waits on a slow model would keep its worker long after a Ctrl-C."""
+        with suppress(Finished):
+            while not self.dismissed.wait(HEARTBEAT_SECONDS):
+                self._call("heartbeat")
+
     def _call(self, method: str, *arguments: object) -> Any:
         with self._one_at_a_time:
             if not self.dismissed.is_set():
                 call = {"caller": self._caller, "method": method, "arguments": arguments}
-                self._calls.put(json.dumps(call))
                 try:
+                    self._calls.put(json.dumps(call))
                     answer = json.loads(self._answers.get(timeout=ANSWER_SECONDS))
-                except TimeoutError:
+                except (TimeoutError, *_CONNECTION_LOST):
                     answer = {}
                 if "result" in answer:
                     return answer["result"]
@@ -115,18 +133,16 @@ def _serve(ledger: Ledger, call: dict[str, Any]) -> object:
         return [reply.model_dump(mode="json") for reply in ledger.open()]
     if call["method"] == "reserve":
         return asdict(ledger.reserve(*call["arguments"]))
-    ledger.record(EVENT.validate_json(*call["arguments"]))
+    if call["method"] == "record":
+        ledger.record(EVENT.validate_json(*call["arguments"]))
     return None
 
 
-def _raise_failure(future: distributed.Future, job: Job) -> None:
-    try:
-        future.result()
-    except distributed.KilledWorker:
-        raise ProviderError(
-            f"every Dask worker that took {job.label} on {job.spec.name} died; "
-            "see their logs, then go on with --resume"
-        ) from None
+def _hang_up(calls: distributed.Queue, future: distributed.Future, cancel: threading.Event) -> None:
+    while not (future.done() or cancel.is_set()):
+        time.sleep(0.1)
+    with suppress(*_CONNECTION_LOST):  # then the thread that reads the calls has been woken too
+        calls.put("null")
 
 
 def _work(job: str, name: str, device: str) -> None:
@@ -135,6 +151,8 @@ def _work(job: str, name: str, device: str) -> None:
         synthesise(_job_from_text(job), ledger, device, ledger.dismissed)
     except Finished:
         return  # dismissed: the coordinator has stopped, or another worker has the run
+    finally:
+        ledger.dismissed.set()
 
 
 def _job_to_text(job: Job) -> str:

@@ -31,7 +31,7 @@ class _Entry(Settings):
 
 
 class _Options(Settings):
-    seeds: StrictInt | None = Field(None, ge=1, le=MAX_SEEDS)
+    seeds: StrictInt | None = Field(default=None, ge=1, le=MAX_SEEDS)
     max_total_queries: Count | None = None
     max_total_tokens: Count | None = None
     max_total_cost: Dollars | None = None

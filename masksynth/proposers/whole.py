@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from masksynth import candidates
 from masksynth.proposers.base import Answer, Candidate, Engine
+from masksynth.proposers.repair import repair
 
 _NO_CODE = {
     "length": ("cut_off", "the reply was cut off at its limit; --reply-tokens raises it"),
@@ -28,8 +29,6 @@ def judge_answer(engine: Engine, answer: Answer, others: Sequence[Candidate]) ->
     )
     if not engine.method.repair or candidate.query != answer.query:
         return [candidate]
-    from masksynth.proposers.repair import repair
-
     repaired = repair(engine, candidate, others)
     return [candidate, repaired] if repaired else [candidate]
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from masksynth import synthesis
-from masksynth.compare.api import compare
+from masksynth.compare.api import compare_models
 from masksynth.compare.published import PAPER_FIGURES, PAPER_MEANS
 from masksynth.compare.statistics import paired_bootstrap, wilson
 from tests.support.cli import masksynth
@@ -63,7 +63,7 @@ def test_every_model_is_judged_on_the_same_seeds(serve, monkeypatch, remembering
 
     monkeypatch.setattr(synthesis, "Judge", judge)
     server = serve(RIGHT)
-    compare([server.llm("a"), server.llm("b")], ["cvrp"], jobs=1)
+    compare_models([server.llm("a"), server.llm("b")], ["cvrp"], jobs=1)
     assert seeds == [0, 0, 1, 1, 2, 2, 3, 3, 4, 4]
 
 
@@ -75,7 +75,7 @@ def test_runs_go_in_parallel(serve):
 
 def test_repair_is_off_unless_asked_and_never_the_models_success(serve):
     llm = serve(NEAR_MISS).llm()
-    assert not compare([llm], ["cvrp"], seeds=1, max_queries=1).runs[0].accepted
+    assert not compare_models([llm], ["cvrp"], seeds=1, max_queries=1).runs[0].accepted
     result = comparing("--repair", "--max-queries", 1, "--llm", "search", llms=[llm], seeds=1)
     model, search = rows("totals.csv")[:2]
     assert (model["successes"], model["found_by_repair"]) == ("0", "1")
@@ -139,8 +139,8 @@ def test_ctrl_c_keeps_what_was_paid_for(serve, ctrl_c):
 
 def test_a_stored_comparison_can_be_replayed(serve):
     server = serve(RIGHT, WRONG, RIGHT)
-    stored = compare([server.llm()], ["cvrp"], seeds=2, jobs=1, out="out")
-    again = compare(["replay:out"], max_total_queries=0)
+    stored = compare_models([server.llm()], ["cvrp"], seeds=2, jobs=1, out="out")
+    again = compare_models(["replay:out"], max_total_queries=0)
     assert [run.queries for run in again.runs] == [run.queries for run in stored.runs] == [1, 2]
     assert all(run.accepted and run.replayed for run in again.runs)
     assert len(server.requests) == 3

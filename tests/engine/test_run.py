@@ -38,7 +38,7 @@ def test_prose_wrong_mask_right_mask(serve, run, logged, monkeypatch, provider, 
     assert KEY in str(server.requests[0].headers)
     assert logged("candidate")[0]["verdict"]["counterexample"] in server.requests[2].prompt
     assert [reply["prompt"] for reply in logged("reply")] == [r.prompt for r in server.requests]
-    assert json.loads(Path("out/summary.json").read_text()).items() <= summary.items()
+    assert json.loads(Path("out/summary.json").read_text()) == summary
     assert Path("out/mask.py").read_text() == RIGHT_CODE == cache.lookup(load_spec("cvrp")).code
     assert not [path for path in Path().rglob("*.*") if KEY in path.read_text()]
 

@@ -61,13 +61,15 @@ def test_samples_are_independent(serve, run):
     assert [request.prompt for request in server.requests] == [server.requests[0].prompt] * 3
 
 
-@pytest.mark.parametrize("name", ["tsp", "apdcvrp", "mdocvrpbpltw"])
+@pytest.mark.parametrize(
+    "name", ["tsp", "apdcvrp", "mdocvrpbpltw", "problem_specs/pdcvrp_lifo.yaml"]
+)
 def test_the_prompt_gives_every_rule_and_argument(name):
     spec = load_spec(name)
     prompt = Prompts(spec).render("i1")
     assert all(rule in prompt for rule in spec.rules)
     for a in spec.problem.listed_arguments.values():
-        assert f"{a.name},  # {a.dtype} {a.shape}: {a.meaning}" in prompt
+        assert f"{a.name} ({a.dtype} {a.shape}): {a.meaning}" in prompt
 
 
 def test_own_templates_replace_those_of_their_name_and_are_stored(serve, run, logged):
