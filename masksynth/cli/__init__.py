@@ -5,7 +5,6 @@ heavy libraries inside the function, so that `--help` stays quick.
 """
 
 import importlib
-import importlib.util
 import inspect
 import sys
 import traceback
@@ -16,7 +15,7 @@ import typer
 
 from masksynth.cli import output
 from masksynth.cli.output import Status
-from masksynth.errors import InputError, ProviderError
+from masksynth.errors import InputError, NoMaskError, ProviderError
 
 COMMANDS = (
     "run",
@@ -57,6 +56,8 @@ def _explain(failure: Exception) -> tuple[Status, str]:
         return Status.BAD_INPUT, str(failure)
     if isinstance(failure, ProviderError):
         return Status.PROVIDER_FAILED, str(failure)
+    if isinstance(failure, NoMaskError):
+        return Status.NEGATIVE, str(failure)
     if isinstance(failure, OSError) and failure.filename:
         return Status.BAD_INPUT, f"{failure.filename}: {failure.strerror}"
     return Status.BUG, f"{type(failure).__name__}: {failure} (--debug shows the traceback)"
@@ -70,8 +71,6 @@ def _application(first_argument: str) -> typer.Typer:
     )
     application.callback(help=_help(_masksynth))(_masksynth)
     for name in [first_argument] if first_argument in COMMANDS else COMMANDS:
-        if importlib.util.find_spec(f"{__name__}.{name}") is None:
-            continue
         command = importlib.import_module(f"{__name__}.{name}").command
         application.command(name, help=_help(command))(command)
     return application

@@ -6,6 +6,7 @@ import pytest
 from masksynth import runs
 from masksynth.cli import COMMANDS, output
 from masksynth.cli.run_options import _SETTINGS
+from masksynth.errors import NoMaskError
 from masksynth.settings import Settings
 from tests.support.cli import masksynth
 
@@ -38,6 +39,15 @@ def test_a_traceback_is_shown_only_with_debug(monkeypatch, line):
     plain = masksynth("run", "cvrp")
     assert (plain.status, "Traceback" in plain.stderr) == (70, False)
     assert "Traceback" in masksynth(*line).stderr
+
+
+def test_finding_no_mask_is_a_clean_negative(monkeypatch):
+    def fail(*arguments, **options):
+        raise NoMaskError("search cannot express this rule")
+
+    monkeypatch.setattr(runs, "run", fail)
+    result = masksynth("run", "cvrp")
+    assert (result.status, result.stderr) == (1, "error: search cannot express this rule\n")
 
 
 def test_usage_errors_go_to_stderr():
