@@ -69,7 +69,8 @@ def test_the_prompt_gives_every_rule_and_argument(name):
     prompt = Prompts(spec).render("i1")
     assert all(rule in prompt for rule in spec.rules)
     for a in spec.problem.listed_arguments.values():
-        assert f"{a.name} ({a.dtype} {a.shape}): {a.meaning}" in prompt
+        kind = "a plain int" if a.dtype == "int" else f"{a.dtype} {a.shape}"
+        assert f"{a.name} ({kind}): {a.meaning}" in prompt
 
 
 def test_own_templates_replace_those_of_their_name_and_are_stored(serve, run, logged):
