@@ -6,6 +6,7 @@ heavy libraries inside the function, so that `--help` stays quick.
 
 import importlib
 import inspect
+import os
 import sys
 import traceback
 from collections.abc import Sequence
@@ -33,6 +34,9 @@ COMMANDS = (
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one command and return its exit status."""
+    # torch's idle threads spin for milliseconds by default. That starves the sandbox's worker, and
+    # makes a command several times slower on a busy machine.
+    os.environ.setdefault("GOMP_SPINCOUNT", "3000")
     arguments = list(sys.argv[1:] if argv is None else argv)
     debug = "--debug" in arguments
     arguments = [argument for argument in arguments if argument != "--debug"] or ["--help"]

@@ -42,7 +42,8 @@ def rollouts_of(policy, name, count=2, customers=8, **options):
         ("APDCVRP", "identifier demand depot pickup delivery sub_routes"),
         (
             "OCVRPTW",
-            "coordinates demand depot delivery sub_routes open_route window_open window_close service",
+            "coordinates demand depot delivery sub_routes open_route "
+            "window_open window_close service",
         ),
     ],
 )

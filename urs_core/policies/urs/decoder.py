@@ -59,7 +59,7 @@ class _Timing:
 
 
 class URSScorer:
-    """`nodes` is the encoder's output, [groups, nodes, width], with a group per instance and view."""
+    """`nodes` is the encoder's output, [groups, nodes, width]: a group per instance and view."""
 
     def __init__(self, decoder: Decoder, nodes: Tensor, inputs: Representation, state: State):
         self._decoder, settings = decoder, decoder.settings
@@ -122,7 +122,7 @@ class URSScorer:
         return queries
 
     def _scores(self, queries: Tensor, costs: Tensor, excluded: Tensor) -> Tensor:
-        """Before clipping. `costs`, `excluded` and the result are [groups, rows / groups, nodes]."""
+        """Before clipping. All but `queries` are [groups, rows / groups, nodes]."""
         decoder = self._decoder
         if decoder.settings.decoder == "aafm":
             # Softmax subtracts the maximum over allowed nodes; its divisor cancels in the mean.
