@@ -34,6 +34,11 @@ class Attribute:
     integers: bool
     small: tuple[float, float] | None = None
 
+    def __post_init__(self) -> None:
+        # JSON gives lists, and a problem must be hashable.
+        object.__setattr__(self, "bounds", tuple(self.bounds))
+        object.__setattr__(self, "small", self.small and tuple(self.small))
+
     @property
     def field(self) -> Field:
         axis: Axis = "node" if self.per == "customer" else "instance"

@@ -53,10 +53,7 @@ class Problem:
 
     @classmethod
     def from_data(cls, data: dict[str, Any]) -> "Problem":
-        attributes = tuple(
-            Attribute(**{k: tuple(v) if isinstance(v, list) else v for k, v in entry.items()})
-            for entry in data["attributes"]
-        )
+        attributes = tuple(Attribute(**entry) for entry in data["attributes"])
         return cls(tuple(data["names"]), attributes, data["parameters"], data["custom"])
 
     def has(self, constraint: str) -> bool:
