@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 _SECONDS_BETWEEN_LINES = 30
 _PRESET_HELP = (
-    "urs, urs-cpu, urs-paper, pmsa-bitsp, pmsa-bicvrp, pmsa-bitsp-paper or pmsa-bicvrp-paper. "
+    "urs, pmsa-bitsp or pmsa-bicvrp; add -cpu for a small one, or -paper for the published one. "
     "[default: urs on CUDA, else urs-cpu]"
 )
 

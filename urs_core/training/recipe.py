@@ -78,9 +78,15 @@ def _pmsa(problem: str, **settings: Any) -> dict[str, Any]:
     }
 
 
-def _small_pmsa(problem: str) -> Recipe:
+def _gpu_pmsa(problem: str) -> Recipe:
     sizes: dict[str, Any] = {"early_customers": (20, 50), "customers": (20, 100)}
     return Recipe(**_pmsa(problem), **sizes, minutes=5, starts=32)
+
+
+def _cpu_pmsa(problem: str) -> Recipe:
+    narrow = _pmsa(problem, width=64, layers=3, heads=4, feed_forward=128, edge_width=8)
+    sizes: dict[str, Any] = {"early_customers": (20, 20), "customers": (20, 70)}
+    return Recipe(**narrow, **sizes, minutes=60, batch=16, starts=16, learning_rate=2e-3)
 
 
 def _published_pmsa(problem: str) -> Recipe:
@@ -107,7 +113,7 @@ PRESETS: dict[str, Recipe] = {
         settings={"width": 64, "layers": 3, "feed_forward": 256},
         minutes=360,
         early_customers=(20, 30),
-        customers=(35, 85),
+        customers=(50, 100),
         batch=16,
         starts=16,
     ),
@@ -119,8 +125,10 @@ PRESETS: dict[str, Recipe] = {
         varied_limits=False,
         **_REINFORCE,
     ),
-    "pmsa-bitsp": _small_pmsa("BITSP"),
-    "pmsa-bicvrp": _small_pmsa("BICVRP"),
+    "pmsa-bitsp": _gpu_pmsa("BITSP"),
+    "pmsa-bicvrp": _gpu_pmsa("BICVRP"),
+    "pmsa-bitsp-cpu": _cpu_pmsa("BITSP"),
+    "pmsa-bicvrp-cpu": _cpu_pmsa("BICVRP"),
     "pmsa-bitsp-paper": _published_pmsa("BITSP"),
     "pmsa-bicvrp-paper": _published_pmsa("BICVRP"),
 }
