@@ -112,6 +112,7 @@ class AtomSet:
             comparisons[index].surcharge(relation)
             for index, relation in zip(self._comparison_of, self._relation_of, strict=True)
         ]
+        self.has_number = np.array([c.constant != 0 for c in comparisons])[self._comparison_of]
         self.is_flag = np.array([c.left[0].is_boolean for c in comparisons])[self._comparison_of]
 
     def __len__(self) -> int:

@@ -77,7 +77,8 @@ class Beam:
         hits = _count_within(self.wrong, branch.atoms, choices)
         worth = hits * DISCOUNT**costs
         hopeful = (worth > best) & (costs < limit)
-        choices, costs, hits, worth = (each[hopeful] for each in (choices, costs, hits, worth))
+        choices, costs, hits = choices[hopeful], costs[hopeful], hits[hopeful]
+        worth = worth[hopeful]
         harms = _count_within(self.right, branch.atoms, choices)
 
         harmless = np.flatnonzero(harms == 0)

@@ -30,8 +30,6 @@ _TRIED_AT_ONCE = 8
 # searched, not in seconds, so that the same labels always give the same mask.
 _MAX_EFFORT = 1_500_000
 _MAX_REFUTED_ROUNDS = 20
-# A true rule takes a good share of what is left. Smaller ones only memorise the table.
-_MIN_SHARE = 0.08
 
 
 @dataclass(frozen=True)
@@ -54,16 +52,29 @@ class Cover:
         return any(atom.comparison.constant for rule in self.rules for atom in rule)
 
 
-def find_cover(table: MoveTable, atoms: AtomSet, known: Iterable[Rule] = ()) -> Cover:
+@dataclass(frozen=True)
+class _Stage:
+    choices: Indices
+    max_atoms: int
+    min_share: float  # of the wrong moves still open; a rule below it only memorises the labels
+
+
+def find_cover(table: MoveTable, atoms: AtomSet, known: Iterable[Rule]) -> Cover:
     """The simplest rules found that block as many of the table's wrong moves as they can.
 
     The search starts from those of the `known` rules that block no right move.
     """
     finder = _Finder(table, atoms)
     rules = [rule for rule in known if not (table.allow & finder.blocks([rule])).any()]
-    # Rules of flags alone come first, or wider rules that exploit coincidences would hide them.
-    for choices in np.flatnonzero(atoms.is_flag), np.arange(len(atoms)):
-        while len(rules) < MAX_RULES and (rule := finder.next_rule(rules, choices)):
+    stages = [
+        # Rules of flags come first, or wider rules that exploit coincidences would hide them.
+        _Stage(np.flatnonzero(atoms.is_flag), MAX_ATOMS, min_share=0.08),
+        _Stage(np.arange(len(atoms)), MAX_ATOMS, min_share=0.08),
+        # A lone comparison of names is seldom harmless by accident, so it may block little.
+        _Stage(np.flatnonzero(~atoms.has_number), 1, min_share=0.005),
+    ]
+    for stage in stages:
+        while len(rules) < MAX_RULES and (rule := finder.next_rule(rules, stage)):
             rules = finder.without_redundancy([*rules, rule])
     missed = table.forbid & ~finder.blocks(rules)
     while not missed.any() and (simpler := finder.simpler(rules)):
@@ -90,14 +101,14 @@ class _Finder:
             blocked |= np.logical_and.reduce([self._holds(atom) for atom in rule])
         return blocked
 
-    def next_rule(self, rules: list[Rule], choices: Indices) -> Rule | None:
+    def next_rule(self, rules: list[Rule], stage: _Stage) -> Rule | None:
         """The harmless rule that, for its cost, blocks most of what `rules` leave open."""
         left = self._table.forbid & ~self.blocks(rules)
         if not left.any() or self._effort > _MAX_EFFORT:
             return None
         bits = self._atoms.bits(self._table, self._sample(left, _WRONG_SAMPLE))
-        rule = self._harmless_rule(bits, choices, MAX_RULE_COST)
-        if rule is None or (left & self.blocks([rule])).sum() < _MIN_SHARE * left.sum():
+        rule = self._harmless_rule(bits, stage.choices, stage.max_atoms, MAX_RULE_COST)
+        if rule is None or (left & self.blocks([rule])).sum() < stage.min_share * left.sum():
             return None
         return rule
 
@@ -121,7 +132,7 @@ class _Finder:
     def _replacement(self, needed: Moves, choices: Indices, limit: float) -> Rule | None:
         """The cheapest harmless rule below `limit` that blocks all of `needed`."""
         everywhere = np.full((len(self._atoms), 1), ~np.uint64(0))
-        while (rule := self._harmless_rule(everywhere, choices, limit - 1e-9)) is not None:
+        while rule := self._harmless_rule(everywhere, choices, MAX_ATOMS, limit - 1e-9):
             overlooked = needed & ~self.blocks([rule])
             if not overlooked.any():
                 return rule
@@ -131,13 +142,15 @@ class _Finder:
             choices = fewer
         return None
 
-    def _harmless_rule(self, wrong: Bits, choices: Indices, limit: float) -> Rule | None:
+    def _harmless_rule(
+        self, wrong: Bits, choices: Indices, depth: int, limit: float
+    ) -> Rule | None:
         for _ in range(_MAX_REFUTED_ROUNDS):
             self._effort += len(choices)
             if self._effort > 2 * _MAX_EFFORT:
                 break
             beam = Beam(wrong, self._right, self._atoms.costs, self._atoms.is_flag)
-            finds = beam.search(choices, MAX_ATOMS, limit)[:_TRIED_AT_ONCE]
+            finds = beam.search(choices, depth, limit)[:_TRIED_AT_ONCE]
             if not finds:
                 break
             rules = [tuple(self._atoms[index] for index in find) for find in finds]

@@ -22,9 +22,6 @@ class Definitions:
     def __init__(self, arguments: Iterable[Term]) -> None:
         self._terms = {term.name: term for term in arguments}
 
-    def __contains__(self, name: str) -> bool:
-        return name in self._terms
-
     def __getitem__(self, name: str) -> Term:
         return self._terms[name]
 

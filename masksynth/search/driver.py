@@ -49,23 +49,25 @@ class _Tiers:
         samples = [spec.draw(32, 6, seed=0, tiny=True), spec.draw(8, 20, seed=0)]
         self._terms = list(Vocabulary(spec.problem, samples).tiers())
         self._base = Problem(spec.problem.names).listed_arguments
+        self._best_effort = spec.best_effort
         self._covers: dict[int, Cover] = {}
 
     def best_cover(self, labelled: LabelledMoves, at_least: int) -> Cover:
-        """The best from `at_least` tiers, or from as many more as it takes to be complete."""
+        """The best from `at_least` tiers, or from as many more as an exact mask takes."""
         covers: list[Cover] = []
         for tier in range(len(self._terms)):
             covers.append(self._cover(labelled, tier))
             best = min(covers, key=lambda cover: cover.rank)
             # Numbers can spell out, case by case, what the next tier says in one rule.
-            if not best.missed and len(covers) >= max(at_least, 1 + best.has_numbers):
+            enough = len(covers) >= max(at_least, 1 + best.has_numbers)
+            if enough and (self._best_effort or not best.missed):
                 break
         return best
 
     def _cover(self, labelled: LabelledMoves, tier: int) -> Cover:
         terms, earlier = self._terms[tier], self._covers.get(tier)
-        if earlier and earlier.missed and tier:
-            return earlier  # it fell short on fewer labels, and is slow to repeat
+        if earlier and earlier.missed and not self._best_effort:
+            return earlier  # it fell short on fewer labels already
         table = MoveTable(labelled, (term.name for term in with_parts(terms) if term.code is None))
         atoms = AtomSet(enumerate_comparisons(terms, table, REACHES[tier]))
         known = filter(self._is_basic, self._covers[0].rules) if tier else ()

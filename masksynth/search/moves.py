@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 import torch
@@ -36,7 +36,7 @@ class MoveTable:
         self._labelled: list[Tensor] = []  # bool [rows, nodes], one for each number of nodes
         allowed = []
         for groups in by_size.values():
-            parts = [group.arguments(names) for group in groups]
+            parts = [cast(Arguments, group.arguments(names)) for group in groups]
             self._arguments.append({n: torch.cat([part[n] for part in parts]) for n in names})
             self._labelled.append(torch.cat([group.allow | group.forbid for group in groups]))
             allowed.append(torch.cat([group.allow for group in groups]))

@@ -7,6 +7,8 @@ from collections.abc import Iterable, Sequence
 from masksynth.search.atoms import Atom, Rule
 from masksynth.search.terms import Term, with_parts
 
+Addend = tuple[str, str]  # a sign, and a name or a number
+
 _WIDTH = 100
 _MIRRORED = {">": "<", "<": ">", ">=": "<=", "<=": ">=", "==": "==", "!=": "!="}
 
@@ -57,26 +59,30 @@ def _atom(atom: Atom) -> str:
     if right and (_per_node(right), "<" in relation) > (_per_node(left), False):
         left, right, constant, relation = right, left, -constant, _MIRRORED[relation]
     if test.tolerance and relation in ("==", "!="):
-        difference = _sum([*_plus(left), *_minus(right), *_number(-constant)])
+        difference = _sum([*_plus(left), *_negated(_plus(right)), *_number(-constant)])
         return f"(({difference}).abs() {'<=' if relation == '==' else '>'} 1e-6)"
 
     slack = [("+" if relation in (">", "<=") else "-", "1e-6")] if test.tolerance else []
-    rows = [term for term in left if not term.per_node]
-    nodes = [term for term in left if term.per_node]
-    if _per_node(right):  # a limit for each node: gather the row's numbers on the left
-        scalars = [*_plus(rows), *_minus(t for t in right if not t.per_node), *_number(-constant)]
-        limit = _plus(term for term in right if term.per_node)
-        if not scalars:
-            return f"({_sum(_plus(nodes))} {relation} {_sum([*limit, *slack])})"
-        scalars += [("-" if sign == "+" else "+", text) for sign, text in slack]
-        return f"({_sum([*scalars, *_plus(nodes)])} {relation} {_sum(limit)})"
+    low, high = _sides(left, right, [*_number(constant), *slack])
+    return f"({_sum(low)} {relation} {_sum(high)})"
+
+
+def _sides(
+    left: Sequence[Term], right: Sequence[Term], numbers: list[Addend]
+) -> tuple[list[Addend], list[Addend]]:
+    """Arrange `left` against `right + numbers`, so that a row's values are broadcast only once."""
+    (rows, nodes), (right_rows, right_nodes) = _by_shape(left), _by_shape(right)
     if not nodes:
-        nodes, rows = rows, []
-    limit = [*_plus(right), *_number(constant), *_minus(rows), *slack]
-    return f"({_sum(_plus(nodes))} {relation} {_sum(limit)})"
+        return rows, [*right_rows, *numbers]
+    if not right_nodes:
+        return nodes, [*right_rows, *_negated(rows), *numbers]
+    if rows:
+        return [*rows, *_negated([*right_rows, *numbers]), *nodes], right_nodes
+    return nodes, [*right_rows, *numbers, *right_nodes] if right_rows else [*right_nodes, *numbers]
 
 
-Addend = tuple[str, str]  # a sign, and a name or a number
+def _by_shape(terms: Sequence[Term]) -> tuple[list[Addend], list[Addend]]:
+    return _plus(t for t in terms if not t.per_node), _plus(t for t in terms if t.per_node)
 
 
 def _sum(addends: Sequence[Addend]) -> str:
@@ -90,8 +96,8 @@ def _plus(terms: Iterable[Term]) -> list[Addend]:
     return [("+", term.name) for term in terms]
 
 
-def _minus(terms: Iterable[Term]) -> list[Addend]:
-    return [("-", term.name) for term in terms]
+def _negated(addends: Iterable[Addend]) -> list[Addend]:
+    return [("-" if sign == "+" else "+", text) for sign, text in addends]
 
 
 def _number(value: float) -> list[Addend]:

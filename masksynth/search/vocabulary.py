@@ -38,8 +38,8 @@ class Vocabulary:
         arguments = [self._from_argument(argument) for argument in usable]
         self._make = Definitions(arguments)
         self._route = self._make["on_route"]
-        self._notes = [term for term in arguments if term.name in NOTES]
-        self._given = [term for term in arguments if term.unit != NODE and term.name not in NOTES]
+        self._notes = [term for term in arguments if term.name in NOTES.keys() - self._values]
+        self._given = [term for term in arguments if term.unit != NODE and term not in self._notes]
         self._declared = [term for term in self._given if term.name in self._values]
         self._attributes = [term for term in self._declared if term.per_node]
         # What would happen at the next node says nothing when summed over other nodes.
@@ -113,14 +113,14 @@ class Vocabulary:
 
     def _across_pairs(self, quantities: Sequence[Term]) -> Iterator[Term]:
         """A quantity at the other end of each pair, and over the pickups of the goods aboard."""
-        if "partner" in self._make:
+        if self._problem.has("pairs"):
             for quantity in quantities:
                 yield (across := self._make.look_up(quantity, "partner", self._make["partner"], 2))
                 yield from self._make.summaries(across, self._make["goods_aboard"], 2.5)
 
     @cached_property
     def _unvisited(self) -> Term:
-        code = "~(visited | is_depot)" if "is_depot" in self._make else "~visited"
+        code = "~(visited | is_depot)" if self._problem.depots else "~visited"
         return self._make.nodes("unvisited", code)
 
     @cached_property
@@ -128,7 +128,7 @@ class Vocabulary:
         sets = [self._unvisited]
         if not self._problem.one_route:
             sets.append(self._make.nodes("served_earlier", "visited & ~on_route"))
-        if "goods_aboard" in self._make:
+        if self._problem.has("pairs"):
             sets.append(self._make["goods_aboard"])
         return sets
 
