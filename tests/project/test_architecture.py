@@ -19,8 +19,8 @@ def imports_under(folder, skipping=None):
         for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
             if isinstance(node, ast.Import):
                 found |= {alias.name for alias in node.names}
-            elif isinstance(node, ast.ImportFrom):
-                found.add(node.module or "")
+            elif isinstance(node, ast.ImportFrom) and not node.level:
+                found.add(node.module)
     return found
 
 
@@ -35,12 +35,11 @@ def test_the_core_needs_only_its_own_libraries_and_never_masksynth():
 
 
 def test_checkers_share_no_code_with_what_they_check():
-    own = {name for name in imports_under("checkers") if name.startswith("masksynth.checkers")}
-    assert libraries(imports_under("checkers") - own) == set()
+    assert libraries(imports_under("checkers")) == set()
 
 
 def test_nothing_below_the_command_line_imports_it():
-    below = imports_under("masksynth", skipping="cli") - {"masksynth.cli"}  # `__main__` does
+    below = imports_under("masksynth", skipping="cli")
     assert not [name for name in below if name.startswith(("masksynth.cli.", "typer"))]
 
 
