@@ -135,9 +135,9 @@ def test_routes_do_not_depend_on_units():
 
 
 @pytest.mark.parametrize("name", ["TSP", "ATSP", "CVRP", "CVRPTW", "PDTSP", "MDCVRPB"])
-def test_the_shipped_urs_clearly_beats_nearest_neighbour(name):
+def test_decoded_as_solve_does_the_shipped_urs_clearly_beats_nearest_neighbour(name):
     urs, nearest = (
-        rollouts_of(policy, name, 4, 50).objective.view(4, -1).amin(1).mean()
+        rollouts_of(policy, name, 4, 50, augmentations=8).objective.view(4, -1).amin(1).mean()
         for policy in (load_policy(), NearestPolicy())
     )
     assert urs < 0.96 * nearest
