@@ -10,7 +10,7 @@ from torch import Tensor
 
 from urs_core.arguments import Argument
 from urs_core.constraints import CONSTRAINTS
-from urs_core.constraints.base import Constraint
+from urs_core.constraints.base import Constraint, Gauge
 from urs_core.constraints.user_attributes import UserAttributes
 from urs_core.fields import Attribute, Field
 from urs_core.instance import Instance, Instances, Routes
@@ -121,6 +121,11 @@ class Problem:
     def rules(self) -> tuple[str, ...]:
         """One sentence for each thing that is forbidden."""
         return tuple(rule for constraint in self.constraints for rule in constraint.rules())
+
+    @property
+    def gauge(self) -> Gauge | None:
+        """The one resource that a policy watches: the first that a constraint offers."""
+        return next(filter(None, (constraint.gauge() for constraint in self.constraints)), None)
 
     def stack(self, instances: Sequence[Instance]) -> Instances:
         return Instances.stack(instances, self.fields)

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from masksynth.errors import InputError
+from masksynth.devices import chosen_device
 from masksynth.judge import consistency, diagnosis, shrinking, wording
 from masksynth.judge.cases import Case
 from masksynth.judge.exhaustive import Comparison
@@ -21,7 +21,6 @@ from masksynth.judge.verdict import Verdict
 from masksynth.judge.walks import Answerer
 from masksynth.sandbox import CandidateError, Sandbox
 from masksynth.specs import Spec, load_spec
-from urs_core.devices import pick_device
 from urs_core.policies.base import Policy
 
 _EXAMPLES = 12  # batches that Hypothesis draws
@@ -67,10 +66,7 @@ class Judge:
     ) -> None:
         if policies is not None and not policies:
             raise ValueError("the judge needs at least one policy")
-        try:
-            self._device = pick_device(str(device))
-        except ValueError as error:
-            raise InputError(str(error)) from None
+        self._device = chosen_device(str(device))
         self.spec = spec
         self._sandbox, self._seed, self._given_policies = sandbox, seed, policies
         self._lessons: deque[LabelledMoves] = deque(maxlen=_LESSONS_KEPT)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
+from masksynth.devices import chosen_device
 from masksynth.errors import InputError
 from masksynth.formats.instances import InstanceFile
 from masksynth.formats.rounding import Rounding
@@ -22,7 +23,6 @@ from masksynth.solving.servable import refuse_unservable_by_user_rule
 from masksynth.solving.tasks import Tasks
 from masksynth.specs import Spec, load_spec
 from urs_core.construct import construct
-from urs_core.devices import pick_device
 from urs_core.instance import Routes
 from urs_core.policies.pmsa import PMSA
 from urs_core.problem import Task
@@ -59,10 +59,7 @@ class FrontSolver:
     ) -> None:
         if not 1 <= weights <= MOST_WEIGHTS:
             raise InputError(f"weights is {weights}; give a number from 1 to {MOST_WEIGHTS}")
-        try:
-            self._device = pick_device(device)
-        except ValueError as error:
-            raise InputError(str(error)) from None
+        self._device = chosen_device(device)
         self._spec, self._weights, self._augment = spec, weights, augment
         self._model, self._seed = model, seed
         self._tasks = Tasks(None, report)

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Self
 
 from masksynth.checking import objective
+from masksynth.devices import chosen_device
 from masksynth.errors import InputError, NoMaskError
 from masksynth.formats.instances import InstanceFile
 from masksynth.formats.rounding import Rounding
@@ -20,7 +21,6 @@ from masksynth.solving.servable import refuse_unservable, refuse_unservable_by_u
 from masksynth.solving.tasks import Tasks
 from masksynth.specs import Spec, load_spec
 from urs_core.construct import Solution, construct
-from urs_core.devices import pick_device
 from urs_core.improve import improve
 from urs_core.policies.base import Policy
 from urs_core.problem import Task
@@ -48,10 +48,7 @@ class Solver:
         seed: int = 0,
         report: Callable[[str], None] = lambda text: None,
     ) -> None:
-        try:
-            self.device = pick_device(device)
-        except ValueError as error:
-            raise InputError(str(error)) from None
+        self.device = chosen_device(device)
         self._spec = None if spec is None else load_spec(spec)
         self._mask, self._weights, self._rounding, self._seed = mask, weights, rounding, seed
         self._tasks = Tasks(mask, report)

@@ -39,8 +39,7 @@ class PMSAScorer:
         self._targets = (decoder.combine(tokens[:, :-1]) / math.sqrt(settings.width)).mT
         self._costs = costs
         self._prior = -decoder.log_prior.exp() if settings.cost_prior else None
-        gauges = (constraint.gauge() for constraint in state.problem.constraints)
-        self._gauge = next(filter(None, gauges), None)
+        self._gauge = state.problem.gauge
         state.track(self._gauge.needs if self._gauge else ())
 
     def observe(self, state: State) -> Observation:

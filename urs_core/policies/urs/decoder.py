@@ -82,8 +82,7 @@ class URSScorer:
         else:
             self._keys, self._values = split_heads(keys, HEADS), split_heads(values, HEADS)
 
-        gauges = (constraint.gauge() for constraint in state.problem.constraints)
-        self._gauge = next(filter(None, gauges), None) if settings.problem_state else None
+        self._gauge = state.problem.gauge if settings.problem_state else None
         state.track(self._gauge.needs if self._gauge else ())
         self._gauge_weight = weights.state
         timed = settings.extended_inputs and state.problem.has("time_windows")
