@@ -15,3 +15,9 @@ def check(instance: Instance, routes: Routes) -> list[str]:
             f"{number(instance['min_prize'])}, and leaves customers out"
         ]
     return []
+
+
+def objective(instance: Instance, routes: Routes, distance: float) -> float:
+    visited = {node for route in routes for node in route[1:]}
+    customers = range(instance["depots"], len(instance["penalty"]))
+    return distance + sum(instance["penalty"][node] for node in customers if node not in visited)

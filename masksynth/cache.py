@@ -8,7 +8,6 @@ import hashlib
 import json
 import logging
 import os
-import tempfile
 from pathlib import Path
 from typing import Literal
 
@@ -16,6 +15,7 @@ import platformdirs
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from masksynth.errors import InputError
+from masksynth.folders import write_file
 from masksynth.formats.text import read_text
 from masksynth.judge.verdict import JUDGE_VERSION, Verdict
 from masksynth.sandbox.compiler import compile_mask
@@ -60,7 +60,7 @@ def store(spec: Spec, code: str, verdict: Verdict, found_by: str) -> Path | None
         best_effort=verdict.best_effort,
     )
     try:
-        _write_atomically(_path(key), json.dumps(entry.sealed().model_dump(), indent=2))
+        write_file(_path(key), json.dumps(entry.sealed().model_dump(), indent=2))
     except OSError as error:
         _log.warning("the mask was not cached: %s; set MASKSYNTH_CACHE to a writable folder", error)
         return None
@@ -105,11 +105,3 @@ def _written_at(key: str) -> int:
         return _path(key).stat().st_mtime_ns
     except OSError:
         return 0
-
-
-def _write_atomically(path: Path, text: str) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=path.parent) as scratch:
-        draft = Path(scratch, path.name)
-        draft.write_text(text, encoding="utf-8")
-        draft.replace(path)

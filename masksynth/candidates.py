@@ -6,11 +6,11 @@ import re
 import textwrap
 from collections.abc import Iterable, Sequence
 
-FUNCTION = "mask_illegal_nodes"
+FUNCTION_NAME = "mask_illegal_nodes"
 MAX_IDEA_CHARACTERS = 300
 
 _THINKING = "(?:think|thinking|reasoning)"
-_DEFINES_MASK = re.compile(rf"^[ \t]*def[ \t]+{FUNCTION}\b", re.M)
+_DEFINES_MASK = re.compile(rf"^[ \t]*def[ \t]+{FUNCTION_NAME}\b", re.M)
 _FENCE = re.compile(r"`{3,}|(?<!~)~{3,}+(?=\w*+[ \t]*+$)", re.M)
 _LANGUAGE = re.compile(
     r"\A[ \t]*(?:[\w+-]*[ \t]*\n|(?:python3?|py)\b(?:[ \t]+\w+=.*\n)?[ \t]*)", re.I
@@ -113,7 +113,11 @@ def _as_function(block: str, argument_names: Sequence[str]) -> str | None:
         return None
     read = _names_read(tree.body)
     signature = ", ".join(name for name in argument_names if name in read)
-    return f"def {FUNCTION}({signature}):\n{textwrap.indent(block, '    ')}" if signature else None
+    return (
+        f"def {FUNCTION_NAME}({signature}):\n{textwrap.indent(block, '    ')}"
+        if signature
+        else None
+    )
 
 
 def _is_stub(code: str) -> bool:
@@ -128,7 +132,7 @@ def _is_stub(code: str) -> bool:
 
 
 def _last_mask(tree: ast.Module) -> ast.FunctionDef | None:
-    masks = [s for s in tree.body if isinstance(s, ast.FunctionDef) and s.name == FUNCTION]
+    masks = [s for s in tree.body if isinstance(s, ast.FunctionDef) and s.name == FUNCTION_NAME]
     return masks[-1] if masks else None
 
 
@@ -172,7 +176,7 @@ def _needed(kept: Sequence[ast.stmt], offered: Sequence[tuple[ast.stmt, str]]) -
 
 
 def _is_example(statement: ast.stmt) -> bool:
-    return FUNCTION in _names_bound([statement]) | _names_read([statement])
+    return FUNCTION_NAME in _names_bound([statement]) | _names_read([statement])
 
 
 def _is_idle_import(statement: ast.stmt, read: set[str]) -> bool:

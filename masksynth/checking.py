@@ -5,7 +5,6 @@ from __future__ import annotations
 import importlib
 import importlib.util
 import inspect
-from collections.abc import Callable
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
@@ -13,9 +12,7 @@ from masksynth.checkers import common, visits
 
 if TYPE_CHECKING:
     from urs_core.instance import Instance, Routes
-    from urs_core.problem import Problem
-
-Check = Callable[["Instance", "Routes"], list[str]]
+    from urs_core.problem import Check, Problem
 
 
 class _BuiltinCheck:
@@ -42,7 +39,7 @@ def builtin_check(problem: Problem) -> Check:
 
 def rule_checks(problem: Problem) -> list[Check]:
     """Each checker but `visits`. They need well-formed routes, and `problem_flags` as keys."""
-    return [module.check for module in _checkers(problem) if module is not visits]
+    return [m.check for m in _checkers(problem) if m is not visits and hasattr(m, "check")]
 
 
 def problem_flags(problem: Problem) -> dict[str, Any]:
@@ -66,18 +63,15 @@ def route_lengths(problem: Problem, instance: Instance, routes: Routes) -> list[
 
 
 def objective(problem: Problem, instance: Instance, routes: Routes) -> float:
-    """The collected prize for orienteering; otherwise distance, plus penalties if there are any."""
-    visited = {node for route in routes for node in route}
-    customers = range(instance["depots"], len(instance["distance_matrix"]))
-    if problem.has("orienteering"):
-        return float(sum(instance["prize"][node] for node in customers if node in visited))
-    cost = sum(route_lengths(problem, instance, routes))
-    if problem.has("prize_collecting"):
-        cost += sum(instance["penalty"][node] for node in customers if node not in visited)
-    return float(cost)
+    """The distance, as changed by each checker that has an `objective`."""
+    value = sum(route_lengths(problem, instance, routes))
+    for module in _checkers(problem):
+        if hasattr(module, "objective"):
+            value = module.objective(instance, routes, value)
+    return float(value)
 
 
 def _checkers(problem: Problem) -> list[ModuleType]:
-    """A constraint's checker is the file of its name. One that forbids nothing has none."""
+    """A constraint's file has its name. One that neither forbids nor prices anything has none."""
     names = (f"masksynth.checkers.{name}" for name in problem.names)
     return [importlib.import_module(name) for name in names if importlib.util.find_spec(name)]

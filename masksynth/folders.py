@@ -4,7 +4,8 @@ import itertools
 import os
 import re
 import sys
-from collections.abc import Iterator
+import uuid
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
@@ -17,6 +18,13 @@ RUNS = Path("runs")
 def slug(name: str) -> str:
     """`name` as a file name that is safe everywhere."""
     return re.sub(r"[^a-z0-9_.]+", "-", name.lower())[:60].strip("-.") or "unnamed"
+
+
+def unused_name(stem: str, taken: Collection[str]) -> str:
+    """`stem`, numbered if it is taken. Some file systems ignore letter case, so this does."""
+    used = {name.lower() for name in taken}
+    numbered = (f"{stem}-{number}" for number in itertools.count(2))
+    return next(name for name in itertools.chain([stem], numbered) if name.lower() not in used)
 
 
 @contextmanager
@@ -46,8 +54,9 @@ def claim(out: str | Path | None, name: str, resume: bool, marker: str) -> Itera
 
 
 def write_file(path: Path, text: str) -> None:
-    """A kill leaves the old file or the new one, never half of either."""
-    draft = path.with_name(f".{path.name}.part")
+    """A kill, or another writer, leaves one whole version of the file, never a mixture."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.name}.{uuid.uuid4().hex}.part")
     draft.write_text(text, encoding="utf-8", newline="")
     draft.replace(path)
 

@@ -171,7 +171,7 @@ def _job(spec: Spec, seed: int | None, given: dict[str, Any], earlier: RunRecord
 
 
 def _check_same_problem(earlier: RunRecord, spec: Spec, seed: int) -> None:
-    if earlier.start.spec_fingerprint != spec.fingerprint:
+    if not spec.is_stored_as(earlier.start.spec_data):
         raise InputError(
             f"{spec.source}: differs from the spec of the run to resume ({earlier.start.spec}); "
             "choose another --out. --llm replay:FOLDER judges that run's replies against this spec"

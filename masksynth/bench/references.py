@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import os
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,6 +9,7 @@ from pathlib import Path
 from masksynth.bench.pyvrp_model import PyvrpModel, pyvrp
 from masksynth.checking import builtin_check, objective
 from masksynth.errors import InputError
+from masksynth.folders import write_file
 from masksynth.formats.solutions import routes_from_data
 from masksynth.formats.text import load_json
 from urs_core.instance import Instance, Routes
@@ -37,7 +37,7 @@ def reference(
         routes = solve_with_pyvrp(problem, instance, seconds)
         if routes is None:
             return None
-        _store(path, routes)
+        write_file(path, json.dumps({"version": FORMAT_VERSION, "routes": routes}))
     return Reference(routes, objective(problem, instance, routes))
 
 
@@ -122,10 +122,3 @@ def _collect_most_prize(problem: Problem, instance: Instance, seconds: float) ->
 def _key(problem: Problem, instance: Instance, seconds: float) -> str:
     content = [FORMAT_VERSION, sorted(problem.names), instance, float(seconds)]
     return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
-
-
-def _store(path: Path, routes: Routes) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_suffix(f".{os.getpid()}.tmp")
-    draft.write_text(json.dumps({"version": FORMAT_VERSION, "routes": routes}), encoding="utf-8")
-    draft.replace(path)

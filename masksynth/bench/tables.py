@@ -1,34 +1,17 @@
-"""Measurements as tables, for the terminal and as Markdown."""
+"""Measurements as tables."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from statistics import fmean
 
 from masksynth.bench import paper
 from masksynth.bench.cases import UNSEEN_VARIANTS
 from masksynth.bench.measurements import Measurement
-from masksynth.text import printable
+from masksynth.tables import NO_FIGURE, Table
 from urs_core.variants import TRAINING_VARIANTS
 
 Group = Sequence[Measurement]
-_NOTHING = "-"
 _TITLES = {"files": "Benchmark files", "sets": "Test sets"}
-
-
-@dataclass(frozen=True)
-class Table:
-    title: str
-    header: Sequence[str]
-    rows: Sequence[Sequence[str]]
-    note: str = ""
-
-    def markdown(self) -> str:
-        rule = "|---|" + "--:|" * (len(self.header) - 1)
-        lines = [f"| {' | '.join(map(_escaped, row))} |" for row in [self.header, *self.rows]]
-        parts = [f"### {self.title}", "\n".join([lines[0], rule, *lines[1:]]), self.note]
-        return "\n\n".join(filter(None, parts)) + "\n"
 
 
 def tables(measurements: Group) -> list[Table]:
@@ -145,12 +128,8 @@ def _mean_gap(objectives: Iterable[tuple[Measurement, float | None]]) -> str:
 def _reference(group: Group) -> str:
     known = [m.reference for m in group if m.reference is not None]
     by_pyvrp = " (PyVRP)" * (group[0].reference_from == "pyvrp")
-    return f"{round(fmean(known), 3):.10g}{by_pyvrp}" if known else _NOTHING
+    return f"{round(fmean(known), 3):.10g}{by_pyvrp}" if known else NO_FIGURE
 
 
 def _percent(value: float | None) -> str:
-    return _NOTHING if value is None else f"{value:z.2f}%"
-
-
-def _escaped(cell: str) -> str:
-    return re.sub(r"[\\|<>`*\[\]]", r"\\\g<0>", printable(cell).replace("\n", " "))
+    return NO_FIGURE if value is None else f"{value:z.2f}%"

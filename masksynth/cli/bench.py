@@ -12,22 +12,23 @@ import typer
 
 from masksynth.cli import output
 from masksynth.cli.options import (
+    AugmentOption,
     Device,
     DeviceOption,
     JsonOption,
+    ModelOption,
     SeedOption,
     TimeLimitOption,
+    WeightsOption,
     finite,
 )
 from masksynth.cli.output import Status
-from masksynth.cli.pareto import AugmentOption
-from masksynth.cli.solve import WeightsOption
 from masksynth.errors import InputError
 
 if TYPE_CHECKING:
     from masksynth.bench.cases import Case
     from masksynth.bench.measurements import Measurement, Settings
-    from masksynth.bench.tables import Table
+    from masksynth.tables import Table
 
 
 def command(
@@ -65,6 +66,7 @@ def command(
         bool, typer.Option("--resume", help="Keep the results that --out already holds.")
     ] = False,
     augment: AugmentOption = False,
+    model: ModelOption = None,
     weights: WeightsOption = "urs",
     seed: SeedOption = 0,
     device: DeviceOption = Device.AUTO,
@@ -74,7 +76,7 @@ def command(
 
     Gaps are to the costs in a best_known.json beside or above the files, to an .npz set's
     `reference`, or else to PyVRP, whose solutions are cached. Sets of two objectives, such as
-    bitsp50.npz, are scored by hypervolume, and --augment applies to them.
+    bitsp50.npz, are scored by hypervolume, and --augment and --model apply to them.
 
     Examples:
       masksynth bench cvrp cvrptw --instances 5
@@ -109,7 +111,7 @@ def command(
         measurements = _follow(selection.cases, outcomes, json)
     found = tables(measurements)
     if sets := selection.two_objective_sets:
-        found.append(_front_table(sets, instances, settings, augment, json))
+        found.append(_front_table(sets, instances, settings, augment, model, json))
     _show(found, out / "tables.md", json)
     if len(measurements) < len(selection.cases):
         raise typer.Exit(Status.BAD_INPUT)
@@ -139,14 +141,19 @@ def _follow(
 
 
 def _front_table(
-    sets: Sequence[Path], instances: int, settings: Settings, augment: bool, json: bool
+    sets: Sequence[Path],
+    instances: int,
+    settings: Settings,
+    augment: bool,
+    model: Path | None,
+    json: bool,
 ) -> Table:
     from masksynth.pareto.bench import front_table, score_set
     from masksynth.pareto.solver import FrontSolver
 
     scores = []
     solver = FrontSolver(
-        augment=augment, device=settings.device, seed=settings.seed, report=output.note
+        augment=augment, model=model, device=settings.device, seed=settings.seed, report=output.note
     )
     with solver:
         for path in sets:
@@ -162,8 +169,5 @@ def _front_table(
 def _show(tables: Sequence[Table], path: Path, json: bool) -> None:
     path.write_text("\n".join(table.markdown() for table in tables), encoding="utf-8")
     for table in [] if json else tables:
-        output.say(f"\n{table.title}", style="bold")
-        output.table(table.header, table.rows)
-        if table.note:
-            output.say(table.note)
+        output.titled(table)
     output.note(f"Results are in {path.parent}")

@@ -4,9 +4,9 @@ from typing import Annotated
 
 import typer
 
-from masksynth.cli.options import JsonOption, SpecOption
+from masksynth.cli.options import JsonOption, RoundOption, SpecOption
 from masksynth.cli.output import Status
-from masksynth.cli.solve import RoundOption, show
+from masksynth.cli.solve import show
 
 
 def command(

@@ -131,9 +131,7 @@ def _show_tables(comparison: "Comparison") -> None:
 
     by_spec = tables_by_spec(comparison) if len(comparison.plan.specs) > 1 else []
     for table in by_spec + overview_tables(comparison):
-        output.say(f"\n{table.title}", style="bold cyan")
-        output.table(table.header, table.rows, table.text_columns)
-        output.say(table.note, style="dim")
+        output.titled(table)
     output.say(f"\nreport.html, runs.csv, totals.csv and tables.tex are in {comparison.folder}")
 
 

@@ -2,9 +2,12 @@
 
 import math
 from enum import StrEnum
+from pathlib import Path
 from typing import Annotated
 
 import typer
+
+from masksynth.formats.rounding import Rounding
 
 
 class Device(StrEnum):
@@ -47,3 +50,22 @@ TimeLimitOption = Annotated[
     ),
 ]
 PlotOption = Annotated[bool, typer.Option("--plot", help="Draw the result as a PNG file.")]
+RoundOption = Annotated[
+    Rounding | None,
+    typer.Option(
+        "--round",
+        case_sensitive=False,
+        help="How Euclidean distances are rounded. [default: by the format's convention]",
+    ),
+]
+WeightsOption = Annotated[
+    str, typer.Option("--weights", metavar="FILE", help="Weights from `masksynth train`.")
+]
+AugmentOption = Annotated[
+    bool,
+    typer.Option("--augment", help="Decode 64 mirror images of a Bi-TSP, or 8 of a fleet problem."),
+]
+ModelOption = Annotated[
+    Path | None,
+    typer.Option("--model", metavar="FILE", help="PMSA weights from `masksynth train`."),
+]

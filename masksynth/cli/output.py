@@ -18,6 +18,8 @@ from masksynth.text import printable
 if TYPE_CHECKING:
     from rich.console import Console
 
+    from masksynth.tables import Table
+
 
 class Status(IntEnum):
     """Exit statuses. A command ends with `raise typer.Exit(Status.NEGATIVE)`."""
@@ -77,6 +79,13 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]], text_columns:
             padding = " " * (width - cell_len(cell))
             cells.append(cell + padding if column < text_columns else padding + cell)
         say("  ".join(cells).rstrip(), style=None if number else "bold")
+
+
+def titled(shown: Table) -> None:
+    say(f"\n{shown.title}", style="bold cyan")
+    table(shown.header, shown.rows, shown.text_columns)
+    if shown.note:
+        say(shown.note, style="dim")
 
 
 @contextmanager

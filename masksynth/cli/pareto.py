@@ -10,17 +10,20 @@ import typer
 
 from masksynth.cli import output
 from masksynth.cli.options import (
+    AugmentOption,
     Device,
     DeviceOption,
     JsonOption,
+    ModelOption,
     PlotOption,
+    RoundOption,
     SeedOption,
     SpecOption,
     TimeLimitOption,
 )
 from masksynth.cli.output import Status
-from masksynth.cli.solve import RoundOption
 from masksynth.errors import InputError
+from masksynth.folders import unused_name
 from masksynth.pareto import DEFAULT_WEIGHTS, MOST_WEIGHTS
 from masksynth.solving import DEFAULT_TIME_LIMIT
 from masksynth.text import counted
@@ -28,10 +31,6 @@ from masksynth.text import counted
 if TYPE_CHECKING:
     from masksynth.pareto.front import Front
 
-AugmentOption = Annotated[
-    bool,
-    typer.Option("--augment", help="Decode 64 mirror images of a Bi-TSP, or 8 of a fleet problem."),
-]
 _MOST_MEMBERS_SHOWN = 15
 _MOST_VIOLATIONS_SHOWN = 5
 
@@ -55,9 +54,7 @@ def command(
     ] = None,
     plot: PlotOption = False,
     out: Annotated[Path, typer.Option(metavar="DIR", help="Where --plot draws.")] = Path(),
-    model: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="PMSA weights from `masksynth train`.")
-    ] = None,
+    model: ModelOption = None,
     rounding: RoundOption = None,
     seed: SeedOption = 0,
     device: DeviceOption = Device.AUTO,
@@ -81,7 +78,7 @@ def command(
     if plot:
         out.mkdir(parents=True, exist_ok=True)
     loaded = None if spec is None else load_spec(spec)
-    status, drawn = Status.SUCCESS, set[str]()
+    status, drawn = Status.SUCCESS, list[str]()
     solver = FrontSolver(
         loaded,
         weights=weights,
@@ -108,7 +105,8 @@ def command(
             if not front.members:
                 status = max(status, Status.NEGATIVE)
             elif plot:
-                _draw(front, out / _unused_name(Path(str(source)).stem, drawn))
+                drawn.append(unused_name(f"{Path(str(source)).stem}-front", drawn))
+                _draw(front, out / f"{drawn[-1]}.png")
             if front.interrupted:
                 raise typer.Exit(Status.INTERRUPTED)
     raise typer.Exit(status)
@@ -157,13 +155,3 @@ def _draw(front: Front, path: Path) -> None:
 
     plot_front(front, f"{front.file.source}: {counted(len(front.members), 'solution')}", path)
     output.note(f"Drew {path}")
-
-
-def _unused_name(stem: str, taken: set[str]) -> str:
-    """Files of one name in different folders must not overwrite each other's picture."""
-    name, number = f"{stem}-front.png", 1
-    while name.lower() in taken:
-        number += 1
-        name = f"{stem}-front-{number}.png"
-    taken.add(name.lower())
-    return name

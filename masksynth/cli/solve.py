@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -14,29 +13,20 @@ from masksynth.cli.options import (
     DeviceOption,
     JsonOption,
     PlotOption,
+    RoundOption,
     SeedOption,
     SpecOption,
     TimeLimitOption,
+    WeightsOption,
 )
 from masksynth.cli.output import Status
 from masksynth.errors import InputError
-from masksynth.formats.rounding import Rounding
+from masksynth.folders import unused_name
 from masksynth.solving import DEFAULT_TIME_LIMIT
 
 if TYPE_CHECKING:
     from masksynth.solving.result import Result
 
-RoundOption = Annotated[
-    Rounding | None,
-    typer.Option(
-        "--round",
-        case_sensitive=False,
-        help="How Euclidean distances are rounded. [default: by the format's convention]",
-    ),
-]
-WeightsOption = Annotated[
-    str, typer.Option("--weights", metavar="FILE", help="Weights from `masksynth train`.")
-]
 _MOST_VIOLATIONS_SHOWN = 20
 
 
@@ -154,13 +144,8 @@ def _save(result: Result, stem: str, out: Path | None, plot: bool) -> None:
 def _output_names(files: list[str]) -> list[str]:
     """Each file's stem, numbered where that alone would overwrite another file's result."""
     stems = [Path(file).stem for file in files]
-    taken, seen = {stem.lower() for stem in stems}, Counter[str]()
-    names = []
+    names: list[str] = []
     for stem in stems:
-        seen[stem.lower()] += 1
-        name, number = stem, seen[stem.lower()]
-        while number > 1 and name.lower() in taken:
-            name, number = f"{stem}-{number}", number + 1
-        taken.add(name.lower())
-        names.append(name)
+        repeated = stem.lower() in map(str.lower, names)
+        names.append(unused_name(stem, stems + names) if repeated else stem)
     return names

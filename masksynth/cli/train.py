@@ -42,7 +42,9 @@ def command(
         list[str] | None,
         typer.Option("--set", metavar="NAME=VALUE", help="Change the recipe or the network."),
     ] = None,
-    seed: Annotated[int | None, typer.Option(min=0, max=2**31 - 1, metavar="N")] = None,
+    seed: Annotated[
+        int | None, typer.Option(min=0, max=2**31 - 1, metavar="N", help="Seeds every draw.")
+    ] = None,
     resume: Annotated[bool, typer.Option("--resume", help="Go on from the checkpoint.")] = False,
     device: DeviceOption = Device.AUTO,
     json: JsonOption = False,

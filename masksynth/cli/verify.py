@@ -9,6 +9,7 @@ import typer
 
 from masksynth.cli import output
 from masksynth.cli.options import Device, DeviceOption, JsonOption, SeedOption, SpecArgument
+from masksynth.text import percent
 
 if TYPE_CHECKING:
     from masksynth.judge import Verdict
@@ -55,8 +56,7 @@ def _show(verdict: Verdict) -> None:
     else:
         output.say(f"{verdict.verdict} (in the {verdict.stage} stage)", style="bold red")
     rates = {"validity rate": verdict.validity_rate, "completeness": verdict.completeness}
-    # Rounded down, so that only a flawless mask shows 100%.
-    shown = [f"{name} {int(v * 1000) / 10:g}%" for name, v in rates.items() if v is not None]
+    shown = [f"{name} {percent(rate)}" for name, rate in rates.items() if rate is not None]
     if shown:
         output.say(", ".join(shown))
     for line in verdict.evidence:

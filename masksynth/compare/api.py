@@ -1,6 +1,6 @@
 """The entry points of a comparison."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
@@ -44,8 +44,12 @@ def compare_models(
     asked = _gather(llms, specs, experiment, options)
     with folders.claim(out, "compare", resume, PLAN_FILE) as folder:
         plan = make_plan(asked, read_plan(folder))
-        coordinator = Coordinator(plan, folder)
-        _diagnose(coordinator.pending, device)
+        # Those that were just read know their folders, where a checker may open other files.
+        named = {s.name: Spec.from_data(s.data) for s in plan.specs} | {
+            s.name: s for s in asked.specs
+        }
+        coordinator = Coordinator(plan, named, folder)
+        _diagnose({named[slot.spec.name]: None for slot in coordinator.pending}, device)
         with _workers(scheduler, device, coordinator.pending) as (execute, usual_jobs):
             plan.save(folder)
             on_plan(plan, folder)
@@ -102,10 +106,9 @@ def _check_keys(slots: Sequence[Slot]) -> None:
             connect(settings).close()
 
 
-def _diagnose(slots: Sequence[Slot], device: str) -> None:
+def _diagnose(specs: Iterable[Spec], device: str) -> None:
     """A fault in a user's spec is named before any query for any other spec is paid for."""
-    for planned in {slot.spec.name: slot.spec for slot in slots}.values():
-        spec = Spec.from_data(planned.data)
+    for spec in specs:
         if spec.checker or spec.generator or spec.instances or spec.problem.parameters:
             with Sandbox() as sandbox:
                 Judge(spec, sandbox, device=device).diagnose()

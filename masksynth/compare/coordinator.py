@@ -1,7 +1,7 @@
 """Carrying out a plan. The coordinator owns every log and every budget, wherever runs happen."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import dataclass
 from pathlib import Path
@@ -29,9 +29,9 @@ class _Pending:
 
 
 class Coordinator:
-    def __init__(self, plan: Plan, folder: Path) -> None:
+    def __init__(self, plan: Plan, specs: Mapping[str, Spec], folder: Path) -> None:
         self._folder = folder
-        self._specs = {spec.name: Spec.from_data(spec.data) for spec in plan.specs}
+        self._specs = specs
         self._cancel = threading.Event()
         self._halted: set[str] = set()  # models whose provider failed, or that ran out of money
         self._finished: list[Summary] = []

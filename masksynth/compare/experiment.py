@@ -181,7 +181,7 @@ def _add_spec(plan: Plan, spec: Spec) -> None:
                 name=spec.name, folder=folder, fingerprint=spec.fingerprint, data=spec.to_data()
             )
         )
-    elif known.fingerprint != spec.fingerprint:
+    elif not spec.is_stored_as(known.data):
         raise InputError(
             f"{spec.source}: name: the comparison has another spec called {spec.name}; "
             "rename this one, or choose another --out"

@@ -81,7 +81,4 @@ def read_plan(folder: Path) -> Plan | None:
 
 def free_name(name: str, taken: Sequence[Contender | PlannedSpec]) -> str:
     """A folder name for `name` that none of `taken` has."""
-    used = {entry.folder for entry in taken}
-    stem = folders.slug(name)
-    names = [stem, *(f"{stem}-{copy}" for copy in range(2, len(used) + 2))]
-    return next(name for name in names if name not in used)
+    return folders.unused_name(folders.slug(name), [entry.folder for entry in taken])

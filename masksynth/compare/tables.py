@@ -1,26 +1,15 @@
-"""A comparison's tables, as text cells that the terminal, LaTeX and HTML all show alike."""
+"""A comparison's tables."""
 
 import itertools
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 
 from masksynth.compare.published import PAPER_FIGURES, PAPER_MEANS, PAPER_MODELS
 from masksynth.compare.results import Comparison
 from masksynth.compare.statistics import Totals, is_success, paired_bootstrap, totals
 from masksynth.prices import dollars
 from masksynth.summary import Summary
-
-NONE = "-"
-
-
-@dataclass(frozen=True)
-class Table:
-    title: str
-    note: str
-    header: Sequence[str]
-    rows: Sequence[Sequence[str]]
-    text_columns: int = 1  # the rest are figures
+from masksynth.tables import NO_FIGURE, Table
 
 
 def overview_tables(comparison: Comparison) -> list[Table]:
@@ -59,12 +48,16 @@ def tables_by_spec(comparison: Comparison) -> list[Table]:
                     _number(t.mean_tokens),
                     _number(t.mean_seconds, 1),
                     f"{t.first_valid_runs}/{t.runs}",
-                    " / ".join(_first_valid(t)) if t.first_valid_runs else NONE,
-                    *([f"{q} / {n:,}" for q, n in papers] if papers else [NONE] * len(published)),
+                    " / ".join(_first_valid(t)) if t.first_valid_runs else NO_FIGURE,
+                    *(
+                        [f"{q} / {n:,}" for q, n in papers]
+                        if papers
+                        else [NO_FIGURE] * len(published)
+                    ),
                 ]
             )
         note = "Means over all seeds; then, by the paper's rule, over those with a 100%-valid mask."
-        tables.append(Table(f"By spec: {contender.label}", note, header, rows))
+        tables.append(Table(f"By spec: {contender.label}", header, rows, note))
     return tables
 
 
@@ -82,7 +75,7 @@ def _success(figures: dict[str, Totals]) -> Table:
         for label, t in figures.items()
     ]
     note = "A success is an accepted mask that the model itself wrote. The interval is Wilson's."
-    return Table("Success", note, [*header, "hit budget", "gave up", "unfinished"], rows)
+    return Table("Success", [*header, "hit budget", "gave up", "unfinished"], rows, note)
 
 
 def _spend(figures: dict[str, Totals]) -> Table:
@@ -99,7 +92,7 @@ def _spend(figures: dict[str, Totals]) -> Table:
         for label, t in figures.items()
     ]
     note = "Means over all runs. Cached tokens are part of the input, reasoning of the output."
-    return Table("Spend per run", note, header, rows)
+    return Table("Spend per run", header, rows, note)
 
 
 def _spend_per_success(figures: dict[str, Totals]) -> Table:
@@ -110,10 +103,10 @@ def _spend_per_success(figures: dict[str, Totals]) -> Table:
             _number(t.tokens_per_success),
             dollars(t.cost_usd_per_success),
         ]
-        rows.append([label, *(each if t.successes else [NONE] * 3), dollars(t.total_cost_usd)])
+        rows.append([label, *(each if t.successes else [NO_FIGURE] * 3), dollars(t.total_cost_usd)])
     note = "All that was spent, on failed runs too, over the number of successes."
     header = ["model", "queries", "tokens", "dollars", "dollars in all"]
-    return Table("Spend per success", note, header, rows)
+    return Table("Spend per success", header, rows, note)
 
 
 def _papers_rule(figures: dict[str, Totals], specs: Sequence[str]) -> Table:
@@ -126,12 +119,12 @@ def _papers_rule(figures: dict[str, Totals], specs: Sequence[str]) -> Table:
     if {spec.lower() for spec in specs} != PAPER_FIGURES.keys():
         note += " The paper's are for its 11 training problems, not for this set of specs."
     title = "Up to the first 100%-valid mask (the paper's rule)"
-    return Table(title, note, ["model", "runs", "queries", "tokens"], rows)
+    return Table(title, ["model", "runs", "queries", "tokens"], rows, note)
 
 
 def _first_valid(t: Totals) -> list[str]:
     if not t.first_valid_runs:
-        return [NONE, NONE]
+        return [NO_FIGURE, NO_FIGURE]
     return [_number(t.first_valid_mean_queries, 1), _number(t.first_valid_mean_tokens)]
 
 
@@ -143,7 +136,7 @@ def _failures(by_model: dict[str, list[Summary]]) -> Table:
     outcomes = [outcome for outcome, _ in sum(counts.values(), Counter[str]()).most_common()]
     rows = [[label, *(str(count[name]) for name in outcomes)] for label, count in counts.items()]
     note = "The judge's verdicts, and what became of replies that gave no new candidate."
-    return Table("Outcomes", note, ["model", *outcomes], rows if outcomes else [])
+    return Table("Outcomes", ["model", *outcomes], rows if outcomes else [], note)
 
 
 def _differences(by_model: dict[str, list[Summary]]) -> Table:
@@ -159,7 +152,7 @@ def _differences(by_model: dict[str, list[Summary]]) -> Table:
     ]
     note = "Means per run, with 95% bootstrap intervals over runs paired by spec and seed."
     header = ["model", "minus", "success (points)", "queries", "tokens", "dollars"]
-    return Table("Differences", note, header, rows, text_columns=2)
+    return Table("Differences", header, rows, note, text_columns=2)
 
 
 def _difference(

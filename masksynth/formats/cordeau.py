@@ -2,21 +2,27 @@
 
 import re
 from collections.abc import Iterator
+from itertools import dropwhile
 from typing import Any
 
 from masksynth.formats.lines import MAX_NODES, Line, Parsed, lines_of, next_line
 
-_HEADER = re.compile(r"\s*\d+(?:[ \t]+\d+){3}[ \t]*(?:\n|$)")
+_HEADER = re.compile(r"\d+(?:[ \t]+\d+){3}")
 _MULTI_DEPOT, _MULTI_DEPOT_WITH_WINDOWS = 2, 6
 _LEADING_COLUMNS = 7  # number, x, y, service, demand, frequency, how many visit patterns follow
 
 
 def recognises(head: str) -> bool:
-    return _HEADER.match(head) is not None
+    first = next(_below_title(head, ""), None)
+    return first is not None and _HEADER.fullmatch(first.text) is not None
+
+
+def _below_title(text: str, source: str) -> Iterator[Line]:
+    return dropwhile(lambda line: any(map(str.isalpha, line.text)), lines_of(text, source))
 
 
 def parse(text: str, source: str) -> Parsed:
-    lines = lines_of(text, source)
+    lines = _below_title(text, source)
     header = next(lines)
     kind, vehicles, customers, depots = header.columns(
         "the first line", "type", "vehicles", "customers", "depots"

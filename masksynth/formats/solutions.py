@@ -12,6 +12,7 @@ from urs_core.instance import Instance, Routes
 
 _ROUTE = re.compile(r"route\s*+#?\s*+\d*+\s*+:(.*)", re.IGNORECASE)
 _REMARK = re.compile(r"(cost|depots)\b\s*:?\s*(.*)", re.IGNORECASE)
+_WORDS = re.compile(r"#|[^\W\d]")  # of a title, or of a line that solvers add, such as Time
 _TOUR_SECTION = re.compile(r"^[ \t]*TOUR_SECTION", re.IGNORECASE | re.MULTILINE)
 
 
@@ -73,7 +74,7 @@ def _vrplib_solution(text: str, source: str, instance: Instance) -> SolutionFile
             raise line.error(f"expected 'Route #1: 3 1 2', not {quoted(line.text)}")
         elif remark := _REMARK.fullmatch(line.text):
             remarks[remark[1].lower()] = Line(source, line.number, remark[2])
-        elif not line.text[0].isalpha() and line.text[0] != "#":  # solvers add lines such as Time
+        elif not (_WORDS.match if stops else _WORDS.search)(line.text):
             raise line.error(f"expected 'Route #1: 3 1 2' or 'Cost 42', not {quoted(line.text)}")
     if not stops:
         raise InputError(f"{source}: there is no line such as 'Route #1: 3 1 2'")

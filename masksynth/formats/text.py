@@ -21,6 +21,13 @@ MAX_YAML_VALUES = 1_000_000  # with every alias written out
 
 # Strings are matched so that the brackets inside them are passed over.
 _JSON_STRUCTURE = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[\[\]{}]')
+# What a faulty line, or the one above, may show, and the mend.
+_YAML_SLIPS = {
+    "\t": "YAML is indented with spaces, not tabs",
+    "\xa0": "retype the no-break space there as a plain one",
+    "```": "remove the ``` lines around it",
+    r"\A\w[^:\n]*\n": "put # before a title or a remark",
+}
 # libyaml, where PyYAML was built with it, is ten times faster.
 _SafeLoader: Any = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
@@ -176,6 +183,6 @@ def _json_fault(error: json.JSONDecodeError) -> str:
 
 def _yaml_fault(error: yaml.MarkedYAMLError, text: str) -> str:
     line = error.problem_mark.line if error.problem_mark else 0
-    on_line = "".join(text.split("\n")[line : line + 1])
-    hint = "; YAML is indented with spaces, not tabs" if "\t" in on_line else ""
+    near = "\n".join(text.split("\n")[max(line - 1, 0) : line + 1])
+    hint = next((f"; {mend}" for sign, mend in _YAML_SLIPS.items() if re.search(sign, near)), "")
     return f"line {line + 1}: not valid YAML: {error.problem}{hint}"

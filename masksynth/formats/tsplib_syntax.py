@@ -3,6 +3,7 @@
 import re
 from array import array
 from dataclasses import dataclass, field
+from itertools import dropwhile
 
 from masksynth.errors import InputError
 from masksynth.formats.lines import MAX_NODES, Line, lines_of
@@ -99,7 +100,7 @@ class Document:
 def read_document(text: str, source: str) -> Document:
     document = Document(source)
     section = None
-    for line in lines_of(text, source):
+    for line in dropwhile(_is_title, lines_of(text, source)):
         if document.ended:
             if line.text.upper() != "EOF":
                 raise line.error("there is text after EOF; a file holds one instance")
@@ -110,6 +111,13 @@ def read_document(text: str, source: str) -> Document:
         elif not line.text.startswith("#"):
             raise line.error(f"expected 'KEYWORD : value' or a section, not {quoted(line.text)}")
     return document
+
+
+def _is_title(line: Line) -> bool:
+    """Words above the first keyword. What could be a field that we lack is left to be refused."""
+    first, *rest = line.text.upper().split(maxsplit=2)
+    like_a_field = ":" in line.text or "_" in first or (len(rest) == 1 and rest[0][0].isdigit())
+    return first not in KEYWORDS and not like_a_field
 
 
 def _begin_field(document: Document, name: str, value: Line) -> str | None:

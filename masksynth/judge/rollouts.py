@@ -1,6 +1,5 @@
 """The rollout stage: fresh instances of real sizes, under several policies."""
 
-import contextlib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
@@ -27,11 +26,8 @@ _LISTED_INSTANCES, _LISTED_NODES = 8, 300  # more would cost seconds for each ca
 
 
 def default_policies(device: torch.device) -> dict[str, Policy]:
-    """Random, brim-filling and URS. Only the first weights ever are trained without the last."""
-    policies: dict[str, Policy] = {"random": RandomPolicy(), "brim-filling": BrimPolicy()}
-    with contextlib.suppress(FileNotFoundError):
-        policies["URS"] = load_policy("urs", device)
-    return policies
+    urs = load_policy("urs", device)
+    return {"random": RandomPolicy(), "brim-filling": BrimPolicy(), "URS": urs}
 
 
 @dataclass

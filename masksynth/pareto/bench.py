@@ -7,12 +7,12 @@ from pathlib import Path
 from statistics import fmean
 
 from masksynth.bench.cases import read_set
-from masksynth.bench.tables import Table
 from masksynth.errors import InputError
 from masksynth.formats.instances import InstanceFile, instance_from_data
 from masksynth.pareto.archive import Point
 from masksynth.pareto.front import hypervolume
 from masksynth.pareto.solver import FrontSolver
+from masksynth.tables import NO_FIGURE, Table
 
 
 @dataclass(frozen=True)
@@ -85,7 +85,7 @@ def front_table(scores: Sequence[SetScore], time_limit: float, augment: bool) ->
         ours = [f"{score.best_per_weight:.4f}", f"{score.constructed:.4f}"]
         ours += [f"{score.construction_seconds:.2f}"] + [f"{score.improved:.4f}"] * improved
         theirs = (known.pmsa, known.pmsa_augmented, known.pmoco, known.weighted_sum_lkh)
-        published = ["-" if figure is None else f"{figure:.4f}" for figure in theirs]
+        published = [NO_FIGURE if figure is None else f"{figure:.4f}" for figure in theirs]
         rows.append([score.name, str(score.instances), *ours, *published])
     note = (
         f"Mean hypervolume at the published reference points, {'with' if augment else 'without'} "

@@ -1,16 +1,14 @@
 """From instances to fronts: find the mask, decode each weight, then improve."""
 
-import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
 from masksynth.devices import chosen_device
-from masksynth.errors import InputError
+from masksynth.errors import InputError, NoMaskError
 from masksynth.formats.instances import InstanceFile
 from masksynth.formats.rounding import Rounding
-from masksynth.masks import NoMaskError
 from masksynth.pareto import DEFAULT_WEIGHTS, MOST_WEIGHTS
 from masksynth.pareto.archive import Archive, Point
 from masksynth.pareto.decoding import affordable_weights, decode_weights, even_weights
@@ -18,7 +16,8 @@ from masksynth.pareto.front import Front
 from masksynth.pareto.improvement import improve_front
 from masksynth.pareto.inputs import open_each
 from masksynth.solving import DEFAULT_TIME_LIMIT
-from masksynth.solving.inputs import InstanceSource, spec_of
+from masksynth.solving.inputs import InstanceSource, check_time_limit, open_weights, spec_of
+from masksynth.solving.result import DEAD_END
 from masksynth.solving.servable import refuse_unservable_by_user_rule
 from masksynth.solving.tasks import Tasks
 from masksynth.specs import Spec, load_spec
@@ -27,9 +26,6 @@ from urs_core.instance import Routes
 from urs_core.policies.pmsa import PMSA
 from urs_core.problem import Task
 from urs_core.variants import variant
-from urs_core.weights import load_policy
-
-_DEAD_END = "every attempt reached a point where the mask allows no move"
 
 
 @dataclass(frozen=True)
@@ -71,8 +67,7 @@ class FrontSolver:
         self._tasks.close()
 
     def solve(self, file: InstanceFile, time_limit: float) -> Front:
-        if not (math.isfinite(time_limit) and time_limit >= 0):
-            raise InputError(f"the time limit is {time_limit}; give seconds, 0 or more")
+        check_time_limit(time_limit)
         try:
             return self.improve(self.construct(file), time_limit)
         except NoMaskError as failure:
@@ -96,7 +91,7 @@ class FrontSolver:
         )
         if not two_costs and (file.problem != variant("bicvrp") or not archive.members):
             # PMSA has seen only capacities. URS knows the other rules, and finds short totals.
-            policy = load_policy("urs", self._device)
+            policy = open_weights("urs", self._device)
             [found] = construct(task, policy, [file.instance], seed=self._seed, device=self._device)
             for solution in found:
                 archive.offer(solution.routes)
@@ -116,15 +111,12 @@ class FrontSolver:
             interrupted = True
         violations = []
         if not archive.members:
-            violations = archive.task.check(file.instance, miss) if miss else [_DEAD_END]
+            violations = archive.task.check(file.instance, miss) if miss else [DEAD_END]
         return Front(file, tuple(archive.members), tuple(violations), draft.notes, interrupted)
 
     def _network(self, two_costs: bool) -> PMSA:
         shipped = "pmsa-bitsp" if two_costs else "pmsa-bicvrp"
-        try:
-            network = load_policy(self._model or shipped, self._device)
-        except (OSError, ValueError) as error:
-            raise InputError(f"model: {error}") from None
+        network = open_weights(self._model or shipped, self._device)
         if not isinstance(network, PMSA) or network.settings.two_costs != two_costs:
             raise InputError(f"{self._model}: this problem needs weights trained as {shipped}")
         return network

@@ -3,7 +3,8 @@
 import ast
 from collections.abc import Collection
 
-from masksynth.sandbox.compiler import FUNCTION_NAME, compile_mask
+from masksynth.candidates import FUNCTION_NAME
+from masksynth.sandbox.compiler import compile_mask
 
 
 def crossed(first: str, second: str, offered: Collection[str]) -> str:

@@ -7,11 +7,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from masksynth.candidates import FUNCTION_NAME
 from masksynth.judge import LabelledMoves
 from masksynth.proposers.edits import edited
 from masksynth.proposers.lifting import Unreadable, lift, usable
 from masksynth.sandbox.analysis import names_in
-from masksynth.sandbox.compiler import FUNCTION_NAME, compile_mask
+from masksynth.sandbox.compiler import compile_mask
 from masksynth.search.moves import MoveTable
 from urs_core.problem import Problem
 

@@ -8,13 +8,13 @@ are kept, and further queries go to the sentences that seem still to be missing.
 import re
 from dataclasses import dataclass, field
 
+from masksynth.candidates import FUNCTION_NAME
 from masksynth.proposers.base import Answer, Candidate, Engine, Prompt
 from masksynth.proposers.conditions import read_conditions, with_parts
 from masksynth.proposers.lifting import Unreadable, usable
 from masksynth.proposers.relevance import most_relevant, relevance
 from masksynth.proposers.rulebook import Rule, Rulebook
 from masksynth.proposers.whole import judge_answer
-from masksynth.sandbox.compiler import FUNCTION_NAME
 from urs_core.arguments import Argument
 
 # Variables to show in each try besides those that a sentence names, for each further one misleads

@@ -38,4 +38,4 @@ def _why_no_code(answer: Answer) -> tuple[str, str]:
         return _NO_CODE[answer.finish_reason]
     if not answer.text.strip():
         return "empty", "the reply is empty"
-    return "no_code", f"the reply does not define {candidates.FUNCTION}"
+    return "no_code", f"the reply does not define {candidates.FUNCTION_NAME}"

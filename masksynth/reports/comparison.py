@@ -10,10 +10,11 @@ from pathlib import Path
 from masksynth import folders
 from masksynth.compare.results import Comparison
 from masksynth.compare.statistics import is_success, totals
-from masksynth.compare.tables import Table, overview_tables, tables_by_spec
+from masksynth.compare.tables import overview_tables, tables_by_spec
 from masksynth.reports import drawings
 from masksynth.reports.page import write_page
 from masksynth.summary import Summary
+from masksynth.tables import Table
 from masksynth.text import csv_cell, printable
 
 RUNS_CSV, TOTALS_CSV, LATEX_FILE = "runs.csv", "totals.csv", "tables.tex"

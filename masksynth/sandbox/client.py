@@ -5,7 +5,7 @@ import json
 import signal
 import threading
 import weakref
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Self
 
@@ -87,10 +87,6 @@ class SandboxedMask:
     def at_prefixes(self, instances: Instances, owner: Tensor, prefixes: Tensor) -> Tensor:
         """owner [rows], prefixes [rows, steps] -> the mask's answers, bool [rows, nodes]."""
         return self.ask(len(owner), instances, "at_prefixes", instances, owner, prefixes)[0]
-
-    def at_groups(self, groups: Iterable[wire.Group]) -> list[Tensor]:
-        """`at_prefixes` for each group."""
-        return [self.at_prefixes(*group) for group in groups]
 
     def screen(self, codes: Sequence[str], groups: Sequence[wire.Group]) -> list[Tensor | None]:
         """Run many small variations of this mask in its worker, which is then closed.

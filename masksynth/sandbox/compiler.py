@@ -14,12 +14,12 @@ from typing import Any
 import torch
 from RestrictedPython import compile_restricted_exec
 
+from masksynth.candidates import FUNCTION_NAME
 from masksynth.sandbox import analysis
 from masksynth.sandbox.errors import CandidateError
 from masksynth.sandbox.namespace import fresh_globals
 from masksynth.sandbox.policy import MaskPolicy, check_builtins
 
-FUNCTION_NAME = "mask_illegal_nodes"
 MAX_CODE_CHARACTERS = 100_000
 _FILENAME = "<mask>"
 _WARNING_FILTERS = threading.Lock()  # they are global, and runs may share a process

@@ -1,12 +1,18 @@
-"""An instance together with the spec that judges its solutions."""
+"""What a solver is given: an instance with its spec, weights, and a time limit."""
 
+import math
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+import torch
+
+from masksynth.errors import InputError
 from masksynth.formats.instances import InstanceFile, instance_from_data, read_instance
 from masksynth.formats.rounding import Rounding
 from masksynth.specs import Spec, spec_for
+from urs_core.policies.network import Network
+from urs_core.weights import load_policy
 
 InstanceSource = str | Path | Mapping[str, Any]  # a file, or the object that a JSON file holds
 
@@ -24,3 +30,15 @@ def open_instance(
 def spec_of(file: InstanceFile, spec: Spec | None) -> Spec:
     """The file's own spec, or the user's with the constraints that the file's data add."""
     return spec.with_constraints(*file.problem.names) if spec else spec_for(file.problem)
+
+
+def open_weights(source: str | Path, device: torch.device) -> Network:
+    try:
+        return load_policy(source, device)
+    except (OSError, ValueError) as error:
+        raise InputError(f"weights: {error}") from None
+
+
+def check_time_limit(seconds: float) -> None:
+    if not (math.isfinite(seconds) and seconds >= 0):
+        raise InputError(f"the time limit is {seconds}; give seconds, 0 or more")

@@ -4,7 +4,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from masksynth.formats.instances import InstanceFile
+from masksynth.text import counted
 from urs_core.instance import Routes
+
+DEAD_END = "every attempt reached a point where the mask allows no move"
 
 
 @dataclass(frozen=True)
@@ -42,5 +45,4 @@ class Result:
         if self.objective is None:
             return "no objective"
         measure = "prize" if self.file.problem.maximises else "cost"
-        count = len(self.routes)
-        return f"{measure} {self.objective:.10g}, {count} route{'s' * (count != 1)}"
+        return f"{measure} {self.objective:.10g}, {counted(len(self.routes), 'route')}"

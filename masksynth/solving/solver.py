@@ -1,6 +1,5 @@
 """From instances to checked routes: find the mask, construct with the policy, then improve."""
 
-import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
@@ -15,8 +14,14 @@ from masksynth.formats.instances import InstanceFile
 from masksynth.formats.rounding import Rounding
 from masksynth.sandbox import CandidateError
 from masksynth.solving import DEFAULT_TIME_LIMIT
-from masksynth.solving.inputs import InstanceSource, open_instance, spec_of
-from masksynth.solving.result import Result
+from masksynth.solving.inputs import (
+    InstanceSource,
+    check_time_limit,
+    open_instance,
+    open_weights,
+    spec_of,
+)
+from masksynth.solving.result import DEAD_END, Result
 from masksynth.solving.servable import refuse_unservable, refuse_unservable_by_user_rule
 from masksynth.solving.tasks import Tasks
 from masksynth.specs import Spec, load_spec
@@ -24,11 +29,9 @@ from urs_core.construct import Solution, construct
 from urs_core.improve import improve
 from urs_core.policies.base import Policy
 from urs_core.problem import Task
-from urs_core.weights import load_policy
 
 # On a CPU, batches are no faster, and alone a file gives the same routes wherever it is listed.
 FILES_PER_BATCH = {"cpu": 1, "cuda": 128}
-_DEAD_END = "every attempt reached a point where the mask allows no move"
 
 
 class Solver:
@@ -61,17 +64,13 @@ class Solver:
 
     @cached_property
     def _policy(self) -> Policy:
-        try:
-            return load_policy(self._weights, self.device)
-        except (OSError, ValueError) as error:
-            raise InputError(f"weights: {error}") from None
+        return open_weights(self._weights, self.device)
 
     def solve_each(
         self, sources: Sequence[InstanceSource], time_limit: float = DEFAULT_TIME_LIMIT
     ) -> Iterator[Result | InputError]:
         """One outcome per source, in order and as each is ready. A bad one stops no other."""
-        if not (math.isfinite(time_limit) and time_limit >= 0):
-            raise InputError(f"the time limit is {time_limit}; give seconds, 0 or more")
+        check_time_limit(time_limit)
         size = FILES_PER_BATCH[self.device.type]
         for first in range(0, len(sources), size):
             opened = [self._try_open(source) for source in sources[first : first + size]]
@@ -184,7 +183,7 @@ def _batch_key(opened: InstanceFile | InputError) -> object:
 def _checked(file: InstanceFile, spec: Spec, best: Solution | None, interrupted: bool) -> Result:
     """The verdict and the objective come from the checkers, whatever the solver believes."""
     if best is None:
-        return Result(file, [], None, (_DEAD_END,), None, file.notes, interrupted)
+        return Result(file, [], None, (DEAD_END,), None, file.notes, interrupted)
     if violations := spec.check(file.instance, best.routes):
         return Result(file, [], None, tuple(violations), best.routes, file.notes, interrupted)
     value = objective(file.problem, file.instance, best.routes)

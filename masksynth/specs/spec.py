@@ -86,7 +86,7 @@ class Spec:
         deciding = [
             problem,
             checking.checker_sources(self.problem),
-            [code and code.source for code in (self.checker, self.generator)],
+            [code and code.sources for code in (self.checker, self.generator)],
             self.instances,
             [self.min_completeness, self.max_dead_end_rate],
         ]
@@ -115,12 +115,16 @@ class Spec:
             data["name"],
             Problem.from_data(data["problem"]),
             data["own_words"],
-            data["checker"] and UserCode(*data["checker"]),
-            data["generator"] and UserCode(*data["generator"]),
+            data["checker"] and UserCode.from_data(data["checker"]),
+            data["generator"] and UserCode.from_data(data["generator"]),
             tuple(data["instances"]),
             data["min_completeness"],
             data["max_dead_end_rate"],
         )
+
+    def is_stored_as(self, data: dict[str, Any]) -> bool:
+        """Both are hashed now, so a release that rewords a built-in checker changes nothing."""
+        return Spec.from_data(data).fingerprint == self.fingerprint
 
     @cached_property
     def _builtin_check(self) -> Check:

@@ -4,7 +4,7 @@ import hashlib
 import sys
 import traceback
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 from pathlib import Path
 from types import ModuleType
@@ -12,6 +12,7 @@ from typing import Any
 
 from masksynth.errors import InputError
 from masksynth.formats.text import quoted, read_text, suggestion
+from masksynth.specs.neighbours import Neighbours, importable, imported_beside
 from urs_core.instance import Instance, Routes
 
 
@@ -22,38 +23,47 @@ class UserCode:
     file_name: str
     source: str
     function_name: str
-    folder: Path | None = field(default=None, compare=False)  # lets it import its neighbours
+    neighbours: Neighbours = ()
+    folder: Path | None = field(default=None, compare=False)  # where it was read, on this machine
 
     @classmethod
     def read(cls, path: Path, function_name: str) -> "UserCode":
-        code = cls(path.name, read_text(path), function_name, path.parent.resolve())
+        source, folder = read_text(path), path.parent.resolve()
+        code = cls(path.name, source, function_name, imported_beside(source, folder), folder)
         if not callable(code.function):
             raise InputError(f"{path}: define a function named {function_name}")
         return code
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return UserCode, (self.file_name, self.source, self.function_name, self.folder)
+        return UserCode, tuple(getattr(self, each.name) for each in fields(self))
 
-    def to_data(self) -> list[str]:
-        return [self.file_name, self.source, self.function_name]
+    def to_data(self) -> list[Any]:
+        return [self.file_name, self.source, self.function_name, *self.neighbours]
+
+    @classmethod
+    def from_data(cls, data: list[Any]) -> "UserCode":
+        file_name, source, function_name, *neighbours = data
+        return cls(file_name, source, function_name, tuple(map(tuple, neighbours)))
+
+    @property
+    def sources(self) -> str:
+        """All the code that decides what the function does."""
+        return "\n".join([self.source, *(source for _, source in self.neighbours)])
 
     @cached_property
     def function(self) -> Any:
-        digest = hashlib.sha256(self.source.encode()).hexdigest()[:16]
+        digest = hashlib.sha256(self.sources.encode()).hexdigest()[:16]
         module = ModuleType(f"masksynth_user_{digest}")
         module.__file__ = self._path
         sys.modules[module.__name__] = module  # dataclasses look their module up
-        neighbours = [str(self.folder)] if self.folder else []
-        sys.path.extend(neighbours)
         try:
-            exec(compile(self.source, self._path, "exec", dont_inherit=True), vars(module))
+            with importable(self.neighbours, self.folder):
+                exec(compile(self.source, self._path, "exec", dont_inherit=True), vars(module))
         except SyntaxError as error:
-            raise InputError(f"{self.file_name}: line {error.lineno}: {error.msg}") from error
+            name = Path(error.filename or self.file_name).name
+            raise InputError(f"{name}: line {error.lineno}: {error.msg}") from error
         except (Exception, SystemExit) as error:
             raise self.failure(error, "while it was imported") from error
-        finally:
-            for folder in neighbours:
-                sys.path.remove(folder)
         return getattr(module, self.function_name, None)
 
     @property

@@ -240,3 +240,17 @@ def test_the_papers_figures_add_up_to_its_means():
     for model, means in enumerate(PAPER_MEANS):
         columns = zip(*(figures[model] for figures in PAPER_FIGURES.values()), strict=True)
         assert [sum(column) / 11 for column in columns] == pytest.approx(means, abs=0.6)
+
+
+def test_a_checker_may_read_files_beside_it(serve):
+    Path("own").mkdir()
+    Path("own/spec.yaml").write_text("base: cvrp\nchecker: rule.py")
+    Path("own/stops.txt").write_text("2")
+    Path("own/rule.py").write_text(
+        "from pathlib import Path\n"
+        "STOPS = int(Path(__file__).with_name('stops.txt').read_text())\n"
+        "def check(instance, routes):\n"
+        "    return ['too many stops' for route in routes if len(route) > STOPS + 1]\n"
+    )
+    found = compare_models([serve(RIGHT).llm()], ["own/spec.yaml"], seeds=1, max_queries=1)
+    assert "too many stops" in found.runs[0].counterexample

@@ -225,3 +225,15 @@ def test_vrplib_agrees_on_what_it_reads_correctly(read, tmp_path):
     ours = read(CVRP, rounding=Rounding.NONE).instance
     np.testing.assert_allclose(ours["distance_matrix"], theirs["edge_weight"], atol=1e-9)
     assert ours["demand"] == theirs["demand"].tolist()
+
+
+@pytest.mark.parametrize("title", ["Monday deliveries", "# run 3: final", "2026 Müller & Söhne"])
+@pytest.mark.parametrize("text", [CVRP, ATSP, SOLOMON, CORDEAU], ids=["vrp", "atsp", "sol", "cor"])
+def test_a_title_changes_nothing(read, title, text):
+    assert read(f"{title}\n\n{text}").instance == read(text).instance
+
+
+@pytest.mark.parametrize("line", ["STOPS 3", "STOPS : few", "MAX_STOPS three"])
+def test_a_first_line_that_may_be_a_rule_is_not_taken_for_a_title(read, line):
+    with pytest.raises(InputError, match=r"STOPS' is not modelled"):
+        read(f"{line}\n{CVRP}")

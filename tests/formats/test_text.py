@@ -101,6 +101,9 @@ def test_aliases_work_until_they_multiply():
     [
         ("a: &x [*x]", "contains itself"),
         ("a:\n\tb: 1", "line 2.*spaces, not tabs"),
+        ("a:\xa0x\nb: 1", "no-break space"),
+        ("```yaml\na: 1\n```", "remove the ``` lines"),
+        ("My spec\na: 1", "put # before a title"),
         ("a: 2024-13-45", "quoting"),
         ("a: !!python/name:len", "not valid YAML"),
         ("a: 1\n---\nb: 2", "another document"),

@@ -39,7 +39,7 @@ def test_many_slow_calls_use_up_the_total(bench):
         mask = box.load(bench.code("sum(range(10**6))"), bench.problem)
         mask.at_prefixes(*bench.group)
         with pytest.raises(CandidateError, match="out of time"):
-            mask.at_groups([bench.group] * 10_000)
+            [mask.at_prefixes(*bench.group) for _ in range(10_000)]
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux limits memory")

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from masksynth import cache
+from masksynth.folders import write_file
 from masksynth.judge import Verdict
 from masksynth.specs import load_spec
 
@@ -103,6 +104,17 @@ def test_two_processes_fill_one_cache_at_once():
     assert len(list((cache.folder() / "masks").iterdir())) == 1
 
 
-def test_the_frozen_sample_of_an_entry_opens():
-    path = Path(__file__).parent / "samples" / "cache_entry_v1.json"
-    assert cache.read_entry(path, json.loads(path.read_text())["key"]).code == PLAIN
+def test_the_frozen_sample_of_an_entry_is_found():
+    text = (Path(__file__).parent / "samples" / "cache_entry_v1.json").read_text()
+    write_file(cache.folder() / "masks" / f"{json.loads(text)['key']}.json", text)
+    assert cache.lookup(load_spec("tsp")).code == PLAIN
+
+
+def test_released_cache_keys_stay_as_they_are():
+    """They hash the built-in checkers' source. An edit there needs a migration of old entries."""
+    names = ["amdocvrpbpltw", "apdcvrp", "op", "spctsp", "tsptw"]
+    specs = [*map(load_spec, names), load_spec("cvrp").with_constraints("duration_limit")]
+    assert (
+        " ".join(spec.fingerprint[:8] for spec in specs)
+        == "02af4768 aa806149 9dfc7e03 ce721bbc 59a57554 0ede2361"
+    )

@@ -65,6 +65,27 @@ def test_a_checker_may_edit_its_routes_yield_and_import_a_neighbour(write_spec, 
     assert routes == [[0, 1, 2, 3], [0, 4]]
 
 
+def test_a_checkers_neighbours_count_in_its_fingerprint_and_are_stored_with_it(
+    write_spec, tmp_path
+):
+    path = write_spec("base: cvrp", "pass")
+    (tmp_path / "my_checker.py").write_text("from my_rule import check")
+    (tmp_path / "my_rule.py").write_text("import my_words\ncheck = lambda *_: [my_words.FAULT]")
+    specs = []
+    for fault in ("first", "the second"):
+        (tmp_path / "my_words.py").write_text(f"FAULT = {fault!r}")
+        specs.append(load_spec(path))
+    for file in tmp_path.glob("*.py"):
+        file.unlink()
+
+    stored = [Spec.from_data(spec.to_data()) for spec in specs]
+
+    found = [spec.check(FIVE_NODES, [[0, 1, 2], [0, 3, 4]]) for spec in specs + stored]
+    assert found == [["first"], ["the second"]] * 2
+    assert specs[0].is_stored_as(specs[0].to_data())
+    assert not specs[0].is_stored_as(specs[1].to_data())
+
+
 def test_a_spec_as_people_save_it_is_the_clean_spec(write_spec, tmp_path):
     path = write_spec(VOLUME, VOLUME_CHECK)
     clean = load_spec(path)
