@@ -1,10 +1,11 @@
 """Short trainings that differ in one choice each, scored on the same instances.
 
-python benchmarks/training_trials.py --steps 600 --device cuda
+OMP_NUM_THREADS=1 python benchmarks/training_trials.py --jobs 2
 """
 
 import argparse
 import tempfile
+import time
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from typing import Any
@@ -15,46 +16,58 @@ from urs_core.generate import generate
 from urs_core.weights import load_policy
 
 PROBLEMS = ("ACVRP", "ATSP", "CVRP", "CVRPTW", "PDTSP")
-CUSTOMERS = 50
-INSTANCES = 256
+TRAINED_SIZES = (20, 40)
+SCORED_SIZE = 50
+INSTANCES = 64
+BASE: dict[str, Any] = {
+    "problems": PROBLEMS,
+    "early_customers": TRAINED_SIZES,
+    "customers": TRAINED_SIZES,
+    "refinement": 0,
+    "learning_rate": 1e-3,
+}
 TRIALS: dict[str, dict[str, Any]] = {
-    "preset": {},
-    "standardised REINFORCE": {"loss": "standardised"},
+    "The base": {},
+    "Refinement": {"refinement": 128},
+    "6 layers": {"layers": 6},
+    "Width 128, 4 layers": {"width": 128, "layers": 4},
+    "Rate 5e-4": {"learning_rate": 5e-4},
+    "Rate 3e-3": {"learning_rate": 3e-3},
+    "Standardised REINFORCE": {"loss": "standardised"},
     "AdamW alone": {"optimiser": "adamw"},
-    "rate 3e-3": {"learning_rate": 3e-3},
-    "width 64, 3 layers": {"width": 64, "layers": 3, "feed_forward": 256},
-    "the paper's inputs": {"extended_inputs": False, "balanced_costs": False},
+    "No balanced costs": {"balanced_costs": False},
+    "The paper's inputs": {"extended_inputs": False, "balanced_costs": False},
 }
 
 
-def trial(name: str, steps: int, device: str) -> list[float]:
-    """The mean best cost on each problem after training."""
-    sizes = (CUSTOMERS, CUSTOMERS)
-    shared = {"problems": PROBLEMS, "customers": sizes, "early_customers": sizes, "steps": steps}
+def trial(name: str, steps: int, device: str) -> tuple[float, list[float]]:
+    """The CPU seconds of training, and the mean best cost on each problem after it."""
+    changes = BASE | TRIALS[name] | {"steps": steps}
+    began = time.process_time()
     with tempfile.TemporaryDirectory() as folder:
-        changes = shared | {"batch": 64, "starts": 32} | TRIALS[name]
-        policy = load_policy(train(folder, "urs", changes, device=device), device)
-    costs = []
+        weights = train(folder, "urs-cpu", changes, device=device)
+        policy = load_policy(weights, device)
+    seconds, costs = time.process_time() - began, []
     for task in map(task_for, PROBLEMS):
-        instances = generate(task.problem, INSTANCES, CUSTOMERS, seed=1).to(device)
+        instances = generate(task.problem, INSTANCES, SCORED_SIZE, seed=1).to(device)
         rollouts = decode(policy, task.problem, instances, task.mask, augmentations=8)
         costs.append(float(rollouts.objective.view(INSTANCES, -1).amin(1).mean()))
-    return costs
+    return seconds, costs
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--steps", type=int, default=600)
+    parser.add_argument("--steps", type=int, default=1500)
     parser.add_argument("--device", default="cpu")
-    parser.add_argument("--jobs", type=int, default=len(TRIALS))
+    parser.add_argument("--jobs", type=int, default=1)
     options = parser.parse_args()
-    print("| Trial |", " | ".join(PROBLEMS), "|")
+    print("| Trial | CPU seconds |", " | ".join(PROBLEMS), "|")
     with ProcessPoolExecutor(options.jobs, get_context("spawn")) as pool:
         jobs = {name: pool.submit(trial, name, options.steps, options.device) for name in TRIALS}
         for name, job in jobs.items():
-            print(
-                f"| {name} |", " | ".join(f"{cost:.3f}" for cost in job.result()), "|", flush=True
-            )
+            seconds, costs = job.result()
+            cells = [name, f"{seconds:.0f}", *(f"{cost:.3f}" for cost in costs)]
+            print("|", " | ".join(cells), "|", flush=True)
 
 
 if __name__ == "__main__":

@@ -8,11 +8,13 @@ from urs_core.decode import Trace, decode
 from urs_core.generate import generate
 from urs_core.objectives import two_objectives
 from urs_core.policies.geometry import balanced_costs, unit_points
+from urs_core.policies.pmsa.longest_route import LongestRoute
 from urs_core.policies.registry import build_network
 from urs_core.policies.simple import NearestPolicy
 from urs_core.policies.urs import URSSettings
 from urs_core.policies.urs.encoder import gated_mean, weighted_values
 from urs_core.policies.urs.representation import SLOTS, represent
+from urs_core.state import Move, State
 from urs_core.training.recipe import PRESETS
 from urs_core.variants import variant
 from urs_core.weights import load_policy
@@ -90,9 +92,11 @@ def test_points_are_inferred_from_a_bare_matrix():
         ("urs", "PDTSP", {"priors": ["out", "relation"], "node_types": False}),
         ("urs", "OP", {"decoder": "pomo", "problem_state": False}),
         ("urs", "TSP", {"decoder": "reld"}),
-        ("pmsa", "BITSP", {}),
+        ("urs", "MDCVRPTW", {"refinement": 8}),
+        ("pmsa", "BITSP", {"refinement": 8}),
         ("pmsa", "BITSP", {"modulation": False, "aggregation": False, "cost_prior": False}),
         ("pmsa", "AMDCVRPTW", {"two_costs": False}),
+        ("pmsa", "MDOCVRP", {"two_costs": False, "sees_longest": True, "refinement": 8}),
     ],
 )
 def test_one_batched_call_scores_what_each_step_scored(network, problem, settings):
@@ -113,6 +117,27 @@ def test_one_batched_call_scores_what_each_step_scored(network, problem, setting
     gradients = [p.grad for p in policy.layers.parameters() if p.grad is not None]
     assert all(g.isfinite().all() for g in gradients)
     assert any(g.any() for g in gradients)
+
+
+def test_overshoot_is_what_a_visit_would_add_to_the_longest_route():
+    problem = variant("CVRP")
+    points = torch.tensor([[0.0, 0], [4, 0], [0, 3], [0, 1]])
+    distances = torch.cdist(points, points).tolist()
+    one = problem.stack(
+        [{"depots": 1, "distance_matrix": distances, "demand": [0] * 4, "capacity": 1}]
+    )
+    state = State(problem, one, torch.tensor([0]), torch.tensor([0]))
+    longest = LongestRoute(state)
+
+    def overshoot_after(*nodes):
+        for node in nodes:
+            state.advance(Move(torch.tensor([node])))
+        found = longest.overshoot(state.current, state.home, longest.spare(state))
+        return (5 * found).flatten().tolist()  # the longest arc is 5
+
+    # The trip to customer 1 is 8 long in any case, and by way of customer 2 it is 12.
+    assert overshoot_after(2) == pytest.approx([0, 4, 0, 0], abs=1e-5)
+    assert overshoot_after(1, 0, 3) == pytest.approx([0, 0, 0, 0], abs=1e-5)
 
 
 @pytest.mark.parametrize("name", ["CVRPTW", "ACVRP", "ATSP", "PCTSP"])

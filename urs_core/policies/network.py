@@ -1,5 +1,6 @@
 """What the trainer and the weight files ask of a policy that learns."""
 
+import math
 from collections.abc import Callable
 from typing import Any, ClassVar, NamedTuple
 
@@ -9,6 +10,8 @@ from torch import Tensor, nn
 from urs_core.decode import Rollouts
 from urs_core.policies.base import Policy, Scorer
 from urs_core.state import State
+
+_TO_ONE = math.log(math.e - 1)  # where softplus is 1
 
 
 class Lesson(NamedTuple):
@@ -40,6 +43,26 @@ def mixed_precision(device: torch.device) -> torch.autocast:
 
 def feed_forward(width: int, hidden: int) -> nn.Module:
     return nn.Sequential(nn.Linear(width, hidden), nn.ReLU(inplace=True), nn.Linear(hidden, width))
+
+
+class Refinement(nn.Module):
+    """A decoder's second thought on its context, and on how much each of `priors` counts now.
+
+    It starts as no change at all.
+    """
+
+    def __init__(self, width: int, hidden: int, priors: int):
+        super().__init__()
+        self.hidden = nn.Linear(width, hidden)
+        self.change = nn.Linear(hidden, width, bias=False)
+        self.gains = nn.Linear(hidden, priors, bias=False)
+        nn.init.zeros_(self.change.weight)
+        nn.init.zeros_(self.gains.weight)
+
+    def forward(self, context: Tensor, queries: Tensor) -> tuple[Tensor, Tensor]:
+        """Both [..., width] -> the new context, and positive gains [..., priors]."""
+        hidden = self.hidden(context + queries).relu_()
+        return context + self.change(hidden), nn.functional.softplus(self.gains(hidden) + _TO_ONE)
 
 
 class InstanceNorm(nn.Module):

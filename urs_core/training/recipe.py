@@ -78,15 +78,19 @@ def _pmsa(problem: str, **settings: Any) -> dict[str, Any]:
     }
 
 
+def _our_pmsa(problem: str, **settings: Any) -> dict[str, Any]:
+    return _pmsa(problem, refinement=128, sees_longest=problem == "BICVRP", **settings)
+
+
 def _gpu_pmsa(problem: str) -> Recipe:
     sizes: dict[str, Any] = {"early_customers": (20, 50), "customers": (20, 100)}
-    return Recipe(**_pmsa(problem), **sizes, minutes=5, starts=32)
+    return Recipe(**_our_pmsa(problem), **sizes, minutes=5, starts=32)
 
 
 def _cpu_pmsa(problem: str) -> Recipe:
-    narrow = _pmsa(problem, width=64, layers=3, heads=4, feed_forward=128, edge_width=8)
-    sizes: dict[str, Any] = {"early_customers": (20, 20), "customers": (20, 70)}
-    return Recipe(**narrow, **sizes, minutes=60, batch=16, starts=16, learning_rate=2e-3)
+    narrow = _our_pmsa(problem, width=64, layers=3, heads=4, feed_forward=128, edge_width=8)
+    sizes: dict[str, Any] = {"early_customers": (20, 20), "customers": (20, 80)}
+    return Recipe(**narrow, **sizes, minutes=60, batch=16, starts=16)
 
 
 def _published_pmsa(problem: str) -> Recipe:
@@ -108,14 +112,15 @@ _REINFORCE: dict[str, Any] = {
 }
 
 PRESETS: dict[str, Recipe] = {
-    "urs": Recipe(),
+    "urs": Recipe(settings={"refinement": 256}),
     "urs-cpu": Recipe(
-        settings={"width": 64, "layers": 3, "feed_forward": 256},
+        settings={"width": 64, "layers": 3, "feed_forward": 256, "refinement": 128},
         minutes=360,
         early_customers=(20, 30),
         customers=(50, 100),
         batch=16,
         starts=16,
+        learning_rate=5e-4,
     ),
     "urs-paper": Recipe(
         settings={"layers": 12, "extended_inputs": False, "balanced_costs": False},

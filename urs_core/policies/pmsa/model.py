@@ -75,9 +75,10 @@ class PMSA(Network):
             weighted = torch.einsum("bko,boij->bkij", weights, costs)
         else:
             weighted = costs.expand(-1, preferences, -1, -1)
-        return PMSAScorer(
-            self.decoder, tokens, weighted.flatten(0, 1).repeat_interleave(views, 0), state
+        weighted, weights = (
+            v.flatten(0, 1).repeat_interleave(views, 0) for v in (weighted, weights)
         )
+        return PMSAScorer(self.decoder, tokens, weighted, weights, state)
 
     def _costs(self, state: State) -> Tensor:
         """[batch, costs, nodes, nodes]."""

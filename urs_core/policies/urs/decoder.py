@@ -9,7 +9,7 @@ from urs_core.constraints.base import share
 from urs_core.constraints.durations import travel_times
 from urs_core.constraints.time_windows import CLOCK, working_day
 from urs_core.policies.base import Observation, exclusion
-from urs_core.policies.network import attend, feed_forward, look_up, split_heads
+from urs_core.policies.network import Refinement, attend, feed_forward, look_up, split_heads
 from urs_core.policies.urs.encoder import gated_mean, weighted_values
 from urs_core.policies.urs.hypernetworks import BiasWeights, WeightGenerator
 from urs_core.policies.urs.representation import Representation
@@ -26,6 +26,8 @@ class Decoder(nn.Module):
         self.weights = WeightGenerator(width, settings.hyper_width)
         if settings.decoder == "aafm":
             self.bias_weights = BiasWeights(2, width)
+            if settings.refinement:
+                self.refinement = Refinement(width, settings.refinement, priors=1)
         else:
             self.combine = nn.Linear(width, width)
         if settings.decoder == "reld":
@@ -127,7 +129,11 @@ class URSScorer:
             # Softmax subtracts the maximum over allowed nodes; its divisor cancels in the mean.
             attention = excluded.addcmul(costs, self._alphas[0]).softmax(2).to(self._coarse)
             context = gated_mean(queries.to(self._coarse), attention @ self._terms)
-            return torch.addcmul(self._point(context), costs, self._alphas[1])
+            alpha = self._alphas[1]
+            if decoder.settings.refinement:
+                context, gain = decoder.refinement(context, queries)
+                alpha = alpha * gain
+            return torch.addcmul(self._point(context), costs, alpha)
         context = decoder.combine(attend(queries, self._keys, self._values, excluded))
         if decoder.settings.decoder == "pomo":
             return self._point(context).float()

@@ -18,6 +18,7 @@ class URSSettings:
     # Beyond the paper: nearest distances, depot distances, load shares, the clock and waiting.
     extended_inputs: bool = True
     balanced_costs: bool = True
+    refinement: int = 0  # the hidden width of a feed-forward after the AAFM decoder, if any
 
     # The paper's ablations: ξ, C_t, which of D, Dᵀ and R bias the encoder, and the decoder.
     node_types: bool = True
@@ -29,6 +30,8 @@ class URSSettings:
         object.__setattr__(self, "priors", tuple(self.priors))
         if min(self.width, self.layers, self.feed_forward, self.hyper_width, self.clip) <= 0:
             raise ValueError("sizes must be positive")
+        if self.refinement < 0:
+            raise ValueError("refinement is a width, or 0 for none")
         if not self.priors or not set(self.priors) <= set(PRIORS):
             raise ValueError(f"priors must be some of {list(PRIORS)}")
         if self.decoder not in DECODERS:
