@@ -73,8 +73,10 @@ def _application(first_argument: str) -> typer.Typer:
         rich_markup_mode=None,
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     )
-    application.callback(help=_help(_masksynth))(_masksynth)
-    for name in [first_argument] if first_argument in COMMANDS else COMMANDS:
+    named = first_argument in COMMANDS
+    # Reading even an absent --version makes typer import pydantic, which doubles a help's time.
+    application.callback(help=_help(_masksynth))((lambda: None) if named else _masksynth)
+    for name in [first_argument] if named else COMMANDS:
         command = importlib.import_module(f"{__name__}.{name}").command
         application.command(name, help=_help(command))(command)
     return application

@@ -72,7 +72,7 @@ def command(
     device: DeviceOption = Device.AUTO,
     json: JsonOption = False,
 ) -> None:
-    """Measure gap and time, for construction alone and with improvement.
+    """Measure gap and time, with and without improvement.
 
     Gaps are to the costs in a best_known.json beside or above the files, to an .npz set's
     `reference`, or else to PyVRP, whose solutions are cached. Sets of two objectives, such as

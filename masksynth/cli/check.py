@@ -22,7 +22,7 @@ def command(
 
     Examples:
       masksynth check X-n101-k25.vrp X-n101-k25.sol
-      masksynth check monday.json routes.json --spec cvrp_volume.yaml
+      masksynth check monday.json routes.json --spec pallets.yaml
     """
     from masksynth.solving.check import check
 

@@ -60,14 +60,14 @@ def command(
     device: DeviceOption = Device.AUTO,
     json: JsonOption = False,
 ) -> None:
-    """Find the checked solutions that trade one objective against another.
+    """Find solutions that trade one objective against another.
 
     The objectives are a Bi-TSP's two costs, or else the total length and the longest route.
 
     Examples:
       masksynth pareto X-n101-k25.vrp --plot
       masksynth pareto kroA100.tsp kroB100.tsp --reference 180000 180000
-      masksynth pareto monday.json --spec cvrp_volume.yaml --json
+      masksynth pareto monday.json --spec pallets.yaml --json
     """
     if reference and not all(0 < value < math.inf for value in reference):
         raise InputError("--reference takes two finite numbers above 0")

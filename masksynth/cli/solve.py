@@ -58,7 +58,7 @@ def command(
     Examples:
       masksynth solve X-n101-k25.vrp --plot
       masksynth solve solomon/*.txt --time-limit 10 --out solutions
-      masksynth solve monday.json --spec cvrp_volume.yaml --json
+      masksynth solve monday.json --spec pallets.yaml --json
     """
     if mask:
         from masksynth.sandbox import preload

@@ -19,7 +19,7 @@ def command(
     ] = None,
     as_json: JsonOption = False,
 ) -> None:
-    """List the built-in problems, or show one spec's rules and mask arguments.
+    """List the built-in problems, or describe one spec in full.
 
     Examples:
 
