@@ -41,7 +41,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     debug = "--debug" in arguments
     arguments = [argument for argument in arguments if argument != "--debug"] or ["--help"]
     try:
-        typer.main.get_command(_application(arguments[0])).main(arguments, prog_name="masksynth")
+        named = arguments.pop(0) if arguments[0] in COMMANDS else None
+        program = f"masksynth {named}" if named else "masksynth"
+        typer.main.get_command(_application(named)).main(arguments, prog_name=program)
     except SystemExit as stop:
         return int(stop.code or 0)
     except KeyboardInterrupt:
@@ -67,16 +69,16 @@ def _explain(failure: Exception) -> tuple[Status, str]:
     return Status.BUG, f"{type(failure).__name__}: {failure} (--debug shows the traceback)"
 
 
-def _application(first_argument: str) -> typer.Typer:
+def _application(only: str | None) -> typer.Typer:
+    """A named command stands alone: under a group, its help takes twice as long."""
     application = typer.Typer(
         add_completion=False,
         rich_markup_mode=None,
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     )
-    named = first_argument in COMMANDS
-    # Reading even an absent --version makes typer import pydantic, which doubles a help's time.
-    application.callback(help=_help(_masksynth))((lambda: None) if named else _masksynth)
-    for name in [first_argument] if named else COMMANDS:
+    if only is None:
+        application.callback(help=_help(_masksynth))(_masksynth)
+    for name in [only] if only else COMMANDS:
         command = importlib.import_module(f"{__name__}.{name}").command
         application.command(name, help=_help(command))(command)
     return application
