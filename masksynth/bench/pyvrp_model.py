@@ -17,7 +17,9 @@ from urs_core.problem import Problem
 try:
     import pyvrp
 except ModuleNotFoundError:
-    raise InputError("references need PyVRP: in the checkout, pip install '.[pyvrp]'") from None
+    raise InputError(
+        "references need the extra masksynth[pyvrp]: pip install 'pyvrp==0.14.*'"
+    ) from None
 
 _Matrix = np.ndarray[Any, Any]  # int64 [nodes, nodes]; PyVRP's stubs refuse a precise type
 

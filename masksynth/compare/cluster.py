@@ -25,7 +25,9 @@ from masksynth.synthesis import Job, synthesise
 try:
     import distributed
 except ImportError:
-    raise InputError('--scheduler needs Dask; in a clone, run: pip install ".[dask]"') from None
+    raise InputError(
+        "--scheduler needs the extra masksynth[dask]: pip install distributed"
+    ) from None
 
 CONNECT_SECONDS = 15
 HEARTBEAT_SECONDS = 2
