@@ -27,6 +27,8 @@ def measure_each(
             try:
                 known[case.name] = measure(case, solver, settings, references)
             except InputError as error:
+                if isinstance(error.__cause__, ModuleNotFoundError):
+                    raise  # no fault of this case, and the next would only repeat it
                 yield error
                 continue
             results.add(known[case.name])

@@ -16,10 +16,9 @@ from urs_core.problem import Problem
 
 try:
     import pyvrp
-except ModuleNotFoundError:
-    raise InputError(
-        "references need the extra masksynth[pyvrp]: pip install 'pyvrp==0.14.*'"
-    ) from None
+except ModuleNotFoundError as missing:
+    mend = "pip install 'pyvrp==0.14.*'"
+    raise InputError(f"references need the extra masksynth[pyvrp]: {mend}") from missing
 
 _Matrix = np.ndarray[Any, Any]  # int64 [nodes, nodes]; PyVRP's stubs refuse a precise type
 

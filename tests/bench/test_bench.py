@@ -1,5 +1,6 @@
 import json
 import shutil
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -107,3 +108,11 @@ def test_an_unknown_target_is_bad_input():
         2,
         True,
     )
+
+
+def test_without_pyvrp_it_says_once_what_to_install(monkeypatch, tmp_path):
+    monkeypatch.setitem(sys.modules, "pyvrp", None)
+    for module in ("pyvrp_model", "references"):
+        monkeypatch.delitem(sys.modules, f"masksynth.bench.{module}", raising=False)
+    result = masksynth("bench", "cvrp", "tsp", "--out", tmp_path / "out")
+    assert (result.status, result.stderr.count("pip install 'pyvrp")) == (2, 1)
