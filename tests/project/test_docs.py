@@ -43,7 +43,7 @@ def test_every_command_shown_has_only_options_that_exist():
     shown = [words for page in PAGES for text in blocks(page, "sh") for words in commands(text)]
     assert len(shown) > 20
     for name, *arguments in shown:
-        typer.main.get_command(_application(name)).commands[name].make_context(name, arguments)
+        typer.main.get_command(_application(name)).make_context(name, arguments)
 
 
 @pytest.mark.parametrize("page", ["acceptance", "comparing-llms", "pareto", "reference", "solving"])
