@@ -93,6 +93,7 @@ def test_points_are_inferred_from_a_bare_matrix():
         ("urs", "OP", {"decoder": "pomo", "problem_state": False}),
         ("urs", "TSP", {"decoder": "reld"}),
         ("urs", "MDCVRPTW", {"refinement": 8}),
+        ("pmsa", "BITSP", {}),
         ("pmsa", "BITSP", {"refinement": 8}),
         ("pmsa", "BITSP", {"modulation": False, "aggregation": False, "cost_prior": False}),
         ("pmsa", "AMDCVRPTW", {"two_costs": False}),
