@@ -10,6 +10,7 @@ from urs_core.capture import run_once_and_capture
 from urs_core.instance import Instances, Routes
 from urs_core.policies.base import Observation, Policy, Scorer
 from urs_core.problem import Problem
+from urs_core.rows import any_in_row, best_in_row
 from urs_core.state import Move, State
 from urs_core.stepper import Mask, Stepper, as_stepper
 from urs_core.tours import PADDING, to_routes
@@ -165,7 +166,7 @@ class _Loop:
         nodes = _spread(customers, views, starts, self._generator)
         # Where no customer may come first, take what is allowed.
         permitted = allowed.gather(1, nodes[:, None])[:, 0]
-        self._advance(torch.where(permitted, nodes, allowed.view(torch.uint8).argmax(1)))
+        self._advance(torch.where(permitted, nodes, best_in_row(allowed.view(torch.uint8))))
 
     def run(self, steps: int) -> None:
         state, step, on_cuda = self._state, self._step, self._state.device.type == "cuda"
@@ -181,7 +182,7 @@ class _Loop:
         """bool [rows, nodes]. A row with nothing allowed dies here."""
         state, options = self._state, self._options
         allowed = options[0] if len(options) == 1 else options.view(torch.uint8).amax(0).bool()
-        stuck = allowed.view(torch.uint8).amax(1) == 0
+        stuck = ~any_in_row(allowed)
         state.dead |= stuck & ~state.done
         state.done |= stuck
         return allowed
@@ -192,7 +193,7 @@ class _Loop:
         if self._sample:  # the Gumbel trick, which unlike `multinomial` never synchronises
             noise = torch.rand(logits.shape, generator=self._generator, device=logits.device)
             logits = logits - noise.clamp_(min=1e-20).log_().neg_().log_()
-        nodes = logits.max(1).indices
+        nodes = best_in_row(logits)
         if self._trace is not None:
             self._trace.note(self._state, observation, allowed, nodes)
         self._advance(nodes)

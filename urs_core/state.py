@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 
 from urs_core.instance import Instances
+from urs_core.rows import all_in_row
 from urs_core.tours import PADDING
 
 if TYPE_CHECKING:
@@ -118,7 +119,7 @@ class State:
         self.current.copy_(nodes)
         torch.lt(nodes, self.depots, out=self.at_depot)
         self.visited.scatter_(1, nodes[:, None], ~self.at_depot[:, None])
-        self.done |= self.visited[:, self.depots :].view(torch.uint8).amin(1).bool()
+        self.done |= all_in_row(self.visited[:, self.depots :])
         if self.problem.one_route:
             self.done |= self.at_depot
         else:
