@@ -120,6 +120,14 @@ def test_one_batched_call_scores_what_each_step_scored(network, problem, setting
     assert any(g.any() for g in gradients)
 
 
+@pytest.mark.parametrize("decoder", ["aafm", "pomo", "reld"])
+def test_every_decoder_learns_through_its_refinement(decoder):
+    policy, trace = small("urs", decoder=decoder, refinement=8), Trace()
+    rollouts = rollouts_of(policy, "CVRP", starts=3, sample=True, trace=trace)
+    trace.log_likelihood(rollouts).sum().backward()
+    assert policy.decoder.refinement.change.weight.grad.any()
+
+
 def test_overshoot_is_what_a_visit_would_add_to_the_longest_route():
     problem = variant("CVRP")
     points = torch.tensor([[0.0, 0], [4, 0], [0, 3], [0, 1]])

@@ -26,10 +26,10 @@ class Decoder(nn.Module):
         self.weights = WeightGenerator(width, settings.hyper_width)
         if settings.decoder == "aafm":
             self.bias_weights = BiasWeights(2, width)
-            if settings.refinement:
-                self.refinement = Refinement(width, settings.refinement, priors=1)
         else:
             self.combine = nn.Linear(width, width)
+        if settings.refinement:
+            self.refinement = Refinement(width, settings.refinement, priors=1)
         if settings.decoder == "reld":
             self.feed_forward = feed_forward(width, settings.feed_forward)
         if settings.extended_inputs:
@@ -129,16 +129,22 @@ class URSScorer:
             # Softmax subtracts the maximum over allowed nodes; its divisor cancels in the mean.
             attention = excluded.addcmul(costs, self._alphas[0]).softmax(2).to(self._coarse)
             context = gated_mean(queries.to(self._coarse), attention @ self._terms)
-            alpha = self._alphas[1]
-            if decoder.settings.refinement:
-                context, gain = decoder.refinement(context, queries)
-                alpha = alpha * gain
-            return torch.addcmul(self._point(context), costs, alpha)
+            context, gain = self._refined(context, queries)
+            return torch.addcmul(self._point(context), costs, self._alphas[1] * gain)
         context = decoder.combine(attend(queries, self._keys, self._values, excluded))
+        context, gain = self._refined(context, queries)
         if decoder.settings.decoder == "pomo":
             return self._point(context).float()
         context = context + queries
-        return self._point(context + decoder.feed_forward(context)) - costs.clamp(min=1e-3).log()
+        pointed = self._point(context + decoder.feed_forward(context))
+        return pointed - gain * costs.clamp(min=1e-3).log()
+
+    def _refined(self, context: Tensor, queries: Tensor) -> tuple[Tensor, Tensor | float]:
+        """The context to point with, and how much the distance bias counts."""
+        if not self._decoder.settings.refinement:
+            return context, 1.0
+        refined, gain = self._decoder.refinement(context, queries)
+        return refined, gain
 
     def _point(self, context: Tensor) -> Tensor:
         return context.to(self._targets.dtype) @ self._targets

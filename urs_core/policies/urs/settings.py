@@ -18,7 +18,7 @@ class URSSettings:
     # Beyond the paper: nearest distances, depot distances, load shares, the clock and waiting.
     extended_inputs: bool = True
     balanced_costs: bool = True
-    refinement: int = 0  # the hidden width of a feed-forward after the AAFM decoder, if any
+    refinement: int = 0  # the hidden width of a feed-forward after the decoder's attention, if any
 
     # The paper's ablations: ξ, C_t, which of D, Dᵀ and R bias the encoder, and the decoder.
     node_types: bool = True
