@@ -21,11 +21,11 @@ MAX_YAML_VALUES = 1_000_000  # with every alias written out
 
 # Strings are matched so that the brackets inside them are passed over.
 _JSON_STRUCTURE = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[\[\]{}]')
-# What a faulty line, or the one above, may show, and the mend.
+# What a faulty line, or the one above, may show, and the mend. Inside a value these are harmless.
 _YAML_SLIPS = {
-    "\t": "YAML is indented with spaces, not tabs",
-    "\xa0": "retype the no-break space there as a plain one",
-    "```": "remove the ``` lines around it",
+    r"(?m)^ *\t": "YAML is indented with spaces, not tabs",
+    r"(?m)^[ -]*\xa0|[:,]\xa0": "retype the no-break space there as a plain one",
+    r"(?m)^```": "remove the ``` lines around it",
     r"\A\w[^:\n]*\n": "put # before a title or a remark",
 }
 # libyaml, where PyYAML was built with it, is ten times faster.

@@ -114,6 +114,12 @@ def test_yaml_faults_name_the_cause(text, cause):
         parse_yaml(text, "f")
 
 
+@pytest.mark.parametrize("above", ["a: 1\t# note", "a: 10\xa0km", "a: see ```this```"])
+def test_a_harmless_line_above_a_yaml_fault_is_not_blamed(above):
+    with pytest.raises(InputError, match=r"line 2: not valid YAML: [^;]*$"):
+        parse_yaml(f"{above}\nb: c: d", "f")
+
+
 @seeded
 @given(plain_data)
 def test_plain_data_survives_both_formats(data):
