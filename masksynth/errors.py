@@ -5,6 +5,10 @@ class InputError(ValueError):
     """Bad input or usage. The message names the file, the field and the mend."""
 
 
+class MissingExtraError(InputError):
+    """An optional dependency is not installed."""
+
+
 class ProviderError(RuntimeError):
     """The LLM provider failed in a way that retries did not or cannot mend."""
 

@@ -35,7 +35,6 @@ class Start(_Event):
     version: int = FORMAT_VERSION
     label: str
     spec: str
-    spec_fingerprint: str
     spec_data: dict[str, Any]
     description: str
     seed: int

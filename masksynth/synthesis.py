@@ -153,7 +153,6 @@ def _start(job: Job) -> Start:
     return Start(
         label=job.label,
         spec=job.spec.name,
-        spec_fingerprint=job.spec.fingerprint,
         spec_data=job.spec.to_data(),
         description=job.spec.description,
         seed=job.seed,

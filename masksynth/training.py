@@ -8,12 +8,12 @@ from typing import Any
 import torch
 from pydantic import TypeAdapter, ValidationError
 
+from masksynth.devices import chosen_device
 from masksynth.errors import InputError
 from masksynth.formats.text import suggestion
 from masksynth.masks import mask_for
 from masksynth.sandbox import accepted_stepper
 from masksynth.specs import load_spec
-from urs_core.devices import pick_device
 from urs_core.policies.registry import NETWORKS
 from urs_core.problem import Task
 from urs_core.training import processes
@@ -46,9 +46,9 @@ def train(
             if resume
             else f"{folder}: holds an earlier run; add --resume, or choose another --out"
         )
+    chosen = chosen_device(device)
+    stored = folder / CHECKPOINT if resume else source
     try:
-        chosen = pick_device(device)
-        stored = folder / CHECKPOINT if resume else source
         recipe = _changed(_base_recipe(preset, stored, resume, chosen), changes or {}, stored)
     except ValueError as error:
         raise InputError(str(error)) from error

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from masksynth.bench.cases import Case
 from masksynth.bench.measurements import Measurement, Results, Settings
-from masksynth.errors import InputError
+from masksynth.errors import InputError, MissingExtraError
 from masksynth.formats.instances import InstanceFile
 from masksynth.solving.solver import Solver
 from urs_core.weights import weights_path
@@ -26,9 +26,9 @@ def measure_each(
         if case.name not in known:
             try:
                 known[case.name] = measure(case, solver, settings, references)
+            except MissingExtraError:
+                raise  # no fault of this case, and the next would only repeat it
             except InputError as error:
-                if isinstance(error.__cause__, ModuleNotFoundError):
-                    raise  # no fault of this case, and the next would only repeat it
                 yield error
                 continue
             results.add(known[case.name])

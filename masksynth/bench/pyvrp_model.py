@@ -10,15 +10,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from masksynth.errors import InputError
+from masksynth.errors import InputError, MissingExtraError
 from urs_core.instance import Instance, Routes
 from urs_core.problem import Problem
 
 try:
     import pyvrp
-except ModuleNotFoundError as missing:
+except ModuleNotFoundError:
     mend = "pip install 'pyvrp==0.14.*'"
-    raise InputError(f"references need the extra masksynth[pyvrp]: {mend}") from missing
+    raise MissingExtraError(f"references need the extra masksynth[pyvrp]: {mend}") from None
 
 _Matrix = np.ndarray[Any, Any]  # int64 [nodes, nodes]; PyVRP's stubs refuse a precise type
 

@@ -145,7 +145,8 @@ def _output_names(files: list[str]) -> list[str]:
     """Each file's stem, numbered where that alone would overwrite another file's result."""
     stems = [Path(file).stem for file in files]
     names: list[str] = []
+    seen: set[str] = set()
     for stem in stems:
-        repeated = stem.lower() in map(str.lower, names)
-        names.append(unused_name(stem, stems + names) if repeated else stem)
+        names.append(unused_name(stem, stems + names) if stem.lower() in seen else stem)
+        seen.add(stem.lower())
     return names

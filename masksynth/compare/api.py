@@ -45,9 +45,8 @@ def compare_models(
     with folders.claim(out, "compare", resume, PLAN_FILE) as folder:
         plan = make_plan(asked, read_plan(folder))
         # Those that were just read know their folders, where a checker may open other files.
-        named = {s.name: Spec.from_data(s.data) for s in plan.specs} | {
-            s.name: s for s in asked.specs
-        }
+        read = {spec.name: spec for spec in asked.specs}
+        named = {s.name: read.get(s.name) or Spec.from_data(s.data) for s in plan.specs}
         coordinator = Coordinator(plan, named, folder)
         _diagnose({named[slot.spec.name]: None for slot in coordinator.pending}, device)
         with _workers(scheduler, device, coordinator.pending) as (execute, usual_jobs):

@@ -14,7 +14,7 @@ from dataclasses import asdict
 from typing import Any
 
 from masksynth.budget import Grant
-from masksynth.errors import InputError, ProviderError
+from masksynth.errors import InputError, MissingExtraError, ProviderError
 from masksynth.ledger import Ledger
 from masksynth.proposers.base import Finished
 from masksynth.records import EVENT, Event, Reply
@@ -25,7 +25,7 @@ from masksynth.synthesis import Job, synthesise
 try:
     import distributed
 except ImportError:
-    raise InputError(
+    raise MissingExtraError(
         "--scheduler needs the extra masksynth[dask]: pip install distributed"
     ) from None
 

@@ -176,11 +176,7 @@ def _add_spec(plan: Plan, spec: Spec) -> None:
     known = next((planned for planned in plan.specs if planned.name == spec.name), None)
     if known is None:
         folder = free_name(spec.name, plan.specs)
-        plan.specs.append(
-            PlannedSpec(
-                name=spec.name, folder=folder, fingerprint=spec.fingerprint, data=spec.to_data()
-            )
-        )
+        plan.specs.append(PlannedSpec(name=spec.name, folder=folder, data=spec.to_data()))
     elif not spec.is_stored_as(known.data):
         raise InputError(
             f"{spec.source}: name: the comparison has another spec called {spec.name}; "

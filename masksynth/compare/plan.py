@@ -28,7 +28,6 @@ class Contender(BaseModel):
 class PlannedSpec(BaseModel):
     name: str
     folder: str = Field(pattern=r"^\w[\w.-]*$")
-    fingerprint: str
     data: dict[str, Any]
 
 

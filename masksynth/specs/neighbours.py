@@ -5,7 +5,7 @@ import sys
 import tempfile
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 from masksynth.formats.text import read_text
@@ -29,17 +29,23 @@ def imported_beside(source: str, folder: Path) -> Neighbours:
 @contextmanager
 def importable(neighbours: Neighbours, folder: Path | None) -> Iterator[None]:
     """Offer them from `folder`, or else from copies. Another spec's may have the same names."""
-    with _IMPORT_STATE, tempfile.TemporaryDirectory() as copies:
-        new = {name: source for name, source in neighbours if name not in sys.modules}
-        for name, source in new.items():
-            Path(copies, Path(f"{name}.py").name).write_text(source, encoding="utf-8")
-        sys.path.append(place := str(folder or copies))
+    with _IMPORT_STATE, nullcontext(str(folder)) if folder else _copies(neighbours) as place:
+        new = [name for name, _ in neighbours if name not in sys.modules]
+        sys.path.append(place)
         try:
             yield
         finally:
             sys.path.remove(place)
             for name in new:
                 sys.modules.pop(name, None)
+
+
+@contextmanager
+def _copies(neighbours: Neighbours) -> Iterator[str]:
+    with tempfile.TemporaryDirectory() as folder:
+        for name, source in neighbours:
+            Path(folder, Path(f"{name}.py").name).write_text(source, encoding="utf-8")
+        yield folder
 
 
 def _imports(source: str) -> set[str]:
