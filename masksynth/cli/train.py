@@ -63,6 +63,7 @@ def command(
 
     preload()
     from masksynth.training import train
+    from urs_core.training import processes
 
     named = {"problems": specs, "minutes": minutes, "steps": steps, "seed": seed}
     changes = dict(map(_parse_setting, settings or []))
@@ -83,6 +84,8 @@ def command(
             device=device,
             on_step=on_step,
         )
+    if not processes.speaks():
+        return
     if json:
         output.json_line({"weights": str(weights)})
     else:

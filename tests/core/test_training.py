@@ -132,11 +132,12 @@ def test_two_processes_train_together(tmp_path):
         port = probe.getsockname()[1]
     torchrun = ["-m", "torch.distributed.run", "--nproc-per-node=2", "--master-addr=127.0.0.1"]
     command = ["-m", "masksynth", "train", *QUICK, "--from", FROZEN, "--steps=2", "--out", tmp_path]
-    subprocess.run(
+    printed = subprocess.check_output(
         [sys.executable, *torchrun, f"--master-port={port}", *command],
         env=os.environ | {"GLOO_SOCKET_IFNAME": "lo"},
-        check=True,
+        text=True,
         timeout=300,
     )
+    assert printed.count("The weights are in") == 1
     _, card = read_tensors(tmp_path / WEIGHTS)
     assert (card["processes"], card["progress"]["instances"]) == (2, {"tsp": 8})

@@ -11,7 +11,7 @@ from torch import distributed, nn
 @contextmanager
 def joined(device: torch.device) -> Iterator[torch.device]:
     """Join torchrun's process group, and yield this process's device."""
-    if int(os.environ.get("WORLD_SIZE", "1")) == 1:
+    if _alone():
         yield device
         return
     if device.type == "cuda":
@@ -22,6 +22,15 @@ def joined(device: torch.device) -> Iterator[torch.device]:
         yield device
     finally:
         distributed.destroy_process_group()
+
+
+def _alone() -> bool:
+    return int(os.environ.get("WORLD_SIZE", "1")) == 1
+
+
+def speaks() -> bool:
+    """Whether this process reports for all. Unlike `rank`, it holds after the group has ended."""
+    return _alone() or os.environ["RANK"] == "0"
 
 
 def rank() -> int:
