@@ -11,13 +11,13 @@ import time
 import torch
 from torch import Tensor
 
-from masksynth.training import task_for
-from urs_core.construct import AUGMENTATIONS, batch_size
-from urs_core.decode import decode
-from urs_core.generate import generate
+from masksynth.solving.training import task_for
+from urs_core.decoding.construct import AUGMENTATIONS, batch_size
+from urs_core.decoding.decode import decode
+from urs_core.decoding.stepper import Stepper, as_stepper
 from urs_core.policies.urs import URS, URSSettings
-from urs_core.state import Move, State
-from urs_core.stepper import Stepper, as_stepper
+from urs_core.problem.generate import generate
+from urs_core.tours.state import Move, State
 from urs_core.weights import load_policy
 
 CUSTOMERS = 100

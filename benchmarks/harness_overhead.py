@@ -15,8 +15,8 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import psutil
 
-from masksynth.records import Event
-from masksynth.runs import run
+from masksynth.synthesis.records.events import Event
+from masksynth.synthesis.runs import run
 
 WRONG_MASK = """Idea: Leave some room in every vehicle.
 ```python

@@ -16,12 +16,12 @@ import torch
 from masksynth.judge import Judge, LabelledMoves
 from masksynth.judge.labels import label_tiny_draws
 from masksynth.judge.walks import Answerer, roll_out, walk
-from masksynth.masks import mask_for
-from masksynth.proposers.edits import edited
 from masksynth.sandbox import Sandbox
 from masksynth.specs import Spec, load_spec
+from masksynth.synthesis.accepted import mask_for
+from masksynth.synthesis.proposers.edits import edited
 from urs_core.policies.simple import BrimPolicy
-from urs_core.problem import Problem
+from urs_core.problem.problem import Problem
 
 # Between them, every built-in constraint. A "+" adds those that only instance files bring.
 SPECS = ["tsp", "pdtsp", "aop", "spctsp", "apdcvrp", "cvrptw", "ocvrpbl", "amdcvrpbpltw"]

@@ -9,9 +9,9 @@ from collections.abc import Callable
 from statistics import median
 
 from masksynth.judge import Judge
-from masksynth.masks import mask_for
 from masksynth.sandbox import Sandbox
 from masksynth.specs import load_spec
+from masksynth.synthesis.accepted import mask_for
 
 SPECS = ["tsp", "op", "cvrp", "apdcvrp", "cvrptw", "amdcvrpbpltw"]
 

@@ -14,8 +14,8 @@ import yaml
 
 from masksynth.judge import Judge
 from masksynth.sandbox import Sandbox
-from masksynth.search import search_mask
 from masksynth.specs import Spec, load_spec
+from masksynth.synthesis.search import search_mask
 
 RULES = Path(__file__).with_suffix(".yaml")
 

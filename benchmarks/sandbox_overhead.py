@@ -8,11 +8,11 @@ from typing import Any
 
 import torch
 
-from masksynth.masks import mask_for
 from masksynth.sandbox import Sandbox, accepted_stepper
 from masksynth.specs import load_spec
-from urs_core.state import Move, State
-from urs_core.stepper import LocalStepper, Stepper
+from masksynth.synthesis.accepted import mask_for
+from urs_core.decoding.stepper import LocalStepper, Stepper
+from urs_core.tours.state import Move, State
 
 ROWS, CUSTOMERS, REPEATS = 800, 100, 200
 

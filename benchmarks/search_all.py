@@ -12,9 +12,9 @@ import time
 from pathlib import Path
 
 from masksynth.errors import NoMaskError
-from masksynth.masks import mask_for
 from masksynth.specs import load_spec
-from urs_core.variants import VARIANT_NAMES
+from masksynth.synthesis.accepted import mask_for
+from urs_core.problem.variants import VARIANT_NAMES
 
 
 def main() -> None:

@@ -10,9 +10,9 @@ from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from typing import Any
 
-from masksynth.training import task_for, train
-from urs_core.decode import decode
-from urs_core.generate import generate
+from masksynth.solving.training import task_for, train
+from urs_core.decoding.decode import decode
+from urs_core.problem.generate import generate
 from urs_core.weights import load_policy
 
 PROBLEMS = ("ACVRP", "ATSP", "CVRP", "CVRPTW", "PDTSP")

@@ -10,14 +10,14 @@ from typing import TYPE_CHECKING, Any
 from masksynth.errors import InputError, NoMaskError, ProviderError
 
 if TYPE_CHECKING:
-    from masksynth.compare.api import compare_models
+    from masksynth.experiments.api import compare_models
+    from masksynth.experiments.rebuild import write_report
     from masksynth.judge import verify
-    from masksynth.pareto.solver import pareto_front
-    from masksynth.reports import write_report
-    from masksynth.runs import run
     from masksynth.solving.check import check
+    from masksynth.solving.pareto.solver import pareto_front
     from masksynth.solving.solver import solve
-    from masksynth.training import train
+    from masksynth.solving.training import train
+    from masksynth.synthesis.runs import run
 
 __all__ = [
     "InputError",
@@ -36,13 +36,13 @@ __all__ = [
 # Each of these needs torch, which `--help` and the sandbox's launcher must not wait for.
 _HOMES = {
     "check": "solving.check",
-    "compare_models": "compare.api",
-    "pareto_front": "pareto.solver",
-    "run": "runs",
+    "compare_models": "experiments.api",
+    "pareto_front": "solving.pareto.solver",
+    "run": "synthesis.runs",
     "solve": "solving.solver",
-    "train": "training",
+    "train": "solving.training",
     "verify": "judge",
-    "write_report": "reports",
+    "write_report": "experiments.rebuild",
 }
 
 

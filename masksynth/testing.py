@@ -15,8 +15,9 @@ from masksynth.judge.labels import label, most_customers
 from masksynth.judge.local import LocalMask
 from masksynth.sandbox import CandidateError
 from masksynth.specs import Spec, load_spec
-from urs_core.instance import Instance, Instances
-from urs_core.problem import Problem
+from urs_core.instances.batch import Instances
+from urs_core.instances.plain import Instance
+from urs_core.problem.problem import Problem
 
 __all__ = ["ReachableState", "check_mask", "instances", "reachable_states"]
 

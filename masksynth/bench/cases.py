@@ -14,8 +14,8 @@ import numpy as np
 from masksynth.errors import InputError
 from masksynth.formats.text import MAX_INSTANCE_BYTES, MEGABYTE, load_json, quoted
 from masksynth.solving.inputs import InstanceSource
-from urs_core.generate import generate
-from urs_core.variants import TRAINING_VARIANTS, VARIANT_NAMES, variant
+from urs_core.problem.generate import generate
+from urs_core.problem.variants import TRAINING_VARIANTS, VARIANT_NAMES, variant
 
 Suite = Literal["variants", "files", "sets"]
 

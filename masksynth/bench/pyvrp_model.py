@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from masksynth.errors import InputError, MissingExtraError
-from urs_core.instance import Instance, Routes
-from urs_core.problem import Problem
+from urs_core.instances.plain import Instance, Routes
+from urs_core.problem.problem import Problem
 
 try:
     import pyvrp

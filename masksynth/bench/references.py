@@ -6,14 +6,14 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
+from masksynth._util.folders import write_file
 from masksynth.bench.pyvrp_model import PyvrpModel, pyvrp
-from masksynth.checking import builtin_check, objective
 from masksynth.errors import InputError
-from masksynth.folders import write_file
 from masksynth.formats.solutions import routes_from_data
 from masksynth.formats.text import load_json
-from urs_core.instance import Instance, Routes
-from urs_core.problem import Problem
+from masksynth.specs.checking import builtin_check, objective
+from urs_core.instances.plain import Instance, Routes
+from urs_core.problem.problem import Problem
 
 FORMAT_VERSION = 1
 _PRIZE_ROUNDS = 10

@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from statistics import fmean
 
+from masksynth._util.tables import NO_FIGURE, Table
 from masksynth.bench import paper
 from masksynth.bench.cases import UNSEEN_VARIANTS
 from masksynth.bench.measurements import Measurement
-from masksynth.tables import NO_FIGURE, Table
-from urs_core.variants import TRAINING_VARIANTS
+from urs_core.problem.variants import TRAINING_VARIANTS
 
 Group = Sequence[Measurement]
 _TITLES = {"files": "Benchmark files", "sets": "Test sets"}

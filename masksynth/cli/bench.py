@@ -26,9 +26,9 @@ from masksynth.cli.output import Status
 from masksynth.errors import InputError
 
 if TYPE_CHECKING:
+    from masksynth._util.tables import Table
     from masksynth.bench.cases import Case
     from masksynth.bench.measurements import Measurement, Settings
-    from masksynth.tables import Table
 
 
 def command(
@@ -85,11 +85,11 @@ def command(
       masksynth bench data/uniform/cvrp100.npz --instances 100
       masksynth bench data/biobjective --instances 50 --time-limit 0
     """
-    from masksynth import cache
     from masksynth.bench.cases import select
     from masksynth.bench.measure import measure_each, weights_digest
     from masksynth.bench.measurements import Results, Settings
     from masksynth.bench.tables import tables
+    from masksynth.masks import cache
     from masksynth.solving.solver import Solver
 
     if resume and out is None:
@@ -148,8 +148,8 @@ def _front_table(
     model: Path | None,
     json: bool,
 ) -> Table:
-    from masksynth.pareto.bench import front_table, score_set
-    from masksynth.pareto.solver import FrontSolver
+    from masksynth.bench.fronts import front_table, score_set
+    from masksynth.solving.pareto.solver import FrontSolver
 
     scores = []
     solver = FrontSolver(

@@ -7,17 +7,17 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from masksynth._util.text import counted
 from masksynth.cli import output
 from masksynth.cli.options import Device, DeviceOption, JsonOption
 from masksynth.cli.output import Status
 from masksynth.cli.run_options import OutOption, ResumeOption, with_settings
 from masksynth.errors import ProviderError
-from masksynth.text import counted
 
 if TYPE_CHECKING:
-    from masksynth.compare.plan import Plan
-    from masksynth.compare.results import Comparison
-    from masksynth.summary import Summary
+    from masksynth.experiments.plan import Plan
+    from masksynth.experiments.results import Comparison
+    from masksynth.synthesis.records.summary import Summary
 
 
 def _option(metavar: str, text: str, **more: Any) -> Any:
@@ -61,7 +61,7 @@ def command(
     from masksynth.sandbox import preload
 
     preload()
-    from masksynth.compare.api import compare_models, plan_comparison
+    from masksynth.experiments.api import compare_models, plan_comparison
 
     given = {
         "seeds": seeds,
@@ -113,7 +113,7 @@ class _Progress:
         self._update(f"0 of {self._planned} runs")
 
     def add(self, run: "Summary") -> None:
-        from masksynth.summary import spend_in_words
+        from masksynth.synthesis.records.summary import spend_in_words
 
         self._done += 1
         self._update(f"{self._done} of {self._planned} runs")
@@ -127,7 +127,7 @@ class _Progress:
 
 
 def _show_tables(comparison: "Comparison") -> None:
-    from masksynth.compare.tables import overview_tables, tables_by_spec
+    from masksynth.experiments.tables import overview_tables, tables_by_spec
 
     by_spec = tables_by_spec(comparison) if len(comparison.plan.specs) > 1 else []
     for table in by_spec + overview_tables(comparison):
@@ -150,8 +150,8 @@ def _conclude(comparison: "Comparison") -> None:
 
 
 def _show_worst_case(plan: "Plan", as_json: bool) -> None:
-    from masksynth.compare.worst_case import worst_cases
-    from masksynth.prices import dollars
+    from masksynth.experiments.worst_case import worst_cases
+    from masksynth.llm.prices import dollars
 
     cases = worst_cases(plan)
     if as_json:

@@ -13,12 +13,12 @@ from contextlib import contextmanager
 from enum import IntEnum
 from typing import TYPE_CHECKING, Any
 
-from masksynth.text import printable
+from masksynth._util.text import printable
 
 if TYPE_CHECKING:
     from rich.console import Console
 
-    from masksynth.tables import Table
+    from masksynth._util.tables import Table
 
 
 class Status(IntEnum):

@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from masksynth._util.folders import unused_name
+from masksynth._util.text import counted
 from masksynth.cli import output
 from masksynth.cli.options import (
     AugmentOption,
@@ -23,13 +25,11 @@ from masksynth.cli.options import (
 )
 from masksynth.cli.output import Status
 from masksynth.errors import InputError
-from masksynth.folders import unused_name
-from masksynth.pareto import DEFAULT_WEIGHTS, MOST_WEIGHTS
 from masksynth.solving import DEFAULT_TIME_LIMIT
-from masksynth.text import counted
+from masksynth.solving.pareto import DEFAULT_WEIGHTS, MOST_WEIGHTS
 
 if TYPE_CHECKING:
-    from masksynth.pareto.front import Front
+    from masksynth.solving.pareto.front import Front
 
 _MOST_MEMBERS_SHOWN = 15
 _MOST_VIOLATIONS_SHOWN = 5
@@ -71,8 +71,8 @@ def command(
     """
     if reference and not all(0 < value < math.inf for value in reference):
         raise InputError("--reference takes two finite numbers above 0")
-    from masksynth.pareto.inputs import open_each
-    from masksynth.pareto.solver import FrontSolver
+    from masksynth.solving.pareto.inputs import open_each
+    from masksynth.solving.pareto.solver import FrontSolver
     from masksynth.specs import load_spec
 
     if plot:
@@ -151,7 +151,7 @@ def _list_members(front: Front) -> None:
 
 
 def _draw(front: Front, path: Path) -> None:
-    from masksynth.pareto.plots import plot_front
+    from masksynth.solving.pareto.plots import plot_front
 
     plot_front(front, f"{front.file.source}: {counted(len(front.members), 'solution')}", path)
     output.note(f"Drew {path}")

@@ -7,7 +7,6 @@ import typer
 
 from masksynth.cli import output
 from masksynth.cli.options import JsonOption
-from masksynth.reports import write_report
 
 
 def command(
@@ -23,6 +22,8 @@ def command(
     Examples:
       masksynth report runs/my-comparison
     """
+    from masksynth.experiments.rebuild import write_report
+
     path = write_report(folder)
     if as_json:
         output.json_line({"report": str(path)})

@@ -5,17 +5,17 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from masksynth._util.text import percent
 from masksynth.cli import output
 from masksynth.cli.options import Device, DeviceOption, JsonOption, SpecArgument, TimeLimitOption
 from masksynth.cli.output import Status
 from masksynth.cli.run_options import OutOption, ResumeOption, with_settings
 from masksynth.errors import InputError
-from masksynth.text import percent
 
 if TYPE_CHECKING:
     from masksynth.judge import Verdict
-    from masksynth.records import Event, Start
-    from masksynth.runs import RunResult
+    from masksynth.synthesis.records.events import Event, Start
+    from masksynth.synthesis.runs import RunResult
 
 _NO_LLM = (
     "No LLM was used: {}. To use one, add --llm openai:gpt-4o-mini, --llm anthropic:NAME or "
@@ -67,7 +67,7 @@ def command(
         _show_worst_case(spec, settings, as_json)
         return
     with output.progress("Labelling tiny instances") as update:
-        from masksynth.runs import run
+        from masksynth.synthesis.runs import run
 
         report = _reporter(update)
         result = run(
@@ -92,7 +92,7 @@ def command(
 
 def _reporter(update: Callable[[str], None]) -> Callable[["Event"], None]:
     def report(event: "Event") -> None:
-        from masksynth.prices import dollars
+        from masksynth.llm.prices import dollars
 
         if event.event == "start":
             if event.label != "search":
@@ -144,7 +144,7 @@ def _show_mask(result: "RunResult") -> None:
 
 
 def _show_example(result: "RunResult", time_limit: float, device: str) -> None:
-    from masksynth.runs import solve_example
+    from masksynth.solving.example import solve_example
 
     try:
         with output.progress("Solving an instance"):
@@ -162,7 +162,7 @@ def _show_example(result: "RunResult", time_limit: float, device: str) -> None:
 
 
 def _show_failure(result: "RunResult") -> None:
-    from masksynth.summary import STOP_IN_WORDS
+    from masksynth.synthesis.records.summary import STOP_IN_WORDS
 
     output.say(f"\nNot accepted: {STOP_IN_WORDS[result.summary.stop]}.", style="bold red")
     if result.code and result.verdict:
@@ -179,7 +179,7 @@ def _show_failure(result: "RunResult") -> None:
 
 
 def _show_spend(result: "RunResult") -> None:
-    from masksynth.summary import spend_in_words
+    from masksynth.synthesis.records.summary import spend_in_words
 
     summary = result.summary
     author = f"Found by {summary.found_by}. " if summary.found_by else ""
@@ -191,10 +191,10 @@ def _show_spend(result: "RunResult") -> None:
 
 
 def _show_worst_case(spec: str, settings: dict[str, Any], as_json: bool) -> None:
-    from masksynth.compare.worst_case import worst_run
-    from masksynth.prices import dollars
-    from masksynth.runs import resolve_settings, with_templates_read
+    from masksynth.experiments.worst_case import worst_run
+    from masksynth.llm.prices import dollars
     from masksynth.specs import load_spec
+    from masksynth.synthesis.runs import resolve_settings, with_templates_read
 
     case = worst_run(load_spec(spec), resolve_settings(with_templates_read(settings)))
     if as_json:

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
-from masksynth.proposers import STRATEGIES
+from masksynth.synthesis.strategies import STRATEGIES
 
 OutOption = Annotated[
     Path | None,

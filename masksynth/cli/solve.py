@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from masksynth._util.folders import unused_name
 from masksynth.cli import output
 from masksynth.cli.options import (
     Device,
@@ -21,7 +22,6 @@ from masksynth.cli.options import (
 )
 from masksynth.cli.output import Status
 from masksynth.errors import InputError
-from masksynth.folders import unused_name
 from masksynth.solving import DEFAULT_TIME_LIMIT
 
 if TYPE_CHECKING:

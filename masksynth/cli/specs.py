@@ -28,7 +28,7 @@ def command(
         masksynth specs my_spec.yaml --json
     """
     from masksynth.specs import load_spec, packaged_specs
-    from urs_core.variants import VARIANT_NAMES
+    from urs_core.problem.variants import VARIANT_NAMES
 
     names = [spec] if spec else dict.fromkeys([*map(str.lower, VARIANT_NAMES), *packaged_specs()])
     specs = [load_spec(name) for name in names]

@@ -62,7 +62,7 @@ def command(
     from masksynth.sandbox import preload
 
     preload()
-    from masksynth.training import train
+    from masksynth.solving.training import train
     from urs_core.training import processes
 
     named = {"problems": specs, "minutes": minutes, "steps": steps, "seed": seed}

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from masksynth._util.text import percent
 from masksynth.cli import output
 from masksynth.cli.options import Device, DeviceOption, JsonOption, SeedOption, SpecArgument
-from masksynth.text import percent
 
 if TYPE_CHECKING:
     from masksynth.judge import Verdict

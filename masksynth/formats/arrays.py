@@ -6,7 +6,7 @@ import numpy as np
 
 from masksynth.errors import InputError
 from masksynth.formats.text import quoted
-from urs_core.fields import Field
+from urs_core.instances.fields import Field
 
 MAX_MAGNITUDE = 1e15  # beyond it, float64 no longer counts whole units
 _NUMBERS = {int, float, np.float64, np.float32, np.int64, np.int32}

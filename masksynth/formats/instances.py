@@ -10,9 +10,9 @@ from masksynth.formats.json_instance import normalised_keys, validate
 from masksynth.formats.lines import Parsed
 from masksynth.formats.rounding import Rounding
 from masksynth.formats.text import MAX_INSTANCE_BYTES, parse_json, quoted, read_text
-from urs_core.instance import Instance
-from urs_core.problem import Problem
-from urs_core.variants import variant
+from urs_core.instances.plain import Instance
+from urs_core.problem.problem import Problem
+from urs_core.problem.variants import variant
 
 # Each has `recognises(head)` and `parse(text, source)`. The content decides, not the suffix.
 _BENCHMARK_FORMATS = (tsplib, solomon, cordeau)

@@ -11,10 +11,10 @@ from masksynth.formats.arrays import as_array, first_where, plain
 from masksynth.formats.lines import MAX_NODES
 from masksynth.formats.rounding import Rounding
 from masksynth.formats.text import quoted, suggestion
-from urs_core.fields import Field
-from urs_core.instance import Instance
-from urs_core.problem import Problem
-from urs_core.variants import VARIANT_NAMES, variant
+from urs_core.instances.fields import Field
+from urs_core.instances.plain import Instance
+from urs_core.problem.problem import Problem
+from urs_core.problem.variants import VARIANT_NAMES, variant
 
 FLEET_LIMITS = ("max_vehicles", "max_vehicles_per_depot")
 # Each matrix, and the points from which it may be computed instead.

@@ -8,7 +8,7 @@ from typing import Any
 from masksynth.errors import InputError
 from masksynth.formats.lines import MAX_NODES, Line, lines_of
 from masksynth.formats.text import MAX_TEXT_BYTES, parse_json, quoted, read_text
-from urs_core.instance import Instance, Routes
+from urs_core.instances.plain import Instance, Routes
 
 _ROUTE = re.compile(r"route\s*+#?\s*+\d*+\s*+:(.*)", re.IGNORECASE)
 _REMARK = re.compile(r"(cost|depots)\b\s*:?\s*(.*)", re.IGNORECASE)

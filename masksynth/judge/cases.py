@@ -8,8 +8,8 @@ from masksynth.judge.oracle import Oracle
 from masksynth.judge.tree import Tour
 from masksynth.judge.walks import Answerer, Walks, walk
 from masksynth.specs import Spec
-from masksynth.ties import can_round, nudged
-from urs_core.instance import Instances
+from masksynth.specs.ties import can_round, nudged
+from urs_core.instances.batch import Instances
 
 Kind = Literal["invalid", "dead_end", "too_strict"]
 

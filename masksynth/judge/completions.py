@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from masksynth.judge.tree import Shape, Tour
 from masksynth.specs.subsets import units_of
-from urs_core.instance import Instance
+from urs_core.instances.plain import Instance
 
 
 def owed(instance: Instance, route: Tour) -> Tour:

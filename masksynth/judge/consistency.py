@@ -5,8 +5,8 @@ import torch
 from masksynth.judge.cases import Case
 from masksynth.judge.walks import Answerer, Walks, walk
 from masksynth.sandbox import CandidateError
-from masksynth.ties import nudged
-from urs_core.problem import Problem
+from masksynth.specs.ties import nudged
+from urs_core.problem.problem import Problem
 
 _UNREPEATABLE = (
     "the mask gave different answers to the same call, so it is random or keeps state between "

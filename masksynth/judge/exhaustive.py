@@ -14,7 +14,7 @@ from masksynth.judge.oracle import Oracle
 from masksynth.judge.tree import Tour, tree_of
 from masksynth.judge.walks import Answerer, walk
 from masksynth.specs import Spec
-from urs_core.instance import Instances
+from urs_core.instances.batch import Instances
 
 _CONTINUATIONS = 6
 _MOVES_FOLLOWED = 400  # in each group, where wrong moves may end in dead ends

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from masksynth.devices import chosen_device
+from masksynth._util.devices import chosen_device
 from masksynth.judge import consistency, diagnosis, shrinking, wording
 from masksynth.judge.cases import Case
 from masksynth.judge.exhaustive import Comparison
@@ -21,7 +21,7 @@ from masksynth.judge.verdict import Verdict
 from masksynth.judge.walks import Answerer
 from masksynth.sandbox import CandidateError, Sandbox
 from masksynth.specs import Spec, load_spec
-from urs_core.policies.base import Policy
+from urs_core.decoding.policy import Policy
 
 _EXAMPLES = 12  # batches that Hypothesis draws
 _UNSEEN_SHARE = 0.6

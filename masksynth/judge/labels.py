@@ -10,9 +10,9 @@ from torch import Tensor
 from masksynth.judge.oracle import Oracle
 from masksynth.judge.tree import Flags, Shape, Tour, Tree, look_up, tree_of
 from masksynth.specs import Spec
-from urs_core.instance import Instances
-from urs_core.problem import Problem
-from urs_core.state import State
+from urs_core.instances.batch import Instances
+from urs_core.problem.problem import Problem
+from urs_core.tours.state import State
 
 STATES_PER_INSTANCE = 220  # every state of four customers and one depot
 _INSTANCES_BY_SIZE = {1: 32, 2: 96, 3: 112, 4: 40, 5: 10, 6: 3}

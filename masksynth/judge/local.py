@@ -9,10 +9,10 @@ from torch import Tensor
 
 from masksynth.formats.text import suggestion
 from masksynth.sandbox import CandidateError
-from urs_core.instance import Instances
-from urs_core.problem import Problem
-from urs_core.state import State
-from urs_core.stepper import LocalStepper, Stepper
+from urs_core.decoding.stepper import LocalStepper, Stepper
+from urs_core.instances.batch import Instances
+from urs_core.problem.problem import Problem
+from urs_core.tours.state import State
 
 
 class LocalMask:

@@ -4,12 +4,12 @@ from functools import cached_property
 
 import numpy as np
 
-from masksynth import checking
 from masksynth.judge.tree import Flags, Shape, Tour, Tree
-from masksynth.specs import Spec
+from masksynth.specs import Spec, checking
+from masksynth.specs.ties import can_round, nudged
 from masksynth.specs.user_code import run_checker
-from masksynth.ties import can_round, nudged
-from urs_core.instance import Instance, Instances
+from urs_core.instances.batch import Instances
+from urs_core.instances.plain import Instance
 
 
 class Oracle:

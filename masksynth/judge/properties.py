@@ -16,7 +16,7 @@ from masksynth.judge.tree import Tour
 from masksynth.judge.walks import Answerer, Walks, walk
 from masksynth.sandbox import CandidateError
 from masksynth.specs import Spec
-from urs_core.instance import Instances
+from urs_core.instances.batch import Instances
 
 MAX_CUSTOMERS = 12
 _INSTANCES = 10  # in each example: a call to the mask costs the same for one row as for many

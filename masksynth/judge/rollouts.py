@@ -11,9 +11,9 @@ from masksynth.judge.strictness import wrongly_blocked
 from masksynth.judge.walks import Answerer, Walks, roll_out
 from masksynth.specs import Spec
 from masksynth.specs.own_instances import metric
-from masksynth.ties import nudged
-from urs_core.instance import Instances
-from urs_core.policies.base import Policy
+from masksynth.specs.ties import nudged
+from urs_core.decoding.policy import Policy
+from urs_core.instances.batch import Instances
 from urs_core.policies.simple import BrimPolicy, RandomPolicy
 from urs_core.weights import load_policy
 

@@ -11,9 +11,9 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from urs_core.instance import Instances
-from urs_core.problem import Problem
-from urs_core.tours import to_routes
+from urs_core.instances.batch import Instances
+from urs_core.problem.problem import Problem
+from urs_core.tours.padded import to_routes
 
 Tour = tuple[int, ...]
 Flags = NDArray[np.bool_]

@@ -9,13 +9,13 @@ import torch
 from torch import Tensor
 
 from masksynth.judge.tree import Tour
-from urs_core.decode import decode
-from urs_core.instance import Instances
-from urs_core.policies.base import Policy
-from urs_core.problem import Problem
-from urs_core.state import Move, State
-from urs_core.stepper import Stepper
-from urs_core.tours import PADDING
+from urs_core.decoding.decode import decode
+from urs_core.decoding.policy import Policy
+from urs_core.decoding.stepper import Stepper
+from urs_core.instances.batch import Instances
+from urs_core.problem.problem import Problem
+from urs_core.tours.padded import PADDING
+from urs_core.tours.state import Move, State
 
 
 class Answerer(Protocol):

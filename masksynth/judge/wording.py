@@ -4,6 +4,7 @@ from typing import Any
 
 import torch
 
+from masksynth._util.text import counted
 from masksynth.judge.cases import Case
 from masksynth.judge.completions import plain_completion
 from masksynth.judge.oracle import Oracle
@@ -11,9 +12,8 @@ from masksynth.judge.tree import Tour
 from masksynth.judge.verdict import Witness
 from masksynth.judge.walks import Answerer
 from masksynth.specs import Spec
-from masksynth.text import counted
-from urs_core.arguments import PER_ROW
-from urs_core.state import State
+from urs_core.tours.arguments import PER_ROW
+from urs_core.tours.state import State
 
 _NODES_IN_FULL = 12
 _MATRIX_IN_FULL = 6

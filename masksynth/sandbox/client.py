@@ -15,10 +15,10 @@ from masksynth.sandbox import launcher, wire
 from masksynth.sandbox.compiler import compile_mask
 from masksynth.sandbox.errors import CandidateError
 from masksynth.sandbox.limits import ACCEPTED, Limits
-from urs_core.instance import Instances
-from urs_core.problem import Problem
-from urs_core.state import Move, State
-from urs_core.stepper import LocalStepper, Stepper
+from urs_core.decoding.stepper import LocalStepper, Stepper
+from urs_core.instances.batch import Instances
+from urs_core.problem.problem import Problem
+from urs_core.tours.state import Move, State
 
 _START_SECONDS = 300  # the fork server may still be importing torch from a slow disk
 

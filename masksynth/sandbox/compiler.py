@@ -14,9 +14,9 @@ from typing import Any
 import torch
 from RestrictedPython import compile_restricted_exec
 
-from masksynth.candidates import FUNCTION_NAME
 from masksynth.sandbox import analysis
 from masksynth.sandbox.errors import CandidateError
+from masksynth.sandbox.functions import FUNCTION_NAME
 from masksynth.sandbox.namespace import fresh_globals
 from masksynth.sandbox.policy import MaskPolicy, check_builtins
 

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from urs_core.instance import Instances
+from urs_core.instances.batch import Instances
 
 Group = tuple[Instances, torch.Tensor, torch.Tensor]  # with owner [rows], prefixes [rows, steps]
 

@@ -21,10 +21,10 @@ from masksynth.sandbox.confinement import confine
 from masksynth.sandbox.errors import CandidateError
 from masksynth.sandbox.limits import Limits
 from masksynth.sandbox.wire import Group
-from urs_core.instance import Instances
-from urs_core.problem import Problem
-from urs_core.state import Move, State
-from urs_core.stepper import LocalStepper
+from urs_core.decoding.stepper import LocalStepper
+from urs_core.instances.batch import Instances
+from urs_core.problem.problem import Problem
+from urs_core.tours.state import Move, State
 
 _TRIAL_ROWS = 3
 

@@ -4,13 +4,13 @@ import math
 from pathlib import Path
 
 from masksynth.checkers import visits
-from masksynth.checking import objective
 from masksynth.formats.rounding import Rounding
 from masksynth.formats.solutions import SolutionFile, read_solution, routes_from_data
 from masksynth.solving.inputs import InstanceSource, open_instance, spec_of
 from masksynth.solving.result import Result
 from masksynth.specs import Spec, load_spec
-from urs_core.instance import Routes
+from masksynth.specs.checking import objective
+from urs_core.instances.plain import Routes
 
 _PUBLISHED_PRECISION = 0.005  # published costs have two decimals
 

@@ -9,9 +9,9 @@ from matplotlib.figure import Figure
 from numpy.typing import NDArray
 from scipy.linalg import eigh
 
+from masksynth._util.text import printable
 from masksynth.formats.instances import InstanceFile
-from masksynth.text import printable
-from urs_core.instance import Routes
+from urs_core.instances.plain import Routes
 
 _COLOURS = [*colormaps["tab10"](range(10)), *colormaps["Dark2"](range(8))]
 

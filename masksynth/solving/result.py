@@ -3,9 +3,9 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from masksynth._util.text import counted
 from masksynth.formats.instances import InstanceFile
-from masksynth.text import counted
-from urs_core.instance import Routes
+from urs_core.instances.plain import Routes
 
 DEAD_END = "every attempt reached a point where the mask allows no move"
 

@@ -6,12 +6,12 @@ import numpy as np
 from scipy.sparse.csgraph import csgraph_from_dense, dijkstra
 
 from masksynth.checkers.common import listed
-from masksynth.checking import problem_flags, rule_checks
 from masksynth.errors import InputError
 from masksynth.formats.instances import InstanceFile
 from masksynth.specs import Spec
+from masksynth.specs.checking import problem_flags, rule_checks
 from masksynth.specs.user_code import run_checker
-from urs_core.instance import Instance
+from urs_core.instances.plain import Instance
 
 Stops = list[int]  # a customer, or a pickup and its delivery
 

@@ -7,8 +7,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import Self
 
-from masksynth.checking import objective
-from masksynth.devices import chosen_device
+from masksynth._util.devices import chosen_device
 from masksynth.errors import InputError, NoMaskError
 from masksynth.formats.instances import InstanceFile
 from masksynth.formats.rounding import Rounding
@@ -25,10 +24,11 @@ from masksynth.solving.result import DEAD_END, Result
 from masksynth.solving.servable import refuse_unservable, refuse_unservable_by_user_rule
 from masksynth.solving.tasks import Tasks
 from masksynth.specs import Spec, load_spec
-from urs_core.construct import Solution, construct
+from masksynth.specs.checking import objective
+from urs_core.decoding.construct import Solution, construct
+from urs_core.decoding.policy import Policy
+from urs_core.decoding.task import Task
 from urs_core.improve import improve
-from urs_core.policies.base import Policy
-from urs_core.problem import Task
 
 # On a CPU, batches are no faster, and alone a file gives the same routes wherever it is listed.
 FILES_PER_BATCH = {"cpu": 1, "cuda": 128}

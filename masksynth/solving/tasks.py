@@ -5,12 +5,13 @@ from pathlib import Path
 
 from masksynth.errors import NoMaskError
 from masksynth.formats.text import read_text
-from masksynth.masks import mask_for
 from masksynth.sandbox import Sandbox, accepted_stepper
 from masksynth.sandbox.limits import ACCEPTED
 from masksynth.specs import Spec
-from urs_core.problem import Problem, Task
-from urs_core.stepper import Stepper
+from masksynth.synthesis.accepted import mask_for
+from urs_core.decoding.stepper import Stepper
+from urs_core.decoding.task import Task
+from urs_core.problem.problem import Problem
 
 
 class Tasks:

@@ -9,8 +9,9 @@ import numpy as np
 from masksynth.errors import InputError
 from masksynth.specs import own_instances, tiny_instances
 from masksynth.specs.subsets import units_of, with_customers
-from urs_core.generate import generate
-from urs_core.instance import Instance, Instances
+from urs_core.instances.batch import Instances
+from urs_core.instances.plain import Instance
+from urs_core.problem.generate import generate
 
 if TYPE_CHECKING:
     from masksynth.specs.spec import Spec

@@ -11,10 +11,10 @@ from masksynth.formats.text import load_json, load_yaml, suggestion
 from masksynth.specs.schema import AttributeEntry, SpecFile, parse
 from masksynth.specs.spec import Spec
 from masksynth.specs.user_code import UserCode
-from urs_core.fields import Attribute
-from urs_core.instance import Instance
-from urs_core.problem import Problem
-from urs_core.variants import VARIANT_NAMES, variant
+from urs_core.instances.fields import Attribute
+from urs_core.instances.plain import Instance
+from urs_core.problem.problem import Problem
+from urs_core.problem.variants import VARIANT_NAMES, variant
 
 MAX_DEPOTS = 10
 _SUFFIXES = (".yaml", ".yml")

@@ -13,8 +13,9 @@ from masksynth.specs.subsets import units_of, with_customers
 from masksynth.specs.tiny_instances import with_tied_attributes
 from masksynth.specs.user_code import UserCode
 from urs_core.constraints.asymmetric import shortest_paths
-from urs_core.instance import Instance, Instances
-from urs_core.problem import Problem
+from urs_core.instances.batch import Instances
+from urs_core.instances.plain import Instance
+from urs_core.problem.problem import Problem
 
 if TYPE_CHECKING:
     from masksynth.specs.spec import Spec

@@ -7,13 +7,14 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
-from masksynth import checking
 from masksynth.checkers import visits
 from masksynth.errors import InputError
+from masksynth.specs import checking
 from masksynth.specs.draws import Draws
 from masksynth.specs.user_code import UserCode, run_checker
-from urs_core.instance import Instance, Instances, Routes
-from urs_core.problem import Check, Problem
+from urs_core.instances.batch import Instances
+from urs_core.instances.plain import Check, Instance, Routes
+from urs_core.problem.problem import Problem
 
 DATA_VERSION = 1
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+(?=[A-Z])")

@@ -2,7 +2,8 @@
 
 import torch
 
-from urs_core.instance import Instance, Instances
+from urs_core.instances.batch import Instances
+from urs_core.instances.plain import Instance
 
 
 def units_of(instance: Instance) -> list[list[int]]:

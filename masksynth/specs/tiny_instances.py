@@ -7,10 +7,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from masksynth.ties import FINEST_STEP, is_exact
-from urs_core.fields import Attribute
-from urs_core.instance import Instances
-from urs_core.problem import Problem
+from masksynth.specs.ties import FINEST_STEP, is_exact
+from urs_core.instances.batch import Instances
+from urs_core.instances.fields import Attribute
+from urs_core.problem.problem import Problem
 
 
 def sharpened(problem: Problem, instances: Instances, rng: np.random.Generator) -> Instances:

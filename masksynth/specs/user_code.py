@@ -13,7 +13,7 @@ from typing import Any
 from masksynth.errors import InputError
 from masksynth.formats.text import quoted, read_text, suggestion
 from masksynth.specs.neighbours import Neighbours, importable, imported_beside
-from urs_core.instance import Instance, Routes
+from urs_core.instances.plain import Instance, Routes
 
 
 @dataclass(frozen=True)

@@ -6,11 +6,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from masksynth._util.tables import Table
 from masksynth.bench.cases import read_set, select
 from masksynth.bench.measurements import Results
 from masksynth.bench.tables import tables
 from masksynth.errors import InputError
-from masksynth.tables import Table
 from tests.support.cli import masksynth
 from tests.support.instance_files import ATSP, CVRP, write
 

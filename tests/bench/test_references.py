@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pytest
 
-from masksynth.checking import builtin_check, objective
 from masksynth.formats.instances import instance_from_data
-from urs_core.generate import generate
-from urs_core.variants import variant
+from masksynth.specs.checking import builtin_check, objective
+from urs_core.problem.generate import generate
+from urs_core.problem.variants import variant
 
 pytest.importorskip("pyvrp")
 from masksynth.bench import references

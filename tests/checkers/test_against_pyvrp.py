@@ -6,9 +6,9 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from masksynth.checking import builtin_check, route_lengths
-from urs_core.generate import generate
-from urs_core.variants import VARIANT_NAMES, variant
+from masksynth.specs.checking import builtin_check, route_lengths
+from urs_core.problem.generate import generate
+from urs_core.problem.variants import VARIANT_NAMES, variant
 
 pytest.importorskip("pyvrp")
 from masksynth.bench.pyvrp_model import PyvrpModel

@@ -2,10 +2,10 @@ import pickle
 
 import pytest
 
-from masksynth.checking import builtin_check, checker_sources, objective
 from masksynth.formats.instances import instance_from_data
+from masksynth.specs.checking import builtin_check, checker_sources, objective
 from urs_core.constraints import CONSTRAINTS
-from urs_core.problem import Problem
+from urs_core.problem.problem import Problem
 
 LINE = [[0, 0], [1, 0], [2, 0], [3, 0]]
 LOAD = {"demand": [0, 1, 1, 1], "capacity": 10}

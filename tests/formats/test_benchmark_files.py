@@ -14,7 +14,7 @@ from tests.support.instance_files import (
     VRPB,
     write,
 )
-from urs_core.variants import variant
+from urs_core.problem.variants import variant
 
 
 @pytest.fixture

@@ -8,9 +8,9 @@ from masksynth.errors import InputError
 from masksynth.formats.instances import instance_from_data
 from masksynth.formats.json_instance import validate
 from tests.support.instance_files import JSON
-from urs_core.fields import Attribute
-from urs_core.generate import generate
-from urs_core.variants import VARIANT_NAMES, variant
+from urs_core.instances.fields import Attribute
+from urs_core.problem.generate import generate
+from urs_core.problem.variants import VARIANT_NAMES, variant
 
 BASE = json.loads(JSON)
 PAIRED = {"variant": "pdcvrp", "time_windows": None, "service_time": None, "demand": [0, -4, 4]}

@@ -8,10 +8,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from masksynth.checking import builtin_check
 from masksynth.errors import InputError
 from masksynth.formats.instances import instance_from_data, read_instance
 from masksynth.formats.solutions import read_solution, write_solution
+from masksynth.specs.checking import builtin_check
 from tests.support.instance_files import CVRP, CVRP_SOLUTION, INSTANCES, JSON, write
 
 seeded = settings(max_examples=120, derandomize=True, deadline=None, database=None)

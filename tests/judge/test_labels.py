@@ -7,8 +7,8 @@ import pytest
 from masksynth.judge.labels import label, label_tiny_draws
 from masksynth.specs import load_spec
 from tests.support.reference_masks import reference_mask
-from urs_core.state import State
-from urs_core.variants import VARIANT_NAMES
+from urs_core.problem.variants import VARIANT_NAMES
+from urs_core.tours.state import State
 
 
 def labels_of(name, **instance):

@@ -11,7 +11,7 @@ from masksynth.cli import _application
 from tests.support.cli import masksynth
 
 ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
@@ -49,7 +49,7 @@ def test_every_command_shown_has_only_options_that_exist():
 @pytest.mark.parametrize("page", ["acceptance", "comparing-llms", "pareto", "reference", "solving"])
 def test_python_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    examples = blocks(ROOT / "docs" / f"{page}.md", "python")
+    examples = blocks(next((ROOT / "docs").rglob(f"{page}.md")), "python")
     assert examples
     for example in examples:
         names = {"__name__": "example"}
@@ -61,7 +61,7 @@ def test_python_examples_run(page, tmp_path, monkeypatch):
 
 def test_the_comparison_commands_run_in_order(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    page = ROOT / "docs" / "comparing-llms.md"
+    page = ROOT / "docs" / "how-to" / "comparing-llms.md"
     (tmp_path / "experiment.yaml").write_text(blocks(page, "yaml")[0], encoding="utf-8")
     for words in commands("".join(blocks(page, "sh"))):
         result = masksynth(*words)

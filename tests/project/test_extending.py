@@ -9,9 +9,9 @@ from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
 CONSTRAINT = """
-from urs_core.arguments import PER_ROW, from_field
+from urs_core.tours.arguments import PER_ROW, from_field
 from urs_core.constraints.base import Constraint
-from urs_core.fields import Field
+from urs_core.instances.fields import Field
 
 class StopLimit(Constraint):
     def rules(self):
@@ -35,7 +35,7 @@ ADDITIONS = {
     "masksynth/checkers/stop_limit.py": CHECKER,
     "urs_core/constraints/__init__.py": "from .stop_limit import StopLimit\n"
     "CONSTRAINTS['stop_limit'] = StopLimit",
-    "urs_core/variants.py": "_ALL['CVRPS'] = ('fleet', 'capacity', 'stop_limit')",
+    "urs_core/problem/variants.py": "_ALL['CVRPS'] = ('fleet', 'capacity', 'stop_limit')",
 }
 INSTANCE = {
     "variant": "cvrps",

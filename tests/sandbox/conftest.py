@@ -4,8 +4,8 @@ import pytest
 import torch
 
 from masksynth.sandbox import Sandbox
-from urs_core.generate import generate
-from urs_core.variants import variant
+from urs_core.problem.generate import generate
+from urs_core.problem.variants import variant
 
 SIGNATURE = "def mask_illegal_nodes(visited, is_depot, at_depot, demands, current_capacity):\n"
 RIGHT_BODY = "return ~visited & ~(is_depot & at_depot) & (demands <= current_capacity)"

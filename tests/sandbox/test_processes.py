@@ -107,10 +107,10 @@ def test_nothing_outlives_a_killed_parent_or_sees_its_keys(bench):
 from masksynth.sandbox import preload
 preload()
 from masksynth.sandbox import Limits, Sandbox
-from urs_core.variants import variant
+from urs_core.problem.variants import variant
 mask = Sandbox({PATIENT}).load({bench.code(ENDLESS)!r}, variant("cvrp"))
 import torch
-from urs_core.generate import generate
+from urs_core.problem.generate import generate
 group = generate(variant("cvrp"), 1, 5, 0), torch.tensor([0]), torch.tensor([[0]])
 print(flush=True)
 mask.at_prefixes(*group)

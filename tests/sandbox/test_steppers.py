@@ -5,11 +5,11 @@ import torch
 
 from masksynth.sandbox import accepted_stepper
 from masksynth.sandbox.compiler import compile_mask
-from urs_core.decode import decode
-from urs_core.generate import generate
+from urs_core.decoding.decode import decode
+from urs_core.decoding.stepper import LocalStepper
 from urs_core.policies.simple import RandomPolicy
-from urs_core.stepper import LocalStepper
-from urs_core.variants import variant
+from urs_core.problem.generate import generate
+from urs_core.problem.variants import variant
 
 EDITS = [
     "demands.zero_()",

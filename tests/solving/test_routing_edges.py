@@ -4,8 +4,8 @@ import re
 
 import pytest
 
-from masksynth.checking import route_lengths
 from masksynth.formats.instances import instance_from_data
+from masksynth.specs.checking import route_lengths
 
 
 def on_a_line(variant, *places, **data):

@@ -10,9 +10,9 @@ from masksynth.solving import solver, tasks
 from masksynth.solving.servable import refuse_unservable
 from tests.support.cli import masksynth
 from tests.support.instance_files import ATSP, CVRP, CVRP_SOLUTION, JSON, SOLOMON, write
-from urs_core.generate import generate
 from urs_core.improve import Improvement
-from urs_core.variants import variant
+from urs_core.problem.generate import generate
+from urs_core.problem.variants import variant
 
 CROSS = {
     "variant": "cvrp",

@@ -3,7 +3,7 @@ import torch
 
 from masksynth.errors import InputError
 from masksynth.specs import load_spec
-from masksynth.ties import is_exact, nudged
+from masksynth.specs.ties import is_exact, nudged
 from tests.support.spec_files import VOLUME, VOLUME_CHECK
 
 ON_A_LINE = """

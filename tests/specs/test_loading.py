@@ -11,7 +11,7 @@ from masksynth.errors import InputError
 from masksynth.specs import Spec, load_spec, packaged_specs, spec_for
 from masksynth.specs.schema import AttributeEntry, SpecFile
 from tests.support.spec_files import VOLUME, VOLUME_CHECK
-from urs_core.variants import TRAINING_VARIANTS, variant
+from urs_core.problem.variants import TRAINING_VARIANTS, variant
 
 SAMPLES = Path(__file__).parent / "samples"
 FIVE_NODES = {

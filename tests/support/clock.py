@@ -2,7 +2,7 @@
 
 import pytest
 
-from masksynth.pareto import improvement, neighbours
+from masksynth.solving.pareto import improvement, neighbours
 from urs_core import improve
 from urs_core.improve import bundles, partition, reorder, schedule, search
 

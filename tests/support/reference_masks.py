@@ -1,6 +1,6 @@
 """A hand-written exact mask for any built-in problem, as a fixture."""
 
-from urs_core.stepper import LocalStepper
+from urs_core.decoding.stepper import LocalStepper
 
 EPS = 1e-6
 

@@ -2,11 +2,11 @@
 
 import math
 
-from masksynth.checking import builtin_check
+from masksynth.specs.checking import builtin_check
 from tests.support.reference_masks import reference_mask
-from urs_core.generate import generate
-from urs_core.problem import Task
-from urs_core.variants import variant
+from urs_core.decoding.task import Task
+from urs_core.problem.generate import generate
+from urs_core.problem.variants import variant
 
 
 def task_of(name, rule=None):

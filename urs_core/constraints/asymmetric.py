@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 from urs_core.constraints.base import Constraint
-from urs_core.draft import GRID, Draft
+from urs_core.instances.draft import GRID, Draft
 
 _RESOLUTION = 10**6
 

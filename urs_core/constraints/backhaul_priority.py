@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from urs_core.arguments import PER_ROW, Argument
 from urs_core.constraints.backhauls import PICKUPS
 from urs_core.constraints.base import Constraint
+from urs_core.tours.arguments import PER_ROW, Argument
 
 
 class BackhaulPriority(Constraint):

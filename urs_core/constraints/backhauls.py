@@ -5,11 +5,11 @@ from collections.abc import Iterator
 import torch
 from torch import Tensor
 
-from urs_core.arguments import PER_ROW, Argument
 from urs_core.constraints.capacity import PICKUP_AMOUNT, Capacity
-from urs_core.draft import Draft
-from urs_core.instance import Instances
-from urs_core.state import Running, State
+from urs_core.instances.batch import Instances
+from urs_core.instances.draft import Draft
+from urs_core.tours.arguments import PER_ROW, Argument
+from urs_core.tours.state import Running, State
 
 
 def _pickups_after(state: State, nodes: Tensor) -> Tensor:

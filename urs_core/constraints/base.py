@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING, ClassVar
 import torch
 from torch import Tensor
 
-from urs_core.arguments import Argument
-from urs_core.draft import Draft
-from urs_core.fields import Field
-from urs_core.instance import Instances
-from urs_core.state import Running, State
+from urs_core.instances.batch import Instances
+from urs_core.instances.draft import Draft
+from urs_core.instances.fields import Field
+from urs_core.tours.arguments import Argument
+from urs_core.tours.state import Running, State
 
 if TYPE_CHECKING:
-    from urs_core.problem import Problem
+    from urs_core.problem.problem import Problem
 
 SLACK = 1e-6  # how far a real-valued limit may be passed by rounding alone
 

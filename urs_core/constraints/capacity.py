@@ -6,12 +6,12 @@ from typing import ClassVar
 import torch
 from torch import Tensor
 
-from urs_core.arguments import PER_NODE, PER_ROW, Argument, from_field
 from urs_core.constraints.base import SLACK, Constraint, Gauge, is_customer, share
-from urs_core.draft import Draft
-from urs_core.fields import Field
-from urs_core.instance import Instances
-from urs_core.state import Running, State
+from urs_core.instances.batch import Instances
+from urs_core.instances.draft import Draft
+from urs_core.instances.fields import Field
+from urs_core.tours.arguments import PER_NODE, PER_ROW, Argument, from_field
+from urs_core.tours.state import Running, State
 
 _DELIVERED: Running = Running(lambda state, nodes: state[_DELIVERED] + state.at("demand", nodes))
 

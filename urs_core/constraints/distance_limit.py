@@ -5,12 +5,12 @@ from collections.abc import Iterator
 import torch
 from torch import Tensor
 
-from urs_core.arguments import PER_NODE, PER_ROW, Argument, from_field
 from urs_core.constraints.base import SLACK, Constraint, out_and_back
 from urs_core.constraints.visits import LENGTH, distance_arguments, length_argument
-from urs_core.draft import Draft
-from urs_core.fields import Field
-from urs_core.instance import Instances
+from urs_core.instances.batch import Instances
+from urs_core.instances.draft import Draft
+from urs_core.instances.fields import Field
+from urs_core.tours.arguments import PER_NODE, PER_ROW, Argument, from_field
 
 USUAL_SIZES_FROM = 20  # fewer nodes have fewer short cuts, so asymmetric limits must widen
 TOUR_LENGTH_BY_SIZE: dict[int, float] = {20: 2, 50: 3, 100: 4}  # about half a full tour

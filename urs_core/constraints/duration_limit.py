@@ -4,14 +4,14 @@ from collections.abc import Iterator
 
 from torch import Tensor
 
-from urs_core.arguments import PER_ROW, Argument, from_field, from_running
 from urs_core.constraints.base import SLACK, Constraint, out_and_back
 from urs_core.constraints.durations import time_field, travel_arguments, travel_times
 from urs_core.constraints.time_windows import SERVICE_ARGUMENT, SERVICE_FIELD
-from urs_core.draft import Draft
-from urs_core.fields import Field
-from urs_core.instance import Instances
-from urs_core.state import Running, State
+from urs_core.instances.batch import Instances
+from urs_core.instances.draft import Draft
+from urs_core.instances.fields import Field
+from urs_core.tours.arguments import PER_ROW, Argument, from_field, from_running
+from urs_core.tours.state import Running, State
 
 
 def _duration_after(state: State, nodes: Tensor) -> Tensor:

@@ -5,16 +5,16 @@ from typing import TYPE_CHECKING
 
 from torch import Tensor
 
-from urs_core.arguments import PER_NODE, Argument
 from urs_core.constraints.asymmetric import shortest_paths
 from urs_core.constraints.base import Constraint
 from urs_core.constraints.visits import distance_arguments
-from urs_core.draft import Draft
-from urs_core.fields import Field
-from urs_core.state import State
+from urs_core.instances.draft import Draft
+from urs_core.instances.fields import Field
+from urs_core.tours.arguments import PER_NODE, Argument
+from urs_core.tours.state import State
 
 if TYPE_CHECKING:
-    from urs_core.problem import Problem
+    from urs_core.problem.problem import Problem
 
 
 def time_field(problem: "Problem") -> str:

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from urs_core.arguments import PER_ROW, Argument
 from urs_core.constraints.base import Constraint
+from urs_core.tours.arguments import PER_ROW, Argument
 
 
 class OneRoute(Constraint):

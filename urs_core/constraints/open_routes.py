@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from torch import Tensor
 
 from urs_core.constraints.base import Constraint, is_customer
-from urs_core.instance import Instances
+from urs_core.instances.batch import Instances
 
 
 class OpenRoutes(Constraint):

@@ -4,14 +4,14 @@ from collections.abc import Iterator
 
 from torch import Tensor
 
-from urs_core.arguments import PER_NODE, Argument, from_field
 from urs_core.constraints.base import Constraint, Gauge, is_customer, share
 from urs_core.constraints.visits import LENGTH
-from urs_core.draft import Draft
-from urs_core.fields import Field
-from urs_core.instance import Instances
-from urs_core.state import State
-from urs_core.tours import visited_by
+from urs_core.instances.batch import Instances
+from urs_core.instances.draft import Draft
+from urs_core.instances.fields import Field
+from urs_core.tours.arguments import PER_NODE, Argument, from_field
+from urs_core.tours.padded import visited_by
+from urs_core.tours.state import State
 
 
 def _budget_left(state: State) -> Tensor:

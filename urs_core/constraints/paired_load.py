@@ -6,11 +6,11 @@ from typing import ClassVar
 import torch
 from torch import Tensor
 
-from urs_core.arguments import Argument
 from urs_core.constraints.capacity import PICKUP_AMOUNT, Capacity
-from urs_core.draft import Draft
-from urs_core.instance import Instances
-from urs_core.state import Running
+from urs_core.instances.batch import Instances
+from urs_core.instances.draft import Draft
+from urs_core.tours.arguments import Argument
+from urs_core.tours.state import Running
 
 _ABOARD: Running = Running(lambda state, nodes: state[_ABOARD] - state.at("demand", nodes))
 

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 import torch
 from torch import Tensor
 
-from urs_core.arguments import PER_NODE, Argument, from_running
 from urs_core.constraints.base import Constraint
 from urs_core.constraints.visits import noted_at
-from urs_core.draft import Draft
-from urs_core.fields import Field
-from urs_core.instance import Instances
-from urs_core.state import Running, State
+from urs_core.instances.batch import Instances
+from urs_core.instances.draft import Draft
+from urs_core.instances.fields import Field
+from urs_core.tours.arguments import PER_NODE, Argument, from_running
+from urs_core.tours.state import Running, State
 
 _PICKUP, _DELIVERY = 0, 1
 

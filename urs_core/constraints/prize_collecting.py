@@ -4,14 +4,14 @@ from collections.abc import Iterator
 
 from torch import Tensor
 
-from urs_core.arguments import PER_NODE, PER_ROW, Argument, from_field, from_running
 from urs_core.constraints.base import Constraint, Gauge, is_customer, share
 from urs_core.constraints.distance_limit import TOUR_LENGTH_BY_SIZE
-from urs_core.draft import GRID, Draft
-from urs_core.fields import Field
-from urs_core.instance import Instances
-from urs_core.state import Running, State
-from urs_core.tours import visited_by
+from urs_core.instances.batch import Instances
+from urs_core.instances.draft import GRID, Draft
+from urs_core.instances.fields import Field
+from urs_core.tours.arguments import PER_NODE, PER_ROW, Argument, from_field, from_running
+from urs_core.tours.padded import visited_by
+from urs_core.tours.state import Running, State
 
 
 def _collected_after(state: State, nodes: Tensor) -> Tensor:

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from urs_core.constraints.base import Constraint
-from urs_core.draft import Draft
-from urs_core.fields import Field
+from urs_core.instances.draft import Draft
+from urs_core.instances.fields import Field
 
 
 class StochasticPrizes(Constraint):

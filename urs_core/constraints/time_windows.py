@@ -5,15 +5,15 @@ from collections.abc import Iterator
 import torch
 from torch import Tensor
 
-from urs_core.arguments import PER_NODE, PER_ROW, Argument, from_field, from_running
 from urs_core.constraints.base import SLACK, Constraint, out_and_back, share
 from urs_core.constraints.distance_limit import USUAL_SIZES_FROM
 from urs_core.constraints.durations import time_field, travel_arguments, travel_times
 from urs_core.constraints.visits import noted_at
-from urs_core.draft import Draft
-from urs_core.fields import Field
-from urs_core.instance import Instances
-from urs_core.state import Running, State
+from urs_core.instances.batch import Instances
+from urs_core.instances.draft import Draft
+from urs_core.instances.fields import Field
+from urs_core.tours.arguments import PER_NODE, PER_ROW, Argument, from_field, from_running
+from urs_core.tours.state import Running, State
 
 _OPENS, _CLOSES = 0, 1
 SERVICE_FIELD = Field("service_time", "node", "distance", "How long service takes.")

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from urs_core.arguments import PER_NODE, PER_ROW, Argument, from_field
 from urs_core.constraints.base import Constraint
-from urs_core.draft import Draft
-from urs_core.fields import Field
+from urs_core.instances.draft import Draft
+from urs_core.instances.fields import Field
+from urs_core.tours.arguments import PER_NODE, PER_ROW, Argument, from_field
 
 
 class UserAttributes(Constraint):

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 import torch
 from torch import Tensor
 
-from urs_core.arguments import PER_NODE, PER_ROW, Argument, from_field, from_running
 from urs_core.constraints.base import Constraint, is_customer
-from urs_core.draft import GRID, Draft
-from urs_core.fields import Field
-from urs_core.instance import Instances
-from urs_core.state import Running, State
+from urs_core.instances.batch import Instances
+from urs_core.instances.draft import GRID, Draft
+from urs_core.instances.fields import Field
+from urs_core.tours.arguments import PER_NODE, PER_ROW, Argument, from_field, from_running
+from urs_core.tours.state import Running, State
 
 
 def noted_at(record: Tensor, nodes: Tensor, values: Tensor) -> Tensor:

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 import torch
 
-from urs_core.construct import Solution
+from urs_core.decoding.construct import Solution
+from urs_core.decoding.policy import Policy
+from urs_core.decoding.task import Task
 from urs_core.improve.search import Search, cycle_collection_paused
-from urs_core.instance import Instance
-from urs_core.policies.base import Policy
-from urs_core.problem import Task
+from urs_core.instances.plain import Instance
 
 __all__ = ["Improvement", "improve"]
 

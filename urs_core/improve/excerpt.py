@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from operator import itemgetter
 
-from urs_core.instance import Instance
-from urs_core.problem import Problem
+from urs_core.instances.plain import Instance
+from urs_core.problem.problem import Problem
 
 FLEET_KEYS = ("max_vehicles", "max_vehicles_per_depot")
 

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from urs_core.instance import Instance
-from urs_core.problem import Problem
+from urs_core.instances.plain import Instance
+from urs_core.problem.problem import Problem
 
 Matrix = Sequence[Sequence[float]]
 

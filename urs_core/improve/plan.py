@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from urs_core.improve.network import Network
 from urs_core.improve.routes import Route
-from urs_core.instance import Routes
+from urs_core.instances.plain import Routes
 
 
 class Change(NamedTuple):

@@ -2,12 +2,12 @@
 
 import random
 
-from urs_core.construct import construct
+from urs_core.decoding.construct import construct
+from urs_core.decoding.policy import Policy
+from urs_core.decoding.task import Task
 from urs_core.improve.partition import Pool
 from urs_core.improve.plan import Change, Plan
 from urs_core.improve.routes import RouteBook
-from urs_core.policies.base import Policy
-from urs_core.problem import Task
 
 REGION_CUSTOMERS = (15, 45)
 LARGEST_REGION = 120

@@ -7,7 +7,7 @@ from operator import getitem, itemgetter
 from urs_core.improve.ceilings import Ceilings
 from urs_core.improve.excerpt import FLEET_KEYS, Excerpts
 from urs_core.improve.network import Network
-from urs_core.instance import Instance, Routes
+from urs_core.instances.plain import Instance, Routes
 
 Nodes = tuple[int, ...]
 # Added cost, the legs that receive the job's first and last node, and refusals so far.

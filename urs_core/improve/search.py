@@ -10,7 +10,9 @@ from functools import partial
 
 import numpy as np
 
-from urs_core.construct import Solution
+from urs_core.decoding.construct import Solution
+from urs_core.decoding.policy import Policy
+from urs_core.decoding.task import Task
 from urs_core.improve.bundles import find_bundles
 from urs_core.improve.exchange import Exchange
 from urs_core.improve.insertion import Inserter
@@ -23,9 +25,7 @@ from urs_core.improve.reorder import Reorder
 from urs_core.improve.reselect import Reselect
 from urs_core.improve.routes import Route, RouteBook
 from urs_core.improve.schedule import Move, Propose, cooling, play_round
-from urs_core.instance import Instance, Routes
-from urs_core.policies.base import Policy
-from urs_core.problem import Task
+from urs_core.instances.plain import Instance, Routes
 
 ROUND_SECONDS = 0.1
 FEWEST_ROUNDS = 20

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 
 from urs_core.constraints.base import share
-from urs_core.instance import Instances
+from urs_core.instances.batch import Instances
 
 SYMMETRIES = 8
 _SINKHORN_ROUNDS = 30

@@ -7,9 +7,9 @@ from typing import Any, ClassVar, NamedTuple
 import torch
 from torch import Tensor, nn
 
-from urs_core.decode import Rollouts
-from urs_core.policies.base import Policy, Scorer
-from urs_core.state import State
+from urs_core.decoding.decode import Rollouts
+from urs_core.decoding.policy import Policy, Scorer
+from urs_core.tours.state import State
 
 _TO_ONE = math.log(math.e - 1)  # where softplus is 1
 

@@ -6,8 +6,8 @@ import torch
 from torch import Tensor
 
 from urs_core.constraints.base import share
-from urs_core.policies.base import Observation, Scorer, exclusion
-from urs_core.state import State
+from urs_core.decoding.policy import Observation, Scorer, exclusion
+from urs_core.tours.state import State
 
 _DECISIVE = 100.0  # a gap in logits that sampling never bridges
 

@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 import torch
 
-from urs_core.generate import generate
-from urs_core.instance import Instances
-from urs_core.problem import Problem, Task
+from urs_core.decoding.task import Task
+from urs_core.instances.batch import Instances
+from urs_core.problem.generate import generate
+from urs_core.problem.problem import Problem
 from urs_core.training.recipe import Recipe
 
 

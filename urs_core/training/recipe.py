@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from urs_core.problem.variants import TRAINING_VARIANTS
 from urs_core.training.losses import LOSSES
-from urs_core.variants import TRAINING_VARIANTS
 
 _WARM_UP_STEPS = 100
 

@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 import torch
 
-from urs_core.decode import Trace, decode
+from urs_core.decoding.decode import Trace, decode
+from urs_core.decoding.task import Task
 from urs_core.policies.network import Network
 from urs_core.policies.registry import build_network
-from urs_core.problem import Task
 from urs_core.training import processes
 from urs_core.training.batches import Batch, draw_batch
 from urs_core.training.losses import LOSSES

@@ -5,11 +5,11 @@ import math
 import torch
 from torch import Tensor, nn
 
-from urs_core.policies.base import Observation, exclusion
+from urs_core.decoding.policy import Observation, exclusion
 from urs_core.policies.network import Refinement, attend, look_up, split_heads
 from urs_core.policies.pmsa.longest_route import LongestRoute
 from urs_core.policies.pmsa.settings import PMSASettings
-from urs_core.state import State
+from urs_core.tours.state import State
 
 
 class Decoder(nn.Module):

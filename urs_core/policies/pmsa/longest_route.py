@@ -6,7 +6,7 @@ from torch import Tensor
 from urs_core.constraints.base import share
 from urs_core.constraints.visits import LENGTH
 from urs_core.policies.network import look_up
-from urs_core.state import Running, State
+from urs_core.tours.state import Running, State
 
 
 def _longest_after(state: State, nodes: Tensor) -> Tensor:

@@ -6,15 +6,15 @@ import torch
 from torch import Tensor, nn
 
 from urs_core.constraints.base import is_customer, share
-from urs_core.decode import Rollouts
-from urs_core.objectives import two_objectives
-from urs_core.policies.base import Policy, Scorer
+from urs_core.decoding.decode import Rollouts
+from urs_core.decoding.policy import Policy, Scorer
 from urs_core.policies.geometry import SYMMETRIES, mirrored, over_maximum, unit_points
 from urs_core.policies.network import Lesson, Network, mixed_precision
 from urs_core.policies.pmsa.decoder import Decoder, PMSAScorer
 from urs_core.policies.pmsa.encoder import EncoderLayer, channel_feed_forward
 from urs_core.policies.pmsa.settings import PMSASettings
-from urs_core.state import State
+from urs_core.problem.objective import two_objectives
+from urs_core.tours.state import State
 
 _NODE_FEATURES = 4  # two points, or a point, a share of the capacity and a depot flag
 _EDGE_GAIN = 4.0  # distances are at most 1, and attention needs larger differences

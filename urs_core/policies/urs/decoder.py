@@ -8,13 +8,13 @@ from torch import Tensor, nn
 from urs_core.constraints.base import share
 from urs_core.constraints.durations import travel_times
 from urs_core.constraints.time_windows import CLOCK, working_day
-from urs_core.policies.base import Observation, exclusion
+from urs_core.decoding.policy import Observation, exclusion
 from urs_core.policies.network import Refinement, attend, feed_forward, look_up, split_heads
 from urs_core.policies.urs.encoder import gated_mean, weighted_values
 from urs_core.policies.urs.hypernetworks import BiasWeights, WeightGenerator
 from urs_core.policies.urs.representation import Representation
 from urs_core.policies.urs.settings import HEADS, URSSettings
-from urs_core.state import State
+from urs_core.tours.state import State
 
 
 class Decoder(nn.Module):

@@ -5,7 +5,7 @@ import math
 import torch
 from torch import Tensor, nn
 
-from urs_core.policies.base import Scorer
+from urs_core.decoding.policy import Scorer
 from urs_core.policies.network import Network, mixed_precision
 from urs_core.policies.urs.decoder import Decoder, URSScorer
 from urs_core.policies.urs.encoder import EncoderLayer
@@ -18,7 +18,7 @@ from urs_core.policies.urs.representation import (
     represent,
 )
 from urs_core.policies.urs.settings import URSSettings
-from urs_core.state import State
+from urs_core.tours.state import State
 
 
 class URS(Network):

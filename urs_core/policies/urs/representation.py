@@ -7,10 +7,10 @@ from torch import Tensor
 
 from urs_core.constraints.base import share
 from urs_core.constraints.pairs import partners
-from urs_core.instance import Instances
+from urs_core.instances.batch import Instances
 from urs_core.policies.geometry import balanced_costs, mirrored, over_maximum, unit_points
 from urs_core.policies.urs.settings import URSSettings
-from urs_core.problem import Problem
+from urs_core.problem.problem import Problem
 
 ATTRIBUTES = ("demand", "prize", "penalty", "window_open", "window_close", "service")
 NODE_TYPES = ("depot", "pickup", "delivery", "sub_routes", "open_route")

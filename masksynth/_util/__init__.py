@@ -1,0 +1,1 @@
+"""Helpers that know nothing of routing: text, tables, folders and devices."""

@@ -1,0 +1,107 @@
+"""Carrying out a plan. The coordinator owns every log and every budget, wherever runs happen."""
+
+import threading
+from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from dataclasses import dataclass
+from pathlib import Path
+
+from masksynth.errors import InputError
+from masksynth.experiments.plan import Plan, Slot
+from masksynth.experiments.results import summary_of
+from masksynth.llm.budget import Budget, Forecast
+from masksynth.llm.providers import REPLAY, parse_model
+from masksynth.llm.settings import Limits
+from masksynth.specs import Spec
+from masksynth.synthesis.loop import Job
+from masksynth.synthesis.records.events import EVENTS_FILE, Reply, RunRecord, read_run
+from masksynth.synthesis.records.ledger import FolderLedger, Ledger
+from masksynth.synthesis.records.summary import Summary
+from masksynth.synthesis.runs import check_resumable, write_results
+
+Execute = Callable[[Job, Ledger, threading.Event], None]
+
+
+@dataclass(frozen=True)
+class _Pending:
+    slot: Slot
+    ledger: FolderLedger
+
+
+class Coordinator:
+    def __init__(self, plan: Plan, specs: Mapping[str, Spec], folder: Path) -> None:
+        self._folder = folder
+        self._specs = specs
+        self._cancel = threading.Event()
+        self._halted: set[str] = set()  # models whose provider failed, or that ran out of money
+        self._finished: list[Summary] = []
+        self._pending: list[_Pending] = []
+        total = Budget(plan.total, shared=True)
+        forecasts = {each.label: Forecast(each.settings.price) for each in plan.contenders}
+        for slot in plan.slots():
+            settings = slot.contender.settings
+            ledger = FolderLedger(  # also for a finished run: it charges what was spent
+                folder / slot.path,
+                settings,
+                shared=total if parse_model(settings.llm).is_paid else None,
+                forecast=forecasts[slot.contender.label],
+            )
+            record = read_run(ledger.folder)
+            if record and record.replies:
+                check_resumable(slot.contender.label, record.start.settings, settings)
+            if record and _is_over(record, settings):
+                self._finished.append(summary_of(slot, write_results(ledger.folder)))
+            else:
+                self._pending.append(_Pending(slot, ledger))
+
+    @property
+    def pending(self) -> list[Slot]:
+        return [each.slot for each in self._pending]
+
+    def run(self, execute: Execute, jobs: int, on_run: Callable[[Summary], None]) -> None:
+        """Threads suffice: runs wait on providers, and candidates run in processes of their own."""
+        for summary in self._finished:
+            on_run(summary)
+        with ThreadPoolExecutor(jobs) as pool:
+            try:
+                futures = [pool.submit(self._run_one, each, execute) for each in self._pending]
+                for future in as_completed(futures):
+                    on_run(future.result())
+            finally:
+                self._cancel.set()
+                pool.shutdown(cancel_futures=True)
+
+    def _run_one(self, pending: _Pending, execute: Execute) -> Summary:
+        slot, ledger = pending.slot, pending.ledger
+        label = slot.contender.label
+        try:
+            if label not in self._halted:
+                spec = self._specs[slot.spec.name]
+                job = Job(label, spec, slot.seed, slot.contender.settings, _replayed(slot))
+                execute(job, ledger, self._cancel)
+        finally:
+            summary = summary_of(slot, write_results(ledger.folder))
+        if summary.stop in ("provider_failed", "total_budget"):
+            self._halted.add(label)
+        return summary
+
+
+def _is_over(record: RunRecord, limits: Limits) -> bool:
+    """A run that spent its budget goes on only if that budget has changed."""
+    stop = record.end.stop if record.end else None
+    if stop in Limits.model_fields:
+        return getattr(record.start.settings, stop) == getattr(limits, stop)
+    return stop in ("accepted", "exhausted")
+
+
+def _replayed(slot: Slot) -> tuple[Reply, ...]:
+    model = parse_model(slot.contender.settings.llm)
+    if model.provider != REPLAY:
+        return ()
+    source = Path(model.name)
+    if not source.is_dir():
+        raise InputError(f"{source}: no such folder to replay; check the path")
+    if not (source / EVENTS_FILE).is_file():  # a model's folder in a stored comparison
+        source = source / slot.spec.folder / slot.path.name
+    record = read_run(source)
+    return tuple(record.replies) if record else ()

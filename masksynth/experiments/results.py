@@ -1,0 +1,36 @@
+"""A comparison's runs, as they stand in its folder."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from masksynth.experiments.plan import Plan, Slot
+from masksynth.llm.providers import SEARCH, parse_model
+from masksynth.synthesis.records.events import RunRecord, read_run
+from masksynth.synthesis.records.summary import Summary, summarise
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """`runs` has one summary for each of the plan's slots, in their order."""
+
+    plan: Plan
+    folder: Path
+    runs: list[Summary]
+
+    def runs_of(self, llm: str, spec: str | None = None) -> list[Summary]:
+        return [run for run in self.runs if run.llm == llm and spec in (None, run.spec)]
+
+
+def read_comparison(plan: Plan, folder: Path) -> Comparison:
+    runs = [summary_of(slot, read_run(folder / slot.path)) for slot in plan.slots()]
+    return Comparison(plan, folder, runs)
+
+
+def summary_of(slot: Slot, record: RunRecord | None) -> Summary:
+    label, settings = slot.contender.label, slot.contender.settings
+    if record:
+        return summarise(record).model_copy(update={"llm": label})
+    strategy = SEARCH if parse_model(settings.llm).provider == SEARCH else settings.strategy
+    return Summary(
+        llm=label, spec=slot.spec.name, seed=slot.seed, strategy=strategy, stop="not_started"
+    )

@@ -1,0 +1,74 @@
+"""The most that a plan can spend, worked out without sending anything."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from masksynth.experiments.plan import Plan
+from masksynth.llm.budget import estimate_tokens
+from masksynth.llm.prices import MILLION, Usage
+from masksynth.llm.providers import parse_model
+from masksynth.llm.settings import Limits
+from masksynth.specs import Spec
+from masksynth.synthesis.prompts import Prompts
+from masksynth.synthesis.records.summary import total
+from masksynth.synthesis.settings import Settings
+
+_COUNTEREXAMPLE_TOKENS = 1000
+
+
+@dataclass(frozen=True)
+class WorstCase:
+    runs: int = 1
+    queries: int = 0
+    tokens: int = 0
+    cost_usd: float | None = 0.0  # None if a price is unknown
+
+    def within(self, limits: Limits) -> "WorstCase":
+        cost = self.cost_usd
+        return WorstCase(
+            self.runs,
+            int(_capped(self.queries, limits.max_queries)),
+            int(_capped(self.tokens, limits.max_tokens)),
+            None if cost is None else _capped(cost, limits.max_cost),
+        )
+
+
+def worst_run(spec: Spec, settings: Settings) -> WorstCase:
+    """Every query is made, with the longest prompt and the longest reply."""
+    if not parse_model(settings.llm).is_paid:
+        return WorstCase()
+    task = estimate_tokens(Prompts(spec, settings.templates).render("i1"))
+    # eoh shows up to two earlier replies, and no other strategy shows more than one.
+    shown = {"sample": 0, "eoh": 2}.get(settings.strategy, 1)
+    queries, reply = settings.max_queries, settings.reply_tokens
+    prompt = task + shown * (reply + _COUNTEREXAMPLE_TOKENS)
+    usage = Usage(input_tokens=queries * prompt, output_tokens=queries * reply)
+    price, cost = settings.price, None
+    if price:
+        dearest = max(price.input, price.output)
+        cost = min(price.of(usage), _capped(usage.total, settings.max_tokens) * dearest / MILLION)
+    return WorstCase(1, queries, usage.total, cost).within(settings)
+
+
+def worst_cases(plan: Plan) -> list[tuple[str | None, WorstCase]]:
+    """One for each model, and last, under None, that of the whole comparison."""
+    specs = [Spec.from_data(spec.data) for spec in plan.specs]
+    cases = {
+        each.label: _added([worst_run(spec, each.settings) for spec in specs] * plan.seeds)
+        for each in plan.contenders
+    }
+    labelled = [*cases.items(), (None, _added(list(cases.values())))]
+    return [(label, case.within(plan.total)) for label, case in labelled]
+
+
+def _added(cases: Sequence[WorstCase]) -> WorstCase:
+    return WorstCase(
+        sum(case.runs for case in cases),
+        sum(case.queries for case in cases),
+        sum(case.tokens for case in cases),
+        total(case.cost_usd for case in cases),
+    )
+
+
+def _capped(amount: float, limit: float | None) -> float:
+    return amount if limit is None else min(amount, limit)

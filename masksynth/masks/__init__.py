@@ -1,0 +1,1 @@
+"""A mask's source code, and the cache of accepted masks."""

@@ -1,0 +1,227 @@
+"""From a model's reply, however untidy, to one module of code. Nothing here runs that code."""
+
+import ast
+import hashlib
+import re
+import textwrap
+from collections.abc import Iterable, Sequence
+
+from masksynth.sandbox.functions import FUNCTION_NAME
+
+MAX_IDEA_CHARACTERS = 300
+
+_THINKING = "(?:think|thinking|reasoning)"
+_DEFINES_MASK = re.compile(rf"^[ \t]*def[ \t]+{FUNCTION_NAME}\b", re.M)
+_FENCE = re.compile(r"`{3,}|(?<!~)~{3,}+(?=\w*+[ \t]*+$)", re.M)
+_LANGUAGE = re.compile(
+    r"\A[ \t]*(?:[\w+-]*[ \t]*\n|(?:python3?|py)\b(?:[ \t]+\w+=.*\n)?[ \t]*)", re.I
+)
+_STARTS_STATEMENT = re.compile(r"def \w+|import \w+[\w., ]*(#.*)?$|from [\w.]+ import|@\w|\w+ *=")
+_Definition = ast.FunctionDef | ast.Import | ast.ImportFrom | ast.Assign | ast.AnnAssign
+
+
+def without_drafts(reply: str) -> str:
+    """The reply after the model's thinking, whose opening or closing tag may be missing."""
+    text = re.split(rf"</{_THINKING}>", re.sub(r"\r\n?", "\n", reply), flags=re.I)[-1]
+    return re.split(rf"<{_THINKING}>", text, flags=re.I)[0].strip("\n\ufeff")
+
+
+def code_blocks(text: str) -> list[str]:
+    """The fenced blocks of `text`, dedented. The last may lack its closing fence."""
+    blocks = (textwrap.dedent(_LANGUAGE.sub("", block)) for block in _FENCE.split(text)[1::2])
+    return [block.strip("\n").rstrip() for block in blocks if block.strip()]
+
+
+def extract_code(text: str, argument_names: Sequence[str] = ()) -> str | None:
+    """The last mask in `text` with the imports and helpers it needs, but no usage example.
+
+    Code that does not parse is returned as it is, for the judge to name the error. A bare
+    function body gets a signature from those of `argument_names` that it reads.
+    """
+    blocks = code_blocks(text)
+    if not any(map(_DEFINES_MASK.search, blocks)):
+        blocks.append(_unfenced_code(_FENCE.sub("\n", text)))
+    versions = [block for block in blocks if _DEFINES_MASK.search(block)]
+    versions = versions or [*filter(None, (_as_function(b, argument_names) for b in blocks))]
+    if not versions:
+        return None
+    final = next((code for code in reversed(versions) if not _is_stub(code)), versions[-1])
+    return _assembled(final, [block for block in blocks if block is not final])
+
+
+def extract_idea(text: str) -> str:
+    """The sentence marked "Idea:", else the first line of prose before any code."""
+    marked = re.search(r"^[^\w\n]{0,8}idea[*_ ]*:[*_\s]*(.+)", text, re.I | re.M)
+    prose = re.split(r"```|^(?:def|import) ", text, maxsplit=1, flags=re.M)[0].strip()
+    idea = marked[1] if marked else prose.partition("\n")[0]
+    return idea.strip(" {}")[:MAX_IDEA_CHARACTERS]
+
+
+def parses(code: str) -> bool:
+    return _parse(code) is not None
+
+
+def compact(code: str) -> str:
+    """`code` without comments, docstrings and annotations, which cost tokens and do nothing."""
+    tree = _parse(code)
+    if tree is None:
+        return code.strip()
+    for node in ast.walk(tree):
+        if isinstance(node, ast.arg):
+            node.annotation = None
+        elif isinstance(node, ast.FunctionDef):
+            node.returns = None
+            node.body = _without_docstring(node.body) or node.body
+    try:
+        return ast.unparse(tree)
+    except (RecursionError, ValueError):
+        return code.strip()
+
+
+def fingerprint(code: str) -> str:
+    """The same for code that differs only in layout and comments."""
+    return hashlib.sha256(compact(code).encode(errors="replace")).hexdigest()
+
+
+def _parse(code: str) -> ast.Module | None:
+    try:
+        return ast.parse(code)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return None
+
+
+def _without_docstring(body: list[ast.stmt]) -> list[ast.stmt]:
+    return [s for s in body if not (isinstance(s, ast.Expr) and isinstance(s.value, ast.Constant))]
+
+
+def _unfenced_code(text: str) -> str:
+    """The lines of `text` that begin or continue a statement."""
+    if definition := _DEFINES_MASK.search(text):
+        text = re.sub(rf"(?m)^{definition[0].partition('def')[0]}", "", text)
+    lines, inside = [], False
+    for line in text.split("\n"):
+        continues = not line or line[0] in " \t)]#"
+        inside = bool(_STARTS_STATEMENT.match(line)) or (inside and continues)
+        if inside:
+            lines.append(line)
+    return "\n".join(lines).strip()
+
+
+def _as_function(block: str, argument_names: Sequence[str]) -> str | None:
+    """A whole function, if `block` is the body of one."""
+    tree = _parse(block)
+    if tree is None or not any(isinstance(statement, ast.Return) for statement in tree.body):
+        return None
+    read = _names_read(tree.body)
+    signature = ", ".join(name for name in argument_names if name in read)
+    return (
+        f"def {FUNCTION_NAME}({signature}):\n{textwrap.indent(block, '    ')}"
+        if signature
+        else None
+    )
+
+
+def _is_stub(code: str) -> bool:
+    """Whether `code` only quotes the template."""
+    tree = _parse(code)
+    mask = _last_mask(tree) if tree else None
+    return mask is not None and all(
+        isinstance(statement, ast.Pass)
+        or getattr(getattr(statement, "value", None), "id", "") == "mask"
+        for statement in _without_docstring(mask.body)
+    )
+
+
+def _last_mask(tree: ast.Module) -> ast.FunctionDef | None:
+    masks = [s for s in tree.body if isinstance(s, ast.FunctionDef) and s.name == FUNCTION_NAME]
+    return masks[-1] if masks else None
+
+
+def _assembled(block: str, other_blocks: Sequence[str]) -> str:
+    tree = _parse(block)
+    mask = _last_mask(tree) if tree else None
+    if tree is None or mask is None:
+        return block + "\n"
+    # What precedes the mask in its own block stays, for the sandbox to pass or refuse.
+    position = tree.body.index(mask)
+    read = _names_read(tree.body)
+    kept = [s for s in tree.body[:position] if not (_is_example(s) or _is_idle_import(s, read))]
+    kept.append(mask)
+    lines = block.split("\n")
+    offered = [pair for code in other_blocks for pair in _statements(code)]
+    offered += [(statement, _source(lines, statement)) for statement in tree.body[position + 1 :]]
+    parts = [*_needed(kept, offered), *(_source(lines, statement) for statement in kept)]
+    if "torch" not in _names_bound(kept):
+        parts.insert(0, "import torch")
+    imports = dict.fromkeys(part for part in parts if part.startswith(("import ", "from ")))
+    return "\n\n\n".join(["\n".join(imports), *(p for p in parts if p not in imports)]) + "\n"
+
+
+def _statements(code: str) -> list[tuple[ast.stmt, str]]:
+    tree, lines = _parse(code), code.split("\n")
+    return [(statement, _source(lines, statement)) for statement in tree.body] if tree else []
+
+
+def _needed(kept: Sequence[ast.stmt], offered: Sequence[tuple[ast.stmt, str]]) -> list[str]:
+    """The source of those offered definitions that `kept` reads, directly or through others."""
+    unused = {name: pair for pair in offered for name in _names_bound([pair[0]])}
+    needed: set[ast.stmt] = set()
+    own, wanted = _names_bound(kept), _names_read(kept)
+    while wanted:
+        name = wanted.pop()
+        if name in unused and name not in own:
+            statement, _ = unused.pop(name)
+            needed.add(statement)
+            wanted |= _names_read([statement])
+    return [source for statement, source in offered if statement in needed]
+
+
+def _is_example(statement: ast.stmt) -> bool:
+    return FUNCTION_NAME in _names_bound([statement]) | _names_read([statement])
+
+
+def _is_idle_import(statement: ast.stmt, read: set[str]) -> bool:
+    """Models import these from habit, and should not be refused for one that they never use."""
+    if isinstance(statement, ast.Import):
+        modules = {alias.name for alias in statement.names}
+    elif isinstance(statement, ast.ImportFrom):
+        modules = {statement.module or ""}
+    else:
+        return False
+    return modules <= {"numpy", "math", "typing"} and not _names_bound([statement]) & read
+
+
+def _source(lines: Sequence[str], statement: ast.stmt) -> str:
+    """The statement as it was written, comments included."""
+    first = min(node.lineno for node in [statement, *getattr(statement, "decorator_list", [])])
+    return "\n".join(lines[first - 1 : statement.end_lineno])
+
+
+def _names_bound(statements: Iterable[ast.stmt]) -> set[str]:
+    names = set()
+    for statement in statements:
+        if not isinstance(statement, _Definition):
+            continue
+        if isinstance(statement, ast.FunctionDef):
+            names.add(statement.name)
+        elif isinstance(statement, ast.Import | ast.ImportFrom):
+            names |= {alias.asname or alias.name.split(".")[0] for alias in statement.names}
+        else:
+            names |= _names(statement, ast.Store)
+    return names
+
+
+def _names_read(statements: Iterable[ast.stmt]) -> set[str]:
+    """The names that `statements` take from outside. A function's own are left out."""
+    names: set[str] = set()
+    for statement in statements:
+        own: set[str] = set()
+        if isinstance(statement, ast.FunctionDef):
+            parameters = {node.arg for node in ast.walk(statement) if isinstance(node, ast.arg)}
+            own = parameters | _names(statement, ast.Store)
+        names |= _names(statement, ast.Load) - own
+    return names
+
+
+def _names(tree: ast.AST, use: type[ast.expr_context]) -> set[str]:
+    return {n.id for n in ast.walk(tree) if isinstance(n, ast.Name) and isinstance(n.ctx, use)}

@@ -1,0 +1,64 @@
+"""The checked solutions that no other beats in both objectives."""
+
+from bisect import bisect_left, bisect_right
+from dataclasses import dataclass
+from itertools import chain, pairwise
+from math import fsum
+
+from masksynth.checkers.common import Matrix
+from urs_core.decoding.task import Task
+from urs_core.instances.plain import Instance, Routes
+
+Point = tuple[float, float]
+
+
+@dataclass(frozen=True)
+class Member:
+    objectives: Point
+    routes: Routes
+
+
+class Archive:
+    """`members` rise in the first objective and fall in the second."""
+
+    def __init__(self, task: Task, instance: Instance) -> None:
+        self.task, self.instance = task, instance
+        self.members: list[Member] = []
+        self._closed = not task.problem.has("open_routes")
+
+    def objectives(self, routes: Routes) -> Point:
+        """Sums are exact, so that a route and its mirror image never count as a trade-off."""
+        legs = [self._legs(route, self.instance["distance_matrix"]) for route in routes]
+        total = fsum(chain.from_iterable(legs))
+        if not self.task.problem.has("second_cost"):
+            return total, max(map(fsum, legs))
+        second = self.instance["distance_matrix_2"]
+        return total, fsum(chain.from_iterable(self._legs(route, second) for route in routes))
+
+    def wants(self, point: Point) -> bool:
+        """Whether no member is as good in both objectives."""
+        place = bisect_right(self.members, point[0], key=_first)
+        return place == 0 or point[1] < self.members[place - 1].objectives[1]
+
+    def offer(self, routes: Routes) -> Member | None:
+        """Add the solution if it is wanted and the checker passes it."""
+        point = self.objectives(routes)
+        if not self.wants(point) or self.task.check(self.instance, routes):
+            return None
+        start = stop = bisect_left(self.members, point[0], key=_first)
+        while stop < len(self.members) and self.members[stop].objectives[1] >= point[1]:
+            stop += 1
+        self.members[start:stop] = [member := Member(point, routes)]
+        return member
+
+    def holds(self, member: Member) -> bool:
+        place = bisect_left(self.members, member.objectives[0], key=_first)
+        return place < len(self.members) and self.members[place] is member
+
+    def _legs(self, route: list[int], costs: Matrix) -> list[float]:
+        stops = route + route[:1] if self._closed else route
+        return [costs[a][b] for a, b in pairwise(stops)]
+
+
+def _first(member: Member) -> float:
+    return member.objectives[0]

@@ -1,0 +1,155 @@
+"""From instances to fronts: find the mask, decode each weight, then improve."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from masksynth._util.devices import chosen_device
+from masksynth.errors import InputError, NoMaskError
+from masksynth.formats.instances import InstanceFile
+from masksynth.formats.rounding import Rounding
+from masksynth.solving import DEFAULT_TIME_LIMIT
+from masksynth.solving.inputs import InstanceSource, check_time_limit, open_weights, spec_of
+from masksynth.solving.pareto import DEFAULT_WEIGHTS, MOST_WEIGHTS
+from masksynth.solving.pareto.archive import Archive, Point
+from masksynth.solving.pareto.decoding import affordable_weights, decode_weights, even_weights
+from masksynth.solving.pareto.front import Front
+from masksynth.solving.pareto.improvement import improve_front
+from masksynth.solving.pareto.inputs import open_each
+from masksynth.solving.result import DEAD_END
+from masksynth.solving.servable import refuse_unservable_by_user_rule
+from masksynth.solving.tasks import Tasks
+from masksynth.specs import Spec, load_spec
+from urs_core.decoding.construct import construct
+from urs_core.decoding.task import Task
+from urs_core.instances.plain import Routes
+from urs_core.policies.pmsa import PMSA
+from urs_core.problem.variants import variant
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A front before improvement. `best_per_weight` is what the literature scores."""
+
+    file: InstanceFile
+    archive: Archive
+    best_per_weight: list[Point]
+    nearest_miss: Routes | None
+    notes: tuple[str, ...]
+
+
+class FrontSolver:
+    """Keeps the masks from one instance to the next. Use it in a `with` block."""
+
+    def __init__(
+        self,
+        spec: Spec | None = None,
+        *,
+        weights: int = DEFAULT_WEIGHTS,
+        augment: bool = False,
+        model: str | Path | None = None,
+        device: str = "auto",
+        seed: int = 0,
+        report: Callable[[str], None] = lambda text: None,
+    ) -> None:
+        if not 1 <= weights <= MOST_WEIGHTS:
+            raise InputError(f"weights is {weights}; give a number from 1 to {MOST_WEIGHTS}")
+        self._device = chosen_device(device)
+        self._spec, self._weights, self._augment = spec, weights, augment
+        self._model, self._seed = model, seed
+        self._tasks = Tasks(None, report)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._tasks.close()
+
+    def solve(self, file: InstanceFile, time_limit: float) -> Front:
+        check_time_limit(time_limit)
+        try:
+            return self.improve(self.construct(file), time_limit)
+        except NoMaskError as failure:
+            return Front(file, (), (str(failure),), file.notes)
+
+    def prepare(self, file: InstanceFile) -> tuple[Task, PMSA]:
+        """The file's task and network. The first call may search for a mask."""
+        network = self._network(file.problem.has("second_cost"))
+        return self._tasks.get(spec_of(file, self._spec), file.euclidean), network
+
+    def construct(self, file: InstanceFile) -> Draft:
+        two_costs, notes = file.problem.has("second_cost"), file.notes
+        task, network = self.prepare(file)
+        archive = Archive(task, file.instance)
+        count = min(self._weights, affordable_weights(len(file.instance["distance_matrix"])))
+        if count < self._weights:
+            notes += (f"an instance of this size gets {count} weights, not {self._weights}",)
+        views = (64 if two_costs else 8) if self._augment else 1
+        best, miss = decode_weights(
+            archive, network, even_weights(count), views, self._seed, self._device
+        )
+        if not two_costs and (file.problem != variant("bicvrp") or not archive.members):
+            # PMSA has seen only capacities. URS knows the other rules, and finds short totals.
+            policy = open_weights("urs", self._device)
+            [found] = construct(task, policy, [file.instance], seed=self._seed, device=self._device)
+            for solution in found:
+                archive.offer(solution.routes)
+            miss = found[0].routes if found else miss
+        return Draft(file, archive, best, miss, notes)
+
+    def improve(self, draft: Draft, time_limit: float) -> Front:
+        """Ctrl-C gives the front so far, marked as interrupted."""
+        file, archive, miss = draft.file, draft.archive, draft.nearest_miss
+        if not archive.members:
+            refuse_unservable_by_user_rule(file, spec_of(file, self._spec))
+        interrupted = False
+        try:
+            if time_limit > 0:
+                improve_front(archive, miss, time_limit, self._seed)
+        except KeyboardInterrupt:
+            interrupted = True
+        violations = []
+        if not archive.members:
+            violations = archive.task.check(file.instance, miss) if miss else [DEAD_END]
+        return Front(file, tuple(archive.members), tuple(violations), draft.notes, interrupted)
+
+    def _network(self, two_costs: bool) -> PMSA:
+        shipped = "pmsa-bitsp" if two_costs else "pmsa-bicvrp"
+        network = open_weights(self._model or shipped, self._device)
+        if not isinstance(network, PMSA) or network.settings.two_costs != two_costs:
+            raise InputError(f"{self._model}: this problem needs weights trained as {shipped}")
+        return network
+
+
+def pareto_front(
+    instance: InstanceSource | Sequence[InstanceSource],
+    spec: str | Path | Spec | None = None,
+    *,
+    weights: int = DEFAULT_WEIGHTS,
+    augment: bool = False,
+    time_limit: float = DEFAULT_TIME_LIMIT,
+    model: str | Path | None = None,
+    rounding: Rounding | str | None = None,
+    device: str = "auto",
+    seed: int = 0,
+) -> Front:
+    """The front of one instance: a file, the object that a JSON file holds, or two TSP files.
+
+    The objectives are a Bi-TSP's two costs, or else the total length and the longest route.
+    `weights` is how many trade-offs are decoded, and `time_limit` the seconds of improvement.
+    Raises InputError for bad input, which includes an instance with only one objective.
+    """
+    spec = None if spec is None else load_spec(spec)
+    sources = [instance] if isinstance(instance, str | Path | Mapping) else instance
+    files = []
+    for _, opened in open_each(sources, spec, rounding):
+        if isinstance(opened, InputError):
+            raise opened
+        files.append(opened)
+    if len(files) != 1:
+        raise InputError(f"these are {len(files)} instances; give one, or a Bi-TSP's two files")
+    with FrontSolver(
+        spec, weights=weights, augment=augment, model=model, device=device, seed=seed
+    ) as solver:
+        return solver.solve(files[0], time_limit)

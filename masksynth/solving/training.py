@@ -1,0 +1,113 @@
+"""Training a policy under synthesised masks."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import torch
+from pydantic import TypeAdapter, ValidationError
+
+from masksynth._util.devices import chosen_device
+from masksynth.errors import InputError
+from masksynth.formats.text import suggestion
+from masksynth.sandbox import accepted_stepper
+from masksynth.specs import load_spec
+from masksynth.synthesis.accepted import mask_for
+from urs_core.decoding.task import Task
+from urs_core.policies.registry import NETWORKS
+from urs_core.training import processes
+from urs_core.training.recipe import PRESETS, Recipe
+from urs_core.training.trainer import CHECKPOINT, WEIGHTS, Step, Trainer
+from urs_core.weights import weights_path
+from urs_core.weights.files import read_tensors
+
+
+def train(
+    out: str | Path,
+    preset: str | None = None,
+    changes: Mapping[str, Any] | None = None,
+    *,
+    start_from: str | Path | None = None,
+    resume: bool = False,
+    device: str = "auto",
+    on_step: Callable[[Step], None] = lambda step: None,
+) -> Path:
+    """Train in the folder `out`, and return the weights file.
+
+    `changes` sets fields of the recipe or of the network's settings, by name. A resumed run keeps
+    its own recipe in place of `preset`, and one that starts from weights keeps their network.
+    """
+    folder = Path(out)
+    source = None if start_from is None else weights_path(start_from)
+    if (folder / CHECKPOINT).exists() != resume:
+        raise InputError(
+            f"{folder}: holds no checkpoint to resume; name the run's folder with --out"
+            if resume
+            else f"{folder}: holds an earlier run; add --resume, or choose another --out"
+        )
+    chosen = chosen_device(device)
+    stored = folder / CHECKPOINT if resume else source
+    try:
+        recipe = _changed(_base_recipe(preset, stored, resume, chosen), changes or {}, stored)
+    except ValueError as error:
+        raise InputError(str(error)) from error
+    tasks = {name: task_for(name) for name in recipe.problems}
+    _refuse_misfits(recipe, tasks)
+    with processes.joined(chosen) as own_device:
+        Trainer(recipe, folder, own_device, source).train(tasks, on_step)
+    return folder / WEIGHTS
+
+
+def task_for(spec_name: str) -> Task:
+    """A spec with its accepted mask, from the cache or else by search."""
+    spec = load_spec(spec_name)
+    mask = accepted_stepper(mask_for(spec), spec.problem)
+    return Task(spec.problem, mask, spec.check, spec.draw if spec.problem.custom else None)
+
+
+def _base_recipe(
+    preset: str | None, stored: Path | None, resume: bool, device: torch.device
+) -> Recipe:
+    if preset is not None and preset not in PRESETS:
+        raise InputError(f"--preset: no preset '{preset}'; use one of {', '.join(PRESETS)}")
+    recipe = PRESETS[preset or ("urs" if device.type == "cuda" else "urs-cpu")]
+    if stored is None:
+        return recipe
+    if not stored.is_file():
+        raise InputError(f"{stored}: no such file; --from takes weights that training wrote")
+    _, card = read_tensors(stored)
+    if resume or (preset is None and card["network"] != recipe.network):
+        recipe = Recipe(**card["recipe"])
+    return Recipe(**asdict(recipe) | {"network": card["network"], "settings": card["settings"]})
+
+
+def _changed(recipe: Recipe, changes: Mapping[str, Any], stored: Path | None) -> Recipe:
+    values = asdict(recipe)
+    kind = NETWORKS[recipe.network].Settings
+    settings = asdict(kind(**values.pop("settings")))
+    known = (values.keys() - {"network"}) | settings.keys()
+    if changes.keys() & {"steps", "minutes"}:
+        values |= {"steps": None, "minutes": None}  # a new length replaces the old one
+    for name, value in changes.items():
+        if name not in known:
+            raise InputError(f"--set: no setting '{name}'{suggestion(name, known)}")
+        if stored and name in settings and value != settings[name]:
+            raise InputError(f"--set {name}: the network in {stored} cannot be changed")
+        (settings if name in settings else values)[name] = value
+    try:
+        settings = asdict(TypeAdapter(kind).validate_python(settings))
+        return TypeAdapter(Recipe).validate_python(values | {"settings": settings})
+    except ValidationError as error:
+        fault = error.errors()[0]
+        where = "".join(f" {name}" for name in fault["loc"][:1])
+        raise InputError(f"--set{where}: {fault['msg']}") from error
+
+
+def _refuse_misfits(recipe: Recipe, tasks: Mapping[str, Task]) -> None:
+    if recipe.network != "pmsa":
+        return
+    needed = "second_cost" if recipe.settings["two_costs"] else "fleet"
+    for name, task in tasks.items():
+        if not task.problem.has(needed):
+            raise InputError(f"--spec {name}: lacks the two objectives that this preset trades")

@@ -1,0 +1,1 @@
+"""One run: prompts, proposers and search, with its records and its report."""

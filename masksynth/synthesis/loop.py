@@ -1,0 +1,162 @@
+"""The propose-and-judge loop: one spec, one seed, one proposer, until a mask or the budget."""
+
+import functools
+import platform
+import random
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing
+from dataclasses import dataclass
+from importlib.metadata import version
+
+from masksynth.errors import ProviderError
+from masksynth.judge import Judge, Verdict
+from masksynth.llm.providers import SEARCH, connect, parse_model
+from masksynth.masks import source
+from masksynth.sandbox import Sandbox
+from masksynth.specs import Spec
+from masksynth.synthesis.outcomes import Author, Finished, Stop
+from masksynth.synthesis.prompts import Prompts
+from masksynth.synthesis.proposers.base import Answer, Candidate, Prompt
+from masksynth.synthesis.queries import Queries
+from masksynth.synthesis.records.events import End, Judged, Remark, Reply, Start
+from masksynth.synthesis.records.ledger import Ledger
+from masksynth.synthesis.settings import Method, Settings
+from masksynth.synthesis.strategies import proposer
+
+_RECORDED_VERSIONS = ("masksynth", "torch", "openai", "anthropic", "genai-prices", "hypothesis")
+
+
+@dataclass(frozen=True)
+class Job:
+    """One run, with no path and no key in it, so that it can go to another machine."""
+
+    label: str
+    spec: Spec
+    seed: int
+    settings: Settings
+    replay: tuple[Reply, ...] = ()  # served in place of a provider's replies
+
+
+def synthesise(
+    job: Job, ledger: Ledger, device: str = "auto", cancel: threading.Event | None = None
+) -> None:
+    """Carry out `job`. All that comes of it, a provider's failure included, goes to `ledger`."""
+    started = time.monotonic()
+    cancel = cancel or threading.Event()
+    model = parse_model(job.settings.llm)
+    with ExitStack() as stack:
+        replies = (
+            stack.enter_context(closing(connect(job.settings))) if model.is_paid else job.replay
+        )
+        sandbox = stack.enter_context(Sandbox())
+        judge = Judge(job.spec, sandbox, seed=job.seed, device=device)
+        judge.diagnose()
+        queries = Queries(replies, job.settings, ledger, cancel)
+        engine = Synthesis(job, judge, sandbox, queries, ledger, cancel)
+        ledger.record(_start(job))
+        stop: Stop = "interrupted"
+        error = None
+        try:
+            proposer(SEARCH if model.provider == SEARCH else job.settings.strategy)(engine)
+            stop = "exhausted"
+        except Finished as finished:
+            stop = finished.stop
+        except ProviderError as failure:
+            stop, error = "provider_failed", str(failure)
+        finally:
+            queries.close()
+            seconds = time.monotonic() - started + queries.seconds_saved
+            ledger.record(End(stop=stop, error=error, seconds=seconds))
+
+
+class Synthesis:
+    """The `Engine` that proposers work with."""
+
+    def __init__(
+        self,
+        job: Job,
+        judge: Judge,
+        sandbox: Sandbox,
+        queries: Queries,
+        ledger: Ledger,
+        cancel: threading.Event,
+    ) -> None:
+        self.spec = job.spec
+        self.judge = judge
+        self.sandbox = sandbox
+        self.method: Method = job.settings
+        self.prompts = Prompts(job.spec, job.settings.templates)
+        self.rng = random.Random(job.seed)
+        self._queries = queries
+        self._ledger = ledger
+        self._cancel = cancel
+        self._answers = 0
+        self._seen: dict[str, Candidate] = {}
+
+    def ask(self, prompt: Prompt) -> Answer:
+        for answer in self.ask_all([prompt]):
+            return answer
+        raise Finished("exhausted")  # a stored run has no reply of this number
+
+    def ask_all(self, prompts: Sequence[Prompt]) -> Iterator[Answer]:
+        for prompt, reply in self._queries.ask_all(prompts):
+            self._answers += 1
+            text = source.without_drafts(reply.reply)
+            yield Answer(reply.query, prompt, text, reply.finish_reason)
+
+    def submit(
+        self,
+        code: str,
+        *,
+        found_by: Author,
+        operator: str,
+        idea: str = "",
+        parents: Sequence[int] = (),
+        answer: Answer | None = None,
+        verdict: Verdict | None = None,
+    ) -> Candidate:
+        key = source.fingerprint(code)
+        if earlier := self._seen.get(key):
+            if answer:
+                self.remark(answer, "duplicate", f"the same code as candidate {earlier.number}")
+            return earlier
+        if self._cancel.is_set():
+            raise Finished("interrupted")
+        verdict = verdict or self.judge.judge(code)
+        query = answer.query if answer else None
+        candidate = Candidate(len(self._seen) + 1, code, idea, found_by, verdict, query)
+        self._seen[key] = candidate
+        self._ledger.record(
+            Judged(
+                **vars(candidate),
+                queries_used=self._answers,
+                operator=operator,
+                parents=tuple(parents),
+            )
+        )
+        if verdict.accepted:
+            raise Finished("accepted")
+        return candidate
+
+    def remark(self, answer: Answer, outcome: str, detail: str = "") -> None:
+        self._ledger.record(Remark(query=answer.query, outcome=outcome, detail=detail))
+
+
+@functools.cache
+def _versions() -> dict[str, str]:
+    libraries = {name: version(name) for name in _RECORDED_VERSIONS}
+    return {"python": platform.python_version(), **libraries}
+
+
+def _start(job: Job) -> Start:
+    return Start(
+        label=job.label,
+        spec=job.spec.name,
+        spec_data=job.spec.to_data(),
+        description=job.spec.description,
+        seed=job.seed,
+        settings=job.settings,
+        versions=_versions(),
+    )

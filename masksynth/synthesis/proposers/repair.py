@@ -1,0 +1,119 @@
+"""Mending a near miss without a query: small edits, and crossings with other candidates.
+
+Variations are screened on the judge's labelled moves. Only one that is right on all of them is
+submitted, so a repair that fails leaves the run as it was.
+"""
+
+import ast
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice, product
+
+import torch
+from torch import Tensor
+
+from masksynth.sandbox import CandidateError
+from masksynth.sandbox.compiler import compile_mask
+from masksynth.synthesis.proposers.base import Candidate, Engine
+from masksynth.synthesis.proposers.crossing import crossed
+from masksynth.synthesis.proposers.edits import edited
+
+MAX_EDITS = 3  # one after another
+MAX_VARIATIONS = 120  # of one mask
+MAX_CODE_CHARACTERS = 8000
+
+_ROWS, _ROWS_WITH_LOOPS = 30_000, 150  # labelled states to screen on
+_WORTH_ANOTHER_EDIT = 0.8  # the share of errors that an edit may leave
+
+
+@dataclass(frozen=True)
+class _Trial:
+    code: str
+    allowed: Tensor  # bool [moves]
+    blocked_wrongly: int
+    allowed_wrongly: int
+
+    @property
+    def errors(self) -> int:
+        return self.blocked_wrongly + self.allowed_wrongly
+
+
+def repair(engine: Engine, candidate: Candidate, others: Sequence[Candidate]) -> Candidate | None:
+    """Submit a mended `candidate`, if one is found."""
+    if not _can_be_edited(candidate):
+        return None
+    mates = [other for other in others if other is not candidate and _can_be_edited(other)]
+    screen = _Screen(engine, candidate, mates)
+    first, *others_trials = screen.run([each.code for each in (candidate, *mates)])
+    if first is None or not first.errors:  # its fault is one that these moves do not show
+        return None
+    partners = {
+        mate.number: trial
+        for mate, trial in zip(mates, others_trials, strict=True)
+        if trial and not trial.blocked_wrongly
+    }
+    for trials in _generations(screen, first):
+        if exact := next((trial for trial in trials if not trial.errors), None):
+            return _submit(engine, exact.code, "edit", candidate.number)
+        for trial, (number, partner) in product(trials, partners.items()):
+            if screen.is_exact(trial.allowed & partner.allowed):
+                code = crossed(trial.code, partner.code, engine.spec.problem.arguments)
+                return _submit(engine, code, "crossing", candidate.number, number)
+    return None
+
+
+def _generations(screen: "_Screen", best: _Trial) -> Iterator[list[_Trial]]:
+    """The mask itself, then every edit of the best so far, while edits clearly help."""
+    yield [best]
+    for _ in range(MAX_EDITS):
+        variations = islice(edited(ast.parse(best.code)), MAX_VARIATIONS)
+        trials = [*filter(None, screen.run([f"{code}\n" for code in variations]))]
+        yield trials
+        better = min(trials, key=lambda trial: trial.errors, default=best)
+        if better.errors > _WORTH_ANOTHER_EDIT * best.errors:
+            return
+        best = better
+
+
+def _can_be_edited(candidate: Candidate) -> bool:
+    ran = candidate.verdict.verdict in ("invalid", "dead_end", "too_strict")
+    return ran and len(candidate.code) <= MAX_CODE_CHARACTERS
+
+
+def _submit(engine: Engine, code: str, operator: str, *parents: int) -> Candidate:
+    return engine.submit(code, found_by="repair", operator=operator, parents=parents)
+
+
+class _Screen:
+    """The labelled moves, or an even sample of them, and a quick way to run many masks on it."""
+
+    def __init__(self, engine: Engine, candidate: Candidate, mates: Sequence[Candidate]) -> None:
+        self._engine, self._host = engine, candidate.code
+        offered = engine.spec.problem.arguments
+        quick = all(compile_mask(each.code, offered).loop_free for each in (candidate, *mates))
+        groups = list(engine.judge.labelled())
+        stride = sum(len(g.owner) for g in groups) // (_ROWS if quick else _ROWS_WITH_LOOPS) + 1
+        self._groups = [(g.instances, g.owner[::stride], g.prefixes[::stride]) for g in groups]
+        self._allow = torch.cat([g.allow[::stride].flatten() for g in groups]).cpu()
+        self._forbid = torch.cat([g.forbid[::stride].flatten() for g in groups]).cpu()
+
+    def run(self, codes: Sequence[str]) -> list[_Trial | None]:
+        """A trial for each of `codes` that runs."""
+        if not codes:
+            return []
+        try:
+            mask = self._engine.sandbox.load(self._host, self._engine.spec.problem)
+            answers = mask.screen(codes, self._groups)
+        except CandidateError:  # an edit made a loop endless, which ends the worker for them all
+            return [None] * len(codes)
+        return [
+            None if allowed is None else self._score(code, allowed)
+            for code, allowed in zip(codes, answers, strict=True)
+        ]
+
+    def is_exact(self, allowed: Tensor) -> bool:
+        return not torch.where(allowed, self._forbid, self._allow).any()
+
+    def _score(self, code: str, allowed: Tensor) -> _Trial:
+        blocked_wrongly = int((self._allow & ~allowed).count_nonzero())
+        return _Trial(code, allowed, blocked_wrongly, int((self._forbid & allowed).count_nonzero()))

@@ -1,0 +1,200 @@
+"""A run's log, `events.jsonl`: one JSON object a line, written as things happen."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
+
+from masksynth.errors import InputError
+from masksynth.judge import Verdict
+from masksynth.llm.prices import Usage
+from masksynth.synthesis.outcomes import Author, Stop
+from masksynth.synthesis.settings import Settings
+
+FORMAT_VERSION = 1
+EVENTS_FILE = "events.jsonl"
+
+
+class _Event(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    time: datetime = Field(default_factory=lambda: datetime.now(UTC))
+
+
+class Start(_Event):
+    """A run begins, or is resumed. What was judged before is then judged and logged again."""
+
+    event: Literal["start"] = "start"
+    version: int = FORMAT_VERSION
+    label: str
+    spec: str
+    spec_data: dict[str, Any]
+    description: str
+    seed: int
+    settings: Settings
+    versions: dict[str, str]
+
+
+class Attempt(_Event):
+    """A request that gave no reply."""
+
+    event: Literal["attempt"] = "attempt"
+    query: int
+    error: str
+    then: Literal["retried", "gave_up", "abandoned"]
+
+
+class Reply(_Event):
+    """A query: a request with its reply. It is paid for once, and never asked again."""
+
+    event: Literal["reply"] = "reply"
+    query: int
+    operator: str
+    prompt: str
+    prompt_estimate: int
+    reply_limit: int
+    reply: str
+    finish_reason: str | None
+    usage: Usage | None
+    cost_usd: float | None
+    served_model: str | None
+    seconds: float
+
+
+class Remark(_Event):
+    """What became of a reply that gave no new candidate."""
+
+    event: Literal["remark"] = "remark"
+    query: int
+    outcome: str
+    detail: str
+
+
+class Judged(_Event):
+    event: Literal["candidate"] = "candidate"
+    number: int
+    query: int | None  # the reply that it came from, if any
+    queries_used: int  # replies that the proposer had by then
+    found_by: Author
+    operator: str
+    parents: tuple[int, ...]
+    idea: str
+    code: str
+    verdict: Verdict
+
+
+class End(_Event):
+    event: Literal["end"] = "end"
+    stop: Stop
+    error: str | None = None
+    seconds: float
+
+
+Event = Start | Attempt | Reply | Remark | Judged | End
+EVENT: TypeAdapter[Event] = TypeAdapter(Annotated[Event, Field(discriminator="event")])
+
+
+@dataclass
+class RunRecord:
+    """A log, read: all requests ever made, and the judging since the last start."""
+
+    start: Start
+    replies: list[Reply] = field(default_factory=list)
+    attempts: list[Attempt] = field(default_factory=list)
+    remarks: list[Remark] = field(default_factory=list)
+    candidates: list[Judged] = field(default_factory=list)
+    end: End | None = None
+
+    @property
+    def best(self) -> Judged | None:
+        return max(self.candidates, key=lambda judged: rank(judged.verdict), default=None)
+
+    def add(self, event: Event) -> None:
+        match event:
+            case Start():
+                self.start, self.remarks, self.candidates, self.end = event, [], [], None
+            case Reply():
+                self.replies.append(event)
+            case Attempt():
+                self.attempts.append(event)
+            case Remark():
+                self.remarks.append(event)
+            case Judged():
+                self.candidates.append(event)
+            case End():
+                self.end = event
+
+
+def rank(verdict: Verdict) -> tuple[bool, float, float]:
+    return verdict.accepted, verdict.validity_rate or 0.0, verdict.right_moves or 0.0
+
+
+def read_run(folder: Path) -> RunRecord | None:
+    """The run in `folder`, or None if nothing was logged there."""
+    path = folder / EVENTS_FILE
+    if not path.is_file():
+        return None
+    record = None
+    for event, _ in _whole_events(path):
+        if record is not None:
+            record.add(event)
+        elif isinstance(event, Start):
+            record = RunRecord(event)
+        else:
+            raise InputError(f"{path}: line 1 is not the start of a run; restore the file")
+    return record
+
+
+def append(folder: Path, event: Event) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    with (folder / EVENTS_FILE).open("ab") as log:
+        log.write(event.model_dump_json().encode() + b"\n")
+        if isinstance(event, Reply):  # paid for, so it must outlive a power cut too
+            log.flush()
+            os.fsync(log.fileno())
+
+
+def drop_torn_line(folder: Path) -> None:
+    """Leave the log ending in a whole line, whatever moment its writer was killed at."""
+    path = folder / EVENTS_FILE
+    if not path.is_file():
+        return
+    end = max((end for _, end in _whole_events(path)), default=0)
+    with path.open("r+b") as log:
+        log.truncate(end)
+        log.seek(max(end - 1, 0))
+        if log.read(1) not in (b"\n", b""):
+            log.write(b"\n")
+
+
+def _whole_events(path: Path) -> Iterator[tuple[Event, int]]:
+    """Each event, and the offset at which its line ends. Only the last line may be torn."""
+    offset, damaged = 0, None
+    with path.open("rb") as log:
+        for number, line in enumerate(log, 1):
+            offset += len(line)
+            if not line.strip():
+                continue
+            if damaged:
+                raise InputError(f"{path}: line {damaged} is damaged; restore or delete that line")
+            try:
+                event = EVENT.validate_json(line)
+            except ValidationError as failure:
+                if failure.errors()[0]["type"] != "json_invalid":
+                    raise _other_format(path, number) from None
+                damaged = number
+                continue
+            if isinstance(event, Start) and event.version > FORMAT_VERSION:
+                raise _other_format(path, number)
+            yield event, offset
+
+
+def _other_format(path: Path, line: int) -> InputError:
+    return InputError(
+        f"{path}: line {line} is no event of format version {FORMAT_VERSION}; "
+        "if a newer masksynth wrote it, upgrade"
+    )

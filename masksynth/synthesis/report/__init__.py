@@ -1,0 +1,1 @@
+"""A run's report: one HTML file with no script, and nothing to fetch."""

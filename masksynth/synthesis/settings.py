@@ -1,0 +1,71 @@
+"""Every setting of a run. Options, experiment files and run records use the same names."""
+
+from collections.abc import Mapping
+from typing import Any, Literal, TypeVar, get_args
+
+from pydantic import BaseModel, Field, StrictInt, ValidationError, field_validator
+
+from masksynth.errors import InputError
+from masksynth.formats.text import quoted, suggestion
+from masksynth.llm.prices import Price
+from masksynth.llm.settings import Connection, Count, FrozenSettings, Limits
+from masksynth.synthesis.strategies import STRATEGIES
+
+Operator = Literal["e1", "e2", "m1", "m2", "m3"]
+ModelT = TypeVar("ModelT", bound=BaseModel)
+
+
+class Method(FrozenSettings):
+    """How masks are proposed. It decides the prompts, so a resumed run must keep it."""
+
+    strategy: str = "eoh"
+    repair: bool = True
+    feedback: bool = True
+    population: StrictInt = Field(default=5, ge=1, le=1000)
+    operators: tuple[Operator, ...] = Field(default=get_args(Operator), min_length=1)
+    concurrency: StrictInt = Field(default=1, ge=1, le=64)
+    # File name to text, in place of the packaged prompts.
+    templates: dict[str, str] = Field(default_factory=dict)
+
+    @field_validator("strategy")
+    @classmethod
+    def _known_strategy(cls, strategy: str) -> str:
+        if strategy.lower() not in STRATEGIES:
+            raise ValueError(f"choose one of {', '.join(STRATEGIES)}")
+        return strategy.lower()
+
+    @field_validator("operators", mode="before")
+    @classmethod
+    def _split_operators(cls, value: object) -> object:
+        """Take "e1,m1". i1 fills the population whatever is chosen, so naming it adds nothing."""
+        names = value.lower().replace(",", " ").split() if isinstance(value, str) else value
+        return [name for name in names if name != "i1"] if isinstance(names, list) else names
+
+
+class Settings(Method, Limits, Connection):
+    """All that one run needs besides its spec and seed. It holds no key and no path."""
+
+    max_queries: Count = 40
+
+
+def validated(model: type[ModelT], values: Mapping[str, Any], source: str | None = None) -> ModelT:
+    """`values` as a `model`. A fault is named as a key of the file `source`, else as an option."""
+    try:
+        return model.model_validate(values)
+    except ValidationError as failure:
+        fault = failure.errors()[0]
+    path = [str(part) for part in fault["loc"]]
+    place = f"{source}: {'.'.join(path)}" if source else option_name(path[0])
+    if fault["type"] == "extra_forbidden":
+        known = [*model.model_fields, *Price.model_fields]
+        raise InputError(f"{place}: unknown key{suggestion(path[-1], known)}")
+    if fault["type"] == "missing":
+        raise InputError(f"{place}: missing; add it")
+    if path[-1] == "key_variable":  # the value may be a key, so it is not quoted
+        raise InputError(f"{place}: give the name of a variable, such as MY_KEY, not the key")
+    reason = fault["msg"].removeprefix("Value error, ")
+    raise InputError(f"{place}: {quoted(fault['input'])}: {reason[0].lower()}{reason[1:]}")
+
+
+def option_name(setting: str) -> str:
+    return f"--{setting.replace('_', '-')}"

@@ -1,0 +1,76 @@
+import subprocess
+import sys
+
+import pytest
+
+from masksynth.cli import COMMANDS, output
+from masksynth.cli.run_options import _SETTINGS
+from masksynth.errors import NoMaskError
+from masksynth.synthesis import runs
+from masksynth.synthesis.settings import Settings
+from tests.support.cli import masksynth
+
+pytestmark = pytest.mark.usefixtures("quick")
+
+
+@pytest.mark.parametrize("command", [[], *([name] for name in COMMANDS)])
+def test_help_shows_examples(command):
+    result = masksynth(*command, "--help")
+    assert result.status == 0
+    assert f"  masksynth {''.join(command)}" in result.stdout.partition("Examples:")[2]
+
+
+def test_help_loads_no_heavy_library():
+    script = "import sys, masksynth.cli; masksynth.cli.main(['--help']); print(*sys.modules)"
+    printed = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout
+    loaded = set(printed.splitlines()[-1].split())
+    assert "masksynth.cli.compare" in loaded
+    assert not loaded & {"torch", "numpy", "pydantic", "openai", "anthropic", "matplotlib"}
+
+
+def test_every_setting_is_an_option_whose_help_gives_the_real_default():
+    assert _SETTINGS.keys() == Settings.model_fields.keys() - {"llm"}
+    for name, value in Settings():
+        if type(value) in (int, float):
+            assert f"[default: {value:g}]" in _SETTINGS[name][2]
+
+
+@pytest.mark.parametrize("line", [["--debug", "run", "cvrp"], ["run", "cvrp", "--debug"]])
+def test_a_traceback_is_shown_only_with_debug(monkeypatch, line):
+    monkeypatch.setattr(runs, "run", lambda *arguments, **options: 1 / 0)
+    plain = masksynth("run", "cvrp")
+    assert (plain.status, "Traceback" in plain.stderr) == (70, False)
+    assert "Traceback" in masksynth(*line).stderr
+
+
+def test_finding_no_mask_is_a_clean_negative(monkeypatch):
+    def fail(*arguments, **options):
+        raise NoMaskError("search cannot express this rule")
+
+    monkeypatch.setattr(runs, "run", fail)
+    result = masksynth("run", "cvrp")
+    assert (result.status, result.stderr) == (1, "error: search cannot express this rule\n")
+
+
+def test_usage_errors_go_to_stderr():
+    result = masksynth("run", "cvrp", "--json", "--max-querys", 3)
+    assert (result.status, result.stdout) == (2, "")
+    assert "--max-queries" in result.stderr
+
+
+def test_json_is_strict(capsys):
+    output.json_line({"front": [(float("nan"), 1.5)], "name": "é"})
+    assert capsys.readouterr().out == '{"front": [[null, 1.5]], "name": "\\u00e9"}\n'
+
+
+def test_progress_is_live_on_a_terminal_and_silent_in_a_pipe(capsys, monkeypatch):
+    def shown():
+        with output.progress("start") as update:
+            update("[bold]half way")
+        return capsys.readouterr().err
+
+    monkeypatch.delenv("FORCE_COLOR", raising=False)
+    assert shown() == ""
+    monkeypatch.setenv("FORCE_COLOR", "1")
+    monkeypatch.setenv("TERM", "xterm")
+    assert "[bold]half way" in shown()

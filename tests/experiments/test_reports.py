@@ -1,0 +1,116 @@
+"""Reports, and the stored formats. `frozen/` is a scripted server's run in format version 1."""
+
+import json
+import re
+import shutil
+from html.parser import HTMLParser
+from pathlib import Path
+
+import pytest
+
+from masksynth.judge import Witness
+from masksynth.synthesis.records.events import read_run
+from masksynth.synthesis.records.summary import summarise
+from masksynth.synthesis.report.drawings import MAP_SIZE, Axis, draw_witness
+from tests.support.cli import masksynth
+
+pytestmark = pytest.mark.usefixtures("quick")
+
+FROZEN = Path(__file__).with_name("frozen")
+RUN = Path("stored/runs/scripted/cvrp/seed-0")
+
+
+@pytest.fixture(autouse=True)
+def stored(quick):
+    RUN.mkdir(parents=True)
+    shutil.copy(FROZEN / "events.jsonl", RUN)
+    shutil.copy(FROZEN / "comparison.json", "stored")
+
+
+class Page(HTMLParser):
+    def __init__(self, path):
+        super().__init__()
+        self.text, self.tags = "", []
+        self.feed(Path(path).read_text(encoding="utf-8"))
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.append((tag, dict(attributes)))
+
+    def handle_data(self, data):
+        self.text += data
+
+    @property
+    def pictures(self):
+        return [a["aria-label"] for tag, a in self.tags if tag == "svg" and "aria-label" in a]
+
+    @property
+    def is_self_contained(self):
+        fetches = [tag for tag, a in self.tags if "src" in a or tag in ("script", "link")]
+        return not fetches and not re.search(r"@import|url\((?!#)", self.text)
+
+
+def test_the_frozen_log_gives_the_frozen_summary():
+    frozen = json.loads((FROZEN / "summary.json").read_text())
+    assert frozen.items() <= summarise(read_run(RUN)).model_dump().items()
+    assert (frozen["queries"], frozen["attempts"], frozen["cost_usd"]) == (3, 1, 0.0018)
+
+
+def test_the_frozen_comparison_can_be_replayed():
+    run = masksynth("compare", "--llm", "replay:stored", "--json").json
+    assert (run["accepted"], run["queries"]) == (True, 3)
+
+
+def test_a_runs_report_shows_every_prompt_candidate_and_counterexample():
+    assert masksynth("report", RUN).stdout.strip() == str(RUN / "report.html")
+    page, record = Page(RUN / "report.html"), read_run(RUN)
+    assert page.is_self_contained
+    assert page.pictures == ["Score by query", "Lineage", "The counterexample"]
+    assert all(reply.prompt in page.text and reply.reply in page.text for reply in record.replies)
+    assert all(judged.code.strip() in page.text for judged in record.candidates)
+    assert record.candidates[0].verdict.counterexample in page.text
+    assert [a["class"] for tag, a in page.tags if tag == "path" and "class" in a].count("edge") == 1
+
+
+def test_a_comparisons_report_has_its_charts_and_working_links():
+    assert masksynth("report", "stored").status == 0
+    page = Page("stored/report.html")
+    assert page.is_self_contained
+    assert page.pictures == ["Success against tokens", "Success against dollars"]
+    (link,) = (attributes["href"] for tag, attributes in page.tags if tag == "a")
+    assert Path("stored", link).is_file()
+
+
+def test_a_run_that_was_killed_has_a_report():
+    log = RUN / "events.jsonl"
+    log.write_bytes(b"".join(log.read_bytes().splitlines(keepends=True)[:2]) + b'{"time": "20')
+    assert masksynth("report", RUN).status == 0
+    assert "interrupted" in Page(RUN / "report.html").text
+
+
+@pytest.mark.parametrize("path", [RUN / "events.jsonl", Path("stored/comparison.json")])
+def test_a_newer_format_is_refused(path):
+    path.write_text(re.sub(r'"version": ?1', '"version":2', path.read_text(), count=1))
+    result = masksynth("report", "stored")
+    assert result.status == 2
+    assert "upgrade" in result.stderr
+
+
+def test_a_folder_without_results_is_refused():
+    assert "events.jsonl" in masksynth("report", ".").stderr
+
+
+@pytest.mark.parametrize("coordinates", [None, [[5, 5]] * 4, [[0, 0], [9, 0], [9, 9], [0, 9]]])
+def test_a_counterexample_is_drawn_with_every_node_in_sight(coordinates):
+    instance = {"distance_matrix": [[0] * 4] * 4, "depots": 2, "coordinates": coordinates}
+    drawn = draw_witness(Witness(instance=instance, tour=[0, 2, 1], node=3))
+    assert len(set(drawn.points)) == 4
+    assert all(0 < value < MAP_SIZE for point in drawn.points for value in point)
+    there, back = drawn.legs  # the first route returns to depot 0, not to the next one's depot
+    assert [*back[0], *back[1]] == pytest.approx([*there[1], *there[0]])
+
+
+@pytest.mark.parametrize("largest", [0, 0.00037, 1, 7, 2500, 123_456])
+def test_an_axis_covers_its_values_in_few_ticks(largest):
+    ticks = Axis.up_to(largest).ticks
+    assert ticks[-1] >= largest
+    assert 2 <= len(ticks) <= 7

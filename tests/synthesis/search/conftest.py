@@ -1,0 +1,1 @@
+from tests.support.spec_files import write_spec  # noqa: F401

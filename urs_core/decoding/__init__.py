@@ -1,0 +1,1 @@
+"""Building tours: a policy chooses among the nodes that a mask allows."""

@@ -1,0 +1,174 @@
+"""Construction: decode many rollouts of each instance, and keep the best checked ones."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+import torch
+from torch import Tensor
+
+from urs_core.decoding.decode import Rollouts, all_starts, decode
+from urs_core.decoding.policy import Policy
+from urs_core.decoding.task import Task
+from urs_core.devices import working_bytes
+from urs_core.instances.batch import Instances
+from urs_core.instances.plain import Instance, Routes
+from urs_core.problem.problem import Problem
+
+AUGMENTATIONS = 8
+KEPT_SOLUTIONS = 8
+CHECKED_ROLLOUTS = 200
+SAMPLING_ROUNDS = 6
+# Decoding takes time in proportion to rows × nodes², and encoding memory to views × nodes².
+DECODING_WORK = {"cpu": 10**8, "cuda": 10**10}
+ENCODED_ARCS = 8_100_000
+BYTES_PER_ARC = 48
+BYTES_PER_ROW_AND_NODE = 160
+BYTES_PER_ENCODED_NODE = 8_000
+
+
+@dataclass(frozen=True)
+class Solution:
+    """Routes, with what the checker said of them. `objective` is the cost, or OP's prize."""
+
+    routes: Routes
+    objective: float
+    violations: tuple[str, ...] = ()
+
+    @property
+    def feasible(self) -> bool:
+        return not self.violations
+
+
+def construct(
+    task: Task,
+    policy: Policy,
+    instances: Sequence[Instance],
+    *,
+    seed: int = 0,
+    device: torch.device | str = "cpu",
+    starts: int | None = None,
+    augmentations: int | None = None,
+) -> list[list[Solution]]:
+    """For each instance, a few distinct solutions, best first.
+
+    They are feasible if any rollout was; otherwise they are the nearest misses, or there are none
+    because every rollout died. Instances may differ in size. By default small ones get every start
+    and 8 augmentations, and large ones fewer.
+    """
+    device = torch.device(device)
+    solutions: dict[int, list[Solution]] = {}
+    for group in _equal_in_size(instances):
+        sample = task.problem.stack([instances[group[0]]])
+        views = augmentations or default_views(sample.nodes)
+        rows = starts or default_starts(task.problem, sample, views, device)
+        size = batch_size(sample.nodes, views, rows, device)
+        for first in range(0, len(group), size):
+            chosen = group[first : first + size]
+            batch = [instances[index] for index in chosen]
+            found = _construct_batch(task, policy, batch, views, rows, seed, device)
+            solutions.update(zip(chosen, found, strict=True))
+    return [solutions[index] for index in range(len(instances))]
+
+
+def default_views(nodes: int) -> int:
+    return min(max(ENCODED_ARCS // nodes**2, 1), AUGMENTATIONS)
+
+
+def default_starts(problem: Problem, instances: Instances, views: int, device: torch.device) -> int:
+    affordable = DECODING_WORK[device.type] // (views * instances.nodes**2)
+    return min(max(affordable, 1), all_starts(problem, instances))
+
+
+def batch_size(nodes: int, views: int, starts: int, device: torch.device) -> int:
+    """How many instances fit in memory at once."""
+    per_node = BYTES_PER_ARC * nodes + BYTES_PER_ROW_AND_NODE * starts + BYTES_PER_ENCODED_NODE
+    return max(working_bytes(device) // (views * nodes * per_node), 1)
+
+
+def fleet_excess(instance: Instance, tours: Tensor) -> Tensor:
+    """How many vehicles each tour lacks: long [rows, steps] -> long [rows]."""
+    depots = torch.arange(instance["depots"], device=tours.device)
+    used = (tours[:, :, None] == depots).sum(1)
+    unlimited = tours.shape[1]
+    in_all = used.sum(1) - instance.get("max_vehicles", unlimited)
+    by_depot = (used - instance.get("max_vehicles_per_depot", unlimited)).clamp(min=0).sum(1)
+    return torch.maximum(in_all, by_depot)
+
+
+def _equal_in_size(instances: Sequence[Instance]) -> list[list[int]]:
+    groups = defaultdict(list)
+    for index, instance in enumerate(instances):
+        shape = (len(instance["distance_matrix"]), instance["depots"], "coordinates" in instance)
+        groups[shape, len(instance.get("pairs", ()))].append(index)
+    return list(groups.values())
+
+
+def _construct_batch(
+    task: Task,
+    policy: Policy,
+    instances: list[Instance],
+    views: int,
+    starts: int,
+    seed: int,
+    device: torch.device,
+) -> list[list[Solution]]:
+    """Decode greedily. A best-effort mask may leave an instance with nothing: sample for those."""
+    best: list[list[Solution]] = [[] for _ in instances]
+    waiting = list(range(len(instances)))
+    work = views * starts * len(instances[0]["distance_matrix"]) ** 2
+    samplings = min(max(DECODING_WORK[device.type] // work, 1), SAMPLING_ROUNDS)
+    for attempt in range(1 + samplings):
+        rollouts = decode(
+            policy,
+            task.problem,
+            task.problem.stack([instances[index] for index in waiting]).to(device),
+            task.mask,
+            starts=starts,
+            augmentations=views,
+            sample=attempt > 0,
+            force_starts=attempt == 0,
+            seed=seed + attempt,
+        )
+        unsolved = []
+        for owner, index in enumerate(waiting):
+            rows = torch.arange(views * starts, device=device) + owner * views * starts
+            rows = rows[rollouts.complete[rows]]
+            excess = fleet_excess(instances[index], rollouts.tours[rows])
+            found = _checked(task, instances[index], _ranked(rollouts, rows, excess))
+            solved = any(solution.feasible for solution in found)
+            if solved or not best[index]:
+                best[index] = found
+            # Sampling seldom saves a vehicle, so a fleet that is too small is left to improvement.
+            if not solved and not (len(rows) and excess.min() > 0):
+                unsolved.append(index)
+        if not (waiting := unsolved):
+            break
+    return best
+
+
+def _ranked(rollouts: Rollouts, rows: Tensor, excess: Tensor) -> Iterator[tuple[Routes, float]]:
+    """Distinct solutions: those nearest to the fleet limit first, and then by objective."""
+    by_objective = rollouts.objective[rows].argsort(
+        stable=True, descending=rollouts.problem.maximises
+    )
+    seen = set()
+    for row in rows[by_objective[excess[by_objective].argsort(stable=True)]].tolist():
+        routes = rollouts.routes(row)
+        if (key := frozenset(map(tuple, routes))) not in seen:
+            seen.add(key)
+            yield routes, rollouts.objective[row].item()
+
+
+def _checked(
+    task: Task, instance: Instance, ranked: Iterator[tuple[Routes, float]]
+) -> list[Solution]:
+    feasible: list[Solution] = []
+    misses: list[Solution] = []
+    for routes, objective in islice(ranked, CHECKED_ROLLOUTS):
+        solution = Solution(routes, objective, tuple(task.check(instance, routes)))
+        (feasible if solution.feasible else misses).append(solution)
+        if len(feasible) == KEPT_SOLUTIONS:
+            break
+    return feasible or sorted(misses, key=lambda miss: len(miss.violations))[:KEPT_SOLUTIONS]

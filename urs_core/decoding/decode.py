@@ -1,0 +1,215 @@
+"""The one decoding loop: a policy picks among the nodes that a mask allows."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import torch
+from torch import Tensor
+
+from urs_core.decoding.capture import run_once_and_capture
+from urs_core.decoding.policy import Observation, Policy, Scorer
+from urs_core.decoding.stepper import Mask, Stepper, as_stepper
+from urs_core.instances.batch import Instances
+from urs_core.instances.plain import Routes
+from urs_core.problem.problem import Problem
+from urs_core.tours.padded import PADDING, to_routes
+from urs_core.tours.rows import any_in_row, best_in_row
+from urs_core.tours.state import Move, State
+
+_STEPS_BETWEEN_SYNCS = 8
+
+
+@dataclass(frozen=True)
+class Rollouts:
+    """Rows are instance × augmentation × start.
+
+    A row is `complete`, or `dead` (nothing was allowed), or neither (it never ended). No checker
+    has seen them yet.
+    """
+
+    problem: Problem
+    instances: Instances
+    owner: Tensor  # long [rows]
+    tours: Tensor  # long [rows, steps], padded
+    complete: Tensor  # bool [rows]
+    dead: Tensor  # bool [rows]
+    objective: Tensor  # [rows]
+
+    def routes(self, row: int) -> Routes:
+        return to_routes(self.tours[row].tolist(), self.instances.depots, self.problem.one_route)
+
+
+class Trace:
+    """Notes each choice of a rollout, so that training can score them all in one call."""
+
+    scorer: Scorer
+
+    def __init__(self) -> None:
+        self._notes: list[Tensor] = []
+
+    def note(self, state: State, observation: Observation, allowed: Tensor, nodes: Tensor) -> None:
+        values = (*observation, allowed, nodes, ~state.done)
+        if not self._notes:
+            self._notes = [v.new_zeros(state.max_moves, *v.shape) for v in values]
+        for notes, value in zip(self._notes, values, strict=True):
+            notes.index_copy_(0, state.step_index, value[None])
+
+    def log_likelihood(self, rollouts: Rollouts) -> Tensor:
+        """Of each row's own choices, with gradients: [rows]."""
+        rows, steps = len(rollouts.tours), rollouts.tours.shape[1] - 1
+        by_row = (notes[:steps].transpose(0, 1).flatten(0, 1) for notes in self._notes)
+        *observation, allowed, nodes, chosen = by_row
+        log_p = self.scorer.logits(tuple(observation), allowed).log_softmax(1)
+        return (log_p.gather(1, nodes[:, None])[:, 0] * chosen).view(rows, steps).sum(1)
+
+
+def decode(
+    policy: Policy,
+    problem: Problem,
+    instances: Instances,
+    mask: Mask,
+    *,
+    starts: int | None = None,
+    augmentations: int = 1,
+    sample: bool = False,
+    seed: int = 0,
+    force_starts: bool = True,
+    depot_choice: Literal["nearest", "random"] = "nearest",
+    trace: Trace | None = None,
+) -> Rollouts:
+    """Build `augmentations` × `starts` tours of each instance, on the instances' device.
+
+    With `force_starts`, each start makes another of the first moves that the mask allows; by
+    default there are enough for all. With several depots, the policy picks a route's first customer
+    and `depot_choice` picks among the depots from which the mask allows that customer.
+    """
+    device = instances.device
+    starts = starts or all_starts(problem, instances)
+    generator = torch.Generator(device).manual_seed(seed % 2**63)
+    owner = torch.arange(len(instances), device=device).repeat_interleave(augmentations * starts)
+    first = torch.zeros_like(owner)
+    if problem.free_start:
+        anywhere = torch.ones(len(instances), instances.nodes, dtype=torch.bool, device=device)
+        first = _spread(anywhere, augmentations, starts, generator)
+    state = State(problem, instances, owner, first)
+    with torch.set_grad_enabled(trace is not None):
+        scorer = policy.begin(state, augmentations, generator)
+    if trace is not None:
+        trace.scorer = scorer
+    with torch.no_grad():
+        loop = _Loop(state, scorer, as_stepper(mask), generator, sample, depot_choice, trace)
+        forced = force_starts and not problem.free_start
+        if forced:
+            loop.force_first_moves(augmentations, starts)
+        loop.run(state.max_moves - forced)
+    tours = state.tours()
+    objective = problem.objective(instances, owner, tours)
+    return Rollouts(
+        problem, instances, owner, tours, state.done & ~state.dead, state.dead, objective
+    )
+
+
+def all_starts(problem: Problem, instances: Instances) -> int:
+    """How many different first moves there can be."""
+    return max(1, instances.customers // 2 if problem.has("pairs") else instances.customers)
+
+
+def replay(
+    problem: Problem, instances: Instances, owner: Tensor, tours: Tensor, mask: Mask
+) -> Tensor:
+    """Whether the mask allows each whole tour: owner [rows], tours [rows, steps] -> bool [rows]."""
+    state, stepper = State(problem, instances, owner, tours[:, 0]), as_stepper(mask)
+    rows = torch.arange(state.rows, device=state.device)
+    passes = torch.ones_like(state.done)
+    options, origins = stepper.reset(state), tours[:, 0]
+    # The extra column lets a tour that leaves customers out go home.
+    for stops in torch.nn.functional.pad(tours[:, 1:], (0, 1), value=PADDING).T[: state.max_moves]:
+        nodes = torch.where(stops < state.depots, origins, stops)
+        passes &= state.done | options[origins * (state.depots > 1), rows, nodes]
+        passes &= ~state.done | (stops < state.depots)
+        move = Move(nodes, origins if state.depots > 1 else None)
+        origins = torch.where((stops != PADDING) & (stops < state.depots), stops, origins)
+        state.advance(move)
+        options = stepper.step(move)
+    return passes & state.done & (tours[:, 1 + state.max_moves :] < state.depots).all(1)
+
+
+def _spread(candidates: Tensor, views: int, starts: int, generator: torch.Generator) -> Tensor:
+    """Deal each instance's candidates (bool [batch, nodes]) to its starts in turn: long [rows]."""
+    noise = torch.rand(candidates.shape, generator=generator, device=candidates.device)
+    order = (candidates + noise).argsort(1, descending=True)
+    turns = torch.arange(views * starts, device=candidates.device)
+    return order.gather(1, turns % candidates.sum(1, keepdim=True).clamp(min=1)).flatten()
+
+
+class _Loop:
+    """Steps work in place and read nothing back, so that CUDA can replay one as a graph."""
+
+    def __init__(
+        self,
+        state: State,
+        scorer: Scorer,
+        stepper: Stepper,
+        generator: torch.Generator,
+        sample: bool,
+        depot_choice: str,
+        trace: Trace | None,
+    ):
+        self._state, self._scorer, self._stepper = state, scorer, stepper
+        self._generator, self._sample, self._trace = generator, sample, trace
+        self._random_depots = depot_choice == "random"
+        self._options = stepper.reset(state).clone()
+
+    def force_first_moves(self, views: int, starts: int) -> None:
+        allowed = self._allowed()
+        customers = allowed[:: views * starts].clone()
+        customers[:, : self._state.depots] = False
+        nodes = _spread(customers, views, starts, self._generator)
+        # Where no customer may come first, take what is allowed.
+        permitted = allowed.gather(1, nodes[:, None])[:, 0]
+        self._advance(torch.where(permitted, nodes, best_in_row(allowed.view(torch.uint8))))
+
+    def run(self, steps: int) -> None:
+        state, step, on_cuda = self._state, self._step, self._state.device.type == "cuda"
+        if on_cuda and self._stepper.capturable and steps > _STEPS_BETWEEN_SYNCS:
+            step = run_once_and_capture(self._step, self._generator, state.device)
+            steps -= 1
+        for taken in range(steps):
+            if (not on_cuda or taken % _STEPS_BETWEEN_SYNCS == 0) and state.done.all():
+                return
+            step()
+
+    def _allowed(self) -> Tensor:
+        """bool [rows, nodes]. A row with nothing allowed dies here."""
+        state, options = self._state, self._options
+        allowed = options[0] if len(options) == 1 else options.view(torch.uint8).amax(0).bool()
+        stuck = ~any_in_row(allowed)
+        state.dead |= stuck & ~state.done
+        state.done |= stuck
+        return allowed
+
+    def _step(self) -> None:
+        allowed, observation = self._allowed(), self._scorer.observe(self._state)
+        logits = self._scorer.logits(observation, allowed, ranks_only=not self._sample)
+        if self._sample:  # the Gumbel trick, which unlike `multinomial` never synchronises
+            noise = torch.rand(logits.shape, generator=self._generator, device=logits.device)
+            logits = logits - noise.clamp_(min=1e-20).log_().neg_().log_()
+        nodes = best_in_row(logits)
+        if self._trace is not None:
+            self._trace.note(self._state, observation, allowed, nodes)
+        self._advance(nodes)
+
+    def _advance(self, nodes: Tensor) -> None:
+        move = Move(nodes, self._origins(nodes) if self._state.depots > 1 else None)
+        self._state.advance(move)
+        self._options.copy_(self._stepper.step(move))
+
+    def _origins(self, nodes: Tensor) -> Tensor:
+        state = self._state
+        serves = self._options.gather(2, nodes.expand(state.depots, -1)[:, :, None])[:, :, 0].T
+        if self._random_depots:
+            cost = torch.rand(serves.shape, generator=self._generator, device=state.device)
+        else:
+            out = state.distances[state.owner, : state.depots, nodes]
+            cost = out + state.distances[state.owner, nodes, : state.depots]
+        return cost.masked_fill(~serves, torch.inf).argmin(1)

@@ -1,0 +1,37 @@
+"""What the decoder and the trainer ask of a policy."""
+
+from typing import Protocol
+
+import torch
+from torch import Tensor
+
+from urs_core.tours.state import State
+
+Observation = tuple[Tensor, ...]
+FORBIDDEN = -1e9  # finite, so that a row with nothing allowed gives no NaN
+
+
+class Scorer(Protocol):
+    """A policy that has read one batch of instances."""
+
+    def observe(self, state: State) -> Observation:
+        """All that `logits` needs to know of this step, each [rows, ...]."""
+
+    def logits(self, observation: Observation, allowed: Tensor, ranks_only: bool = False) -> Tensor:
+        """bool [rows, nodes] -> [rows, nodes], about FORBIDDEN where not allowed.
+
+        Rows are instance × view × anything, so one call can score every step of a rollout. With
+        `ranks_only`, only their order matters.
+        """
+
+
+class Policy(Protocol):
+    def begin(self, state: State, views: int, generator: torch.Generator) -> Scorer:
+        """Read `views` augmentations of each of the state's instances, before the first move."""
+
+
+def exclusion(allowed: Tensor) -> Tensor:
+    """bool -> 0 where allowed, else FORBIDDEN. On a CPU, adding it beats `masked_fill`."""
+    if allowed.is_cuda:
+        return torch.where(allowed, 0.0, FORBIDDEN)
+    return allowed.view(torch.uint8).float().sub_(1).mul_(-FORBIDDEN)

@@ -1,0 +1,1 @@
+"""Instances and routes, as plain data and as batches of tensors."""

@@ -1,0 +1,1 @@
+"""Tours under construction, and the arguments that show them to a mask."""
