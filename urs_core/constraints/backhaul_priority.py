@@ -11,6 +11,9 @@ class BackhaulPriority(Constraint):
     def rules(self) -> Iterator[str]:
         yield "No delivery may follow a pickup on the same route."
 
+    def prose(self) -> Iterator[str]:
+        yield "Each route makes all its deliveries before its first pickup."
+
     def arguments(self) -> Iterator[Argument]:
         yield Argument(
             "has_picked_up",

@@ -39,6 +39,9 @@ class Backhauls(Capacity):
         yield "A delivery may not exceed the capacity left at the route's highest load so far."
         yield "The amount of a pickup may not exceed the room left by the route's earlier pickups."
 
+    def prose(self) -> Iterator[str]:
+        yield "At no point of a route may the goods aboard exceed the capacity."
+
     def arguments(self) -> Iterator[Argument]:
         yield from super().arguments()
         yield PICKUP_AMOUNT

@@ -1,6 +1,6 @@
 """What a constraint can contribute to a problem. Each overrides only what it needs."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar
 
@@ -43,6 +43,14 @@ class Constraint:
     def rules(self) -> Iterator[str]:
         """One sentence for each thing that is forbidden."""
         yield from ()
+
+    def prose(self) -> Iterator[str]:
+        """The rules as a user would put them: about whole routes, and not move by move."""
+        return self.rules()
+
+    def raw_arguments(self) -> Iterable[str]:
+        """The names of the arguments that go with `prose`: data as given, and nothing derived."""
+        return [field.name for field in self.fields()]
 
     def fields(self) -> Iterator[Field]:
         yield from ()

@@ -1,6 +1,6 @@
 """Vehicles that deliver from the depot and hold only so much."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import ClassVar
 
 import torch
@@ -41,6 +41,12 @@ class Capacity(Constraint):
 
     def rules(self) -> Iterator[str]:
         yield "A customer's demand may not exceed the capacity still free on the route."
+
+    def prose(self) -> Iterator[str]:
+        yield "The goods on a vehicle never exceed its capacity."
+
+    def raw_arguments(self) -> Iterable[str]:
+        return "demands", "capacity", "current_capacity"
 
     def fields(self) -> Iterator[Field]:
         yield Field("demand", "node", "load", "Delivered if positive, picked up if negative.")

@@ -1,6 +1,6 @@
 """A limit on the distance of each route."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import torch
 from torch import Tensor
@@ -22,6 +22,9 @@ class DistanceLimit(Constraint):
     def rules(self) -> Iterator[str]:
         way_back = "" if self.problem.has("open_routes") else ", the way back included,"
         yield f"The distance of a route{way_back} may not exceed the limit."
+
+    def raw_arguments(self) -> Iterable[str]:
+        return "distance_limit", "route_length"
 
     def fields(self) -> Iterator[Field]:
         yield Field("distance_limit", "instance", "distance", "Longest distance of one route.")

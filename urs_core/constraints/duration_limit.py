@@ -1,6 +1,6 @@
 """A limit on each route's travel and service together, as in the CMT and Cordeau files."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from torch import Tensor
 
@@ -26,6 +26,9 @@ class DurationLimit(Constraint):
     def rules(self) -> Iterator[str]:
         way_back = "" if self.problem.has("open_routes") else ", the way back included,"
         yield f"A route's travel and service{way_back} may not take longer than the duration limit."
+
+    def raw_arguments(self) -> Iterable[str]:
+        return "duration_limit", "service_time", "route_duration"
 
     def fields(self) -> Iterator[Field]:
         yield Field("duration_limit", "instance", "distance", "Most travel and service a route.")

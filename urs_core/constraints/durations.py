@@ -10,7 +10,7 @@ from urs_core.constraints.base import Constraint
 from urs_core.constraints.visits import distance_arguments
 from urs_core.instances.draft import Draft
 from urs_core.instances.fields import Field
-from urs_core.tours.arguments import PER_NODE, Argument
+from urs_core.tours.arguments import PER_NODE, Argument, from_matrix
 from urs_core.tours.state import State
 
 if TYPE_CHECKING:
@@ -62,6 +62,9 @@ class Durations(Constraint):
 
     def fields(self) -> Iterator[Field]:
         yield Field("duration_matrix", "arc", "distance", "Travel time from node to node.")
+
+    def arguments(self) -> Iterator[Argument]:
+        yield from_matrix("duration_matrix", "travel times [row, from, to]", travel_times)
 
     def draw(self, draft: Draft) -> None:
         slowness = draft.uniform(draft.nodes, draft.nodes, low=0.4, high=1.4)

@@ -17,5 +17,8 @@ class Fleet(Constraint):
     def rules(self) -> Iterator[str]:
         yield "A depot may not be chosen by a vehicle that is at a depot."
 
+    def prose(self) -> Iterator[str]:
+        yield "No route is empty."
+
     def features(self, instances: Instances) -> dict[str, Tensor]:
         return {"sub_routes": is_customer(instances)}

@@ -1,6 +1,6 @@
 """Several depots. The decoder chooses between them, so a mask sees one route at a time."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from urs_core.constraints.base import Constraint
 from urs_core.tours.arguments import PER_ROW, Argument
@@ -14,6 +14,9 @@ class MultiDepot(Constraint):
             "The first nodes are depots. The solver picks each route's depot and offers no other, "
             "so treat all depots as the route's own."
         )
+
+    def raw_arguments(self) -> Iterable[str]:
+        return ("route_depot",)
 
     def arguments(self) -> Iterator[Argument]:
         yield Argument(

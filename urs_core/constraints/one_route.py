@@ -15,6 +15,10 @@ class OneRoute(Constraint):
         if self._home_last:
             yield "The depot may not be chosen while the number of customers left is above 0."
 
+    def prose(self) -> Iterator[str]:
+        if self._home_last:
+            yield "The vehicle returns only when it has served everyone."
+
     def arguments(self) -> Iterator[Argument]:
         if self._home_last:
             yield Argument(

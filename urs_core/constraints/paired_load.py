@@ -24,6 +24,9 @@ class PairedLoad(Capacity):
     def rules(self) -> Iterator[str]:
         yield "The amount of a pickup may not exceed the capacity still free."
 
+    def prose(self) -> Iterator[str]:
+        yield "A vehicle leaves the depot empty, and the goods aboard never exceed its capacity."
+
     def arguments(self) -> Iterator[Argument]:
         yield from super().arguments()
         yield PICKUP_AMOUNT

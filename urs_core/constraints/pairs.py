@@ -1,6 +1,6 @@
 """Goods that go from one customer to another."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import torch
 from torch import Tensor
@@ -65,6 +65,12 @@ class Pairs(Constraint):
         yield "A delivery may not be chosen while its goods are not aboard."
         if not self.problem.one_route:
             yield "The depot may not be chosen while the number of pairs aboard is above 0."
+
+    def prose(self) -> Iterator[str]:
+        yield "Each pickup comes before its delivery, and the same route makes both."
+
+    def raw_arguments(self) -> Iterable[str]:
+        return "is_pickup", "partner"
 
     def fields(self) -> Iterator[Field]:
         yield Field("pairs", "pair", "node", "A pickup and its delivery.", width=2)

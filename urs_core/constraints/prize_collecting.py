@@ -1,6 +1,6 @@
 """Customers who may be left out at a penalty, once enough prize is collected."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from torch import Tensor
 
@@ -37,6 +37,12 @@ class PrizeCollecting(Constraint):
 
     def rules(self) -> Iterator[str]:
         yield "The depot may not be chosen while the prize collected is below the minimum."
+
+    def prose(self) -> Iterator[str]:
+        yield "The route collects at least the minimum prize, unless it visits everyone."
+
+    def raw_arguments(self) -> Iterable[str]:
+        return "prize", "penalty", "min_prize", "collected_prize"
 
     def fields(self) -> Iterator[Field]:
         yield Field("prize", "node", "prize", "What a visit earns.")

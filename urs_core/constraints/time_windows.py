@@ -1,6 +1,6 @@
 """Service that must start inside a window."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import torch
 from torch import Tensor
@@ -77,6 +77,14 @@ class TimeWindows(Constraint):
         yield "A vehicle may not arrive at a customer after that customer's window closes."
         if not self.problem.has("open_routes"):
             yield "The departure from a customer plus the way home may not exceed the horizon."
+
+    def prose(self) -> Iterator[str]:
+        yield "Service starts within each customer's time window."
+        if not self.problem.has("open_routes"):
+            yield "A route leaves when its depot opens, and is back by the time that it closes."
+
+    def raw_arguments(self) -> Iterable[str]:
+        return "time_windows", "service_time", "current_time"
 
     def fields(self) -> Iterator[Field]:
         yield Field("time_windows", "node", "distance", "When service may start.", width=2)

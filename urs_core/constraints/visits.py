@@ -1,6 +1,6 @@
 """What every problem has: nodes, distances, and customers who are visited once."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import torch
 from torch import Tensor
@@ -9,7 +9,14 @@ from urs_core.constraints.base import Constraint, is_customer
 from urs_core.instances.batch import Instances
 from urs_core.instances.draft import GRID, Draft
 from urs_core.instances.fields import Field
-from urs_core.tours.arguments import PER_NODE, PER_ROW, Argument, from_field, from_running
+from urs_core.tours.arguments import (
+    PER_NODE,
+    PER_ROW,
+    Argument,
+    from_field,
+    from_matrix,
+    from_running,
+)
 from urs_core.tours.state import Running, State
 
 
@@ -29,6 +36,7 @@ def _first_node_only(state: State) -> Tensor:
 
 LENGTH = Running(_length_after)
 LAST_LEG = Running(lambda state, nodes: state.leg(state.distances, nodes))
+_PREVIOUS = Running(lambda state, _: state.current, per_route=False, dtype=torch.long)
 STOPS: Running = Running(
     lambda state, _: state[STOPS] + 1, start=lambda state: (~state.at_depot).double()
 )
@@ -105,6 +113,12 @@ class Visits(Constraint):
         else:
             yield "Every customer must be visited."
 
+    def prose(self) -> Iterator[str]:
+        yield "No customer is visited twice."
+
+    def raw_arguments(self) -> Iterable[str]:
+        return "current_node", "visited_nodes", "num_nodes", "coordinates", "distance_matrix"
+
     def fields(self) -> Iterator[Field]:
         yield Field("distance_matrix", "arc", "distance", "Distance from node to node.")
         if not self.problem.has("asymmetric"):
@@ -126,6 +140,7 @@ class Visits(Constraint):
         yield from distance_arguments(self.problem.has("open_routes"), advanced=True)
         yield length_argument(advanced=True)
         yield from self._route_arguments()
+        yield from self._look_ahead_arguments()
 
     def _depot_arguments(self) -> Iterator[Argument]:
         yield Argument(
@@ -209,6 +224,22 @@ class Visits(Constraint):
             ),
         ]:
             yield from_running(name, meaning, unit, quantity, advanced=True)
+
+    def _look_ahead_arguments(self) -> Iterator[Argument]:
+        yield Argument(
+            "previous_node",
+            "number of the node before current_node; current_node itself before the first move",
+            PER_ROW,
+            "long",
+            "node",
+            lambda state: torch.where(state.moves > 0, state[_PREVIOUS], state.current)[:, None],
+            (_PREVIOUS,),
+            on_request=True,
+        )
+        ends = "[row, from, to]" + " (0 to a depot)" * self.problem.has("open_routes")
+        yield from_matrix("distance_matrix", f"distances {ends}", lambda state: state.distances)
+        meaning = f"travel times {ends}, here the same as distance_matrix"
+        yield from_matrix("duration_matrix", meaning, lambda state: state.distances)
 
     def draw(self, draft: Draft) -> None:
         if not self.problem.has("asymmetric"):

@@ -2,12 +2,16 @@
 
 import inspect
 from collections.abc import Callable, Sequence
-from typing import Protocol, runtime_checkable
+from typing import Any, Protocol, runtime_checkable
 
 import torch
 from torch import Tensor
 
+from urs_core.decoding.program import MASK, Kept, MaskProgram, Values, chosen_by_row, each_tensor
 from urs_core.tours.state import Move, State
+
+# A graph's shapes and calls are fixed, but the tour grows and matrices are handed over in parts.
+_UNSTEADY = {"visited_nodes", "distance_matrix", "duration_matrix"}
 
 
 @runtime_checkable
@@ -39,47 +43,77 @@ class LocalStepper:
 
     def __init__(
         self,
-        mask: Callable[..., Tensor],
+        mask: Callable[..., Tensor] | MaskProgram,
         names: Sequence[str] | None = None,
         *,
         pure: bool = False,
         capturable: bool = False,
     ):
-        self._mask, self._pure = mask, pure
-        self._names = tuple(inspect.signature(mask).parameters if names is None else names)
-        # That argument grows with each step, and a graph's shapes are fixed.
-        self.capturable = capturable and "visited_nodes" not in self._names
+        self._given = mask if isinstance(mask, MaskProgram) else _without_helpers(mask, names)
+        self._program, self._pure = MaskProgram(self._given.declared, self._invoke), pure
+        self.capturable = (
+            capturable and not self._program.stateful and not _UNSTEADY & {*self._program.arguments}
+        )
 
     def reset(self, state: State) -> Tensor:
         self._state = state
-        state.track_arguments(self._names)
-        return self._look_ahead()
+        state.track_arguments(self._program.arguments)
+        return self._options(None)
 
     def step(self, move: Move) -> Tensor:
-        return self._look_ahead()
+        if not self._program.stateful:
+            return self._options(None)
+        if len(self._kept) == 1:
+            return self._options(self._kept[0])
+        origins = self._homes if move.origins is None else move.origins
+        return self._options(chosen_by_row(self._kept, origins))
 
-    def _look_ahead(self) -> Tensor:
+    def _options(self, before: Kept | None) -> Tensor:
+        """What is kept may depend on the depot that a route leaves, so each option has its own."""
         state = self._state
-        if state.depots <= 1:
-            return self._ask()[None]
+        self._kept: list[Kept] = []
+        options = self._ask(before)[None] if state.depots <= 1 else self._ask_at_each_depot(before)
+        if self._program.stateful:
+            self._ended: Tensor = state.done.clone()
+            self._homes: Tensor = state.home.clone()
+        return options
+
+    def _ask_at_each_depot(self, before: Kept | None) -> Tensor:
+        state = self._state
         standing, options = state.home.clone(), []
         depots = torch.arange(state.depots, device=state.device)
         for depot in depots:
             state.relocate(depot.expand(state.rows))
-            allowed = self._ask().clone()
+            allowed = self._ask(before).clone()
             allowed[:, : state.depots] &= depots == state.home[:, None]
             options.append(allowed)
         state.relocate(standing)
         return torch.stack(options)
 
-    def _ask(self) -> Tensor:
-        arguments = self._state.arguments(self._names)
+    def _ask(self, before: Kept | None) -> Tensor:
+        program, state = self._program, self._state
+        if not program.stateful:
+            return program.answer(state)
+        kept = (
+            program.initial(state)
+            if before is None
+            else program.updated(state, before, self._ended)
+        )
+        self._kept.append(kept)
+        return program.answer(state, kept)
+
+    def _invoke(self, function: str, rows: int, values: Values) -> Any:
         if not self._pure:
-            arguments = {k: v.clone() if isinstance(v, Tensor) else v for k, v in arguments.items()}
+            values = each_tensor(values, Tensor.clone)
         if self._state.device.type == "cpu" or self.capturable:
-            return self._mask(**arguments)
+            return self._given.invoke(function, rows, values)
         with self._state.device:  # masks judged on a CPU often name no device
-            return self._mask(**arguments)
+            return self._given.invoke(function, rows, values)
+
+
+def _without_helpers(mask: Callable[..., Tensor], names: Sequence[str] | None) -> MaskProgram:
+    declared = tuple(inspect.signature(mask).parameters if names is None else names)
+    return MaskProgram({MASK: declared}, lambda function, rows, values: mask(**values))
 
 
 def as_stepper(mask: Mask) -> Stepper:

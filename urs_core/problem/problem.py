@@ -38,7 +38,7 @@ class Problem:
                 raise ValueError(f"no parameter '{name}' here; use {list(self.parameter_names)}")
         if self.attributes:
             base = Problem(self.names)
-            taken = base.fields.keys() | base.arguments.keys()
+            taken = base.fields.keys() | {n for n, a in base.arguments.items() if not a.on_request}
             if clashes := taken & {attribute.name for attribute in self.attributes}:
                 raise ValueError(f"the name '{min(clashes)}' is built in; rename the attribute")
 
@@ -107,7 +107,19 @@ class Problem:
     @property
     def listed_arguments(self) -> dict[str, Argument]:
         """Those worth a prompt's tokens or a search's time."""
-        return {name: a for name, a in self.arguments.items() if self.custom or not a.advanced}
+        usual = {name: a for name, a in self.arguments.items() if not a.on_request}
+        return {name: a for name, a in usual.items() if self.custom or not a.advanced}
+
+    @property
+    def raw_arguments(self) -> dict[str, Argument]:
+        """The data as given, the tour so far, the load and the clock."""
+        names = (name for constraint in self.constraints for name in constraint.raw_arguments())
+        return {name: self.arguments[name] for name in names if name in self.arguments}
+
+    @property
+    def prose(self) -> tuple[str, ...]:
+        """The rules in sentences about whole routes."""
+        return tuple(sentence for constraint in self.constraints for sentence in constraint.prose())
 
     @property
     def goal(self) -> str:

@@ -10,6 +10,7 @@ from urs_core.tours.state import Running, State
 
 PER_ROW = "[batch, 1]"
 PER_NODE = "[batch, nodes]"
+PER_ARC = "[batch, nodes, nodes]"
 
 Dtype = Literal["float", "long", "bool", "int"]
 
@@ -20,6 +21,9 @@ class Argument:
 
     Only values of one `unit` may be added and compared; flags have none, and "node" is a node's
     number. An `advanced` one is accepted from any mask, but listed only for users' own rules.
+    One that is `on_request` is listed only for masks that look ahead, and gives way to a user's
+    attribute of its name. A matrix has `per_instance`, [instances, nodes, nodes], from which the
+    rows of one instance can share it.
     """
 
     name: str
@@ -30,6 +34,8 @@ class Argument:
     value: Callable[[State], Tensor | int]
     needs: tuple[Running, ...] = ()
     advanced: bool = False
+    on_request: bool = False
+    per_instance: Callable[[State], Tensor] | None = None
 
 
 def from_running(
@@ -51,4 +57,18 @@ def from_field(
     """The argument that shows a field of the instance, by default the one of the same name."""
     return Argument(
         name, meaning, shape, "float", unit, lambda state: state.field(field or name), (), advanced
+    )
+
+
+def from_matrix(name: str, meaning: str, matrix: Callable[[State], Tensor]) -> Argument:
+    """The argument that shows each row the `matrix` [instances, nodes, nodes] of its instance."""
+
+    def value(state: State) -> Tensor:
+        per_instance = matrix(state)
+        if len(per_instance) == 1:
+            return per_instance.expand(state.rows, -1, -1)
+        return state.constant(f"{name} by row", lambda: per_instance[state.owner])
+
+    return Argument(
+        name, meaning, PER_ARC, "float", "distance", value, on_request=True, per_instance=matrix
     )

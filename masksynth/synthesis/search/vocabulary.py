@@ -34,7 +34,8 @@ class Vocabulary:
         self._problem = problem
         self._values = {each.name: _values_of(each.name, samples) for each in problem.attributes}
         # This leaves out coordinates, which rounded distances contradict, and the growing tour.
-        usable = [a for a in problem.arguments.values() if a.shape in (PER_ROW, PER_NODE)]
+        usual = (a for a in problem.arguments.values() if not a.on_request)
+        usable = [a for a in usual if a.shape in (PER_ROW, PER_NODE)]
         arguments = [self._from_argument(argument) for argument in usable]
         self._make = Definitions(arguments)
         self._route = self._make["on_route"]
