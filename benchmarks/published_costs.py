@@ -6,14 +6,13 @@ DATA holds best_known.json, which maps instance files to costs, and a .sol besid
 """
 
 import argparse
-import math
 import sys
 from collections import Counter
 from pathlib import Path
 
 from masksynth.errors import InputError
 from masksynth.formats.text import load_json
-from masksynth.solving.check import check
+from masksynth.solving.check import check, same_cost
 
 
 def outcome_of(instance: Path, published: float) -> tuple[str, str]:
@@ -21,7 +20,7 @@ def outcome_of(instance: Path, published: float) -> tuple[str, str]:
         result = check(instance, instance.with_suffix(".sol"))
     except InputError as error:
         return "refused" if "not modelled" in str(error) else "wrong", str(error)
-    same = math.isclose(result.objective or 0, published, abs_tol=0.005)
+    same = same_cost(result.objective or 0, published)
     details = f"{result.summary()}; published {published:.10g} {' '.join(result.violations)}"
     return "right" if result.feasible and same else "wrong", details
 

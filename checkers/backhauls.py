@@ -1,6 +1,6 @@
 """The vehicle leaves with all its deliveries, brings pickups home, and is never overloaded."""
 
-from .common import TOLERANCE, Instance, Routes, listed, number
+from .common import Instance, Routes, listed, number, tolerance
 
 
 def check(instance: Instance, routes: Routes) -> list[str]:
@@ -10,11 +10,11 @@ def check(instance: Instance, routes: Routes) -> list[str]:
         load = sum([demand[node] for node in route[1:] if demand[node] > 0])
         place = "leaves the depot"
         for node in route[1:]:
-            if load > capacity + TOLERANCE:
+            if load > capacity and load > capacity + tolerance(capacity):
                 break
             load -= demand[node]
             place = f"leaves customer {node}"
-        if load > capacity + TOLERANCE:
+        if load > capacity and load > capacity + tolerance(capacity):
             violations.append(
                 f"route {listed(route)} {place} with load {number(load)}, "
                 f"above the capacity {number(capacity)}"

@@ -13,8 +13,13 @@ Route = Sequence[int]
 Routes = Sequence[Route]
 Matrix = Sequence[Sequence[float]]
 
-# Limits are inclusive, and sums of reals may pass them by this much.
 TOLERANCE = 5e-6
+TOLERATED_SHARE = 1e-5
+
+
+def tolerance(limit: float) -> float:
+    """How far a sum of reals may pass an inclusive limit: 5e-6, or less if the limit is small."""
+    return min(TOLERANCE, TOLERATED_SHARE * abs(limit))
 
 
 def travelled(instance: Instance, route: Route, matrix: Matrix) -> float:
@@ -36,7 +41,7 @@ def travel_times(instance: Instance) -> Matrix:
 
 def number(value: float) -> str:
     """A number for a message, with just enough digits to show a breach of the tolerance."""
-    return f"{round(value, 6):.15g}"
+    return f"{value:.6g}" if abs(value) < 0.1 else f"{round(value, 6):.15g}"
 
 
 def listed(nodes: Sequence[int]) -> str:

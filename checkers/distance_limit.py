@@ -1,6 +1,6 @@
 """No route is longer than the limit. Waiting and service do not count."""
 
-from .common import TOLERANCE, Instance, Routes, listed, number, travelled
+from .common import Instance, Routes, listed, number, tolerance, travelled
 
 
 def check(instance: Instance, routes: Routes) -> list[str]:
@@ -8,7 +8,7 @@ def check(instance: Instance, routes: Routes) -> list[str]:
     violations = []
     for route in routes:
         length = travelled(instance, route, distances)
-        if length > limit + TOLERANCE:
+        if length > limit and length > limit + tolerance(limit):
             way_back = "" if instance.get("open_routes") else " with the way back"
             violations.append(
                 f"route {listed(route)} has length {number(length)}{way_back}, "

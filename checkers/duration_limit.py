@@ -1,6 +1,6 @@
 """No route's travel and service take longer than the limit. Waiting does not count."""
 
-from .common import TOLERANCE, Instance, Routes, listed, number, travel_times, travelled
+from .common import Instance, Routes, listed, number, tolerance, travel_times, travelled
 
 
 def check(instance: Instance, routes: Routes) -> list[str]:
@@ -9,7 +9,7 @@ def check(instance: Instance, routes: Routes) -> list[str]:
     violations = []
     for route in routes:
         duration = travelled(instance, route, times) + sum(service[node] for node in route[1:])
-        if duration > limit + TOLERANCE:
+        if duration > limit and duration > limit + tolerance(limit):
             violations.append(
                 f"route {listed(route)} takes {number(duration)} in travel and service, "
                 f"above the duration limit {number(limit)}"

@@ -1,6 +1,6 @@
 """The route collects the minimum prize, or visits everyone."""
 
-from .common import TOLERANCE, Instance, Routes, number
+from .common import Instance, Routes, number, tolerance
 
 
 def check(instance: Instance, routes: Routes) -> list[str]:
@@ -9,10 +9,11 @@ def check(instance: Instance, routes: Routes) -> list[str]:
     visited = {node for route in routes for node in route[1:]}
     collected = sum(prize[node] for node in visited)
     everyone = len(visited) == len(prize) - instance["depots"]
-    if collected < instance["min_prize"] - TOLERANCE and not everyone:
+    least = instance["min_prize"]
+    if collected < least - tolerance(least) and not everyone:
         return [
             f"the route collects prize {number(collected)}, below the minimum prize "
-            f"{number(instance['min_prize'])}, and leaves customers out"
+            f"{number(least)}, and leaves customers out"
         ]
     return []
 

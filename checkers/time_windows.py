@@ -1,6 +1,6 @@
 """Service starts inside each window, and closed routes are home when the depot closes."""
 
-from .common import TOLERANCE, Instance, Route, Routes, listed, number, travel_times
+from .common import Instance, Route, Routes, listed, number, tolerance, travel_times
 
 
 def check(instance: Instance, routes: Routes) -> list[str]:
@@ -15,7 +15,7 @@ def _first_late_arrival(instance: Instance, route: Route) -> str | None:
     for node in route[1:]:
         clock += times[here][node]
         opens, closes = windows[node]
-        if clock > closes + TOLERANCE:
+        if clock > closes and clock > closes + tolerance(closes):
             return (
                 f"route {listed(route)} reaches customer {node} at {number(clock)}, "
                 f"after its time window closes at {number(closes)}"
@@ -25,9 +25,10 @@ def _first_late_arrival(instance: Instance, route: Route) -> str | None:
     if here == depot or instance.get("open_routes"):
         return None
     clock += times[here][depot]
-    if clock > windows[depot][1] + TOLERANCE:
+    closes = windows[depot][1]
+    if clock > closes and clock > closes + tolerance(closes):
         return (
             f"route {listed(route)} is back at {number(clock)}, "
-            f"after the depot's time window closes at {number(windows[depot][1])}"
+            f"after the depot's time window closes at {number(closes)}"
         )
     return None

@@ -12,8 +12,6 @@ from masksynth.specs import Spec, load_spec
 from masksynth.specs.checking import objective
 from urs_core.instances.plain import Routes
 
-_PUBLISHED_PRECISION = 0.005  # published costs have two decimals
-
 
 def check(
     instance: InstanceSource,
@@ -37,10 +35,15 @@ def check(
         return Result(file, given.routes, None, violations, notes=file.notes)
     value, notes = objective(file.problem, file.instance, given.routes), file.notes
     stated = given.stated_cost
-    if stated is not None and not math.isclose(value, stated, abs_tol=_PUBLISHED_PRECISION):
+    if stated is not None and not same_cost(value, stated):
         note = (
             f"the solution states the cost {stated:.10g}, but its routes give {value:.10g}; "
             "if its author rounded distances in another way, choose that with --round"
         )
         notes = (*notes, note)
     return Result(file, given.routes, value, violations, notes=notes)
+
+
+def same_cost(computed: float, stated: float) -> bool:
+    """Whether two costs agree to the two decimals that are published, and within 1%."""
+    return math.isclose(computed, stated, abs_tol=min(0.005, 0.01 * abs(computed)))

@@ -22,10 +22,11 @@ from masksynth.solving.inputs import (
 )
 from masksynth.solving.result import DEAD_END, Result
 from masksynth.solving.servable import refuse_unservable, refuse_unservable_by_user_rule
+from masksynth.solving.small_limits import construct_at_any_scale
 from masksynth.solving.tasks import Tasks
 from masksynth.specs import Spec, load_spec
 from masksynth.specs.checking import objective
-from urs_core.decoding.construct import Solution, construct
+from urs_core.decoding.construct import Solution
 from urs_core.decoding.policy import Policy
 from urs_core.decoding.task import Task
 from urs_core.improve import improve
@@ -94,7 +95,7 @@ class Solver:
         task, policy = self.prepare(files[0])
         instances = [file.instance for file in files]
         with self._blaming(files[0]):
-            return construct(task, policy, instances, seed=self._seed, device=self.device)
+            return construct_at_any_scale(task, policy, instances, self._seed, self.device)
 
     def improve(self, file: InstanceFile, solutions: list[Solution], time_limit: float) -> Result:
         spec = spec_of(file, self._spec)

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from masksynth.checkers.common import TOLERANCE
+from masksynth.checkers.common import tolerance
 from masksynth.solving.pareto.archive import Archive, Member
 from masksynth.solving.pareto.neighbours import add_two_opt_neighbours
 from masksynth.specs.checking import route_lengths
@@ -109,7 +109,7 @@ def _longest_single_trip(archive: Archive) -> float:
 
 def _start_for_cap(members: list[Member], cap: float) -> Member:
     """The best member within the cap, unless the next one above it is much shorter in total."""
-    above = [member for member in members if member.objectives[1] > cap + TOLERANCE]
+    above = [member for member in members if member.objectives[1] > cap + tolerance(cap)]
     within = members[len(above) :]
     repaired = WORTH_REPAIRING * above[-1].objectives[0] if above else math.inf
     return within[0] if within and within[0].objectives[0] <= repaired else above[-1]
@@ -117,7 +117,7 @@ def _start_for_cap(members: list[Member], cap: float) -> Member:
 
 def _capped(task: Task, cap: float) -> Task:
     def check(instance: Instance, routes: Routes) -> list[str]:
-        if max(route_lengths(task.problem, instance, routes)) > cap + TOLERANCE:
+        if max(route_lengths(task.problem, instance, routes)) > cap + tolerance(cap):
             return ["a route is longer than the cap"]
         return task.check(instance, routes)
 

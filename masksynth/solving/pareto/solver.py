@@ -19,9 +19,9 @@ from masksynth.solving.pareto.improvement import improve_front
 from masksynth.solving.pareto.inputs import open_each
 from masksynth.solving.result import DEAD_END
 from masksynth.solving.servable import refuse_unservable_by_user_rule
+from masksynth.solving.small_limits import construct_at_any_scale
 from masksynth.solving.tasks import Tasks
 from masksynth.specs import Spec, load_spec
-from urs_core.decoding.construct import construct
 from urs_core.decoding.task import Task
 from urs_core.instances.plain import Routes
 from urs_core.policies.pmsa import PMSA
@@ -92,7 +92,9 @@ class FrontSolver:
         if not two_costs and (file.problem != variant("bicvrp") or not archive.members):
             # PMSA has seen only capacities. URS knows the other rules, and finds short totals.
             policy = open_weights("urs", self._device)
-            [found] = construct(task, policy, [file.instance], seed=self._seed, device=self._device)
+            [found] = construct_at_any_scale(
+                task, policy, [file.instance], self._seed, self._device
+            )
             for solution in found:
                 archive.offer(solution.routes)
             miss = found[0].routes if found else miss
