@@ -2,10 +2,25 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
 from pathlib import Path
+from typing import ClassVar
+
+import pytest
+import torch
+
+from tests.support.reference_masks import reference_mask
+from urs_core.constraints import CONSTRAINTS
+from urs_core.constraints.base import Constraint
+from urs_core.constraints.features import Gauge, Timetable
+from urs_core.decoding.decode import decode
+from urs_core.problem.generate import generate
+from urs_core.problem.problem import Problem
+from urs_core.problem.variants import variant
+from urs_core.weights import load_policy
 
 ROOT = Path(__file__).parents[2]
 CONSTRAINT = """
@@ -14,6 +29,8 @@ from urs_core.constraints.base import Constraint
 from urs_core.instances.fields import Field
 
 class StopLimit(Constraint):
+    variants = {"CVRPS": ("fleet", "capacity", "stop_limit")}
+
     def rules(self):
         yield "A route may not have more stops than the limit."
 
@@ -35,7 +52,6 @@ ADDITIONS = {
     "masksynth/checkers/stop_limit.py": CHECKER,
     "urs_core/constraints/__init__.py": "from .stop_limit import StopLimit\n"
     "CONSTRAINTS['stop_limit'] = StopLimit",
-    "urs_core/problem/variants.py": "_ALL['CVRPS'] = ('fleet', 'capacity', 'stop_limit')",
 }
 INSTANCE = {
     "variant": "cvrps",
@@ -65,3 +81,69 @@ def test_a_new_constraint_gets_a_mask_and_is_solved(tmp_path):
 
     assert solved.returncode == 0, solved.stdout + solved.stderr
     assert json.loads(solved.stdout)["objective"] == 160  # one route would cost less
+
+
+def urs_tours(problem, like):
+    instances = generate(problem, 2, 12, seed=0)
+    return decode(load_policy(), problem, instances, reference_mask(like)).tours.tolist()
+
+
+@pytest.mark.parametrize("name", ["AMDOCVRPBPLTW", "APDCVRP", "SPCTSP", "OP", "TSP"])
+def test_nothing_depends_on_what_a_constraint_is_called(name, monkeypatch):
+    usual = variant(name)
+    for old in list(CONSTRAINTS):
+        monkeypatch.setitem(CONSTRAINTS, f"other_{old}", CONSTRAINTS[old])
+    renamed = Problem(tuple(f"other_{old}" for old in usual.names))
+    assert (renamed.goal, renamed.rules) == (usual.goal, usual.rules)
+    assert urs_tours(renamed, usual) == urs_tours(usual, usual)
+
+
+def per_node(instances):
+    return instances["coordinates"][:, :, 0]
+
+
+def half(state):
+    return torch.full((state.rows,), 0.5)
+
+
+OFFERS = {
+    "features": lambda self, instances: {"prize": per_node(instances)},
+    "partners": lambda self, instances: per_node(instances).argsort(1),
+    "gauge": lambda self: Gauge(half, ()),
+    "timetable": lambda self, instances: Timetable(
+        per_node(instances), per_node(instances), instances["distance_matrix"], Gauge(half, ())
+    ),
+}
+
+
+@pytest.mark.parametrize("offer", OFFERS)
+def test_the_policy_reads_what_a_new_constraint_offers(offer, monkeypatch):
+    monkeypatch.setitem(CONSTRAINTS, "new", type("New", (Constraint,), {offer: OFFERS[offer]}))
+    tsp = variant("TSP")
+    assert urs_tours(tsp.with_constraints("new"), tsp) != urs_tours(tsp, tsp)
+
+
+def test_a_misspelt_trait_or_feature_is_refused(monkeypatch):
+    with pytest.raises(TypeError, match="'open_route', which is no trait"):
+
+        class Misspelt(Constraint):
+            traits: ClassVar = {"open_route": True}
+
+    class Unread(Constraint):
+        def features(self, instances):
+            return {"colour": per_node(instances)}
+
+    monkeypatch.setitem(CONSTRAINTS, "new", Unread)
+    with pytest.raises(ValueError, match="no policy reads the feature 'colour'"):
+        urs_tours(variant("TSP").with_constraints("new"), variant("TSP"))
+
+
+def test_only_translators_for_other_solvers_ask_for_a_constraint_by_name():
+    asking = [
+        path.relative_to(ROOT).as_posix()
+        for package in ("masksynth", "urs_core")
+        for path in (ROOT / package).rglob("*.py")
+        if re.search(r"problem\.has\(", path.read_text(encoding="utf-8"))
+    ]
+    translators = ("masksynth/bench/", "urs_core/improve/")
+    assert [path for path in asking if not path.startswith(translators)] == []

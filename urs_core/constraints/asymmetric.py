@@ -1,6 +1,7 @@
 """Distances that depend on the direction."""
 
 from collections.abc import Iterator
+from typing import ClassVar
 
 import torch
 from torch import Tensor
@@ -21,6 +22,8 @@ def shortest_paths(matrix: Tensor) -> Tensor:
 
 
 class Asymmetric(Constraint):
+    traits: ClassVar = {"asymmetric": True}
+
     def setting(self) -> Iterator[str]:
         yield "Distances depend on the direction."
 

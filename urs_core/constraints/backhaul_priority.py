@@ -1,6 +1,7 @@
 """Deliveries first, then pickups."""
 
 from collections.abc import Iterator
+from typing import ClassVar
 
 from urs_core.constraints.backhauls import PICKUPS
 from urs_core.constraints.base import Constraint
@@ -8,6 +9,8 @@ from urs_core.tours.arguments import PER_ROW, Argument
 
 
 class BackhaulPriority(Constraint):
+    traits: ClassVar = {"allows_zero_demand": False}
+
     def rules(self) -> Iterator[str]:
         yield "No delivery may follow a pickup on the same route."
 

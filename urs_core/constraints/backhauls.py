@@ -1,6 +1,7 @@
 """Deliveries from the depot and pickups for it on one route, with the load as it really is."""
 
 from collections.abc import Iterator
+from typing import ClassVar
 
 import torch
 from torch import Tensor
@@ -27,6 +28,7 @@ _PEAK = Running(_peak_after, needs=(PICKUPS,))
 
 
 class Backhauls(Capacity):
+    traits: ClassVar = {"signed_demand": True}
     parameters = (*Capacity.parameters, "backhaul_share")
     load = _PEAK
     demand_meaning = "positive for a delivery, negative for a pickup, 0 at depots"

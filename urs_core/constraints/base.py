@@ -1,39 +1,43 @@
 """What a constraint can contribute to a problem. Each overrides only what it needs."""
 
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, ClassVar
+from collections.abc import Iterable, Iterator, Mapping
+from typing import ClassVar
 
 import torch
 from torch import Tensor
 
+from urs_core.constraints.features import Gauge, Timetable
 from urs_core.instances.batch import Instances
 from urs_core.instances.draft import Draft
 from urs_core.instances.fields import Field
 from urs_core.tours.arguments import Argument
-from urs_core.tours.state import Running, State
-
-if TYPE_CHECKING:
-    from urs_core.problem.problem import Problem
+from urs_core.tours.state import ProblemView
+from urs_core.tours.traits import Traits
 
 SLACK = 1e-6  # how far a real-valued limit may be passed by rounding alone
 
 
-@dataclass(frozen=True)
-class Gauge:
-    """How much of a resource is left, about 0 to 1, as the policy sees it: [rows]."""
-
-    read: Callable[[State], Tensor]
-    needs: tuple[Running, ...]
-
-
 class Constraint:
+    """One part of a problem: its words, data, mask arguments, cost and policy features.
+
+    Attributes:
+        traits: The `Traits` that it changes, by name.
+        variants: Further variant names that it brings, each with its constraints but `visits`.
+        parameters: The names of the generator's parameters that `draw` reads.
+        objective_in_words: Replaces the sentence of any earlier constraint.
+    """
+
+    traits: ClassVar[Mapping[str, bool | int | str]] = {}
+    variants: ClassVar[Mapping[str, tuple[str, ...]]] = {}
     parameters: ClassVar[tuple[str, ...]] = ()
     objective_in_words: ClassVar[str] = ""
-    optional_customers: ClassVar[bool] = False
-    maximises: ClassVar[bool] = False
 
-    def __init__(self, problem: "Problem"):
+    def __init_subclass__(cls) -> None:
+        for name in cls.traits:
+            if not isinstance(getattr(Traits, name, None), bool | int | str):
+                raise TypeError(f"{cls.__name__} sets '{name}', which is no trait")
+
+    def __init__(self, problem: ProblemView):
         self.problem = problem
 
     def setting(self) -> Iterator[str]:
@@ -53,9 +57,11 @@ class Constraint:
         return [field.name for field in self.fields()]
 
     def fields(self) -> Iterator[Field]:
+        """The keys that it adds to an instance."""
         yield from ()
 
     def arguments(self) -> Iterator[Argument]:
+        """The inputs that it offers to masks."""
         yield from ()
 
     def draw(self, draft: Draft) -> None:
@@ -76,20 +82,29 @@ class Constraint:
         return value
 
     def features(self, instances: Instances) -> dict[str, Tensor]:
-        """The policy's inputs by slot, each [batch, nodes]. The slots that are named make λ."""
+        """A policy's inputs for each node, [batch, nodes], under the slots in FEATURES."""
         return {}
 
+    def partners(self, instances: Instances) -> Tensor | None:
+        """The node that a policy should relate each node to, long [batch, nodes]."""
+        return None
+
     def gauge(self) -> Gauge | None:
+        """The resource that a policy should watch."""
+        return None
+
+    def timetable(self, instances: Instances) -> Timetable | None:
+        """The times from which a policy can tell how long a visit would have to wait."""
         return None
 
 
 def is_customer(instances: Instances) -> Tensor:
-    """bool [batch, nodes]."""
+    """True at every node but the depots, bool [batch, nodes]."""
     flags = torch.arange(instances.nodes, device=instances.device) >= instances.depots
     return flags.expand(len(instances), -1)
 
 
-def out_and_back(problem: "Problem", instances: Instances, name: str) -> tuple[Tensor, Tensor]:
+def out_and_back(problem: ProblemView, instances: Instances, name: str) -> tuple[Tensor, Tensor]:
     """The matrix `name` from and to each depot, both [batch, depots, nodes]."""
     matrix, depots = problem.as_travelled(instances, name), max(instances.depots, 1)
     return matrix[:, :depots], matrix[:, :, :depots].mT

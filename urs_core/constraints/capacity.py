@@ -6,7 +6,8 @@ from typing import ClassVar
 import torch
 from torch import Tensor
 
-from urs_core.constraints.base import SLACK, Constraint, Gauge, is_customer, share
+from urs_core.constraints.base import SLACK, Constraint, is_customer, share
+from urs_core.constraints.features import Gauge
 from urs_core.instances.batch import Instances
 from urs_core.instances.draft import Draft
 from urs_core.instances.fields import Field
@@ -31,7 +32,7 @@ PICKUP_AMOUNT = Argument(
 
 
 class Capacity(Constraint):
-    """The other load rules derive from this one and say what their `load` is."""
+    """A limit on the load. The other load rules derive from it and say what their `load` is."""
 
     parameters: ClassVar[tuple[str, ...]] = ("capacity", "max_demand")
     load = _DELIVERED
@@ -80,7 +81,7 @@ class Capacity(Constraint):
             draft.tensors["capacity"] = draft.full(capacity)
 
     def draw_demand(self, draft: Draft) -> Tensor:
-        """[count, customers]."""
+        """Each customer's demand, [count, customers]."""
         return draft.integers(draft.customers, low=1, high=draft.parameter("max_demand", 9))
 
     def single_trip_fails(self, instances: Instances) -> Tensor:

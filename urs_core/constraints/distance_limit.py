@@ -20,7 +20,7 @@ class DistanceLimit(Constraint):
     parameters = ("distance_limit",)
 
     def rules(self) -> Iterator[str]:
-        way_back = "" if self.problem.has("open_routes") else ", the way back included,"
+        way_back = "" if self.problem.open_routes else ", the way back included,"
         yield f"The distance of a route{way_back} may not exceed the limit."
 
     def raw_arguments(self) -> Iterable[str]:
@@ -30,7 +30,7 @@ class DistanceLimit(Constraint):
         yield Field("distance_limit", "instance", "distance", "Longest distance of one route.")
 
     def arguments(self) -> Iterator[Argument]:
-        yield from distance_arguments(self.problem.has("open_routes"), advanced=False)
+        yield from distance_arguments(self.problem.open_routes, advanced=False)
         yield length_argument(advanced=False)
         yield Argument(
             "distance_there",
@@ -50,12 +50,12 @@ class DistanceLimit(Constraint):
             limit = draft.snap_up(farthest * draft.uniform(low=least - 0.1, high=1.9).clamp(least))
         else:
             limit = draft.full(draft.parameter("distance_limit", self._usual_limit(draft)))
-            if self.problem.has("asymmetric") and draft.customers < USUAL_SIZES_FROM:
+            if self.problem.asymmetric and draft.customers < USUAL_SIZES_FROM:
                 limit = torch.maximum(limit, 1.2 * farthest)
         draft.tensors["distance_limit"] = limit
 
     def _usual_limit(self, draft: Draft) -> float:
-        asymmetric = self.problem.has("asymmetric")
+        asymmetric = self.problem.asymmetric
         if self.problem.optional_customers:
             return 1 if asymmetric else draft.by_size(TOUR_LENGTH_BY_SIZE)
         return 0.6 if asymmetric else 3

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from torch import Tensor
 
 from urs_core.constraints.base import SLACK, Constraint, out_and_back
-from urs_core.constraints.durations import time_field, travel_arguments, travel_times
+from urs_core.constraints.durations import travel_arguments, travel_times
 from urs_core.constraints.time_windows import SERVICE_ARGUMENT, SERVICE_FIELD
 from urs_core.instances.batch import Instances
 from urs_core.instances.draft import Draft
@@ -24,7 +24,7 @@ _DURATION = Running(_duration_after)
 
 class DurationLimit(Constraint):
     def rules(self) -> Iterator[str]:
-        way_back = "" if self.problem.has("open_routes") else ", the way back included,"
+        way_back = "" if self.problem.open_routes else ", the way back included,"
         yield f"A route's travel and service{way_back} may not take longer than the duration limit."
 
     def raw_arguments(self) -> Iterable[str]:
@@ -49,7 +49,7 @@ class DurationLimit(Constraint):
         draft.tensors["duration_limit"] = draft.snap_up(longest * draft.uniform(low=1, high=2))
 
     def _trips(self, instances: Instances) -> Tensor:
-        out, back = out_and_back(self.problem, instances, time_field(self.problem))
+        out, back = out_and_back(self.problem, instances, self.problem.time_matrix)
         return out + instances["service_time"][:, None] + back
 
     def single_trip_fails(self, instances: Instances) -> Tensor:

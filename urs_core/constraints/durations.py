@@ -1,7 +1,7 @@
 """Travel times that differ from distances."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from typing import ClassVar
 
 from torch import Tensor
 
@@ -12,29 +12,22 @@ from urs_core.instances.draft import Draft
 from urs_core.instances.fields import Field
 from urs_core.tours.arguments import PER_NODE, Argument, from_matrix
 from urs_core.tours.state import State
-
-if TYPE_CHECKING:
-    from urs_core.problem.problem import Problem
-
-
-def time_field(problem: "Problem") -> str:
-    """The matrix that holds the problem's travel times."""
-    return "duration_matrix" if problem.has("durations") else "distance_matrix"
+from urs_core.tours.traits import Traits
 
 
 def travel_times(state: State) -> Tensor:
-    """[batch, nodes, nodes]."""
-    if not state.problem.has("durations"):
+    """The time from node to node as routes pay it, [batch, nodes, nodes]."""
+    if state.problem.time_is_distance:
         return state.distances
     return state.constant(
         "travel_times", lambda: state.problem.as_travelled(state.instances, "duration_matrix")
     )
 
 
-def travel_arguments(problem: "Problem") -> Iterator[Argument]:
+def travel_arguments(problem: Traits) -> Iterator[Argument]:
     """What a rule about time needs to know of the way there and back."""
-    is_open = problem.has("open_routes")
-    if not problem.has("durations"):
+    is_open = problem.open_routes
+    if problem.time_is_distance:
         yield from distance_arguments(is_open, advanced=False)
         return
     yield Argument(
@@ -57,6 +50,8 @@ def travel_arguments(problem: "Problem") -> Iterator[Argument]:
 
 
 class Durations(Constraint):
+    traits: ClassVar = {"time_matrix": "duration_matrix"}
+
     def setting(self) -> Iterator[str]:
         yield "Travel times differ from distances."
 

@@ -1,6 +1,7 @@
 """As many routes as it takes, one after the other."""
 
 from collections.abc import Iterator
+from typing import ClassVar
 
 from torch import Tensor
 
@@ -9,8 +10,11 @@ from urs_core.instances.batch import Instances
 
 
 class Fleet(Constraint):
+    # CVRP itself, under the name that it has when its longest route is a second objective.
+    variants: ClassVar = {"BICVRP": ("fleet", "capacity")}
+
     def setting(self) -> Iterator[str]:
-        if not self.problem.has("multi_depot"):
+        if not self.problem.multi_depot:
             yield "Node 0 is the depot."
         yield "Choosing the depot ends a route and starts the next, with any number of vehicles."
 

@@ -1,12 +1,14 @@
 """Several depots. The decoder chooses between them, so a mask sees one route at a time."""
 
 from collections.abc import Iterable, Iterator
+from typing import ClassVar
 
 from urs_core.constraints.base import Constraint
 from urs_core.tours.arguments import PER_ROW, Argument
 
 
 class MultiDepot(Constraint):
+    traits: ClassVar = {"multi_depot": True, "usual_depots": 3}
     parameters = ("depots",)
 
     def setting(self) -> Iterator[str]:

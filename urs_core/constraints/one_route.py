@@ -1,12 +1,15 @@
 """A single vehicle that makes a single trip."""
 
 from collections.abc import Iterator
+from typing import ClassVar
 
 from urs_core.constraints.base import Constraint
 from urs_core.tours.arguments import PER_ROW, Argument
 
 
 class OneRoute(Constraint):
+    traits: ClassVar = {"one_route": True}
+
     def setting(self) -> Iterator[str]:
         if self.problem.depots:
             yield "There is one route. It starts at node 0, the depot, and choosing that ends it."

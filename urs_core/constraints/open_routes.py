@@ -1,6 +1,7 @@
 """Routes that end at their last customer."""
 
 from collections.abc import Iterator
+from typing import ClassVar
 
 from torch import Tensor
 
@@ -9,6 +10,8 @@ from urs_core.instances.batch import Instances
 
 
 class OpenRoutes(Constraint):
+    traits: ClassVar = {"open_routes": True}
+
     def setting(self) -> Iterator[str]:
         yield "Routes are open: the way back costs nothing and counts towards no limit or deadline."
 

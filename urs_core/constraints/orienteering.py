@@ -1,10 +1,12 @@
 """As much prize as the distance limit allows."""
 
 from collections.abc import Iterator
+from typing import ClassVar
 
 from torch import Tensor
 
-from urs_core.constraints.base import Constraint, Gauge, is_customer, share
+from urs_core.constraints.base import Constraint, is_customer, share
+from urs_core.constraints.features import Gauge
 from urs_core.constraints.visits import LENGTH
 from urs_core.instances.batch import Instances
 from urs_core.instances.draft import Draft
@@ -19,9 +21,8 @@ def _budget_left(state: State) -> Tensor:
 
 
 class Orienteering(Constraint):
+    traits: ClassVar = {"optional_customers": True, "maximises": True}
     objective_in_words = "Maximise the prize collected."
-    optional_customers = True
-    maximises = True
 
     def fields(self) -> Iterator[Field]:
         yield Field("prize", "node", "prize", "What a visit earns.")

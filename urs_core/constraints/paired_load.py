@@ -12,11 +12,12 @@ from urs_core.instances.draft import Draft
 from urs_core.tours.arguments import Argument
 from urs_core.tours.state import Running
 
-_ABOARD: Running = Running(lambda state, nodes: state[_ABOARD] - state.at("demand", nodes))
+_CARRIED: Running = Running(lambda state, nodes: state[_CARRIED] - state.at("demand", nodes))
 
 
 class PairedLoad(Capacity):
-    load = _ABOARD
+    traits: ClassVar = {"signed_demand": True}
+    load = _CARRIED
     demand_meaning = "negative amount at a pickup, the same but positive at its delivery"
     free_meaning = "capacity minus the goods aboard"
     usual_capacity: ClassVar[dict[int, float]] = {100: 20}

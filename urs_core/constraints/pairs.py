@@ -1,6 +1,7 @@
 """Goods that go from one customer to another."""
 
 from collections.abc import Iterable, Iterator
+from typing import ClassVar
 
 import torch
 from torch import Tensor
@@ -16,7 +17,7 @@ from urs_core.tours.state import Running, State
 _PICKUP, _DELIVERY = 0, 1
 
 
-def partners(instances: Instances) -> Tensor:
+def _other_ends(instances: Instances) -> Tensor:
     """The other end of each node's pair, long [batch, nodes]. A depot is its own partner."""
     pairs = instances["pairs"]
     own = torch.arange(instances.nodes, device=instances.device).repeat(len(instances), 1)
@@ -29,7 +30,7 @@ def _is_end(instances: Instances, end: int) -> Tensor:
 
 
 def _partner(state: State) -> Tensor:
-    return state.constant("partner", lambda: partners(state.instances)[state.owner])
+    return state.constant("partner", lambda: _other_ends(state.instances)[state.owner])
 
 
 def _is_pickup(state: State) -> Tensor:
@@ -58,6 +59,8 @@ _OPEN = Running(_open_after, needs=(_ABOARD,))
 
 
 class Pairs(Constraint):
+    traits: ClassVar = {"paired": True}
+
     def setting(self) -> Iterator[str]:
         yield "Customers come in pairs: goods go from a pickup to its delivery on the same route."
 
@@ -96,3 +99,6 @@ class Pairs(Constraint):
 
     def features(self, instances: Instances) -> dict[str, Tensor]:
         return {"pickup": _is_end(instances, _PICKUP), "delivery": _is_end(instances, _DELIVERY)}
+
+    def partners(self, instances: Instances) -> Tensor:
+        return _other_ends(instances)

@@ -1,11 +1,13 @@
 """Customers who may be left out at a penalty, once enough prize is collected."""
 
 from collections.abc import Iterable, Iterator
+from typing import ClassVar
 
 from torch import Tensor
 
-from urs_core.constraints.base import Constraint, Gauge, is_customer, share
+from urs_core.constraints.base import Constraint, is_customer, share
 from urs_core.constraints.distance_limit import TOUR_LENGTH_BY_SIZE
+from urs_core.constraints.features import Gauge
 from urs_core.instances.batch import Instances
 from urs_core.instances.draft import GRID, Draft
 from urs_core.instances.fields import Field
@@ -15,8 +17,7 @@ from urs_core.tours.state import Running, State
 
 
 def _collected_after(state: State, nodes: Tensor) -> Tensor:
-    counted = "realised_prize" if state.problem.has("stochastic_prizes") else "prize"
-    return state[_COLLECTED] + state.at(counted, nodes)
+    return state[_COLLECTED] + state.at(state.problem.counted_prize, nodes)
 
 
 def _still_to_collect(state: State) -> Tensor:
@@ -28,9 +29,9 @@ _COLLECTED = Running(_collected_after)
 
 
 class PrizeCollecting(Constraint):
+    traits: ClassVar = {"optional_customers": True}
     parameters = ("min_prize",)
     objective_in_words = "Minimise the distance plus the penalties of the customers left out."
-    optional_customers = True
 
     def setting(self) -> Iterator[str]:
         yield "The route ends by itself once everyone is visited."
@@ -58,7 +59,7 @@ class PrizeCollecting(Constraint):
 
     def draw(self, draft: Draft) -> None:
         customers = draft.customers
-        length = 1 if self.problem.has("asymmetric") else draft.by_size(TOUR_LENGTH_BY_SIZE)
+        length = 1 if self.problem.asymmetric else draft.by_size(TOUR_LENGTH_BY_SIZE)
         prize = draft.uniform(customers, high=4 / customers)
         required = draft.full(draft.parameter("min_prize", 1))
         if draft.tiny:

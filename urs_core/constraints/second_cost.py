@@ -1,6 +1,7 @@
 """A second cost for each arc, to trade against the first. It forbids nothing."""
 
 from collections.abc import Iterator
+from typing import ClassVar
 
 from urs_core.constraints.base import Constraint
 from urs_core.constraints.visits import draw_points, euclidean
@@ -9,6 +10,9 @@ from urs_core.instances.fields import Field
 
 
 class SecondCost(Constraint):
+    traits: ClassVar = {"two_costs": True}
+    variants: ClassVar = {"BITSP": ("one_route", "no_depot", "second_cost")}
+
     def fields(self) -> Iterator[Field]:
         yield Field("distance_matrix_2", "arc", "second_cost", "Second cost from node to node.")
         meaning = "Position by which the second cost is measured."

@@ -1,6 +1,7 @@
 """Prizes that are revealed only on a visit. No argument or feature shows them sooner."""
 
 from collections.abc import Iterator
+from typing import ClassVar
 
 from urs_core.constraints.base import Constraint
 from urs_core.instances.draft import Draft
@@ -8,6 +9,8 @@ from urs_core.instances.fields import Field
 
 
 class StochasticPrizes(Constraint):
+    traits: ClassVar = {"counted_prize": "realised_prize"}
+
     def setting(self) -> Iterator[str]:
         yield "The prize that counts is revealed only on a visit."
 

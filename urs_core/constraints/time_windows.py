@@ -1,13 +1,15 @@
 """Service that must start inside a window."""
 
 from collections.abc import Iterable, Iterator
+from typing import ClassVar
 
 import torch
 from torch import Tensor
 
 from urs_core.constraints.base import SLACK, Constraint, out_and_back, share
 from urs_core.constraints.distance_limit import USUAL_SIZES_FROM
-from urs_core.constraints.durations import time_field, travel_arguments, travel_times
+from urs_core.constraints.durations import travel_arguments, travel_times
+from urs_core.constraints.features import Gauge, Timetable
 from urs_core.constraints.visits import noted_at
 from urs_core.instances.batch import Instances
 from urs_core.instances.draft import Draft
@@ -48,7 +50,7 @@ def _window_end(name: str, meaning: str, end: int) -> Argument:
 
 def _arrivals(state: State) -> Tensor:
     arrivals = state.leaving(travel_times(state), state.current).add_(state[CLOCK][:, None])
-    if state.problem.has("open_routes"):  # the way back meets no deadline
+    if state.problem.open_routes:  # the way back meets no deadline
         arrivals[:, : state.depots] = 0
     return arrivals
 
@@ -66,21 +68,23 @@ def working_day(instances: Instances) -> tuple[Tensor, Tensor]:
 
 
 class TimeWindows(Constraint):
+    traits: ClassVar = {"has_windows": True}
+    variants: ClassVar = {"TSPTW": ("one_route", "time_windows")}
     parameters = ("horizon", "service_time")
 
     def setting(self) -> Iterator[str]:
-        if not self.problem.has("durations"):
+        if self.problem.time_is_distance:
             yield "Travel time equals distance."
         yield "An early vehicle waits until the window opens; service may end after it closes."
 
     def rules(self) -> Iterator[str]:
         yield "A vehicle may not arrive at a customer after that customer's window closes."
-        if not self.problem.has("open_routes"):
+        if not self.problem.open_routes:
             yield "The departure from a customer plus the way home may not exceed the horizon."
 
     def prose(self) -> Iterator[str]:
         yield "Service starts within each customer's time window."
-        if not self.problem.has("open_routes"):
+        if not self.problem.open_routes:
             yield "A route leaves when its depot opens, and is back by the time that it closes."
 
     def raw_arguments(self) -> Iterable[str]:
@@ -98,7 +102,7 @@ class TimeWindows(Constraint):
         yield _window_end("window_open", "when each node's window opens", _OPENS)
         yield _window_end("window_close", "when each node's window closes", _CLOSES)
         yield SERVICE_ARGUMENT
-        is_open = self.problem.has("open_routes")
+        is_open = self.problem.open_routes
         meaning = "when the vehicle would arrive at each node" + " (0 at a depot)" * is_open
         yield Argument("arrival_time", meaning, PER_NODE, "float", "distance", _arrivals, (CLOCK,))
         meaning = "when the vehicle would leave each node, after travel, waiting and service"
@@ -120,15 +124,15 @@ class TimeWindows(Constraint):
         yield from_running("arrived_at", meaning, "distance", _ARRIVED_AT, advanced=True)
 
     def draw(self, draft: Draft) -> None:
-        out, back = out_and_back(self.problem, draft.instances, time_field(self.problem))
+        out, back = out_and_back(self.problem, draft.instances, self.problem.time_matrix)
         windows = self._draw_tiny(draft, out, back) if draft.tiny else self._draw_usual(draft)
         draft.tensors["time_windows"] = torch.stack(windows, 2)
 
     def _draw_usual(self, draft: Draft) -> tuple[Tensor, Tensor]:
         # Open routes get the windows of closed ones, so that the two can be compared.
-        times, depots = draft.tensors[time_field(self.problem)], draft.depots
+        times, depots = draft.tensors[self.problem.time_matrix], draft.depots
         out, back = times[:, :depots].amax(1), times[:, :, :depots].amax(2)
-        asymmetric, service = self.problem.has("asymmetric"), draft.parameter("service_time", 0.2)
+        asymmetric, service = self.problem.asymmetric, draft.parameter("service_time", 0.2)
         horizon = draft.full(draft.parameter("horizon", 1 if asymmetric else 3), 1)
         if asymmetric and draft.customers < USUAL_SIZES_FROM:
             horizon = torch.maximum(horizon, 1.2 * ((out + back).amax(1, keepdim=True) + service))
@@ -160,12 +164,12 @@ class TimeWindows(Constraint):
         return opens, closes
 
     def single_trip_fails(self, instances: Instances) -> Tensor:
-        out, back = out_and_back(self.problem, instances, time_field(self.problem))
+        out, back = out_and_back(self.problem, instances, self.problem.time_matrix)
         opens, closes = instances["time_windows"].unbind(2)
         depots = instances.depots
         start = torch.maximum(opens[:, :depots, None] + out, opens[:, None])
         late = start > closes[:, None] + SLACK
-        if self.problem.has("open_routes"):
+        if self.problem.open_routes:
             return late
         home = start + instances["service_time"][:, None] + back
         return late | (home > closes[:, :depots, None] + SLACK)
@@ -178,3 +182,20 @@ class TimeWindows(Constraint):
             "window_close": share(closes - start, length).clamp(0, 1),
             "service": share(instances["service_time"], length).clamp(0, 1),
         }
+
+    def timetable(self, instances: Instances) -> Timetable:
+        start, length = working_day(instances)
+        features = self.features(instances)
+        travel = self.problem.as_travelled(instances, self.problem.time_matrix)
+
+        def passed(state: State) -> Tensor:
+            begins = state.constant("day begins", lambda: start[state.owner, 0])
+            lasts = state.constant("day lasts", lambda: length[state.owner, 0])
+            return share(state[CLOCK] - begins, lasts)
+
+        return Timetable(
+            features["window_open"],
+            features["window_close"],
+            share(travel, length[:, :, None]),
+            Gauge(passed, (CLOCK,)),
+        )

@@ -121,7 +121,7 @@ class Visits(Constraint):
 
     def fields(self) -> Iterator[Field]:
         yield Field("distance_matrix", "arc", "distance", "Distance from node to node.")
-        if not self.problem.has("asymmetric"):
+        if not self.problem.asymmetric:
             yield Field("coordinates", "node", "distance", "Position.", width=2, required=False)
 
     def arguments(self) -> Iterator[Argument]:
@@ -137,7 +137,7 @@ class Visits(Constraint):
         if self.problem.depots:
             yield from self._depot_arguments()
         yield from self._paper_arguments()
-        yield from distance_arguments(self.problem.has("open_routes"), advanced=True)
+        yield from distance_arguments(self.problem.open_routes, advanced=True)
         yield length_argument(advanced=True)
         yield from self._route_arguments()
         yield from self._look_ahead_arguments()
@@ -200,7 +200,7 @@ class Visits(Constraint):
             lambda state: state.instances.customers,
             advanced=True,
         )
-        if not self.problem.has("asymmetric"):
+        if not self.problem.asymmetric:
             yield from_field(
                 "coordinates", "each node's x and y", "[batch, nodes, 2]", "distance", advanced=True
             )
@@ -236,13 +236,13 @@ class Visits(Constraint):
             (_PREVIOUS,),
             on_request=True,
         )
-        ends = "[row, from, to]" + " (0 to a depot)" * self.problem.has("open_routes")
+        ends = "[row, from, to]" + " (0 to a depot)" * self.problem.open_routes
         yield from_matrix("distance_matrix", f"distances {ends}", lambda state: state.distances)
         meaning = f"travel times {ends}, here the same as distance_matrix"
         yield from_matrix("duration_matrix", meaning, lambda state: state.distances)
 
     def draw(self, draft: Draft) -> None:
-        if not self.problem.has("asymmetric"):
+        if not self.problem.asymmetric:
             draft.tensors["coordinates"] = draw_points(draft)
             draft.tensors["distance_matrix"] = euclidean(draft.tensors["coordinates"])
 

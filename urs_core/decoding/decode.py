@@ -11,6 +11,7 @@ from urs_core.decoding.policy import Observation, Policy, Scorer
 from urs_core.decoding.stepper import Mask, Stepper, as_stepper
 from urs_core.instances.batch import Instances
 from urs_core.instances.plain import Routes
+from urs_core.problem.objective import tour_objective
 from urs_core.problem.problem import Problem
 from urs_core.tours.padded import PADDING, to_routes
 from urs_core.tours.rows import any_in_row, best_in_row
@@ -21,7 +22,7 @@ _STEPS_BETWEEN_SYNCS = 8
 
 @dataclass(frozen=True)
 class Rollouts:
-    """Rows are instance × augmentation × start.
+    """Decoded tours, in rows of instance × augmentation × start.
 
     A row is `complete`, or `dead` (nothing was allowed), or neither (it never ended). No checker
     has seen them yet.
@@ -103,7 +104,7 @@ def decode(
             loop.force_first_moves(augmentations, starts)
         loop.run(state.max_moves - forced)
     tours = state.tours()
-    objective = problem.objective(instances, owner, tours)
+    objective = tour_objective(problem, instances, owner, tours)
     return Rollouts(
         problem, instances, owner, tours, state.done & ~state.dead, state.dead, objective
     )
@@ -111,7 +112,7 @@ def decode(
 
 def all_starts(problem: Problem, instances: Instances) -> int:
     """How many different first moves there can be."""
-    return max(1, instances.customers // 2 if problem.has("pairs") else instances.customers)
+    return max(1, instances.customers // problem.request_size)
 
 
 def replay(

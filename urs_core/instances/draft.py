@@ -1,25 +1,24 @@
 """A batch of instances while its constraints draw their fields."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import torch
 from torch import Tensor
 
 from urs_core.instances.batch import Instances
-
-if TYPE_CHECKING:
-    from urs_core.problem.problem import Problem
+from urs_core.instances.fields import Field
 
 GRID = 8  # a power of two, so that sums of snapped values are exact
 
 
 @dataclass
 class Draft:
-    """`tiny` asks for limits that bind with a handful of customers."""
+    """Instances that are being drawn. `tiny` asks for limits that bind with few customers."""
 
-    problem: "Problem"
+    fields: Mapping[str, Field]
+    parameters: Mapping[str, float]
     count: int
     customers: int
     depots: int
@@ -34,17 +33,17 @@ class Draft:
     @property
     def instances(self) -> Instances:
         """What has been drawn so far."""
-        return Instances(self.depots, self.tensors, self.problem.fields)
+        return Instances(self.depots, self.tensors, self.fields)
 
     def uniform(self, *shape: int, low: float | Tensor = 0, high: float | Tensor = 1) -> Tensor:
-        """[count, *shape]."""
+        """Uniform numbers, [count, *shape]."""
         device = self.generator.device
         size = (self.count, *shape)
         draws = torch.rand(size, generator=self.generator, device=device, dtype=torch.float64)
         return low + draws * (high - low)
 
     def integers(self, *shape: int, low: float | Tensor, high: float | Tensor) -> Tensor:
-        """[count, *shape], with inclusive bounds."""
+        """Whole numbers within inclusive bounds, [count, *shape]."""
         return self.uniform(*shape, low=low, high=high + 1).floor()
 
     def full(self, value: float, *shape: int) -> Tensor:
@@ -60,7 +59,7 @@ class Draft:
         return values[min(values, key=lambda size: abs(size - self.customers))]
 
     def parameter(self, name: str, default: float) -> float:
-        return dict(self.problem.parameters).get(name, default)
+        return self.parameters.get(name, default)
 
     @cached_property
     def on_grid(self) -> Tensor:

@@ -1,8 +1,44 @@
 """An instance and its routes as plain Python data, the form that checkers and files use."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
+
+class Route(list[int]):
+    """A list of nodes, its depot first, that also knows its vehicle.
+
+    It equals, prints and turns into JSON as the list does. Copies and pickles keep the vehicle;
+    slices and sums are plain lists.
+
+    Attributes:
+        vehicle: The index of the vehicle's kind in `instance["vehicles"]`, or None without those.
+        unit: Which vehicle of that kind drives it, from 0, or None.
+        trip: How many trips that vehicle has made before this one.
+    """
+
+    def __init__(
+        self,
+        nodes: Iterable[int] = (),
+        vehicle: int | None = None,
+        unit: int | None = None,
+        trip: int = 0,
+    ):
+        super().__init__(nodes)
+        self.vehicle, self.unit, self.trip = vehicle, unit, trip
+
+    @classmethod
+    def of(cls, route: Iterable[int]) -> "Route":
+        """A copy of any route. A `Route` keeps its vehicle, and a plain list has none."""
+        return route.copy() if isinstance(route, Route) else cls(route)
+
+    def with_nodes(self, nodes: Iterable[int]) -> "Route":
+        """The same trip of the same vehicle, through other nodes."""
+        return Route(nodes, self.vehicle, self.unit, self.trip)
+
+    def copy(self) -> "Route":
+        return self.with_nodes(self)
+
+
 Instance = dict[str, Any]
-Routes = list[list[int]]
+Routes = list[list[int]]  # users may pass plain lists where the solver gives a `Route`
 Check = Callable[[Instance, Routes], list[str]]

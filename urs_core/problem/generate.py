@@ -25,29 +25,30 @@ def generate(
     """
     if count < 1 or customers < 1:
         raise ValueError(f"cannot draw {count} instances of {customers} customers")
-    if problem.has("pairs"):
-        customers += customers % 2
+    customers = problem.whole_requests(customers)
     depots = min(problem.depots, _TINY_DEPOTS) if tiny else problem.depots
     generator = torch.Generator(device).manual_seed(seed % 2**63)
     kept: list[Instances] = []
     for _ in range(_MAX_REDRAWS):
-        drawn = _draw(Draft(problem, count, customers, depots, tiny, generator))
+        draft = Draft(
+            problem.fields, dict(problem.parameters), count, customers, depots, tiny, generator
+        )
+        drawn = _draw(problem, draft)
         kept.append(drawn.select(~problem.unservable(drawn).any(1)))
         if sum(map(len, kept)) >= count:
             return Instances.concatenate(kept).select(slice(count))
     raise ValueError("nearly every draw has a customer whom no trip can serve: widen the limits")
 
 
-def _draw(draft: Draft) -> Instances:
-    for constraint in draft.problem.constraints:
+def _draw(problem: Problem, draft: Draft) -> Instances:
+    for constraint in problem.constraints:
         constraint.draw(draft)
-    return _vary_units(draft) if draft.tiny else draft.instances
+    # A user's checker may hold limits in the spec's own units.
+    return _vary_units(draft) if draft.tiny and not problem.custom else draft.instances
 
 
 def _vary_units(draft: Draft) -> Instances:
     """Expose masks that count on the unit square, on one horizon, or on whole loads."""
-    if draft.problem.custom:
-        return draft.instances  # a user's checker may hold limits in the spec's own units
     length = float(GRID) ** draft.integers(low=0, high=2)
     load = 16.0 ** draft.uniform(low=-0.9, high=0.9).round()
     return draft.instances.rescale("distance", length).rescale("load", load)

@@ -1,26 +1,36 @@
 """A problem is a composition of constraints."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 import torch
 from torch import Tensor
 
 from urs_core.constraints import CONSTRAINTS
-from urs_core.constraints.base import Constraint, Gauge
+from urs_core.constraints.base import Constraint
+from urs_core.constraints.features import FEATURES, Gauge, Timetable
 from urs_core.constraints.user_attributes import UserAttributes
 from urs_core.instances.batch import Instances
 from urs_core.instances.fields import Attribute, Field
 from urs_core.instances.plain import Instance
 from urs_core.tours.arguments import Argument
-from urs_core.tours.padded import leg_costs
+from urs_core.tours.state import ProblemView, State
+
+_Offer = TypeVar("_Offer")
 
 
 @dataclass(frozen=True)
-class Problem:
-    """Plain data. `parameters` override the generator's; `custom` says a user's checker applies."""
+class Problem(ProblemView):
+    """A set of constraints, with the `Traits` that they declare.
+
+    Attributes:
+        names: The constraints, as CONSTRAINTS names them.
+        attributes: The fields that a user's spec adds.
+        parameters: Values that replace the generator's usual ones.
+        custom: Whether a user's checker applies.
+    """
 
     names: tuple[str, ...]
     attributes: tuple[Attribute, ...] = ()
@@ -32,6 +42,8 @@ class Problem:
             raise ValueError(f"unknown constraints {sorted(unknown)}; use {list(CONSTRAINTS)}")
         ordered = tuple(name for name in CONSTRAINTS if name in self.names)
         object.__setattr__(self, "names", ordered)
+        for name in ordered:
+            vars(self).update(CONSTRAINTS[name].traits)
         object.__setattr__(self, "parameters", tuple(sorted(dict(self.parameters).items())))
         for name, _ in self.parameters:
             if name not in self.parameter_names:
@@ -54,7 +66,17 @@ class Problem:
         attributes = tuple(Attribute(**entry) for entry in data["attributes"])
         return cls(tuple(data["names"]), attributes, data["parameters"], data["custom"])
 
+    @staticmethod
+    def of(state: State) -> "Problem":
+        """The whole problem of a state, which itself needs only a view of it."""
+        assert isinstance(state.problem, Problem)
+        return state.problem
+
     def has(self, constraint: str) -> bool:
+        """Whether a constraint applies, for code that translates each one for another solver.
+
+        Everything else asks a trait, so that a new constraint can give the same answer.
+        """
         return constraint in self.names
 
     def with_constraints(self, *names: str) -> "Problem":
@@ -70,30 +92,6 @@ class Problem:
     @property
     def parameter_names(self) -> tuple[str, ...]:
         return tuple({n: None for name in self.names for n in CONSTRAINTS[name].parameters})
-
-    @property
-    def depots(self) -> int:
-        """How many depots generated instances have."""
-        if self.has("multi_depot"):
-            return int(dict(self.parameters).get("depots", 3))
-        return 0 if self.has("no_depot") else 1
-
-    @property
-    def one_route(self) -> bool:
-        return self.has("one_route")
-
-    @property
-    def optional_customers(self) -> bool:
-        return any(constraint.optional_customers for constraint in self.constraints)
-
-    @property
-    def maximises(self) -> bool:
-        return any(constraint.maximises for constraint in self.constraints)
-
-    @property
-    def free_start(self) -> bool:
-        """Whether a tour may start at any node. A user's rule may care, so those start at 0."""
-        return self.has("no_depot") and not self.custom
 
     @cached_property
     def fields(self) -> dict[str, Field]:
@@ -135,7 +133,22 @@ class Problem:
     @property
     def gauge(self) -> Gauge | None:
         """The one resource that a policy watches: the first that a constraint offers."""
-        return next(filter(None, (constraint.gauge() for constraint in self.constraints)), None)
+        return _first_offered(constraint.gauge() for constraint in self.constraints)
+
+    def features(self, instances: Instances) -> dict[str, Tensor]:
+        """A policy's inputs for each node by slot, each float32 [batch, nodes]."""
+        filled = {k: v.float() for c in self.constraints for k, v in c.features(instances).items()}
+        if unknown := filled.keys() - FEATURES:
+            raise ValueError(f"no policy reads the feature '{min(unknown)}'; use one of {FEATURES}")
+        return filled
+
+    def partners(self, instances: Instances) -> Tensor | None:
+        """The node that a policy relates each node to, long [batch, nodes]."""
+        return _first_offered(constraint.partners(instances) for constraint in self.constraints)
+
+    def timetable(self, instances: Instances) -> Timetable | None:
+        """The times that a policy watches."""
+        return _first_offered(constraint.timetable(instances) for constraint in self.constraints)
 
     def stack(self, instances: Sequence[Instance]) -> Instances:
         return Instances.stack(instances, self.fields)
@@ -147,16 +160,8 @@ class Problem:
             matrix = constraint.as_travelled(matrix, instances.depots)
         return matrix
 
-    def objective(self, instances: Instances, owner: Tensor, tours: Tensor) -> Tensor:
-        """owner [rows], tours [rows, steps] -> [rows]: the cost, or the prize if `maximises`."""
-        distances = self.as_travelled(instances, "distance_matrix")
-        value = leg_costs(distances, owner, tours, instances.depots).sum(1)
-        for constraint in self.constraints:
-            value = constraint.objective(value, instances, owner, tours)
-        return value
-
     def unservable(self, instances: Instances) -> Tensor:
-        """bool [batch, nodes]: required customers whom a trip of their own cannot serve."""
+        """The required customers whom a trip of their own cannot serve, bool [batch, nodes]."""
         shape = (len(instances), max(instances.depots, 1), instances.nodes)
         fails = torch.zeros(shape, dtype=torch.bool, device=instances.device)
         if not self.optional_customers:
@@ -164,3 +169,7 @@ class Problem:
                 fails |= constraint.single_trip_fails(instances)
         fails[:, :, : instances.depots] = False
         return fails.all(1)
+
+
+def _first_offered(offers: Iterable[_Offer | None]) -> _Offer | None:
+    return next((offer for offer in offers if offer is not None), None)

@@ -3,6 +3,7 @@
 from difflib import get_close_matches
 from itertools import product
 
+from urs_core.constraints import CONSTRAINTS
 from urs_core.problem.problem import Problem
 
 _Parts = dict[str, tuple[str, ...]]
@@ -32,11 +33,7 @@ _ONE_ROUTE: list[_Parts] = [
         "SPCTSP": ("one_route", "prize_collecting", "stochastic_prizes"),
     },
 ]
-_OTHERS: _Parts = {
-    "TSPTW": ("one_route", "time_windows"),
-    "BITSP": ("one_route", "no_depot", "second_cost"),
-    "BICVRP": ("fleet", "capacity"),
-}
+_OTHERS = {name: parts for kind in CONSTRAINTS.values() for name, parts in kind.variants.items()}
 
 
 def _spell(family: list[_Parts]) -> _Parts:

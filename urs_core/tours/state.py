@@ -1,9 +1,10 @@
 """The state of many tours under construction, and its transitions."""
 
-from collections.abc import Callable, Iterable
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple, Protocol
 
 import torch
 from torch import Tensor
@@ -11,9 +12,7 @@ from torch import Tensor
 from urs_core.instances.batch import Instances
 from urs_core.tours.padded import PADDING
 from urs_core.tours.rows import all_in_row
-
-if TYPE_CHECKING:
-    from urs_core.problem.problem import Problem
+from urs_core.tours.traits import Traits
 
 
 class Move(NamedTuple):
@@ -42,14 +41,42 @@ class Running:
     needs: tuple["Running", ...] = ()
 
 
+class Reading(Protocol):
+    """How a mask's argument is read from a state. `Argument` adds the words that describe it."""
+
+    @property
+    def needs(self) -> tuple[Running, ...]: ...
+
+    @property
+    def value(self) -> Callable[["State"], Tensor | int]: ...
+
+    @property
+    def per_instance(self) -> Callable[["State"], Tensor] | None: ...
+
+
+class ProblemView(Traits, ABC):
+    """The part of a `Problem` that its own constraints and states may use."""
+
+    @property
+    @abstractmethod
+    def arguments(self) -> Mapping[str, Reading]:
+        """All that a mask may name."""
+
+    @abstractmethod
+    def as_travelled(self, instances: Instances, name: str) -> Tensor:
+        """The matrix `name` [batch, nodes, nodes] as routes pay it."""
+
+
 class State:
-    """One row per tour. `owner` [rows] is each row's instance, `first` [rows] its first node.
+    """Many tours under construction, one a row.
+
+    `owner` [rows] is each row's instance, `first` [rows] its first node.
 
     Only tracked quantities are computed. Every update is in place and none reads a value back, so
     a step can be captured in a CUDA graph.
     """
 
-    def __init__(self, problem: "Problem", instances: Instances, owner: Tensor, first: Tensor):
+    def __init__(self, problem: ProblemView, instances: Instances, owner: Tensor, first: Tensor):
         self.problem, self.instances, self.owner = problem, instances, owner
         self.rows, self.nodes, self.depots = len(owner), instances.nodes, instances.depots
         self.device = instances.device
@@ -69,7 +96,7 @@ class State:
     @classmethod
     def at_prefixes(
         cls,
-        problem: "Problem",
+        problem: ProblemView,
         instances: Instances,
         owner: Tensor,
         prefixes: Tensor,

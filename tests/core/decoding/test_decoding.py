@@ -6,7 +6,7 @@ from tests.support.reference_masks import reference_mask
 from urs_core.decoding.decode import decode, replay
 from urs_core.policies.simple import BrimPolicy, NearestPolicy, RandomPolicy
 from urs_core.problem.generate import generate
-from urs_core.problem.objective import two_objectives
+from urs_core.problem.objective import tour_objective, two_objectives
 from urs_core.problem.variants import VARIANT_NAMES, variant
 from urs_core.tours.padded import to_tours
 from urs_core.tours.state import State
@@ -81,7 +81,7 @@ def test_directed_costs_and_the_longest_route():
     instances = problem.stack(
         [{"depots": 0, "distance_matrix": [[9e9, 1, 2], [2, 9e9, 1], [1, 2, 9e9]]}]
     )
-    assert problem.objective(instances, OWNER, torch.tensor([[0, 1, 2]])).tolist() == [3]
+    assert tour_objective(problem, instances, OWNER, torch.tensor([[0, 1, 2]])).tolist() == [3]
 
     problem, instances = on_a_line("CVRP", [0, 1, -0.1], demand=[0, 1, 1], capacity=1)
     both = two_objectives(problem, instances, OWNER, to_tours([[[0, 1], [0, 2]]]))

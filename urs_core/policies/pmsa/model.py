@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 
-from urs_core.constraints.base import is_customer, share
 from urs_core.decoding.decode import Rollouts
 from urs_core.decoding.policy import Policy, Scorer
 from urs_core.policies.geometry import SYMMETRIES, mirrored, over_maximum, unit_points
@@ -14,6 +13,7 @@ from urs_core.policies.pmsa.decoder import Decoder, PMSAScorer
 from urs_core.policies.pmsa.encoder import EncoderLayer, channel_feed_forward
 from urs_core.policies.pmsa.settings import PMSASettings
 from urs_core.problem.objective import two_objectives
+from urs_core.problem.problem import Problem
 from urs_core.tours.state import State
 
 _NODE_FEATURES = 4  # two points, or a point, a share of the capacity and a depot flag
@@ -62,7 +62,7 @@ class PMSA(Network):
         return Lesson(self.prefer(weights), weighted_sum)
 
     def score(self, state: State, augmentations: int, weights: Tensor) -> Scorer:
-        if self.settings.two_costs != state.problem.has("second_cost"):
+        if self.settings.two_costs != state.problem.two_costs:
             raise ValueError("these PMSA weights were trained for the other pair of objectives")
         count, preferences = len(state.instances), weights.shape[-2]
         views, remainder = divmod(augmentations, preferences)
@@ -92,8 +92,9 @@ class PMSA(Network):
         if self.settings.two_costs:
             rest = mirrored(unit_points(instances, "_2"), turns + turns // SYMMETRIES)
         else:
-            load = 4 * share(instances["demand"].abs(), instances["capacity"][:, None]).float()
-            rest = torch.stack([load, ~is_customer(instances)], 2)[:, :, None].expand_as(points)
+            features = Problem.of(state).features(instances)
+            load = 4 * features.get("load_share", torch.zeros_like(features["depot"])).abs()
+            rest = torch.stack([load, features["depot"]], 2)[:, :, None].expand_as(points)
         return torch.cat([points, rest], 3).transpose(1, 2)
 
     def _encode(self, features: Tensor, costs: Tensor, weights: Tensor) -> Tensor:

@@ -6,14 +6,14 @@ import torch
 from torch import Tensor, nn
 
 from urs_core.constraints.base import share
-from urs_core.constraints.durations import travel_times
-from urs_core.constraints.time_windows import CLOCK, working_day
+from urs_core.constraints.features import Timetable
 from urs_core.decoding.policy import Observation, exclusion
 from urs_core.policies.network import Refinement, attend, feed_forward, look_up, split_heads
 from urs_core.policies.urs.encoder import gated_mean, weighted_values
 from urs_core.policies.urs.hypernetworks import BiasWeights, WeightGenerator
 from urs_core.policies.urs.representation import Representation
 from urs_core.policies.urs.settings import HEADS, URSSettings
+from urs_core.problem.problem import Problem
 from urs_core.tours.state import State
 
 
@@ -40,18 +40,13 @@ class Decoder(nn.Module):
 class _Timing:
     """What waiting for a node, and the time to spare there, add to its cost."""
 
-    def __init__(self, state: State, weights: Tensor):
-        state.track([CLOCK])
-        start, length = working_day(state.instances)
-        self._start, self._length = start[state.owner, 0], length[state.owner, 0]
-        windows = share(state.instances["time_windows"] - start[:, :, None], length[:, :, None])
-        self._opens, self._closes = windows.float().clamp(0, 1)[:, None].unbind(3)
-        self._travel = share(travel_times(state), length[:, :, None]).float()
+    def __init__(self, timetable: Timetable, weights: Tensor):
+        self.clock = timetable.clock
+        self._opens, self._closes = (
+            t.float()[:, None] for t in (timetable.opens, timetable.closes)
+        )
+        self._travel = timetable.travel.float()
         self._waiting, self._slack = 4 * weights
-
-    def clock(self, state: State) -> Tensor:
-        """The share of the day that has passed, [rows]."""
-        return share(state[CLOCK] - self._start, self._length).float()
 
     def added_to(self, costs: Tensor, current: Tensor, clock: Tensor) -> Tensor:
         """costs [batch, rows / batch, nodes]."""
@@ -84,16 +79,18 @@ class URSScorer:
         else:
             self._keys, self._values = split_heads(keys, HEADS), split_heads(values, HEADS)
 
-        self._gauge = state.problem.gauge if settings.problem_state else None
+        problem = Problem.of(state)
+        self._gauge = problem.gauge if settings.problem_state else None
         state.track(self._gauge.needs if self._gauge else ())
         self._gauge_weight = weights.state
-        timed = settings.extended_inputs and state.problem.has("time_windows")
-        self._timing = _Timing(state, decoder.waiting_and_slack) if timed else None
+        timetable = problem.timetable(state.instances) if settings.extended_inputs else None
+        self._timing = _Timing(timetable, decoder.waiting_and_slack) if timetable else None
+        state.track(self._timing.clock.needs if self._timing else ())
 
     def observe(self, state: State) -> Observation:
         # What a problem lacks is never read, so any tensor can hold its place.
         gauge = self._gauge.read(state).float() if self._gauge else state.done
-        clock = self._timing.clock(state) if self._timing else state.done
+        clock = self._timing.clock.read(state).float() if self._timing else state.done
         return state.current, state.home, gauge, clock
 
     def logits(self, observation: Observation, allowed: Tensor, ranks_only: bool = False) -> Tensor:

@@ -5,19 +5,19 @@ import math
 import torch
 from torch import Tensor, nn
 
+from urs_core.constraints.features import AMOUNTS, NODE_TYPES
 from urs_core.decoding.policy import Scorer
 from urs_core.policies.network import Network, mixed_precision
 from urs_core.policies.urs.decoder import Decoder, URSScorer
 from urs_core.policies.urs.encoder import EncoderLayer
 from urs_core.policies.urs.hypernetworks import BiasWeights
 from urs_core.policies.urs.representation import (
-    ATTRIBUTES,
     EXTENDED_WIDTH,
-    NODE_TYPES,
     Representation,
     represent,
 )
 from urs_core.policies.urs.settings import URSSettings
+from urs_core.problem.problem import Problem
 from urs_core.tours.state import State
 
 
@@ -28,7 +28,7 @@ class URS(Network):
         super().__init__()
         self.settings, width = settings, settings.width
         self.positions = nn.Linear(3, width, bias=False)
-        self.attributes = nn.Linear(len(ATTRIBUTES), width, bias=False)
+        self.attributes = nn.Linear(len(AMOUNTS), width, bias=False)
         if settings.node_types:
             self.node_types = nn.Linear(len(NODE_TYPES), width, bias=False)
         if settings.extended_inputs:
@@ -38,7 +38,7 @@ class URS(Network):
         self.decoder = Decoder(settings)
 
     def begin(self, state: State, views: int, generator: torch.Generator) -> Scorer:
-        inputs = represent(state.problem, state.instances, views, generator, self.settings)
+        inputs = represent(Problem.of(state), state.instances, views, generator, self.settings)
         return URSScorer(self.decoder, self._encode(inputs), inputs, state)
 
     def _encode(self, inputs: Representation) -> Tensor:

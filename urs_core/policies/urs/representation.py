@@ -6,15 +6,13 @@ import torch
 from torch import Tensor
 
 from urs_core.constraints.base import share
-from urs_core.constraints.pairs import partners
+from urs_core.constraints.features import AMOUNTS, NODE_TYPES
 from urs_core.instances.batch import Instances
 from urs_core.policies.geometry import balanced_costs, mirrored, over_maximum, unit_points
 from urs_core.policies.urs.settings import URSSettings
 from urs_core.problem.problem import Problem
 
-ATTRIBUTES = ("demand", "prize", "penalty", "window_open", "window_close", "service")
-NODE_TYPES = ("depot", "pickup", "delivery", "sub_routes", "open_route")
-SLOTS = ("identifier", "coordinates", *ATTRIBUTES, *NODE_TYPES)
+SLOTS = ("identifier", "coordinates", *AMOUNTS, *NODE_TYPES)
 _NEAREST = 8
 EXTENDED_WIDTH = 2 * _NEAREST + 3
 
@@ -23,7 +21,7 @@ EXTENDED_WIDTH = 2 * _NEAREST + 3
 class Representation:
     slots: Tensor  # λ, [len(SLOTS)]
     positions: Tensor  # ρ, [batch, nodes, views, 3]
-    attributes: Tensor  # ω, [batch, nodes, len(ATTRIBUTES)]
+    attributes: Tensor  # ω, [batch, nodes, len(AMOUNTS)]
     node_types: Tensor  # ξ, [batch, nodes, len(NODE_TYPES)]
     extended: Tensor  # [batch, nodes, EXTENDED_WIDTH]
     costs: Tensor  # D over its maximum, [batch, nodes, nodes]
@@ -37,12 +35,8 @@ def represent(
     generator: torch.Generator,
     settings: URSSettings,
 ) -> Representation:
-    features = {
-        slot: values.float()
-        for constraint in problem.constraints
-        for slot, values in constraint.features(instances).items()
-    }
-    asymmetric = problem.has("asymmetric")
+    features, partners = problem.features(instances), problem.partners(instances)
+    asymmetric = problem.asymmetric
     costs = instances["distance_matrix"].float()
     if asymmetric and settings.balanced_costs:
         # Directed costs can say for themselves that the way back is free.
@@ -55,11 +49,11 @@ def represent(
     return Representation(
         slots=costs.new_tensor([slot in used for slot in SLOTS]),
         positions=_positions(instances, asymmetric, views, generator),
-        attributes=torch.stack([features.get(slot, absent) for slot in ATTRIBUTES], 2),
+        attributes=torch.stack([features.get(slot, absent) for slot in AMOUNTS], 2),
         node_types=torch.stack([features.get(slot, absent) for slot in NODE_TYPES], 2),
         extended=_extended(costs, instances.depots, features.get("load_share", absent)),
         costs=costs,
-        relation=_relation(instances) if "pairs" in instances else None,
+        relation=None if partners is None else _relation(partners),
     )
 
 
@@ -79,7 +73,7 @@ def _positions(
 def _route_count(problem: Problem, features: dict[str, Tensor], costs: Tensor) -> Tensor:
     """About how many routes it takes, by load and by time: [batch]."""
     routes = costs.new_ones(len(costs))
-    if problem.one_route or problem.has("pairs"):
+    if problem.one_route or problem.paired:
         return routes
     for slot in features.keys() & {"load_share", "service"}:
         routes = routes.maximum(features[slot].relu().sum(1))
@@ -102,6 +96,6 @@ def _extended(costs: Tensor, depots: int, load_share: Tensor) -> Tensor:
     return torch.cat([nearest, 4 * torch.stack([*ways, load_share], 2)], 2)
 
 
-def _relation(instances: Instances) -> Tensor:
-    others = torch.arange(instances.nodes, device=instances.device)
-    return (partners(instances)[:, :, None] != others).float()
+def _relation(partners: Tensor) -> Tensor:
+    others = torch.arange(partners.shape[1], device=partners.device)
+    return (partners[:, :, None] != others).float()
