@@ -95,10 +95,10 @@ def reachable_states(spec: str | Path | Spec) -> st.SearchStrategy[ReachableStat
 
 
 def _batches_of_one(spec: Spec, max_customers: int) -> st.SearchStrategy[Instances]:
-    least = 2 if spec.problem.has("pairs") or not spec.problem.depots else 1
+    least = 2 if spec.problem.paired or not spec.problem.depots else 1
     if max_customers < least:
         raise ValueError(f"max_customers must be at least {least} for {spec.name}")
-    sizes = range(least, max_customers + 1, 2 if spec.problem.has("pairs") else 1)
+    sizes = range(least, max_customers + 1, spec.problem.request_size)
 
     def drawn(customers: int, seed: int, usual: bool) -> Instances:
         tiny = customers <= most_customers(spec.problem) and not usual

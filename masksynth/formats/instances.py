@@ -87,7 +87,7 @@ def _resolve(
     instance = validate(data, problem, source, rounding)
     if "distance_matrix" in data and not _symmetric(instance["distance_matrix"]):
         problem = problem.with_constraints("asymmetric")
-    if problem.has("durations") and "service_time" not in instance and not problem.custom:
+    if not problem.time_is_distance and "service_time" not in instance and not problem.custom:
         notes.append("duration_matrix changes nothing, since no rule of this problem is on time")
     euclidean = "distance_matrix" not in data and rounding is Rounding.NONE
     positions = parsed.positions or instance.get("coordinates")

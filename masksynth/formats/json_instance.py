@@ -116,7 +116,7 @@ def _count_nodes(given: dict[str, Any], source: str) -> int:
 def _depots(given: dict[str, Any], problem: Problem, nodes: int, source: str) -> int:
     usual = min(problem.depots, 1)
     depots = _count(given.get("depots", usual), "depots", usual, source)
-    if depots != usual and not problem.has("multi_depot"):
+    if depots != usual and not problem.multi_depot:
         mend = "name a multi-depot variant, such as MDCVRP" if usual else "remove the key"
         raise InputError(f"{source}: depots is {depots}, but this problem has {usual}; {mend}")
     if depots >= nodes:
@@ -149,7 +149,7 @@ def _check_values(
     signed = set(_POINTS.values())
     # An attribute that declares no range has the bounds (0, 0), and may have any sign.
     signed |= {a.name for a in problem.attributes if a.bounds[0] < 0 or a.bounds == (0, 0)}
-    if problem.has("backhauls") or problem.has("paired_load"):
+    if problem.signed_demand:
         signed.add("demand")
     if field.name not in signed and (found := first_where(array < 0, array, field.name)):
         hint = "; pickups need a variant such as CVRPB" if field.name == "demand" else ""

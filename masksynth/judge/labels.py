@@ -62,15 +62,15 @@ class LabelledMoves:
 
 def most_customers(problem: Problem, depots: int = 1) -> int:
     """The size up to which every solution is enumerated. Tiny draws have at most three depots."""
-    if problem.has("multi_depot"):
+    if problem.multi_depot:
         return 4 if depots <= 3 else 3 if depots <= 10 else 2
-    return 6 if problem.one_route or problem.has("pairs") else 5
+    return 6 if problem.one_route or problem.paired else 5
 
 
 def label_tiny_draws(spec: Spec, seed: int, share: float = 1) -> LabelledMoves:
     """Draw tiny instances of each size and label them. `share` scales how many."""
     problem, labels = spec.problem, LabelledMoves()
-    counts = _PAIRED_INSTANCES_BY_SIZE if problem.has("pairs") else _INSTANCES_BY_SIZE
+    counts = _PAIRED_INSTANCES_BY_SIZE if problem.paired else _INSTANCES_BY_SIZE
     share *= 1.5 if problem.custom else 1
     for customers, count in counts.items():
         if (problem.depots or customers > 1) and customers <= most_customers(problem):

@@ -32,7 +32,7 @@ def draw_routes(axes: Axes, file: InstanceFile, routes: Routes) -> None:
     for number, route in enumerate(routes):
         colour = _COLOURS[number % len(_COLOURS)]
         axes.plot(*points[route].T, "-o", color=colour, linewidth=1, markersize=dot)
-        if not file.problem.has("open_routes"):
+        if not file.problem.open_routes:
             axes.plot(*points[[route[-1], route[0]]].T, "--", color=colour, linewidth=0.7)
     left_out = sorted(set(range(depots, len(points))).difference(*routes))
     axes.plot(*points[left_out].T, "x", color="grey", markersize=dot)

@@ -107,7 +107,8 @@ def _changed(recipe: Recipe, changes: Mapping[str, Any], stored: Path | None) ->
 def _refuse_misfits(recipe: Recipe, tasks: Mapping[str, Task]) -> None:
     if recipe.network != "pmsa":
         return
-    needed = "second_cost" if recipe.settings["two_costs"] else "fleet"
     for name, task in tasks.items():
-        if not task.problem.has(needed):
+        if not (
+            task.problem.two_costs if recipe.settings["two_costs"] else not task.problem.one_route
+        ):
             raise InputError(f"--spec {name}: lacks the two objectives that this preset trades")

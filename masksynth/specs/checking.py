@@ -45,7 +45,7 @@ def rule_checks(problem: Problem) -> list[Check]:
 def problem_flags(problem: Problem) -> dict[str, Any]:
     """What checkers need to know about the problem, as keys to add to an instance."""
     return {
-        "open_routes": problem.has("open_routes"),
+        "open_routes": problem.open_routes,
         "optional_customers": problem.optional_customers,
     }
 

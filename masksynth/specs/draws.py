@@ -61,7 +61,7 @@ class Draws:
         """Whether the way they are drawn vouches for a solution to every instance."""
         if self._problem.custom:
             return self.serves_alone
-        return not (self._problem.one_route and self._problem.has("time_windows"))
+        return not (self._problem.one_route and self._problem.has_windows)
 
     def lone_trips_pass(self, instance: Instance) -> bool:
         """Whether one route for each customer or pair, all from one depot, is a solution."""
@@ -85,8 +85,7 @@ class Draws:
     def _unfiltered(
         self, count: int, customers: int, rng: np.random.Generator, tiny: bool
     ) -> Instances:
-        if self._problem.has("pairs"):
-            customers += customers % 2
+        customers = self._problem.whole_requests(customers)
         if self._spec.instances:
             return own_instances.from_listed(self._spec, count, customers, rng, tiny)
         try:
@@ -113,7 +112,7 @@ class Draws:
         for index in range(len(instances)):
             one = instances.select([index])
             served = (unit for unit in units_of(one.to_dict(0)) if self._serves(one, unit))
-            size = customers + customers % 2 * self._problem.has("pairs")
+            size = self._problem.whole_requests(customers)
             nodes = list(islice((node for unit in served for node in unit), size))
             if len(nodes) == size:
                 kept.append(with_customers(one, [sorted(nodes)]))

@@ -54,7 +54,7 @@ def spec_for(problem: Problem) -> Spec:
 
 
 def _is_tsptw(problem: Problem) -> bool:
-    return problem.one_route and problem.has("time_windows")
+    return problem.one_route and problem.has_windows
 
 
 def _or_packaged(path: Path) -> Path:

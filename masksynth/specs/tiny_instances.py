@@ -18,7 +18,7 @@ def sharpened(problem: Problem, instances: Instances, rng: np.random.Generator) 
     if problem.custom:  # a user's checker may count on the spec's own units and ranges
         return with_tied_attributes(problem, instances, rng)
     # Under backhaul priority, no rule says whether a customer without demand is a delivery.
-    if "demand" in instances and not problem.has("backhaul_priority"):
+    if "demand" in instances and problem.allows_zero_demand:
         instances = _with_zero_demands(instances, rng)
     for unit in ("distance", "load", "prize"):
         instances = _with_fine_steps(instances, unit, rng)

@@ -2,12 +2,10 @@
 
 from bisect import bisect_left, bisect_right
 from dataclasses import dataclass
-from itertools import chain, pairwise
-from math import fsum
 
-from masksynth.checkers.common import Matrix
 from urs_core.decoding.task import Task
 from urs_core.instances.plain import Instance, Routes
+from urs_core.problem.objective import exact_two_objectives
 
 Point = tuple[float, float]
 
@@ -24,16 +22,10 @@ class Archive:
     def __init__(self, task: Task, instance: Instance) -> None:
         self.task, self.instance = task, instance
         self.members: list[Member] = []
-        self._closed = not task.problem.has("open_routes")
 
     def objectives(self, routes: Routes) -> Point:
         """Sums are exact, so that a route and its mirror image never count as a trade-off."""
-        legs = [self._legs(route, self.instance["distance_matrix"]) for route in routes]
-        total = fsum(chain.from_iterable(legs))
-        if not self.task.problem.has("second_cost"):
-            return total, max(map(fsum, legs))
-        second = self.instance["distance_matrix_2"]
-        return total, fsum(chain.from_iterable(self._legs(route, second) for route in routes))
+        return exact_two_objectives(self.task.problem, self.instance, routes)
 
     def wants(self, point: Point) -> bool:
         """Whether no member is as good in both objectives."""
@@ -54,10 +46,6 @@ class Archive:
     def holds(self, member: Member) -> bool:
         place = bisect_left(self.members, member.objectives[0], key=_first)
         return place < len(self.members) and self.members[place] is member
-
-    def _legs(self, route: list[int], costs: Matrix) -> list[float]:
-        stops = route + route[:1] if self._closed else route
-        return [costs[a][b] for a, b in pairwise(stops)]
 
 
 def _first(member: Member) -> float:

@@ -28,7 +28,7 @@ class Front:
 
     @property
     def objective_names(self) -> tuple[str, str]:
-        if self.file.problem.has("second_cost"):
+        if self.file.problem.two_costs:
             return "first cost", "second cost"
         return "total length", "longest route"
 

@@ -35,7 +35,7 @@ def improve_front(archive: Archive, nearest_miss: Routes | None, seconds: float,
             _search(archive, archive.task, nearest_miss, deadline - seconds / 2, seed)
         if not archive.members:
             _search(archive, archive.task, nearest_miss, deadline, seed + 1)
-        elif archive.task.problem.has("second_cost"):
+        elif archive.task.problem.two_costs:
             _sweep_weights(archive, deadline - (1 - WEIGHTED_SHARE) * seconds, seed)
             add_two_opt_neighbours(archive, deadline)
         else:

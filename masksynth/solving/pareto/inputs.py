@@ -40,7 +40,7 @@ def _try_open(source: InstanceSource, spec: Spec | None, rounding: Rounding | st
         file = open_instance(source, spec, rounding)
         refuse_unservable(file)
     except InputError as error:
-        if spec and spec.problem.has("second_cost") and not spec.problem.attributes:
+        if spec and spec.problem.two_costs and not spec.problem.attributes:
             # The second cost that the spec asks for may be in the next file.
             half = _try_open(source, None, rounding)
             if isinstance(half, InstanceFile) and _is_plain_tour(half):
@@ -50,11 +50,11 @@ def _try_open(source: InstanceSource, spec: Spec | None, rounding: Rounding | st
 
 
 def _has_one_objective(file: InstanceFile) -> bool:
-    return file.problem.one_route and not file.problem.has("second_cost")
+    return file.problem.one_route and not file.problem.two_costs
 
 
 def _is_plain_tour(file: InstanceFile) -> bool:
-    return file.problem.has("no_depot") and _has_one_objective(file)
+    return not file.problem.depots and _has_one_objective(file)
 
 
 def _one_objective(file: InstanceFile) -> InputError:

@@ -75,11 +75,11 @@ class FrontSolver:
 
     def prepare(self, file: InstanceFile) -> tuple[Task, PMSA]:
         """The file's task and network. The first call may search for a mask."""
-        network = self._network(file.problem.has("second_cost"))
+        network = self._network(file.problem.two_costs)
         return self._tasks.get(spec_of(file, self._spec), file.euclidean), network
 
     def construct(self, file: InstanceFile) -> Draft:
-        two_costs, notes = file.problem.has("second_cost"), file.notes
+        two_costs, notes = file.problem.two_costs, file.notes
         task, network = self.prepare(file)
         archive = Archive(task, file.instance)
         count = min(self._weights, affordable_weights(len(file.instance["distance_matrix"])))

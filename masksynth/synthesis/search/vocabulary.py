@@ -114,7 +114,7 @@ class Vocabulary:
 
     def _across_pairs(self, quantities: Sequence[Term]) -> Iterator[Term]:
         """A quantity at the other end of each pair, and over the pickups of the goods aboard."""
-        if self._problem.has("pairs"):
+        if self._problem.paired:
             for quantity in quantities:
                 yield (across := self._make.look_up(quantity, "partner", self._make["partner"], 2))
                 yield from self._make.summaries(across, self._make["goods_aboard"], 2.5)
@@ -129,7 +129,7 @@ class Vocabulary:
         sets = [self._unvisited]
         if not self._problem.one_route:
             sets.append(self._make.nodes("served_earlier", "visited & ~on_route"))
-        if self._problem.has("pairs"):
+        if self._problem.paired:
             sets.append(self._make["goods_aboard"])
         return sets
 
