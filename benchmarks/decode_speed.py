@@ -20,8 +20,6 @@ from urs_core.problem.generate import generate
 from urs_core.tours.state import Move, State
 from urs_core.weights import load_policy
 
-CUSTOMERS = 100
-
 
 class TimedStepper:
     """Adds up the time spent on the mask and its arguments. It means nothing on CUDA."""
@@ -43,6 +41,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--device", type=torch.device, default="cpu")
     parser.add_argument("--instances", type=int, default=1)
+    parser.add_argument("--customers", type=int, default=100)
     parser.add_argument("--repeats", type=int, default=7)
     parser.add_argument("--weights", default="urs")
     parser.add_argument("--paper-size", action="store_true", help="12 layers, untrained")
@@ -50,8 +49,8 @@ def main() -> None:
     task, device = task_for("CVRP"), options.device
     paper_size = URS(URSSettings(layers=12)).to(device)
     policy = paper_size if options.paper_size else load_policy(options.weights, device)
-    instances = generate(task.problem, options.instances, CUSTOMERS, seed=0).to(device)
-    size = batch_size(instances.nodes, AUGMENTATIONS, CUSTOMERS, device)
+    instances = generate(task.problem, options.instances, options.customers, seed=0).to(device)
+    size = batch_size(instances.nodes, AUGMENTATIONS, options.customers, device)
     times, mask_shares = [], []
     for _ in range(1 + options.repeats):
         mask, began, steps = TimedStepper(as_stepper(task.mask)), time.perf_counter(), 0

@@ -18,9 +18,7 @@ from urs_core.weights import load_policy
 PROBLEMS = ("ACVRP", "ATSP", "CVRP", "CVRPTW", "PDTSP")
 TRAINED_SIZES = (20, 40)
 SCORED_SIZE = 50
-INSTANCES = 64
 BASE: dict[str, Any] = {
-    "problems": PROBLEMS,
     "early_customers": TRAINED_SIZES,
     "customers": TRAINED_SIZES,
     "refinement": 0,
@@ -40,18 +38,25 @@ TRIALS: dict[str, dict[str, Any]] = {
 }
 
 
-def trial(name: str, steps: int, device: str) -> tuple[float, list[float]]:
+def trial(name: str, options: argparse.Namespace) -> tuple[float, list[float]]:
     """The CPU seconds of training, and the mean best cost on each problem after it."""
-    changes = BASE | TRIALS[name] | {"steps": steps}
+    problems, count, device = options.problems, options.instances, options.device
     began = time.process_time()
     with tempfile.TemporaryDirectory() as folder:
-        weights = train(folder, "urs-cpu", changes, device=device)
+        weights = train(
+            folder,
+            "urs-cpu",
+            BASE | TRIALS[name],
+            specs=problems,
+            steps=options.steps,
+            device=device,
+        )
         policy = load_policy(weights, device)
     seconds, costs = time.process_time() - began, []
-    for task in map(task_for, PROBLEMS):
-        instances = generate(task.problem, INSTANCES, SCORED_SIZE, seed=1).to(device)
+    for task in map(task_for, problems):
+        instances = generate(task.problem, count, SCORED_SIZE, seed=1).to(device)
         rollouts = decode(policy, task.problem, instances, task.mask, augmentations=8)
-        costs.append(float(rollouts.objective.view(INSTANCES, -1).amin(1).mean()))
+        costs.append(float(rollouts.objective.view(count, -1).amin(1).mean()))
     return seconds, costs
 
 
@@ -60,10 +65,13 @@ def main() -> None:
     parser.add_argument("--steps", type=int, default=1500)
     parser.add_argument("--device", default="cpu")
     parser.add_argument("--jobs", type=int, default=1)
+    parser.add_argument("--instances", type=int, default=64)
+    parser.add_argument("--problems", nargs="+", default=PROBLEMS)
+    parser.add_argument("--trials", nargs="+", choices=TRIALS, default=list(TRIALS))
     options = parser.parse_args()
-    print("| Trial | CPU seconds |", " | ".join(PROBLEMS), "|")
+    print("| Trial | CPU seconds |", " | ".join(options.problems), "|")
     with ProcessPoolExecutor(options.jobs, get_context("spawn")) as pool:
-        jobs = {name: pool.submit(trial, name, options.steps, options.device) for name in TRIALS}
+        jobs = {name: pool.submit(trial, name, options) for name in options.trials}
         for name, job in jobs.items():
             seconds, costs = job.result()
             cells = [name, f"{seconds:.0f}", *(f"{cost:.3f}" for cost in costs)]

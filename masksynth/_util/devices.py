@@ -7,7 +7,7 @@ from urs_core.devices import pick_device
 
 
 def chosen_device(name: str) -> torch.device:
-    """As `pick_device`, but one that is missing is bad input."""
+    """The device of that name. Raises InputError for one that is missing or does not work."""
     try:
         return pick_device(name)
     except ValueError as error:

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 _SECONDS_BETWEEN_LINES = 30
 _PRESET_HELP = (
     "urs, pmsa-bitsp or pmsa-bicvrp; add -cpu for a small one, or -paper for the published one. "
+    "urs-cpu-varied goes on from trained weights, with more varied instances. "
     "[default: urs on CUDA, else urs-cpu]"
 )
 
@@ -65,9 +66,7 @@ def command(
     from masksynth.solving.training import train
     from urs_core.training import processes
 
-    named = {"problems": specs, "minutes": minutes, "steps": steps, "seed": seed}
     changes = dict(map(_parse_setting, settings or []))
-    changes |= {name: value for name, value in named.items() if value is not None}
     log = _Log(json)
     with output.progress("finding masks") as update:
 
@@ -79,6 +78,10 @@ def command(
             out,
             preset,
             changes,
+            specs=specs,
+            minutes=minutes,
+            steps=steps,
+            seed=seed,
             start_from=start_from,
             resume=resume,
             device=device,
@@ -102,7 +105,7 @@ def _parse_setting(text: str) -> tuple[str, Any]:
 
 
 class _Log:
-    """Now and then, the mean best cost of each problem since the last line."""
+    """Prints, now and then, the mean best cost of each problem since the last line."""
 
     def __init__(self, json: bool):
         self._json, self._printed_at = json, -float(_SECONDS_BETWEEN_LINES)

@@ -1,6 +1,6 @@
 """Training a policy under synthesised masks."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -28,16 +28,40 @@ def train(
     preset: str | None = None,
     changes: Mapping[str, Any] | None = None,
     *,
+    specs: str | Path | Sequence[str | Path] | None = None,
+    minutes: float | None = None,
+    steps: int | None = None,
+    seed: int | None = None,
     start_from: str | Path | None = None,
     resume: bool = False,
     device: str = "auto",
     on_step: Callable[[Step], None] = lambda step: None,
 ) -> Path:
-    """Train in the folder `out`, and return the weights file.
+    """Train or fine-tune a policy, and return its weights file.
 
-    `changes` sets fields of the recipe or of the network's settings, by name. A resumed run keeps
-    its own recipe in place of `preset`, and one that starts from weights keeps their network.
+    Args:
+        out: The folder for the checkpoint and the weights.
+        preset: The recipe to start from. The default is `urs` on CUDA, else `urs-cpu`.
+        changes: Fields of the recipe or of the network's settings, by name, as `--set` gives them.
+        specs: Variant names or spec files to train on, in place of the recipe's.
+        minutes: How long to train in all. It or `steps` replaces the recipe's length.
+        steps: How many batches to train on in all.
+        seed: Seeds the first weights and every draw.
+        start_from: A weights file, or a shipped name such as `urs`. Its network is kept.
+        resume: Go on from the checkpoint in `out`, with that run's recipe in place of `preset`.
+        device: `auto`, `cpu` or `cuda`.
+        on_step: Called after each batch with its `problem`, `cost`, `steps`, `seconds` and
+            `share_done`.
+
+    Raises:
+        InputError: An option is wrong, a file is missing or damaged, `out` holds a run and
+            `resume` is not set or the reverse, or one instance does not fit in the GPU's memory.
+        NoMaskError: A spec has no accepted mask, and search finds none.
     """
+    listed = [specs] if isinstance(specs, str | Path) else specs
+    problems = None if listed is None else [str(spec) for spec in listed]
+    named = {"problems": problems, "minutes": minutes, "steps": steps, "seed": seed}
+    changes = {**(changes or {}), **{k: value for k, value in named.items() if value is not None}}
     folder = Path(out)
     source = None if start_from is None else weights_path(start_from)
     if (folder / CHECKPOINT).exists() != resume:
@@ -49,13 +73,17 @@ def train(
     chosen = chosen_device(device)
     stored = folder / CHECKPOINT if resume else source
     try:
-        recipe = _changed(_base_recipe(preset, stored, resume, chosen), changes or {}, stored)
+        recipe = _changed(_base_recipe(preset, stored, resume, chosen), changes, stored)
     except ValueError as error:
         raise InputError(str(error)) from error
     tasks = {name: task_for(name) for name in recipe.problems}
     _refuse_misfits(recipe, tasks)
     with processes.joined(chosen) as own_device:
-        Trainer(recipe, folder, own_device, source).train(tasks, on_step)
+        try:
+            Trainer(recipe, folder, own_device, source).train(tasks, on_step)
+        except torch.OutOfMemoryError as error:
+            mend = "--set fewer starts or customers, or use --device cpu"
+            raise InputError(f"the GPU has too little memory for one instance; {mend}") from error
     return folder / WEIGHTS
 
 
@@ -107,8 +135,8 @@ def _changed(recipe: Recipe, changes: Mapping[str, Any], stored: Path | None) ->
 def _refuse_misfits(recipe: Recipe, tasks: Mapping[str, Task]) -> None:
     if recipe.network != "pmsa":
         return
+    two_costs = recipe.settings["two_costs"]
     for name, task in tasks.items():
-        if not (
-            task.problem.two_costs if recipe.settings["two_costs"] else not task.problem.one_route
-        ):
+        # Without a second cost, the second objective is the longest of several routes.
+        if task.problem.two_costs != two_costs or (task.problem.one_route and not two_costs):
             raise InputError(f"--spec {name}: lacks the two objectives that this preset trades")

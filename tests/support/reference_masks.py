@@ -1,4 +1,4 @@
-"""A hand-written exact mask for any built-in problem, as a fixture."""
+"""An exact mask for any built-in problem, as a fixture."""
 
 from urs_core.decoding.stepper import LocalStepper
 

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from urs_core.constraints.base import Constraint
-from urs_core.instances.draft import GRID, Draft
+from urs_core.instances.draft import GRID, BatchDraft
 
 _RESOLUTION = 10**6
 
@@ -22,12 +22,14 @@ def shortest_paths(matrix: Tensor) -> Tensor:
 
 
 class Asymmetric(Constraint):
+    """Distances are a matrix, with no positions behind it."""
+
     traits: ClassVar = {"asymmetric": True}
 
     def setting(self) -> Iterator[str]:
         yield "Distances depend on the direction."
 
-    def draw(self, draft: Draft) -> None:
+    def draw(self, draft: BatchDraft) -> None:
         arcs = draft.integers(draft.nodes, draft.nodes, low=0, high=_RESOLUTION - 1)
         if draft.tiny:
             step = _RESOLUTION // GRID

@@ -9,6 +9,8 @@ from urs_core.tours.arguments import PER_ROW, Argument
 
 
 class BackhaulPriority(Constraint):
+    """No delivery follows a pickup on a route."""
+
     traits: ClassVar = {"allows_zero_demand": False}
 
     def rules(self) -> Iterator[str]:

@@ -8,7 +8,7 @@ from torch import Tensor
 
 from urs_core.constraints.capacity import PICKUP_AMOUNT, Capacity
 from urs_core.instances.batch import Instances
-from urs_core.instances.draft import Draft
+from urs_core.instances.draft import BatchDraft
 from urs_core.tours.arguments import PER_ROW, Argument
 from urs_core.tours.state import Running, State
 
@@ -28,6 +28,8 @@ _PEAK = Running(_peak_after, needs=(PICKUPS,))
 
 
 class Backhauls(Capacity):
+    """Deliveries still aboard and pickups so far fit the vehicle."""
+
     traits: ClassVar = {"signed_demand": True}
     parameters = (*Capacity.parameters, "backhaul_share")
     load = _PEAK
@@ -57,7 +59,7 @@ class Backhauls(Capacity):
             (PICKUPS,),
         )
 
-    def draw_demand(self, draft: Draft) -> Tensor:
+    def draw_demand(self, draft: BatchDraft) -> Tensor:
         amounts, order = super().draw_demand(draft), draft.uniform(draft.customers)
         if draft.tiny:
             return torch.where(order < 0.5, -amounts, amounts)

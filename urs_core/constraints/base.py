@@ -8,7 +8,7 @@ from torch import Tensor
 
 from urs_core.constraints.features import Gauge, Timetable
 from urs_core.instances.batch import Instances
-from urs_core.instances.draft import Draft
+from urs_core.instances.draft import BatchDraft
 from urs_core.instances.fields import Field
 from urs_core.tours.arguments import Argument
 from urs_core.tours.state import ProblemView
@@ -64,7 +64,7 @@ class Constraint:
         """The inputs that it offers to masks."""
         yield from ()
 
-    def draw(self, draft: Draft) -> None:
+    def draw(self, draft: BatchDraft) -> None:
         """Add this constraint's fields to `draft.tensors`."""
 
     def single_trip_fails(self, instances: Instances) -> Tensor:

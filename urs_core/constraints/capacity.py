@@ -9,7 +9,7 @@ from torch import Tensor
 from urs_core.constraints.base import SLACK, Constraint, is_customer, share
 from urs_core.constraints.features import Gauge
 from urs_core.instances.batch import Instances
-from urs_core.instances.draft import Draft
+from urs_core.instances.draft import BatchDraft
 from urs_core.instances.fields import Field
 from urs_core.tours.arguments import PER_NODE, PER_ROW, Argument, from_field
 from urs_core.tours.state import Running, State
@@ -69,7 +69,7 @@ class Capacity(Constraint):
     def _free(self, state: State) -> Tensor:
         return state.field("capacity") - state[self.load][:, None]
 
-    def draw(self, draft: Draft) -> None:
+    def draw(self, draft: BatchDraft) -> None:
         demand = self.draw_demand(draft)
         draft.tensors["demand"] = draft.behind_depots(demand)
         if draft.tiny:
@@ -80,7 +80,7 @@ class Capacity(Constraint):
             capacity = draft.parameter("capacity", draft.by_size(self.usual_capacity))
             draft.tensors["capacity"] = draft.full(capacity)
 
-    def draw_demand(self, draft: Draft) -> Tensor:
+    def draw_demand(self, draft: BatchDraft) -> Tensor:
         """Each customer's demand, [count, customers]."""
         return draft.integers(draft.customers, low=1, high=draft.parameter("max_demand", 9))
 

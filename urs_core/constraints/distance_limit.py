@@ -8,7 +8,7 @@ from torch import Tensor
 from urs_core.constraints.base import SLACK, Constraint, out_and_back
 from urs_core.constraints.visits import LENGTH, distance_arguments, length_argument
 from urs_core.instances.batch import Instances
-from urs_core.instances.draft import Draft
+from urs_core.instances.draft import BatchDraft
 from urs_core.instances.fields import Field
 from urs_core.tours.arguments import PER_NODE, PER_ROW, Argument, from_field
 
@@ -17,6 +17,8 @@ TOUR_LENGTH_BY_SIZE: dict[int, float] = {20: 2, 50: 3, 100: 4}  # about half a f
 
 
 class DistanceLimit(Constraint):
+    """A route's distance fits a limit."""
+
     parameters = ("distance_limit",)
 
     def rules(self) -> Iterator[str]:
@@ -43,7 +45,7 @@ class DistanceLimit(Constraint):
         )
         yield from_field("distance_limit", "longest distance of one route", PER_ROW, "distance")
 
-    def draw(self, draft: Draft) -> None:
+    def draw(self, draft: BatchDraft) -> None:
         farthest = self._trips(draft.instances).amin(1).amax(1)
         if draft.tiny:
             least = 0.4 if self.problem.optional_customers else 1.0
@@ -54,7 +56,7 @@ class DistanceLimit(Constraint):
                 limit = torch.maximum(limit, 1.2 * farthest)
         draft.tensors["distance_limit"] = limit
 
-    def _usual_limit(self, draft: Draft) -> float:
+    def _usual_limit(self, draft: BatchDraft) -> float:
         asymmetric = self.problem.asymmetric
         if self.problem.optional_customers:
             return 1 if asymmetric else draft.by_size(TOUR_LENGTH_BY_SIZE)

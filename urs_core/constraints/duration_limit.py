@@ -8,7 +8,7 @@ from urs_core.constraints.base import SLACK, Constraint, out_and_back
 from urs_core.constraints.durations import travel_arguments, travel_times
 from urs_core.constraints.time_windows import SERVICE_ARGUMENT, SERVICE_FIELD
 from urs_core.instances.batch import Instances
-from urs_core.instances.draft import Draft
+from urs_core.instances.draft import BatchDraft
 from urs_core.instances.fields import Field
 from urs_core.tours.arguments import PER_ROW, Argument, from_field, from_running
 from urs_core.tours.state import Running, State
@@ -23,6 +23,8 @@ _DURATION = Running(_duration_after)
 
 
 class DurationLimit(Constraint):
+    """A route's travel and service fit a limit."""
+
     def rules(self) -> Iterator[str]:
         way_back = "" if self.problem.open_routes else ", the way back included,"
         yield f"A route's travel and service{way_back} may not take longer than the duration limit."
@@ -41,7 +43,7 @@ class DurationLimit(Constraint):
         yield from_running("route_duration", meaning, "distance", _DURATION)
         yield from_field("duration_limit", "most travel and service a route", PER_ROW, "distance")
 
-    def draw(self, draft: Draft) -> None:
+    def draw(self, draft: BatchDraft) -> None:
         if "service_time" not in draft.tensors:
             service = draft.snap_down(draft.uniform(draft.customers, high=0.3))
             draft.tensors["service_time"] = draft.behind_depots(service)

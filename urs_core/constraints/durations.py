@@ -8,7 +8,7 @@ from torch import Tensor
 from urs_core.constraints.asymmetric import shortest_paths
 from urs_core.constraints.base import Constraint
 from urs_core.constraints.visits import distance_arguments
-from urs_core.instances.draft import Draft
+from urs_core.instances.draft import BatchDraft
 from urs_core.instances.fields import Field
 from urs_core.tours.arguments import PER_NODE, Argument, from_matrix
 from urs_core.tours.state import State
@@ -50,6 +50,8 @@ def travel_arguments(problem: Traits) -> Iterator[Argument]:
 
 
 class Durations(Constraint):
+    """Travel times come from a matrix of their own."""
+
     traits: ClassVar = {"time_matrix": "duration_matrix"}
 
     def setting(self) -> Iterator[str]:
@@ -61,7 +63,7 @@ class Durations(Constraint):
     def arguments(self) -> Iterator[Argument]:
         yield from_matrix("duration_matrix", "travel times [row, from, to]", travel_times)
 
-    def draw(self, draft: Draft) -> None:
+    def draw(self, draft: BatchDraft) -> None:
         slowness = draft.uniform(draft.nodes, draft.nodes, low=0.4, high=1.4)
         durations = draft.tensors["distance_matrix"] * slowness
         snapped = draft.snap_up(durations) if draft.tiny else durations

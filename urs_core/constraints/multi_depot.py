@@ -8,6 +8,8 @@ from urs_core.tours.arguments import PER_ROW, Argument
 
 
 class MultiDepot(Constraint):
+    """A route leaves any depot and returns to it."""
+
     traits: ClassVar = {"multi_depot": True, "usual_depots": 3}
     parameters = ("depots",)
 

@@ -7,6 +7,8 @@ from urs_core.constraints.base import Constraint
 
 
 class NoDepot(Constraint):
+    """Every node is a customer."""
+
     traits: ClassVar = {"usual_depots": 0}
 
     def setting(self) -> Iterator[str]:

@@ -8,6 +8,8 @@ from urs_core.tours.arguments import PER_ROW, Argument
 
 
 class OneRoute(Constraint):
+    """Going home ends the tour."""
+
     traits: ClassVar = {"one_route": True}
 
     def setting(self) -> Iterator[str]:

@@ -10,6 +10,8 @@ from urs_core.instances.batch import Instances
 
 
 class OpenRoutes(Constraint):
+    """The way home is free."""
+
     traits: ClassVar = {"open_routes": True}
 
     def setting(self) -> Iterator[str]:

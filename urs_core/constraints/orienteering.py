@@ -9,7 +9,7 @@ from urs_core.constraints.base import Constraint, is_customer, share
 from urs_core.constraints.features import Gauge
 from urs_core.constraints.visits import LENGTH
 from urs_core.instances.batch import Instances
-from urs_core.instances.draft import Draft
+from urs_core.instances.draft import BatchDraft
 from urs_core.instances.fields import Field
 from urs_core.tours.arguments import PER_NODE, Argument, from_field
 from urs_core.tours.padded import visited_by
@@ -21,6 +21,8 @@ def _budget_left(state: State) -> Tensor:
 
 
 class Orienteering(Constraint):
+    """Customers are optional, and their prizes are the objective."""
+
     traits: ClassVar = {"optional_customers": True, "maximises": True}
     objective_in_words = "Maximise the prize collected."
 
@@ -30,7 +32,7 @@ class Orienteering(Constraint):
     def arguments(self) -> Iterator[Argument]:
         yield from_field("prize", "what a visit earns", PER_NODE, "prize", advanced=True)
 
-    def draw(self, draft: Draft) -> None:
+    def draw(self, draft: BatchDraft) -> None:
         away = draft.tensors["distance_matrix"][:, 0, draft.depots :]
         prize = (1 + (99 * share(away, away.amax(1, keepdim=True))).floor()) / 100
         draft.tensors["prize"] = draft.behind_depots(prize)

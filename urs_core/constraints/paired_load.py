@@ -8,7 +8,7 @@ from torch import Tensor
 
 from urs_core.constraints.capacity import PICKUP_AMOUNT, Capacity
 from urs_core.instances.batch import Instances
-from urs_core.instances.draft import Draft
+from urs_core.instances.draft import BatchDraft
 from urs_core.tours.arguments import Argument
 from urs_core.tours.state import Running
 
@@ -16,6 +16,8 @@ _CARRIED: Running = Running(lambda state, nodes: state[_CARRIED] - state.at("dem
 
 
 class PairedLoad(Capacity):
+    """The goods of the pairs aboard fit the vehicle."""
+
     traits: ClassVar = {"signed_demand": True}
     load = _CARRIED
     demand_meaning = "negative amount at a pickup, the same but positive at its delivery"
@@ -32,7 +34,7 @@ class PairedLoad(Capacity):
         yield from super().arguments()
         yield PICKUP_AMOUNT
 
-    def draw_demand(self, draft: Draft) -> Tensor:
+    def draw_demand(self, draft: BatchDraft) -> Tensor:
         amounts = super().draw_demand(draft)[:, : draft.customers // 2]
         ends = draft.tensors["pairs"].mT.flatten(1) - draft.depots
         return draft.full(0, draft.customers).scatter(1, ends, torch.cat([-amounts, amounts], 1))

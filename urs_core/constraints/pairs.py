@@ -9,7 +9,7 @@ from torch import Tensor
 from urs_core.constraints.base import Constraint
 from urs_core.constraints.visits import noted_at
 from urs_core.instances.batch import Instances
-from urs_core.instances.draft import Draft
+from urs_core.instances.draft import BatchDraft
 from urs_core.instances.fields import Field
 from urs_core.tours.arguments import PER_NODE, Argument, from_running
 from urs_core.tours.state import Running, State
@@ -59,6 +59,8 @@ _OPEN = Running(_open_after, needs=(_ABOARD,))
 
 
 class Pairs(Constraint):
+    """A pickup comes before its delivery, on one route."""
+
     traits: ClassVar = {"paired": True}
 
     def setting(self) -> Iterator[str]:
@@ -89,7 +91,7 @@ class Pairs(Constraint):
         meaning = "number of the other node of each node's pair; a depot's own number"
         yield Argument("partner", meaning, PER_NODE, "long", "node", _partner, advanced=True)
 
-    def draw(self, draft: Draft) -> None:
+    def draw(self, draft: BatchDraft) -> None:
         if draft.tiny:  # users list pairs in any node order
             order = draft.uniform(draft.customers).argsort(1)
         else:

@@ -9,7 +9,7 @@ from urs_core.constraints.base import Constraint, is_customer, share
 from urs_core.constraints.distance_limit import TOUR_LENGTH_BY_SIZE
 from urs_core.constraints.features import Gauge
 from urs_core.instances.batch import Instances
-from urs_core.instances.draft import GRID, Draft
+from urs_core.instances.draft import GRID, BatchDraft
 from urs_core.instances.fields import Field
 from urs_core.tours.arguments import PER_NODE, PER_ROW, Argument, from_field, from_running
 from urs_core.tours.padded import visited_by
@@ -29,6 +29,8 @@ _COLLECTED = Running(_collected_after)
 
 
 class PrizeCollecting(Constraint):
+    """The tour collects a minimum prize, and pays for each customer left out."""
+
     traits: ClassVar = {"optional_customers": True}
     parameters = ("min_prize",)
     objective_in_words = "Minimise the distance plus the penalties of the customers left out."
@@ -57,7 +59,7 @@ class PrizeCollecting(Constraint):
         meaning = "cost of leaving each customer out"
         yield from_field("penalty", meaning, PER_NODE, "distance", advanced=True)
 
-    def draw(self, draft: Draft) -> None:
+    def draw(self, draft: BatchDraft) -> None:
         customers = draft.customers
         length = 1 if self.problem.asymmetric else draft.by_size(TOUR_LENGTH_BY_SIZE)
         prize = draft.uniform(customers, high=4 / customers)

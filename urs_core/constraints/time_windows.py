@@ -11,8 +11,9 @@ from urs_core.constraints.distance_limit import USUAL_SIZES_FROM
 from urs_core.constraints.durations import travel_arguments, travel_times
 from urs_core.constraints.features import Gauge, Timetable
 from urs_core.constraints.visits import noted_at
+from urs_core.constraints.working_day import working_day
 from urs_core.instances.batch import Instances
-from urs_core.instances.draft import Draft
+from urs_core.instances.draft import BatchDraft
 from urs_core.instances.fields import Field
 from urs_core.tours.arguments import PER_NODE, PER_ROW, Argument, from_field, from_running
 from urs_core.tours.state import Running, State
@@ -60,14 +61,9 @@ def _departures(state: State) -> Tensor:
     return torch.maximum(_arrivals(state), opens).add_(state.field("service_time"))
 
 
-def working_day(instances: Instances) -> tuple[Tensor, Tensor]:
-    """When the first depot opens and how long work can go on, both [batch, 1]."""
-    windows, depots = instances["time_windows"], max(instances.depots, 1)
-    start = windows[:, :depots, _OPENS].amin(1, keepdim=True)
-    return start, windows[:, :depots, _CLOSES].amax(1, keepdim=True) - start
-
-
 class TimeWindows(Constraint):
+    """Service starts within each customer's window."""
+
     traits: ClassVar = {"has_windows": True}
     variants: ClassVar = {"TSPTW": ("one_route", "time_windows")}
     parameters = ("horizon", "service_time")
@@ -123,12 +119,12 @@ class TimeWindows(Constraint):
         meaning = "arrival time, before waiting, at each customer on this route, else 0"
         yield from_running("arrived_at", meaning, "distance", _ARRIVED_AT, advanced=True)
 
-    def draw(self, draft: Draft) -> None:
+    def draw(self, draft: BatchDraft) -> None:
         out, back = out_and_back(self.problem, draft.instances, self.problem.time_matrix)
         windows = self._draw_tiny(draft, out, back) if draft.tiny else self._draw_usual(draft)
         draft.tensors["time_windows"] = torch.stack(windows, 2)
 
-    def _draw_usual(self, draft: Draft) -> tuple[Tensor, Tensor]:
+    def _draw_usual(self, draft: BatchDraft) -> tuple[Tensor, Tensor]:
         # Open routes get the windows of closed ones, so that the two can be compared.
         times, depots = draft.tensors[self.problem.time_matrix], draft.depots
         out, back = times[:, :depots].amax(1), times[:, :, :depots].amax(2)
@@ -143,7 +139,7 @@ class TimeWindows(Constraint):
         draft.tensors["service_time"] = draft.behind_depots(draft.full(service, draft.customers))
         return opens, closes
 
-    def _draw_tiny(self, draft: Draft, out: Tensor, back: Tensor) -> tuple[Tensor, Tensor]:
+    def _draw_tiny(self, draft: BatchDraft, out: Tensor, back: Tensor) -> tuple[Tensor, Tensor]:
         """Each customer fits a trip from the nearest depot; depots keep hours of their own."""
         depots = draft.depots
         service = draft.snap_down(draft.uniform(draft.customers, high=0.45))
@@ -175,7 +171,7 @@ class TimeWindows(Constraint):
         return late | (home > closes[:, :depots, None] + SLACK)
 
     def features(self, instances: Instances) -> dict[str, Tensor]:
-        start, length = working_day(instances)
+        start, length = working_day(instances, instances[self.problem.time_matrix])
         opens, closes = instances["time_windows"].unbind(2)
         return {
             "window_open": share(opens - start, length).clamp(0, 1),
@@ -184,18 +180,18 @@ class TimeWindows(Constraint):
         }
 
     def timetable(self, instances: Instances) -> Timetable:
-        start, length = working_day(instances)
+        start, length = working_day(instances, instances[self.problem.time_matrix])
         features = self.features(instances)
         travel = self.problem.as_travelled(instances, self.problem.time_matrix)
 
         def passed(state: State) -> Tensor:
             begins = state.constant("day begins", lambda: start[state.owner, 0])
             lasts = state.constant("day lasts", lambda: length[state.owner, 0])
-            return share(state[CLOCK] - begins, lasts)
+            return share(state[CLOCK] - begins, lasts).clamp(0, 1)
 
         return Timetable(
             features["window_open"],
             features["window_close"],
-            share(travel, length[:, :, None]),
+            share(travel, length[:, :, None]).clamp(max=1),
             Gauge(passed, (CLOCK,)),
         )

@@ -3,12 +3,14 @@
 from collections.abc import Iterator
 
 from urs_core.constraints.base import Constraint
-from urs_core.instances.draft import Draft
+from urs_core.instances.draft import BatchDraft
 from urs_core.instances.fields import Field
 from urs_core.tours.arguments import PER_NODE, PER_ROW, Argument, from_field
 
 
 class UserAttributes(Constraint):
+    """A spec's attributes, as fields and mask arguments."""
+
     def fields(self) -> Iterator[Field]:
         return (attribute.field for attribute in self.problem.attributes)
 
@@ -19,7 +21,7 @@ class UserAttributes(Constraint):
             shape = PER_NODE if per_customer else PER_ROW
             yield from_field(attribute.name, attribute.meaning + at_depots, shape, attribute.unit)
 
-    def draw(self, draft: Draft) -> None:
+    def draw(self, draft: BatchDraft) -> None:
         for attribute in self.problem.attributes:
             low, high = attribute.small if draft.tiny and attribute.small else attribute.bounds
             sample = draft.integers if attribute.integers else draft.uniform

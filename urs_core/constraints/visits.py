@@ -7,7 +7,7 @@ from torch import Tensor
 
 from urs_core.constraints.base import Constraint, is_customer
 from urs_core.instances.batch import Instances
-from urs_core.instances.draft import GRID, Draft
+from urs_core.instances.draft import GRID, BatchDraft
 from urs_core.instances.fields import Field
 from urs_core.tours.arguments import (
     PER_NODE,
@@ -58,8 +58,8 @@ LENGTH_AT: Running = Running(
 )
 
 
-def draw_points(draft: Draft) -> Tensor:
-    """[count, nodes, 2] in the unit square. Points on the grid lie on a line."""
+def draw_points(draft: BatchDraft) -> Tensor:
+    """Points in the unit square, [count, nodes, 2]. Those on the grid lie on a line."""
     points = draft.uniform(draft.nodes, 2)
     if not draft.tiny:
         return points
@@ -67,8 +67,8 @@ def draw_points(draft: Draft) -> Tensor:
     return draft.where_on_grid(torch.stack([along, torch.zeros_like(along)], 2), points)
 
 
-def euclidean(points: Tensor) -> Tensor:
-    """[batch, nodes, 2] -> [batch, nodes, nodes]."""
+def plane_distances(points: Tensor) -> Tensor:
+    """Euclidean distances: [batch, nodes, 2] -> [batch, nodes, nodes]."""
     x, y = points.unbind(2)
     return torch.hypot(x[:, :, None] - x[:, None], y[:, :, None] - y[:, None])
 
@@ -102,6 +102,8 @@ def length_argument(advanced: bool) -> Argument:
 
 
 class Visits(Constraint):
+    """No customer is visited twice, and distance is the cost."""
+
     objective_in_words = "Minimise the total distance."
 
     def rules(self) -> Iterator[str]:
@@ -241,10 +243,10 @@ class Visits(Constraint):
         meaning = f"travel times {ends}, here the same as distance_matrix"
         yield from_matrix("duration_matrix", meaning, lambda state: state.distances)
 
-    def draw(self, draft: Draft) -> None:
+    def draw(self, draft: BatchDraft) -> None:
         if not self.problem.asymmetric:
             draft.tensors["coordinates"] = draw_points(draft)
-            draft.tensors["distance_matrix"] = euclidean(draft.tensors["coordinates"])
+            draft.tensors["distance_matrix"] = plane_distances(draft.tensors["coordinates"])
 
     def features(self, instances: Instances) -> dict[str, Tensor]:
         return {"depot": ~is_customer(instances)} if instances.depots else {}

@@ -64,11 +64,17 @@ def construct(
         views = augmentations or default_views(sample.nodes)
         rows = starts or default_starts(task.problem, sample, views, device)
         size = batch_size(sample.nodes, views, rows, device)
-        for first in range(0, len(group), size):
-            chosen = group[first : first + size]
-            batch = [instances[index] for index in chosen]
-            found = _construct_batch(task, policy, batch, views, rows, seed, device)
-            solutions.update(zip(chosen, found, strict=True))
+        while group:
+            batch = [instances[index] for index in group[:size]]
+            try:
+                found = _construct_batch(task, policy, batch, views, rows, seed, device)
+            except torch.OutOfMemoryError:  # `batch_size` is an estimate, and a GPU may be shared
+                if len(batch) == views == rows == 1:
+                    raise
+                size, views, rows = _halved(len(batch), views, rows)
+            else:
+                solutions.update(zip(group[:size], found, strict=True))
+                del group[:size]
     return [solutions[index] for index in range(len(instances))]
 
 
@@ -95,6 +101,13 @@ def fleet_excess(instance: Instance, tours: Tensor) -> Tensor:
     in_all = used.sum(1) - instance.get("max_vehicles", unlimited)
     by_depot = (used - instance.get("max_vehicles_per_depot", unlimited)).clamp(min=0).sum(1)
     return torch.maximum(in_all, by_depot)
+
+
+def _halved(size: int, views: int, starts: int) -> tuple[int, int, int]:
+    """Half the work at once. Fewer instances cost only time, so they come first."""
+    if size > 1:
+        return size // 2, views, starts
+    return (1, views // 2, starts) if views > 1 else (1, 1, starts // 2)
 
 
 def _equal_in_size(instances: Sequence[Instance]) -> list[list[int]]:

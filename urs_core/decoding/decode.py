@@ -1,7 +1,9 @@
 """The one decoding loop: a policy picks among the nodes that a mask allows."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal
+from weakref import WeakSet
 
 import torch
 from torch import Tensor
@@ -18,6 +20,7 @@ from urs_core.tours.rows import any_in_row, best_in_row
 from urs_core.tours.state import Move, State
 
 _STEPS_BETWEEN_SYNCS = 8
+_NOT_CAPTURED: WeakSet[Stepper] = WeakSet()  # masks that CUDA refused, and that now run eagerly
 
 
 @dataclass(frozen=True)
@@ -56,7 +59,7 @@ class Trace:
             notes.index_copy_(0, state.step_index, value[None])
 
     def log_likelihood(self, rollouts: Rollouts) -> Tensor:
-        """Of each row's own choices, with gradients: [rows]."""
+        """The log-likelihood of each row's choices, with gradients: [rows]."""
         rows, steps = len(rollouts.tours), rollouts.tours.shape[1] - 1
         by_row = (notes[:steps].transpose(0, 1).flatten(0, 1) for notes in self._notes)
         *observation, allowed, nodes, chosen = by_row
@@ -143,8 +146,12 @@ def _spread(candidates: Tensor, views: int, starts: int, generator: torch.Genera
     return order.gather(1, turns % candidates.sum(1, keepdim=True).clamp(min=1)).flatten()
 
 
+def _on_cuda(state: State) -> bool:
+    return state.device.type == "cuda"
+
+
 class _Loop:
-    """Steps work in place and read nothing back, so that CUDA can replay one as a graph."""
+    """The steps of one decoding. Each works in place, so that CUDA can replay it as a graph."""
 
     def __init__(
         self,
@@ -157,8 +164,11 @@ class _Loop:
         trace: Trace | None,
     ):
         self._state, self._scorer, self._stepper = state, scorer, stepper
-        self._generator, self._sample, self._trace = generator, sample, trace
-        self._random_depots = depot_choice == "random"
+        self._generator, self._trace = generator, trace
+        random_depots = depot_choice == "random" and state.depots > 1
+        buffer = partial(torch.empty, state.rows, device=state.device)
+        self._node_noise = buffer(state.nodes) if sample else None
+        self._depot_noise = buffer(state.depots) if random_depots else None
         self._options = stepper.reset(state).clone()
 
     def force_first_moves(self, views: int, starts: int) -> None:
@@ -168,20 +178,32 @@ class _Loop:
         nodes = _spread(customers, views, starts, self._generator)
         # Where no customer may come first, take what is allowed.
         permitted = allowed.gather(1, nodes[:, None])[:, 0]
+        self._draw(self._depot_noise)
         self._advance(torch.where(permitted, nodes, best_in_row(allowed.view(torch.uint8))))
 
     def run(self, steps: int) -> None:
-        state, step, on_cuda = self._state, self._step, self._state.device.type == "cuda"
-        if on_cuda and self._stepper.capturable and steps > _STEPS_BETWEEN_SYNCS:
-            step = run_once_and_capture(self._step, self._generator, state.device)
-            steps -= 1
+        state, step = self._state, self._step
+        on_cuda = _on_cuda(state)
+        capturable = on_cuda and self._stepper.capturable and self._stepper not in _NOT_CAPTURED
+        if capturable and steps > _STEPS_BETWEEN_SYNCS:
+            self._draw(self._node_noise, self._depot_noise)
+            if (repeat := run_once_and_capture(step, state.device)) is None:
+                _NOT_CAPTURED.add(self._stepper)
+            step, steps = repeat or step, steps - 1
         for taken in range(steps):
             if (not on_cuda or taken % _STEPS_BETWEEN_SYNCS == 0) and state.done.all():
                 return
+            self._draw(self._node_noise, self._depot_noise)
             step()
 
+    def _draw(self, *buffers: Tensor | None) -> None:
+        """Refill the noise between steps, so that a graph holds no generator's state."""
+        for noise in buffers:
+            if noise is not None:
+                noise.uniform_(generator=self._generator)
+
     def _allowed(self) -> Tensor:
-        """bool [rows, nodes]. A row with nothing allowed dies here."""
+        """The allowed nodes, bool [rows, nodes]. A row that has none dies here."""
         state, options = self._state, self._options
         allowed = options[0] if len(options) == 1 else options.view(torch.uint8).amax(0).bool()
         stuck = ~any_in_row(allowed)
@@ -191,9 +213,9 @@ class _Loop:
 
     def _step(self) -> None:
         allowed, observation = self._allowed(), self._scorer.observe(self._state)
-        logits = self._scorer.logits(observation, allowed, ranks_only=not self._sample)
-        if self._sample:  # the Gumbel trick, which unlike `multinomial` never synchronises
-            noise = torch.rand(logits.shape, generator=self._generator, device=logits.device)
+        noise = self._node_noise
+        logits = self._scorer.logits(observation, allowed, ranks_only=noise is None)
+        if noise is not None:  # the Gumbel trick, which unlike `multinomial` never synchronises
             logits = logits - noise.clamp_(min=1e-20).log_().neg_().log_()
         nodes = best_in_row(logits)
         if self._trace is not None:
@@ -208,8 +230,8 @@ class _Loop:
     def _origins(self, nodes: Tensor) -> Tensor:
         state = self._state
         serves = self._options.gather(2, nodes.expand(state.depots, -1)[:, :, None])[:, :, 0].T
-        if self._random_depots:
-            cost = torch.rand(serves.shape, generator=self._generator, device=state.device)
+        if self._depot_noise is not None:
+            cost = self._depot_noise
         else:
             out = state.distances[state.owner, : state.depots, nodes]
             cost = out + state.distances[state.owner, nodes, : state.depots]

@@ -18,7 +18,7 @@ class Scorer(Protocol):
         """All that `logits` needs to know of this step, each [rows, ...]."""
 
     def logits(self, observation: Observation, allowed: Tensor, ranks_only: bool = False) -> Tensor:
-        """bool [rows, nodes] -> [rows, nodes], about FORBIDDEN where not allowed.
+        """Score each node: bool [rows, nodes] -> [rows, nodes], about FORBIDDEN if not allowed.
 
         Rows are instance × view × anything, so one call can score every step of a rollout. With
         `ranks_only`, only their order matters.
@@ -26,12 +26,14 @@ class Scorer(Protocol):
 
 
 class Policy(Protocol):
+    """Anything that can score the next node."""
+
     def begin(self, state: State, views: int, generator: torch.Generator) -> Scorer:
         """Read `views` augmentations of each of the state's instances, before the first move."""
 
 
 def exclusion(allowed: Tensor) -> Tensor:
-    """bool -> 0 where allowed, else FORBIDDEN. On a CPU, adding it beats `masked_fill`."""
+    """0 where allowed, else FORBIDDEN. On a CPU, adding it beats `masked_fill`."""
     if allowed.is_cuda:
         return torch.where(allowed, 0.0, FORBIDDEN)
     return allowed.view(torch.uint8).float().sub_(1).mul_(-FORBIDDEN)

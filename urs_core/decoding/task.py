@@ -11,7 +11,7 @@ from urs_core.problem.problem import Problem
 
 @dataclass(frozen=True)
 class Task:
-    """All that the solver knows. `draw(count, customers, seed)` replaces the usual generator."""
+    """A problem, its mask and its checker. `draw(count, customers, seed)` replaces `generate`."""
 
     problem: Problem
     mask: Mask

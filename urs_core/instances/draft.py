@@ -14,7 +14,7 @@ GRID = 8  # a power of two, so that sums of snapped values are exact
 
 
 @dataclass
-class Draft:
+class BatchDraft:
     """Instances that are being drawn. `tiny` asks for limits that bind with few customers."""
 
     fields: Mapping[str, Field]
@@ -51,7 +51,7 @@ class Draft:
         return torch.full(size, value, device=self.generator.device, dtype=torch.float64)
 
     def behind_depots(self, values: Tensor) -> Tensor:
-        """[count, customers] -> [count, nodes], with 0 at the depots."""
+        """Put 0 for the depots in front: [count, customers] -> [count, nodes]."""
         return torch.nn.functional.pad(values, (self.depots, 0))
 
     def by_size(self, values: dict[int, float]) -> float:
@@ -63,7 +63,7 @@ class Draft:
 
     @cached_property
     def on_grid(self) -> Tensor:
-        """bool [count]: the tiny instances whose distances and times tie exactly."""
+        """The tiny instances whose distances and times tie exactly, bool [count]."""
         return self.uniform() < 0.5
 
     def where_on_grid(self, exact: Tensor, free: Tensor) -> Tensor:

@@ -22,7 +22,7 @@ class Lesson(NamedTuple):
 
 
 class Network(nn.Module):
-    """A subclass is built from an instance of its `Settings`, a frozen dataclass of plain data."""
+    """A policy that learns. It is built from its `Settings`, a frozen dataclass of plain data."""
 
     Settings: ClassVar[type]
     settings: Any
@@ -32,12 +32,12 @@ class Network(nn.Module):
         raise NotImplementedError
 
     def lesson(self, count: int, generator: torch.Generator) -> Lesson:
-        """For a batch of `count` instances."""
+        """What to learn from a batch of `count` instances."""
         return Lesson(self, lambda r: -r.objective if r.problem.maximises else r.objective)
 
 
 def mixed_precision(device: torch.device) -> torch.autocast:
-    """For encoders. Logits stay outside it: clipping multiplies their rounding errors."""
+    """bfloat16 on CUDA, for encoders only: clipping multiplies the logits' rounding errors."""
     return torch.autocast("cuda", torch.bfloat16, enabled=device.type == "cuda")
 
 
@@ -46,7 +46,7 @@ def feed_forward(width: int, hidden: int) -> nn.Module:
 
 
 class Refinement(nn.Module):
-    """A decoder's second thought on its context, and on how much each of `priors` counts now.
+    """A small feed-forward that adjusts a decoder's context and the gain of each of its priors.
 
     It starts as no change at all.
     """
@@ -66,7 +66,7 @@ class Refinement(nn.Module):
 
 
 class InstanceNorm(nn.Module):
-    """Over axis 1, the nodes, of [batch, nodes, ..., width]. Unlike torch's, it takes one node."""
+    """Normalises [batch, nodes, ..., width] over the nodes. Unlike torch's, it takes one node."""
 
     def __init__(self, width: int):
         super().__init__()
@@ -79,7 +79,7 @@ class InstanceNorm(nn.Module):
         return torch.addcmul(self.bias, centred, (variance + 1e-5).rsqrt() * self.weight)
 
 
-def look_up(table: Tensor, nodes: Tensor) -> Tensor:
+def rows_at(table: Tensor, nodes: Tensor) -> Tensor:
     """table [groups, nodes, width] at nodes [rows] -> [groups, rows / groups, width]."""
     groups, size, width = table.shape
     offsets = torch.arange(0, groups * size, size, device=nodes.device)[:, None]

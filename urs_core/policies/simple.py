@@ -7,6 +7,7 @@ from torch import Tensor
 
 from urs_core.constraints.base import share
 from urs_core.decoding.policy import Observation, Scorer, exclusion
+from urs_core.policies.forbidden_arcs import seen_distances
 from urs_core.tours.state import State
 
 _DECISIVE = 100.0  # a gap in logits that sampling never bridges
@@ -26,11 +27,11 @@ class _Heuristic(ABC):
 
     @abstractmethod
     def _preference(self, state: State) -> Tensor:
-        """[rows or 1, nodes]."""
+        """The logits before the mask, [rows or 1, nodes]."""
 
 
 class RandomPolicy(_Heuristic):
-    """Decoded with `sample=True`, any allowed node is as likely as any other."""
+    """Picks any allowed node with equal chance, when decoded with `sample=True`."""
 
     def _preference(self, state: State) -> Tensor:
         return torch.zeros(1, state.nodes, device=state.device)
@@ -47,6 +48,6 @@ class NearestPolicy(BrimPolicy):
     """The nearest allowed customer, and home only when there is none."""
 
     def _preference(self, state: State) -> Tensor:
-        distances = state.leaving(state.distances, state.current)
+        distances = state.leaving(seen_distances(state), state.current)
         nearness = 1 - share(distances, distances.amax(1, keepdim=True)).float()
         return _DECISIVE * nearness + 2 * super()._preference(state)

@@ -3,7 +3,7 @@
 import torch
 
 from urs_core.instances.batch import Instances
-from urs_core.instances.draft import GRID, Draft
+from urs_core.instances.draft import GRID, BatchDraft
 from urs_core.problem.problem import Problem
 
 _MAX_REDRAWS = 200
@@ -30,7 +30,7 @@ def generate(
     generator = torch.Generator(device).manual_seed(seed % 2**63)
     kept: list[Instances] = []
     for _ in range(_MAX_REDRAWS):
-        draft = Draft(
+        draft = BatchDraft(
             problem.fields, dict(problem.parameters), count, customers, depots, tiny, generator
         )
         drawn = _draw(problem, draft)
@@ -40,14 +40,14 @@ def generate(
     raise ValueError("nearly every draw has a customer whom no trip can serve: widen the limits")
 
 
-def _draw(problem: Problem, draft: Draft) -> Instances:
+def _draw(problem: Problem, draft: BatchDraft) -> Instances:
     for constraint in problem.constraints:
         constraint.draw(draft)
     # A user's checker may hold limits in the spec's own units.
     return _vary_units(draft) if draft.tiny and not problem.custom else draft.instances
 
 
-def _vary_units(draft: Draft) -> Instances:
+def _vary_units(draft: BatchDraft) -> Instances:
     """Expose masks that count on the unit square, on one horizon, or on whole loads."""
     length = float(GRID) ** draft.integers(low=0, high=2)
     load = 16.0 ** draft.uniform(low=-0.9, high=0.9).round()

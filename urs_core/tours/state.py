@@ -200,7 +200,7 @@ class State:
 
     @cached_property
     def distances(self) -> Tensor:
-        """[batch, nodes, nodes], as routes pay them."""
+        """The distances as routes pay them, [batch, nodes, nodes]."""
         return self.problem.as_travelled(self.instances, "distance_matrix")
 
     def leg(self, matrix: Tensor, nodes: Tensor) -> Tensor:

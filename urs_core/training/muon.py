@@ -17,6 +17,8 @@ _ADAMW_RMS = 0.2  # updates are scaled to this, so that one learning rate serves
 
 
 class Muon(torch.optim.Optimizer):
+    """The Muon optimiser for matrices, batched by shape."""
+
     def __init__(self, matrices: list[torch.nn.Parameter], weight_decay: float):
         super().__init__(matrices, {"lr": 0.0, "weight_decay": weight_decay})
 

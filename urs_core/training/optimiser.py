@@ -11,6 +11,8 @@ _MUON_FROM = 32  # narrower matrices gain nothing from being orthogonalised
 
 
 class Optimiser:
+    """AdamW, with Muon for the encoder's matrices if the recipe asks for it."""
+
     def __init__(self, network: Network, recipe: Recipe):
         self._parameters = dict(network.named_parameters())
         matrices = [

@@ -29,21 +29,21 @@ def _alone() -> bool:
 
 
 def speaks() -> bool:
-    """Whether this process reports for all. Unlike `rank`, it holds after the group has ended."""
+    """Whether this process reports for all. Unlike `own_rank`, it outlasts the group."""
     return _alone() or os.environ["RANK"] == "0"
 
 
-def rank() -> int:
+def own_rank() -> int:
     return distributed.get_rank() if distributed.is_initialized() else 0
 
 
-def count() -> int:
+def group_size() -> int:
     return distributed.get_world_size() if distributed.is_initialized() else 1
 
 
 def agreed(value: float, device: torch.device) -> float:
     """The first process's value, so that all follow one clock."""
-    if count() == 1:
+    if group_size() == 1:
         return value
     shared = torch.tensor(value, dtype=torch.float64, device=device)
     distributed.broadcast(shared, 0)
@@ -51,8 +51,8 @@ def agreed(value: float, device: torch.device) -> float:
 
 
 def sum_gradients(network: nn.Module) -> None:
-    """Every process has the same problem, so the same parameters have gradients."""
-    if count() == 1:
+    """Add up the processes' gradients. All have one problem, so the same parameters have any."""
+    if group_size() == 1:
         return
     gradients = [p.grad for p in network.parameters() if p.grad is not None]
     total = torch.cat([gradient.flatten() for gradient in gradients])

@@ -11,7 +11,7 @@ _WARM_UP_STEPS = 100
 
 @dataclass(frozen=True)
 class Recipe:
-    """Training ends after `steps` batches or `minutes`, whichever is set and comes first."""
+    """The settings of a training run, which ends after `steps` batches or `minutes`."""
 
     network: str = "urs"
     settings: dict[str, Any] = field(default_factory=dict)
@@ -26,6 +26,9 @@ class Recipe:
     batch: int = 128
     starts: int = 48
     varied_limits: bool = True  # half the batches draw their own capacity, horizon and service
+    varied_share: float = 0.0  # of the batches, drawn by `generate_varied`
+    large_share: float = 0.0  # of the batches, with fewer instances of `large_customers`
+    large_customers: tuple[int, int] = (150, 400)
 
     loss: str = "preference"
     optimiser: str = "muon"  # for the encoder's matrices; all else uses AdamW
@@ -35,7 +38,7 @@ class Recipe:
     seed: int = 0
 
     def __post_init__(self) -> None:
-        for name in ("problems", "early_customers", "customers"):
+        for name in ("problems", "early_customers", "customers", "large_customers"):
             object.__setattr__(self, name, tuple(getattr(self, name)))
         for name, choices in [
             ("loss", list(LOSSES)),
@@ -49,7 +52,10 @@ class Recipe:
             raise ValueError("steps or minutes must be set, and positive")
         if not self.problems or self.batch < 1 or self.starts < 2 or self.learning_rate <= 0:
             raise ValueError("it takes a problem, a batch of 1, 2 starts and a positive rate")
-        if not all(2 <= low <= high for low, high in (self.early_customers, self.customers)):
+        if not (0 <= self.varied_share <= 1 and 0 <= self.large_share <= 1):
+            raise ValueError("varied_share and large_share are shares, from 0 to 1")
+        ranges = self.early_customers, self.customers, self.large_customers
+        if not all(2 <= low <= high for low, high in ranges):
             raise ValueError("a range of customers is [low, high], from 2 up")
 
     def share_done(self, steps: int, seconds: float) -> float:
@@ -111,16 +117,31 @@ _REINFORCE: dict[str, Any] = {
     "schedule": "step",
 }
 
+_CPU_URS = {"width": 64, "layers": 3, "feed_forward": 256, "refinement": 128}
+
 PRESETS: dict[str, Recipe] = {
     "urs": Recipe(settings={"refinement": 256}),
     "urs-cpu": Recipe(
-        settings={"width": 64, "layers": 3, "feed_forward": 256, "refinement": 128},
+        settings=_CPU_URS,
         minutes=360,
         early_customers=(20, 30),
         customers=(50, 100),
         batch=16,
         starts=16,
         learning_rate=5e-4,
+    ),
+    # The second stage: it goes on from weights that `urs-cpu` has trained.
+    "urs-cpu-varied": Recipe(
+        settings=_CPU_URS,
+        minutes=720,
+        early_customers=(40, 100),
+        customers=(50, 120),
+        batch=16,
+        starts=16,
+        varied_share=0.6,
+        large_share=0.15,
+        learning_rate=3.5e-4,
+        seed=2,
     ),
     "urs-paper": Recipe(
         settings={"layers": 12, "extended_inputs": False, "balanced_costs": False},

@@ -28,6 +28,8 @@ _SECONDS_BETWEEN_SAVES = 60
 
 @dataclass
 class Progress:
+    """How far a run has come."""
+
     steps: int = 0
     seconds: float = 0.0
     instances: dict[str, int] = field(default_factory=dict)  # seen, by problem
@@ -53,7 +55,7 @@ class Trainer:
         self, recipe: Recipe, folder: Path, device: torch.device, start_from: Path | None = None
     ):
         self.recipe, self._folder, self._device = recipe, folder, device
-        self.progress = Progress()
+        self.progress, self._most_at_once = Progress(), recipe.batch
         self._started_from: Card | None = None
         checkpoint = folder / CHECKPOINT
         self.network = self._first_network(checkpoint if checkpoint.exists() else start_from)
@@ -90,7 +92,7 @@ class Trainer:
                 while self.share_done < 1:
                     problem, cost = self._step(tasks)
                     progress.seconds = processes.agreed(time.monotonic() - began, self._device)
-                    if processes.rank() == 0:
+                    if processes.own_rank() == 0:
                         on_step(
                             Step(problem, cost, progress.steps, progress.seconds, self.share_done)
                         )
@@ -101,15 +103,33 @@ class Trainer:
             self._save()
 
     def _step(self, tasks: Mapping[str, Task]) -> tuple[str, float]:
-        progress, rank = self.progress, processes.rank()
+        progress, rank = self.progress, processes.own_rank()
         batch = draw_batch(self.recipe, tasks, progress.steps, self.share_done, rank, self._device)
         cost = self._learn(batch)
-        seen = len(batch.instances) * processes.count()
+        seen = len(batch.instances) * processes.group_size()
         progress.instances[batch.name] = progress.instances.get(batch.name, 0) + seen
         progress.steps += 1
         return batch.name, cost
 
     def _learn(self, batch: Batch) -> float:
+        """One update. A batch that does not fit in memory adds up its gradient in parts."""
+        count = len(batch.instances)
+        while True:
+            parts = batch.split(self._most_at_once)
+            try:
+                cost = sum(self._add_gradient(part, len(part.instances) / count) for part in parts)
+                break
+            except torch.OutOfMemoryError:
+                if len(parts) == count:
+                    raise
+                self._most_at_once = len(parts[0].instances) // 2
+                self.network.zero_grad()
+        processes.sum_gradients(self.network)
+        self._optimiser.step(self.recipe.rate(self.progress.steps, self.share_done))
+        return cost
+
+    def _add_gradient(self, batch: Batch, weight: float) -> float:
+        """Returns the mean cost of the best rollouts. It and the gradient count `weight` times."""
         recipe, count, trace = self.recipe, len(batch.instances), Trace()
         generator = torch.Generator(self._device).manual_seed(batch.seed + 1)
         lesson = self.network.lesson(count, generator)
@@ -127,13 +147,12 @@ class Trainer:
         # A best-effort mask can strand a rollout, which is then worse than any finished one.
         worst = cost.amax(1, keepdim=True) + cost.std(1, keepdim=True)
         cost = torch.where(rollouts.complete.view_as(cost), cost, worst)
-        LOSSES[recipe.loss](trace.log_likelihood(rollouts).view_as(cost), cost).backward()
-        processes.sum_gradients(self.network)
-        self._optimiser.step(recipe.rate(self.progress.steps, self.share_done))
-        return float(cost.amin(1).mean())
+        loss = LOSSES[recipe.loss](trace.log_likelihood(rollouts).view_as(cost), cost)
+        (weight * loss).backward()
+        return weight * float(cost.amin(1).mean())
 
     def _save(self) -> None:
-        if processes.rank() != 0:
+        if processes.own_rank() != 0:
             return
         on_cuda = self._device.type == "cuda"
         card = {
@@ -143,7 +162,7 @@ class Trainer:
             "progress": asdict(self.progress),
             "started_from": self._started_from,
             "hardware": torch.cuda.get_device_name(self._device) if on_cuda else platform.machine(),
-            "processes": processes.count(),
+            "processes": processes.group_size(),
             "torch": str(torch.__version__),
         }
         weights = self.network.state_dict()

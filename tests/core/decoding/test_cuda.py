@@ -2,7 +2,7 @@ import pytest
 import torch
 
 from masksynth.solving.training import task_for, train
-from urs_core.decoding.decode import decode
+from urs_core.decoding.decode import _NOT_CAPTURED, decode
 from urs_core.decoding.stepper import LocalStepper
 from urs_core.policies.simple import NearestPolicy, RandomPolicy
 from urs_core.problem.generate import generate
@@ -20,6 +20,7 @@ def test_a_graph_builds_the_tours_that_eager_steps_build(name):
     assert task.mask.capturable
     instances = generate(task.problem, 4, 30, seed=0).to("cuda")
     captured = decode(NearestPolicy(), task.problem, instances, task.mask)
+    assert task.mask not in _NOT_CAPTURED
     task.mask.capturable = False
     eager = decode(NearestPolicy(), task.problem, instances, task.mask)
     assert captured.complete.all()

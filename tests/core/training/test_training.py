@@ -99,6 +99,7 @@ def test_the_command_fine_tunes_resumes_and_never_overwrites(tmp_path):
         (["--set", "layers=many"], "--set layers"),
         (["--set", "loss=hinge"], "loss must be one of"),
         (["--set", "layers"], "NAME=VALUE"),
+        (["--set", "varied_share=2"], "from 0 to 1"),
         (["--preset", "huge"], "urs-cpu"),
         (["--minutes", "0"], "positive"),
         (["--resume"], "no checkpoint"),

@@ -6,14 +6,15 @@ import torch
 from torch import Tensor, nn
 
 from urs_core.decoding.policy import Observation, exclusion
-from urs_core.policies.network import Refinement, attend, look_up, split_heads
+from urs_core.policies.network import Refinement, attend, rows_at, split_heads
 from urs_core.policies.pmsa.longest_route import LongestRoute
 from urs_core.policies.pmsa.settings import PMSASettings
+from urs_core.problem.problem import Problem
 from urs_core.tours.state import State
 
 
-class Decoder(nn.Module):
-    """The parameters. `PMSAScorer` applies them to one batch."""
+class PMSADecoder(nn.Module):
+    """The decoder's parameters, which `PMSAScorer` applies to one batch."""
 
     def __init__(self, settings: PMSASettings):
         super().__init__()
@@ -31,13 +32,14 @@ class Decoder(nn.Module):
 
 
 class PMSAScorer:
-    """tokens [groups, nodes + 1, width]; costs [groups, nodes, nodes], weighted by preference.
+    """PMSA's decoder, applied to one batch.
 
+    tokens [groups, nodes + 1, width]; costs [groups, nodes, nodes], weighted by preference.
     `weights` [groups, 2] is each group's preference.
     """
 
     def __init__(
-        self, decoder: Decoder, tokens: Tensor, costs: Tensor, weights: Tensor, state: State
+        self, decoder: PMSADecoder, tokens: Tensor, costs: Tensor, weights: Tensor, state: State
     ):
         self._decoder, settings = decoder, decoder.settings
         first, last, keys, values = decoder.projection(tokens).chunk(4, 2)
@@ -50,7 +52,7 @@ class PMSAScorer:
         self._targets = (decoder.combine(tokens[:, :-1]) / math.sqrt(settings.width)).mT
         self._costs = costs
         self._prior = -decoder.log_prior.exp() if settings.cost_prior else None
-        self._gauge = state.problem.gauge
+        self._gauge = Problem.of(state).gauge
         state.track(self._gauge.needs if self._gauge else ())
         self._longest = LongestRoute(state) if settings.sees_longest else None
         if self._longest:
@@ -78,7 +80,7 @@ class PMSAScorer:
             context, gains = decoder.refinement(context, queries)
         logits = excluded.add((context @ self._targets).tanh(), alpha=decoder.settings.clip)
         if self._prior is not None:
-            logits = logits.addcmul(look_up(self._costs, current), self._prior * gains[..., :1])
+            logits = logits.addcmul(rows_at(self._costs, current), self._prior * gains[..., :1])
         if self._longest:
             logits = logits.addcmul(overshoot, self._overshoot_prior * gains[..., 1:])
         return logits.flatten(0, 1)
@@ -86,7 +88,7 @@ class PMSAScorer:
     def _queries(self, observation: Observation) -> Tensor:
         """[groups, rows / groups, width]."""
         current, home, free, spare = observation
-        queries = look_up(self._first, home) + look_up(self._last, current)
+        queries = rows_at(self._first, home) + rows_at(self._last, current)
         per_row = (len(queries), -1, 1)
         if self._gauge:
             queries = queries.addcmul(free.view(per_row), self._decoder.free_capacity)

@@ -49,7 +49,9 @@ class _EdgeAggregation(nn.Module):
         return self.norms[1](edges + self.feed_forward(edges))
 
 
-class EncoderLayer(nn.Module):
+class PMSAEncoderLayer(nn.Module):
+    """One layer of PMSA's encoder, over nodes and edges."""
+
     def __init__(self, settings: PMSASettings, last: bool):
         super().__init__()
         width, self._heads = settings.width, settings.heads

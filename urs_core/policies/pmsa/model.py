@@ -7,10 +7,11 @@ from torch import Tensor, nn
 
 from urs_core.decoding.decode import Rollouts
 from urs_core.decoding.policy import Policy, Scorer
+from urs_core.policies.forbidden_arcs import avoiding_forbidden_arcs, seen_instances
 from urs_core.policies.geometry import SYMMETRIES, mirrored, over_maximum, unit_points
 from urs_core.policies.network import Lesson, Network, mixed_precision
-from urs_core.policies.pmsa.decoder import Decoder, PMSAScorer
-from urs_core.policies.pmsa.encoder import EncoderLayer, channel_feed_forward
+from urs_core.policies.pmsa.decoder import PMSADecoder, PMSAScorer
+from urs_core.policies.pmsa.encoder import PMSAEncoderLayer, channel_feed_forward
 from urs_core.policies.pmsa.settings import PMSASettings
 from urs_core.problem.objective import two_objectives
 from urs_core.problem.problem import Problem
@@ -21,6 +22,8 @@ _EDGE_GAIN = 4.0  # distances are at most 1, and attention needs larger differen
 
 
 class PMSA(Network):
+    """A network that trades two objectives by a preference."""
+
     Settings = PMSASettings
 
     def __init__(self, settings: PMSASettings):
@@ -33,10 +36,10 @@ class PMSA(Network):
             self.modulation = nn.Linear(2, heads)
             nn.init.ones_(self.modulation.bias)
         self.layers = nn.ModuleList(
-            EncoderLayer(settings, last=index == settings.layers - 1)
+            PMSAEncoderLayer(settings, last=index == settings.layers - 1)
             for index in range(settings.layers)
         )
-        self.decoder = Decoder(settings)
+        self.decoder = PMSADecoder(settings)
 
     def prefer(self, weights: Tensor) -> Policy:
         """The policy for `weights` [k, 2], or [batch, k, 2], each pair summing to 1.
@@ -78,16 +81,17 @@ class PMSA(Network):
         weighted, weights = (
             v.flatten(0, 1).repeat_interleave(views, 0) for v in (weighted, weights)
         )
-        return PMSAScorer(self.decoder, tokens, weighted, weights, state)
+        scorer = PMSAScorer(self.decoder, tokens, weighted, weights, state)
+        return avoiding_forbidden_arcs(scorer, state)
 
     def _costs(self, state: State) -> Tensor:
-        """[batch, costs, nodes, nodes]."""
+        """Each cost over its maximum, [batch, costs, nodes, nodes]."""
         names = ["distance_matrix", "distance_matrix_2"][: 1 + self.settings.two_costs]
-        return torch.stack([over_maximum(state.instances[name]).float() for name in names], 1)
+        return torch.stack([over_maximum(seen_instances(state)[name]).float() for name in names], 1)
 
     def _node_features(self, state: State, views: int) -> Tensor:
-        """[batch, views, nodes, features]. The first 8 views already turn both point sets."""
-        instances, turns = state.instances, torch.arange(views, device=state.device)
+        """The inputs, [batch, views, nodes, features]. The first 8 views turn both point sets."""
+        instances, turns = seen_instances(state), torch.arange(views, device=state.device)
         points = mirrored(unit_points(instances), turns)
         if self.settings.two_costs:
             rest = mirrored(unit_points(instances, "_2"), turns + turns // SYMMETRIES)
@@ -98,7 +102,7 @@ class PMSA(Network):
         return torch.cat([points, rest], 3).transpose(1, 2)
 
     def _encode(self, features: Tensor, costs: Tensor, weights: Tensor) -> Tensor:
-        """[batch × weights × views, nodes + 1, width]."""
+        """The nodes' and the preference's tokens, [batch × weights × views, nodes + 1, width]."""
         _, views, nodes, _ = features.shape
         embedded = self.nodes(features)[:, None].expand(-1, weights.shape[1], -1, -1, -1)
         preference = self.preference(weights)[:, :, None, None].expand(-1, -1, views, -1, -1)
@@ -117,6 +121,8 @@ class PMSA(Network):
 
 @dataclass(frozen=True)
 class _Preferring:
+    """PMSA as a policy, with its preferences fixed."""
+
     network: PMSA
     weights: Tensor
 

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class PMSASettings:
+    """PMSA's sizes, and switches for its parts."""
+
     two_costs: bool = True  # else the objectives are total length and longest route
     width: int = 128
     layers: int = 4

@@ -8,7 +8,8 @@ from torch import Tensor, nn
 from urs_core.constraints.base import share
 from urs_core.constraints.features import Timetable
 from urs_core.decoding.policy import Observation, exclusion
-from urs_core.policies.network import Refinement, attend, feed_forward, look_up, split_heads
+from urs_core.policies.forbidden_arcs import seen_instances
+from urs_core.policies.network import Refinement, attend, feed_forward, rows_at, split_heads
 from urs_core.policies.urs.encoder import gated_mean, weighted_values
 from urs_core.policies.urs.hypernetworks import BiasWeights, WeightGenerator
 from urs_core.policies.urs.representation import Representation
@@ -17,8 +18,8 @@ from urs_core.problem.problem import Problem
 from urs_core.tours.state import State
 
 
-class Decoder(nn.Module):
-    """The parameters. `URSScorer` applies them to one batch."""
+class URSDecoder(nn.Module):
+    """The decoder's parameters, which `URSScorer` applies to one batch."""
 
     def __init__(self, settings: URSSettings):
         super().__init__()
@@ -49,16 +50,19 @@ class _Timing:
         self._waiting, self._slack = 4 * weights
 
     def added_to(self, costs: Tensor, current: Tensor, clock: Tensor) -> Tensor:
-        """costs [batch, rows / batch, nodes]."""
-        arrival = look_up(self._travel, current).add_(clock.view(len(costs), -1, 1))
+        """costs [batch, rows / batch, nodes], with waiting and slack priced in."""
+        arrival = rows_at(self._travel, current).add_(clock.view(len(costs), -1, 1))
         costs = costs.addcmul(self._waiting, (self._opens - arrival).relu_())
         return costs.addcmul(self._slack, self._closes - arrival)
 
 
 class URSScorer:
-    """`nodes` is the encoder's output, [groups, nodes, width]: a group per instance and view."""
+    """URS's decoder, applied to one batch.
 
-    def __init__(self, decoder: Decoder, nodes: Tensor, inputs: Representation, state: State):
+    `nodes` is the encoder's output, [groups, nodes, width], with a group per instance and view.
+    """
+
+    def __init__(self, decoder: URSDecoder, nodes: Tensor, inputs: Representation, state: State):
         self._decoder, settings = decoder, decoder.settings
         weights = decoder.weights(inputs.slots)
         on_cuda = nodes.is_cuda
@@ -83,7 +87,7 @@ class URSScorer:
         self._gauge = problem.gauge if settings.problem_state else None
         state.track(self._gauge.needs if self._gauge else ())
         self._gauge_weight = weights.state
-        timetable = problem.timetable(state.instances) if settings.extended_inputs else None
+        timetable = problem.timetable(seen_instances(state)) if settings.extended_inputs else None
         self._timing = _Timing(timetable, decoder.waiting_and_slack) if timetable else None
         state.track(self._timing.clock.needs if self._timing else ())
 
@@ -96,7 +100,7 @@ class URSScorer:
     def logits(self, observation: Observation, allowed: Tensor, ranks_only: bool = False) -> Tensor:
         current, _, _, clock = observation
         queries = self._queries(observation)
-        costs = look_up(self._costs, current)
+        costs = rows_at(self._costs, current)
         if self._timing:
             costs = self._timing.added_to(costs, current, clock)
         shape = (*queries.shape[:2], -1)
@@ -107,12 +111,12 @@ class URSScorer:
         return excluded.add(scores.tanh(), alpha=self._decoder.settings.clip).flatten(0, 1)
 
     def _queries(self, observation: Observation) -> Tensor:
-        """[groups, rows / groups, width]."""
+        """What each row asks of the nodes, [groups, rows / groups, width]."""
         current, home, gauge, clock = observation
-        queries = look_up(self._last, current)
+        queries = rows_at(self._last, current)
         per_row = (len(queries), -1, 1)
         if self._first is not None:
-            queries = queries + look_up(self._first, home)
+            queries = queries + rows_at(self._first, home)
         if self._gauge:
             queries = queries.addcmul(gauge.view(per_row), self._gauge_weight)
         if self._timing:
@@ -120,7 +124,7 @@ class URSScorer:
         return queries
 
     def _scores(self, queries: Tensor, costs: Tensor, excluded: Tensor) -> Tensor:
-        """Before clipping. All but `queries` are [groups, rows / groups, nodes]."""
+        """Scores before clipping. All but `queries` are [groups, rows / groups, nodes]."""
         decoder = self._decoder
         if decoder.settings.decoder == "aafm":
             # Softmax subtracts the maximum over allowed nodes; its divisor cancels in the mean.

@@ -19,7 +19,9 @@ def gated_mean(queries: Tensor, sums: Tensor) -> Tensor:
     return queries.sigmoid() * numerator / (denominator + 1e-18)
 
 
-class EncoderLayer(nn.Module):
+class URSEncoderLayer(nn.Module):
+    """One layer of URS's encoder, with a branch for each prior."""
+
     def __init__(self, settings: URSSettings):
         super().__init__()
         width = settings.width

@@ -7,9 +7,10 @@ from torch import Tensor, nn
 
 from urs_core.constraints.features import AMOUNTS, NODE_TYPES
 from urs_core.decoding.policy import Scorer
+from urs_core.policies.forbidden_arcs import avoiding_forbidden_arcs, seen_instances
 from urs_core.policies.network import Network, mixed_precision
-from urs_core.policies.urs.decoder import Decoder, URSScorer
-from urs_core.policies.urs.encoder import EncoderLayer
+from urs_core.policies.urs.decoder import URSDecoder, URSScorer
+from urs_core.policies.urs.encoder import URSEncoderLayer
 from urs_core.policies.urs.hypernetworks import BiasWeights
 from urs_core.policies.urs.representation import (
     EXTENDED_WIDTH,
@@ -22,6 +23,8 @@ from urs_core.tours.state import State
 
 
 class URS(Network):
+    """A network that routes any problem from its constraints' features."""
+
     Settings = URSSettings
 
     def __init__(self, settings: URSSettings):
@@ -34,15 +37,18 @@ class URS(Network):
         if settings.extended_inputs:
             self.extended = nn.Linear(EXTENDED_WIDTH, width, bias=False)
         self.bias_weights = BiasWeights(settings.layers * len(settings.priors), width)
-        self.layers = nn.ModuleList(EncoderLayer(settings) for _ in range(settings.layers))
-        self.decoder = Decoder(settings)
+        self.layers = nn.ModuleList(URSEncoderLayer(settings) for _ in range(settings.layers))
+        self.decoder = URSDecoder(settings)
 
     def begin(self, state: State, views: int, generator: torch.Generator) -> Scorer:
-        inputs = represent(Problem.of(state), state.instances, views, generator, self.settings)
-        return URSScorer(self.decoder, self._encode(inputs), inputs, state)
+        inputs = represent(
+            Problem.of(state), seen_instances(state), views, generator, self.settings
+        )
+        scorer = URSScorer(self.decoder, self._encode(inputs), inputs, state)
+        return avoiding_forbidden_arcs(scorer, state)
 
     def _encode(self, inputs: Representation) -> Tensor:
-        """[batch × views, nodes, width]."""
+        """Each node's embedding, [batch × views, nodes, width]."""
         shared = self.attributes(inputs.attributes)
         if self.settings.node_types:
             shared = shared + self.node_types(inputs.node_types)

@@ -19,6 +19,8 @@ EXTENDED_WIDTH = 2 * _NEAREST + 3
 
 @dataclass(frozen=True)
 class Representation:
+    """A batch of any problem as URS's inputs."""
+
     slots: Tensor  # λ, [len(SLOTS)]
     positions: Tensor  # ρ, [batch, nodes, views, 3]
     attributes: Tensor  # ω, [batch, nodes, len(AMOUNTS)]

@@ -9,6 +9,8 @@ HEADS = 8  # of the two multi-head decoders
 
 @dataclass(frozen=True)
 class URSSettings:
+    """URS's sizes, our additions, and the paper's ablations."""
+
     width: int = 128
     layers: int = 6
     feed_forward: int = 512
