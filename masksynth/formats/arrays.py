@@ -37,7 +37,7 @@ def as_array(value: Any, field: Field, nodes: int, source: str) -> np.ndarray:
 
 
 def first_where(wrong: np.ndarray, array: np.ndarray, name: str) -> str | None:
-    """Such as 'demand[3] is -2', for the first place where `wrong` holds."""
+    """The first entry where `wrong` holds, in words such as 'demand[3] is -2'."""
     if not wrong.any():
         return None
     place = np.unravel_index(wrong.argmax(), wrong.shape)
@@ -45,7 +45,7 @@ def first_where(wrong: np.ndarray, array: np.ndarray, name: str) -> str | None:
 
 
 def plain(array: np.ndarray) -> Any:
-    """Lists, of ints if all values are whole: a user's checker may index with them."""
+    """`array` as lists, of ints if all values are whole, since a checker may index with them."""
     whole = np.all((array == np.trunc(array)) & (np.abs(array) <= MAX_MAGNITUDE))
     return (array.astype(np.int64) if whole else array).tolist()
 

@@ -1,4 +1,7 @@
-"""Distance matrices `[nodes, nodes]` from points `[nodes, 2]`, as TSPLIB defines them."""
+"""Distance matrices `[nodes, nodes]` from points `[nodes, 2 or 3]`, as TSPLIB defines them."""
+
+from collections.abc import Iterator
+from functools import reduce
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -12,31 +15,33 @@ _EARTH_RADIUS = 6378.388
 
 
 def euclidean(points: ArrayLike, rounding: Rounding = Rounding.NONE) -> Matrix:
-    across, up = _offsets(points)
-    exact = np.sqrt(across * across + up * up)
+    return rounded(np.sqrt(_squared_distances(points)), rounding)
+
+
+def rounded(exact: Matrix, rounding: Rounding) -> Matrix:
     # The 1e-9 keeps a distance that is whole on paper from falling to the wrong side.
     match rounding:
         case Rounding.NEAREST:
             return np.floor(exact + 0.5)
         case Rounding.UP:
             return np.abs(np.ceil(exact - 1e-9))
+        case Rounding.DOWN:
+            return np.floor(exact + 1e-9)
         case Rounding.TENTHS:
             return np.floor(exact * 10 + 1e-9) / 10
     return exact
 
 
 def pseudo_euclidean(points: ArrayLike) -> Matrix:
-    across, up = _offsets(points)
-    return np.ceil(np.sqrt((across * across + up * up) / 10))
+    return np.ceil(np.sqrt(_squared_distances(points) / 10))
 
 
 def manhattan(points: ArrayLike) -> Matrix:
-    across, up = _offsets(points)
-    return np.floor(across + up + 0.5)
+    return rounded(reduce(np.add, _offsets(points)), Rounding.NEAREST)
 
 
 def maximum(points: ArrayLike) -> Matrix:
-    return np.floor(np.maximum(*_offsets(points)) + 0.5)
+    return rounded(reduce(np.maximum, _offsets(points)), Rounding.NEAREST)
 
 
 def geographical(points: ArrayLike) -> Matrix:
@@ -52,6 +57,23 @@ def geographical(points: ArrayLike) -> Matrix:
     return matrix
 
 
-def _offsets(points: ArrayLike) -> tuple[Matrix, Matrix]:
-    x, y = np.asarray(points, dtype=np.float64).T
-    return np.abs(x[:, None] - x), np.abs(y[:, None] - y)
+def look_like_degrees(points: ArrayLike) -> bool:
+    """Whether points `[nodes, 2]` seem to be latitudes and longitudes, in either order.
+
+    Places on a map have decimals, and lie further from (0, 0) than from each other. Points that
+    were made for a plane start near its origin.
+    """
+    array = np.asarray(points, dtype=np.float64)
+    smaller, larger = sorted(np.abs(array).max(axis=0))
+    on_the_globe = smaller <= 90 and larger <= 180
+    far_out = np.hypot(*array.T).min() > max(np.ptp(array, axis=0).max(), 2)
+    return bool(on_the_globe and far_out and (array % 1 != 0).mean() >= 0.5)
+
+
+def _squared_distances(points: ArrayLike) -> Matrix:
+    return reduce(np.add, (offset * offset for offset in _offsets(points)))
+
+
+def _offsets(points: ArrayLike) -> Iterator[Matrix]:
+    """For each axis, how far apart every two points are along it."""
+    return (np.abs(axis[:, None] - axis) for axis in np.asarray(points, dtype=np.float64).T)

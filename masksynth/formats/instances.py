@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from masksynth.errors import InputError
-from masksynth.formats import cordeau, solomon, tsplib
+from masksynth.formats import cordeau, distances, solomon, tsplib
 from masksynth.formats.json_instance import normalised_keys, validate
 from masksynth.formats.lines import Parsed
 from masksynth.formats.rounding import Rounding
@@ -19,16 +19,31 @@ _BENCHMARK_FORMATS = (tsplib, solomon, cordeau)
 _HEAD = 10_000
 # Keys that any variant may have, and the constraint that each brings.
 _OPTIONAL_CONSTRAINTS = {"duration_matrix": "durations", "duration_limit": "duration_limit"}
+_DEGREES_NOTE = (
+    "the coordinates look like degrees of latitude and longitude, but are read as points on a "
+    "plane, so distances and travel times are in degrees; for real ones, give a distance_matrix "
+    "(and a duration_matrix) in a JSON instance"
+)
 
 
 @dataclass(frozen=True)
 class InstanceFile:
+    """A validated instance, with its problem and what else reading it has shown."""
+
     source: str  # the path as it was given
     problem: Problem
     instance: Instance
     euclidean: bool  # whether the distances are exactly those between the coordinates
     positions: list[list[float]] | None  # where to draw the nodes
     notes: tuple[str, ...] = ()  # choices made in reading, which the user should hear of
+
+    @property
+    def nodes(self) -> int:
+        return len(self.instance["distance_matrix"])
+
+    @property
+    def customers(self) -> int:
+        return self.nodes - self.instance["depots"]
 
 
 def read_instance(
@@ -84,7 +99,11 @@ def _resolve(
     optional = (name for key, name in _OPTIONAL_CONSTRAINTS.items() if key in data)
     problem = problem.with_constraints(*optional)
     rounding = rounding or parsed.rounding
+    if parsed.round_matrix:
+        data["distance_matrix"] = distances.rounded(data["distance_matrix"], rounding)
     instance = validate(data, problem, source, rounding)
+    if "distance_matrix" not in data and distances.look_like_degrees(instance["coordinates"]):
+        notes.append(_DEGREES_NOTE)
     if "distance_matrix" in data and not _symmetric(instance["distance_matrix"]):
         problem = problem.with_constraints("asymmetric")
     if not problem.time_is_distance and "service_time" not in instance and not problem.custom:

@@ -176,13 +176,19 @@ def _check_pairs(
             f"{source}: {found}, but the customers are {customers[0]} to {customers[-1]}"
         )
     ends = pairs.astype(int)
+    rule = "each customer belongs to exactly one pair"
+    for pickup, delivery in ends:
+        if pickup == delivery:
+            raise InputError(f"{source}: pairs: customer {pickup} is paired with itself")
     uses = np.bincount(ends.ravel(), minlength=customers.stop)
-    for customer in customers:
-        if uses[customer] != 1:
-            raise InputError(
-                f"{source}: pairs names customer {customer} {uses[customer]} times, "
-                "but each customer belongs to exactly one pair"
-            )
+    if uses[customer := uses.argmax()] > 1:
+        first, second, *_ = (pair for pair in ends.tolist() if customer in pair)
+        raise InputError(
+            f"{source}: pairs: customer {customer} is in both {first} and {second}, but {rule}; "
+            "give each shipment a node of its own, at the same place"
+        )
+    if unpaired := [node for node in customers if not uses[node]]:
+        raise InputError(f"{source}: pairs: customer {unpaired[0]} is in no pair, but {rule}")
     if demand is None:
         return
     for pickup, delivery in ends:

@@ -66,6 +66,7 @@ class Parsed:
     data: dict[str, Any]
     rounding: Rounding = Rounding.NONE  # the format's convention for Euclidean distances
     rounding_note: str = ""  # why, where that is not the usual one
+    round_matrix: bool = False  # the matrix holds Euclidean distances that are not rounded yet
     positions: list[list[float]] | None = None  # to draw by, where there are no coordinates
     notes: list[str] = field(default_factory=list)  # choices that the user should hear of
 

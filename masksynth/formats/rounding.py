@@ -7,4 +7,5 @@ class Rounding(StrEnum):
     NONE = "none"
     NEAREST = "nearest"  # TSPLIB's EUC_2D
     UP = "up"  # TSPLIB's CEIL_2D
+    DOWN = "down"  # FLOOR_2D
     TENTHS = "tenths"  # cut to one decimal, as in the best-known costs of Solomon's set

@@ -2,9 +2,11 @@
 
 import re
 from dataclasses import dataclass
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
+from masksynth._util.folders import write_file
 from masksynth.errors import InputError
 from masksynth.formats.lines import MAX_NODES, Line, lines_of
 from masksynth.formats.text import MAX_TEXT_BYTES, parse_json, quoted, read_text
@@ -14,12 +16,16 @@ _ROUTE = re.compile(r"route\s*+#?\s*+\d*+\s*+:(.*)", re.IGNORECASE)
 _REMARK = re.compile(r"(cost|depots)\b\s*:?\s*(.*)", re.IGNORECASE)
 _WORDS = re.compile(r"#|[^\W\d]")  # of a title, or of a line that solvers add, such as Time
 _TOUR_SECTION = re.compile(r"^[ \t]*TOUR_SECTION", re.IGNORECASE | re.MULTILINE)
+_DIMENSION = re.compile(r"^[ \t]*DIMENSION[ \t:]*(\d{1,9})\b", re.IGNORECASE | re.MULTILINE)
 
 
 @dataclass(frozen=True)
 class SolutionFile:
+    """What a solution file says. `other_tours` are further whole tours in a `.tour` file."""
+
     routes: Routes
     stated_cost: float | None = None
+    other_tours: tuple[Routes, ...] = ()
 
 
 def read_solution(path: str | Path, instance: Instance) -> SolutionFile:
@@ -28,7 +34,7 @@ def read_solution(path: str | Path, instance: Instance) -> SolutionFile:
     if text.lstrip().startswith(("{", "[")):
         return SolutionFile(routes_from_data(parse_json(text, source), source))
     if _TOUR_SECTION.search(text):
-        return SolutionFile([_tour(text, source, instance)])
+        return _tour_solution(text, source, instance)
     return _vrplib_solution(text, source, instance)
 
 
@@ -46,7 +52,7 @@ def write_solution(path: Path, instance: Instance, routes: Routes, objective: fl
     if instance["depots"] > 1:
         lines.append(" ".join(["Depots:", *(str(route[0]) for route in routes)]))
     lines.append(f"Cost: {objective:.12g}")
-    path.write_text("\n".join(lines) + "\n", encoding="utf-8")
+    write_file(path, "\n".join(lines) + "\n")
 
 
 def routes_from_data(data: Any, source: str) -> Routes:
@@ -119,17 +125,38 @@ def _whole_tour(route: list[int], nodes: int) -> list[int]:
     return [node - 1 for node in route] if nodes in route else [0, *route]
 
 
-def _tour(text: str, source: str, instance: Instance) -> list[int]:
+def _tour_solution(text: str, source: str, instance: Instance) -> SolutionFile:
+    """Each tour ends with -1. Tours are routes, unless each of them visits every node."""
     lines = lines_of(text, source)
     next(line for line in lines if _TOUR_SECTION.match(line.text))
     numbers = [node for line in lines if line.text.upper() != "EOF" for node in _nodes(line)]
-    while numbers[-1:] == [-1]:
-        numbers.pop()
-    if not numbers:
+    tours = [
+        [number - 1 for number in tour]
+        for is_end, tour in groupby(numbers, key=lambda number: number == -1)
+        if not is_end
+    ]
+    if not tours:
         raise InputError(f"{source}: TOUR_SECTION lists no node")
-    tour = [number - 1 for number in numbers]
-    start = tour.index(0) if instance["depots"] and 0 in tour else 0
-    return tour[start:] + tour[:start]
+    depots, nodes = instance["depots"], len(instance["distance_matrix"])
+    if depots == 1 and (stated := _DIMENSION.search(text)):
+        copies = range(nodes, int(stated[1]))  # LKH adds a copy of the depot for each vehicle
+        tours = [[0 if node in copies else node for node in tour] for tour in tours]
+    split = [_routes_of_tour(tour, depots) for tour in tours]
+    if all(len(set(tour)) == nodes for tour in tours):
+        return SolutionFile(split[0], other_tours=tuple(split[1:]))
+    return SolutionFile([route for routes in split for route in routes])
+
+
+def _routes_of_tour(tour: list[int], depots: int) -> Routes:
+    """A tour is a ring, and each visit to its depot begins a route."""
+    if depots == 0:
+        return [tour[:-1] if len(tour) > 1 and tour[0] == tour[-1] else tour]
+    home = next((node for node in tour if 0 <= node < depots), None)
+    if home is None:
+        return [[0, *tour] if depots == 1 else tour]
+    start = tour.index(home)
+    trips = groupby(tour[start:] + tour[:start], key=lambda node: node == home)
+    return [[home, *stops] for at_home, stops in trips if not at_home]
 
 
 def _nodes(line: Line) -> list[int]:

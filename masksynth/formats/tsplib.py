@@ -16,12 +16,25 @@ _SIGNATURE = re.compile(
 )
 _TOUR_TYPES = ("TSP", "ATSP", "TSPTW")
 _FLEET_TYPE = re.compile(r"A?(?:MD)?(?P<open>O)?D?C?VRP(?P<backhauls>B)?(?P<windows>TW)?")
-_EUCLIDEAN = {"EUC_2D": Rounding.NEAREST, "CEIL_2D": Rounding.UP, "EXACT_2D": Rounding.NONE}
+_EUCLIDEAN = {
+    f"{name}_{axes}D": rounding
+    for name, rounding in [
+        ("EUC", Rounding.NEAREST),
+        ("CEIL", Rounding.UP),
+        ("FLOOR", Rounding.DOWN),
+        ("EXACT", Rounding.NONE),
+    ]
+    for axes in (2, 3)
+}
+# The names of Solomon's instances (RC101), and of Gehring and Homberger's (C1_10_1).
+_SOLOMON_NAME = re.compile(r"(?:C|R|RC)[12](?:\d\d|_\d+_\d+)(?:\.\w+)?")
 _METRICS = {
     "ATT": distances.pseudo_euclidean,
     "GEO": distances.geographical,
     "MAN_2D": distances.manhattan,
+    "MAN_3D": distances.manhattan,
     "MAX_2D": distances.maximum,
+    "MAX_3D": distances.maximum,
 }
 # The cells that each format lists, in order. By columns, a triangle reads as its mirror by rows.
 _TRIANGLES = {
@@ -63,7 +76,7 @@ def _geometry(document: Document) -> Parsed:
         drawn = [
             name for name in ("NODE_COORD_SECTION", "DISPLAY_DATA_SECTION") if document.has(name)
         ]
-        positions = document.rows(drawn[0]) if drawn else None
+        positions = [row[:2] for row in document.rows(drawn[0])] if drawn else None
         return Parsed({"distance_matrix": _explicit_matrix(document)}, positions=positions)
     if metric not in _EUCLIDEAN and metric not in _METRICS:
         known = ", ".join([*_EUCLIDEAN, *_METRICS, "EXPLICIT"])
@@ -71,19 +84,45 @@ def _geometry(document: Document) -> Parsed:
     if document.has(WEIGHTS):
         raise document.error(f"{WEIGHTS} needs EDGE_WEIGHT_TYPE : EXPLICIT, not {metric}")
     points = document.rows("NODE_COORD_SECTION")
-    if metric in _METRICS:
-        with np.errstate(over="ignore", invalid="ignore"):  # the validator names such values
-            data = {"coordinates": points, "distance_matrix": _METRICS[metric](points)}
-        north_up = [point[::-1] for point in points] if metric == "GEO" else None
-        return Parsed(data, positions=north_up)
-    comment = document.keywords.get("COMMENT")
-    if metric == "EUC_2D" and comment and re.fullmatch(r"\d+\.\d*[1-9]\d*", comment.text):
-        note = (
+    if metric in _EUCLIDEAN and metric.endswith("2D"):
+        rounding, note = _plane_rounding(document, metric)
+        return Parsed({"coordinates": points}, rounding, note)
+    with np.errstate(over="ignore", invalid="ignore"):  # the validator names such values
+        data: dict[str, Any] = {
+            "distance_matrix": _METRICS.get(metric, distances.euclidean)(points)
+        }
+    if metric.endswith("3D"):  # an instance's coordinates are flat, so these serve only to draw
+        return Parsed(
+            data,
+            _EUCLIDEAN.get(metric, Rounding.NONE),
+            round_matrix=metric in _EUCLIDEAN,
+            positions=[point[:2] for point in points],
+        )
+    north_up = [point[::-1] for point in points] if metric == "GEO" else None
+    return Parsed(data | {"coordinates": points}, positions=north_up)
+
+
+def _plane_rounding(document: Document, metric: str) -> tuple[Rounding, str]:
+    """The rounding, and a note where it is in doubt: many sets say EUC_2D and mean another."""
+    if metric != "EUC_2D":
+        return _EUCLIDEAN[metric], ""
+    comment, windows = document.keywords.get("COMMENT"), document.has("TIME_WINDOW_SECTION")
+    if windows and document.has("NAME") and _SOLOMON_NAME.fullmatch(document.word("NAME")):
+        return Rounding.TENTHS, (
+            "NAME is one of Solomon's or Gehring and Homberger's, so distances are cut to tenths, "
+            "as in the published costs (--round nearest rounds them to integers)"
+        )
+    if comment and re.fullmatch(r"\d+\.\d*[1-9]\d*", comment.text):
+        return Rounding.NONE, (
             f"COMMENT gives the decimal cost {comment.text}, so distances are not rounded "
             "(--round nearest rounds them)"
         )
-        return Parsed({"coordinates": points}, Rounding.NONE, rounding_note=note)
-    return Parsed({"coordinates": points}, _EUCLIDEAN[metric])
+    if windows:
+        return Rounding.NEAREST, (
+            "distances and travel times are rounded to integers, as EUC_2D says; published costs "
+            "with time windows mostly need --round tenths or --round none"
+        )
+    return Rounding.NEAREST, ""
 
 
 def _explicit_matrix(document: Document) -> distances.Matrix:

@@ -40,6 +40,8 @@ _FIELD = re.compile(r"(?!(?:nan|inf|infinity)\b)([a-z]\w*)\s*:?\s*(.*)", re.IGNO
 
 @dataclass
 class Document:
+    """A file's keywords and sections, by name."""
+
     source: str
     keywords: dict[str, Line] = field(default_factory=dict)  # the line's text is the value
     tables: dict[str, dict[float, list[float]]] = field(default_factory=dict)  # by node number
@@ -71,6 +73,13 @@ class Document:
     def dimension(self) -> int:
         nodes = self.number("DIMENSION")
         return self.keywords["DIMENSION"].to_count(nodes, "DIMENSION", MAX_NODES)
+
+    @property
+    def three_dimensional(self) -> bool:
+        metric = self.word("EDGE_WEIGHT_TYPE") if self.has("EDGE_WEIGHT_TYPE") else ""
+        if metric == "EXPLICIT" and self.has("NODE_COORD_TYPE"):
+            return self.word("NODE_COORD_TYPE") == "THREED_COORDS"
+        return metric.endswith("_3D")
 
     @property
     def node_numbers(self) -> range:
@@ -155,7 +164,8 @@ def _add_to_section(document: Document, section: str, line: Line) -> None:
         values.extend(line.numbers(section, most=room))
         return
     table = document.tables[section]
-    number, *row = line.columns(section, "node number", *TABLES[section])
+    height = ["z"] if section == "NODE_COORD_SECTION" and document.three_dimensional else []
+    number, *row = line.columns(section, "node number", *TABLES[section], *height)
     if number in table:
         raise line.error(f"{section} lists node number {number} twice")
     table[number] = row

@@ -1,9 +1,11 @@
 """Checking a given solution. No mask and no model take part."""
 
 import math
+from dataclasses import replace
 from pathlib import Path
 
 from masksynth.checkers import visits
+from masksynth.formats.instances import InstanceFile
 from masksynth.formats.rounding import Rounding
 from masksynth.formats.solutions import SolutionFile, read_solution, routes_from_data
 from masksynth.solving.inputs import InstanceSource, open_instance, spec_of
@@ -20,9 +22,21 @@ def check(
     *,
     rounding: Rounding | str | None = None,
 ) -> Result:
-    """The violations and the objective of `solution`, a file or a list of routes.
+    """Check a solution against every rule of its problem, and compute its objective.
 
-    `instance` is a file or the object that a JSON file holds. `spec` overrides its variant.
+    Args:
+        instance: An instance file, or the object that a JSON file holds.
+        solution: A `.sol`, `.tour` or JSON file, or a list of routes that begin at their depots.
+        spec: A YAML spec or a variant name, in place of the instance's own variant.
+        rounding: How Euclidean distances are rounded: "none", "nearest", "up", "down" or
+            "tenths". By default, as the file's format has it.
+
+    Returns:
+        The verdict, with a sentence for each violation. The objective is None if the routes are
+        too malformed to have one.
+
+    Raises:
+        InputError: The instance, the solution or the spec cannot be read.
     """
     spec = None if spec is None else load_spec(spec)
     file = open_instance(instance, spec, rounding)
@@ -30,18 +44,29 @@ def check(
         given = read_solution(solution, file.instance)
     else:
         given = SolutionFile(routes_from_data(solution, "solution"))
-    violations = tuple(spec_of(file, spec).check(file.instance, given.routes))
-    if visits.malformed(file.instance, given.routes):
-        return Result(file, given.routes, None, violations, notes=file.notes)
-    value, notes = objective(file.problem, file.instance, given.routes), file.notes
-    stated = given.stated_cost
-    if stated is not None and not same_cost(value, stated):
-        note = (
+    full_spec = spec_of(file, spec)
+    result = _verdict(file, full_spec, given.routes)
+    notes = list(file.notes)
+    value, stated = result.objective, given.stated_cost
+    if value is not None and stated is not None and not same_cost(value, stated):
+        notes.append(
             f"the solution states the cost {stated:.10g}, but its routes give {value:.10g}; "
             "if its author rounded distances in another way, choose that with --round"
         )
-        notes = (*notes, note)
-    return Result(file, given.routes, value, violations, notes=notes)
+    for number, routes in enumerate(given.other_tours, start=2):
+        other = _verdict(file, full_spec, routes)
+        notes.append(
+            f"the result is for the first of several whole tours; tour {number} is "
+            f"{'feasible' if other.feasible else 'infeasible'}, {other.summary()}"
+        )
+    return replace(result, notes=tuple(notes))
+
+
+def _verdict(file: InstanceFile, spec: Spec, routes: Routes) -> Result:
+    violations = tuple(spec.check(file.instance, routes))
+    if visits.malformed(file.instance, routes):
+        return Result(file, routes, None, violations)
+    return Result(file, routes, objective(file.problem, file.instance, routes), violations)
 
 
 def same_cost(computed: float, stated: float) -> bool:

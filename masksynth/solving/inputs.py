@@ -10,6 +10,7 @@ import torch
 from masksynth.errors import InputError
 from masksynth.formats.instances import InstanceFile, instance_from_data, read_instance
 from masksynth.formats.rounding import Rounding
+from masksynth.formats.text import quoted
 from masksynth.specs import Spec, spec_for
 from urs_core.policies.network import Network
 from urs_core.weights import load_policy
@@ -20,7 +21,10 @@ InstanceSource = str | Path | Mapping[str, Any]  # a file, or the object that a 
 def open_instance(
     source: InstanceSource, spec: Spec | None, rounding: Rounding | str | None = None
 ) -> InstanceFile:
+    """Read an instance as the problem of `spec`, or as its own variant if there is no spec."""
     problem = spec.problem if spec else None
+    if rounding is not None and rounding not in list(Rounding):
+        raise InputError(f"rounding is {quoted(rounding)}; give one of {', '.join(Rounding)}")
     rounding = None if rounding is None else Rounding(rounding)
     if isinstance(source, str | Path):
         return read_instance(source, problem, rounding)

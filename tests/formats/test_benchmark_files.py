@@ -1,3 +1,5 @@
+import json
+
 import numpy as np
 import pytest
 
@@ -23,7 +25,7 @@ def read(tmp_path):
 
 
 def tsp(metric, *points):
-    rows = "".join(f"{number} {x} {y}\n" for number, (x, y) in enumerate(points, start=1))
+    rows = "".join(f"{n} {' '.join(map(str, point))}\n" for n, point in enumerate(points, start=1))
     head = f"TYPE: TSP\nDIMENSION: {len(points)}\nEDGE_WEIGHT_TYPE: {metric}"
     return f"{head}\nNODE_COORD_SECTION\n{rows}"
 
@@ -108,6 +110,15 @@ def test_triangular_matrices(read, layout, weights):
         ("EUC_2D", (1, 1), 1),
         ("CEIL_2D", (1, 1), 2),
         ("CEIL_2D", (3, 4), 5),
+        ("FLOOR_2D", (2, 2), 2),
+        ("FLOOR_2D", (0.6, 0.8), 1),
+        ("EUC_3D", (2, 3, 6), 7),
+        ("EUC_3D", (1, 1, 1), 2),
+        ("CEIL_3D", (1, 1, 2), 3),
+        ("FLOOR_3D", (1, 1, 1), 1),
+        ("EXACT_3D", (1, 1, 1), 3**0.5),
+        ("MAN_3D", (1, -2, 3.5), 7),
+        ("MAX_3D", (1, -2, 3.4), 3),
         ("ATT", (30, 10), 10),
         ("ATT", (30, 11), 11),
         ("MAN_2D", (3, -4), 7),
@@ -117,7 +128,7 @@ def test_triangular_matrices(read, layout, weights):
     ],
 )
 def test_metrics(read, metric, point, distance):
-    matrix = read(tsp(metric, (0, 0), point)).instance["distance_matrix"]
+    matrix = read(tsp(metric, [0] * len(point), point)).instance["distance_matrix"]
     assert matrix == [[0, distance], [distance, 0]]
 
 
@@ -237,3 +248,41 @@ def test_a_title_changes_nothing(read, title, text):
 def test_a_first_line_that_may_be_a_rule_is_not_taken_for_a_title(read, line):
     with pytest.raises(InputError, match=r"STOPS' is not modelled"):
         read(f"{line}\n{CVRP}")
+
+
+def test_points_in_space_can_be_left_unrounded_and_are_drawn_from_above(read):
+    file = read(tsp("EUC_3D", (0, 0, 0), (1, 2, 3)), rounding=Rounding.NONE)
+    assert (file.instance["distance_matrix"][0][1], file.positions) == (14**0.5, [[0, 0], [1, 2]])
+    with pytest.raises(InputError, match=r"needs 4 values \(node number, x, y, z\)"):
+        read(tsp("EUC_3D", (0, 0), (1, 2)))
+
+
+@pytest.mark.parametrize(("name", "distance"), [("C1_10_1", 20.6), ("rc208", 20.6), ("tiny", 21)])
+def test_rounding_under_time_windows_follows_the_known_sets_and_is_noted(read, name, distance):
+    windows = "".join(f"{number} 0 99\n" for number in range(1, 6))
+    text = with_keywords(CVRP, f"TIME_WINDOW_SECTION\n{windows}").replace("tiny", name)
+    file = read(text)
+    assert file.instance["distance_matrix"][0][2] == distance
+    assert "--round" in file.notes[0]
+    assert read(text, rounding=Rounding.NEAREST).notes == ()
+
+
+@pytest.mark.parametrize(
+    ("points", "noted"),
+    [
+        ([(-2.24, 53.48), (-0.13, 51.51)], True),
+        ([(1.35, 103.82), (1.29, 103.85)], True),
+        ([(-122.42, 37.77), (-74.01, 40.71), (-80.19, 25.76)], True),
+        ([(0.91, 0.83), (0.95, 0.88)], False),
+        ([(40, 50), (45, 68)], False),
+        ([(4.1, 10.7), (-60.2, 33.5), (70.5, -8.25)], False),
+        ([(120.5, 130.5), (121.5, 131.5)], False),
+    ],
+)
+def test_coordinates_that_look_like_degrees_get_a_note(read, points, noted):
+    data = {"variant": "tsp", "coordinates": points}
+    for text in (json.dumps(data), tsp("EUC_2D", *points)):
+        assert any("look like degrees" in note for note in read(text).notes) == noted
+    assert read(tsp("GEO", *points)).notes == ()
+    matrix = np.ones((len(points), len(points))).tolist()
+    assert read(json.dumps(data | {"distance_matrix": matrix})).notes == ()
