@@ -20,10 +20,10 @@ def csv_cell(value: object) -> object:
 
 
 def counted(number: int, noun: str, plural: str | None = None) -> str:
-    """'1 route', '1,200 routes'."""
+    """A number with its noun, such as '1 route' or '1,200 routes'."""
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
 def percent(share: float | None) -> str:
-    """Rounded down, so that only a flawless score reads as 100%."""
+    """A share as a percentage, rounded down so that only a flawless score reads as 100%."""
     return "-" if share is None else f"{int(share * 1000 + 1e-9) / 10:g}%"

@@ -7,9 +7,12 @@ heavy libraries inside the function, so that `--help` stays quick.
 import importlib
 import inspect
 import os
+import signal
 import sys
+import threading
 import traceback
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Annotated
 
 import typer
@@ -37,13 +40,15 @@ def main(argv: Sequence[str] | None = None) -> int:
     # torch's idle threads spin for milliseconds by default. That starves the sandbox's worker, and
     # makes a command several times slower on a busy machine.
     os.environ.setdefault("GOMP_SPINCOUNT", "3000")
+    output.escape_what_cannot_be_encoded()
     arguments = list(sys.argv[1:] if argv is None else argv)
     debug = "--debug" in arguments
     arguments = [argument for argument in arguments if argument != "--debug"] or ["--help"]
     try:
         named = arguments.pop(0) if arguments[0] in COMMANDS else None
         program = f"masksynth {named}" if named else "masksynth"
-        typer.main.get_command(_application(named)).main(arguments, prog_name=program)
+        with _sigterm_as_ctrl_c():
+            typer.main.get_command(_application(named)).main(arguments, prog_name=program)
     except SystemExit as stop:
         return int(stop.code or 0)
     except KeyboardInterrupt:
@@ -55,6 +60,19 @@ def main(argv: Sequence[str] | None = None) -> int:
         output.error(message)
         return status
     return Status.SUCCESS
+
+
+@contextmanager
+def _sigterm_as_ctrl_c() -> Iterator[None]:
+    """Let `kill` and job schedulers end a command as Ctrl-C does, with its work saved."""
+    if threading.current_thread() is not threading.main_thread():  # only that one gets signals
+        yield
+        return
+    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, before)
 
 
 def _explain(failure: Exception) -> tuple[Status, str]:
@@ -70,7 +88,7 @@ def _explain(failure: Exception) -> tuple[Status, str]:
 
 
 def _application(only: str | None) -> typer.Typer:
-    """A named command stands alone: under a group, its help takes twice as long."""
+    """The whole program, or `only` one command, whose help then takes half as long."""
     application = typer.Typer(
         add_completion=False,
         rich_markup_mode=None,

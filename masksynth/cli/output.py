@@ -5,12 +5,14 @@ No function here reads markup, and control characters are spelt out, so any text
 
 from __future__ import annotations
 
+import io
 import json
 import math
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from enum import IntEnum
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from masksynth._util.text import printable
@@ -89,6 +91,33 @@ def titled(shown: Table) -> None:
 
 
 @contextmanager
+def file_stems(folder: Path, wanted: Sequence[str], suffixes: Sequence[str]) -> Iterator[list[str]]:
+    """Reserve the stems of a command's output files, and say which had to be changed.
+
+    Without `suffixes` nothing will be written, so `folder` is left alone.
+    """
+    if not suffixes:
+        yield list(wanted)
+        return
+    from masksynth._util.output_files import reserved_stems
+
+    with reserved_stems(folder, wanted, suffixes) as stems:
+        for usual, stem in zip(wanted, stems, strict=True):
+            if stem != usual:
+                note(
+                    f"note: {usual}{suffixes[0]} is taken by another file or a running command, "
+                    f"so this one is {folder / stem}{suffixes[0]}"
+                )
+        yield stems
+
+
+def escape_what_cannot_be_encoded() -> None:
+    """Make stdout spell out characters that its encoding lacks, as stderr always does."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+
+
+@contextmanager
 def progress(text: str) -> Iterator[Callable[[str], None]]:
     """Show a spinner, `text` and the time taken, and yield a function that changes the text.
 
@@ -100,7 +129,8 @@ def progress(text: str) -> Iterator[Callable[[str], None]]:
         return
     from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 
-    columns = SpinnerColumn(), TextColumn("{task.description}", markup=False), TimeElapsedColumn()
+    spinner = SpinnerColumn("line" if console.options.ascii_only else "dots")
+    columns = spinner, TextColumn("{task.description}", markup=False), TimeElapsedColumn()
     with Progress(
         *columns, console=console, transient=True, redirect_stdout=sys.stdout.isatty()
     ) as display:

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import math
+from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from masksynth._util.folders import unused_name
 from masksynth._util.text import counted
 from masksynth.cli import output
 from masksynth.cli.options import (
@@ -50,7 +50,9 @@ def command(
     time_limit: TimeLimitOption = DEFAULT_TIME_LIMIT,
     reference: Annotated[
         tuple[float, float] | None,
-        typer.Option(metavar="A B", help="For the hypervolume. [default: 1.1 × the worst values]"),
+        typer.Option(
+            metavar="A B", help="For the hypervolume. [default: 1.1 times the worst values]"
+        ),
     ] = None,
     plot: PlotOption = False,
     out: Annotated[Path, typer.Option(metavar="DIR", help="Where --plot draws.")] = Path(),
@@ -71,24 +73,26 @@ def command(
     """
     if reference and not all(0 < value < math.inf for value in reference):
         raise InputError("--reference takes two finite numbers above 0")
-    from masksynth.solving.pareto.inputs import open_each
-    from masksynth.solving.pareto.solver import FrontSolver
-    from masksynth.specs import load_spec
+    status = Status.SUCCESS
+    with ExitStack() as stack:
+        wanted = [f"{Path(path).stem}-front" for path in files]
+        stems = stack.enter_context(output.file_stems(out, wanted, [".png"] * plot))
+        unused_stems = zip(files, stems, strict=True)
+        from masksynth.solving.pareto.inputs import open_each
+        from masksynth.solving.pareto.solver import FrontSolver
+        from masksynth.specs import load_spec
 
-    if plot:
-        out.mkdir(parents=True, exist_ok=True)
-    loaded = None if spec is None else load_spec(spec)
-    status, drawn = Status.SUCCESS, list[str]()
-    solver = FrontSolver(
-        loaded,
-        weights=weights,
-        augment=augment,
-        model=model,
-        device=device,
-        seed=seed,
-        report=output.note,
-    )
-    with solver:
+        loaded = None if spec is None else load_spec(spec)
+        solver = FrontSolver(
+            loaded,
+            weights=weights,
+            augment=augment,
+            model=model,
+            device=device,
+            seed=seed,
+            report=output.note,
+        )
+        stack.enter_context(solver)
         for source, opened in open_each(files, loaded, rounding):
             try:
                 if isinstance(opened, InputError):
@@ -105,8 +109,8 @@ def command(
             if not front.members:
                 status = max(status, Status.NEGATIVE)
             elif plot:
-                drawn.append(unused_name(f"{Path(str(source)).stem}-front", drawn))
-                _draw(front, out / f"{drawn[-1]}.png")
+                stem = next(stem for file, stem in unused_stems if file == source)
+                _draw(front, out / f"{stem}.png")
             if front.interrupted:
                 raise typer.Exit(Status.INTERRUPTED)
     raise typer.Exit(status)

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
+from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from masksynth._util.folders import unused_name
 from masksynth.cli import output
 from masksynth.cli.options import (
     Device,
@@ -42,7 +42,8 @@ def command(
     ] = None,
     time_limit: TimeLimitOption = DEFAULT_TIME_LIMIT,
     out: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Write a .sol file per instance here.")
+        Path | None,
+        typer.Option(metavar="DIR", help="Keep a .sol file per instance here, as it improves."),
     ] = None,
     plot: PlotOption = False,
     rounding: RoundOption = None,
@@ -60,44 +61,48 @@ def command(
       masksynth solve solomon/*.txt --time-limit 10 --out solutions
       masksynth solve monday.json --spec pallets.yaml --json
     """
-    if mask:
-        from masksynth.sandbox import preload
-
-        preload()
-    from masksynth.solving.solver import Solver
-
-    if out:
-        out.mkdir(parents=True, exist_ok=True)
+    suffixes = [".sol"] * (out is not None) + [".png"] * plot
     status = Status.SUCCESS
-    solver = Solver(
-        spec,
-        mask=mask,
-        weights=weights,
-        rounding=rounding,
-        device=device,
-        seed=seed,
-        report=output.note,
-    )
-    with solver:
-        outcomes = solver.solve_each(files, time_limit)
-        for number, (file, stem) in enumerate(zip(files, _output_names(files), strict=True), 1):
-            with output.progress(f"Solving {file} ({number} of {len(files)})"):
-                outcome = next(outcomes)
-            if isinstance(outcome, InputError):
-                _show_failure(file, outcome, json_line=json and len(files) > 1)
-                status = Status.BAD_INPUT
-                continue
-            show(outcome, json, with_routes=len(files) == 1, failure="no feasible solution found")
-            if outcome.feasible:
-                _save(outcome, stem, out, plot)
-            else:
-                status = max(status, Status.NEGATIVE)
-            if outcome.interrupted:
-                raise typer.Exit(Status.INTERRUPTED)
+    with output.file_stems(out or Path(), [Path(file).stem for file in files], suffixes) as stems:
+        if mask:
+            from masksynth.sandbox import preload
+
+            preload()
+        from masksynth.solving.autosave import Autosave
+        from masksynth.solving.solver import Solver
+
+        autosave = Autosave()
+        with Solver(
+            spec,
+            mask=mask,
+            weights=weights,
+            rounding=rounding,
+            device=device,
+            seed=seed,
+            report=output.note,
+            on_better=autosave.offer,
+        ) as solver:
+            outcomes = solver.solve_each(files, time_limit)
+            for number, (file, stem) in enumerate(zip(files, stems, strict=True), 1):
+                saving = autosave.writing_to(out / f"{stem}.sol") if out else nullcontext()
+                with output.progress(f"Solving {file} ({number} of {len(files)})"), saving:
+                    outcome = next(outcomes)
+                if isinstance(outcome, InputError):
+                    _show_failure(file, outcome, json_line=json and len(files) > 1)
+                    status = Status.BAD_INPUT
+                    continue
+                show(outcome, json, len(files) == 1, failure="no feasible solution found")
+                if outcome.feasible:
+                    _save(outcome, stem, out, plot)
+                else:
+                    status = max(status, Status.NEGATIVE)
+                if outcome.interrupted:
+                    raise typer.Exit(Status.INTERRUPTED)
     raise typer.Exit(status)
 
 
 def show(result: Result, json: bool, with_routes: bool, failure: str) -> None:
+    """Print a result and its notes. `failure` is the verdict's wording if it is infeasible."""
     source = result.file.source
     for note in result.notes:
         output.note(f"note: {source}: {note}")
@@ -139,14 +144,3 @@ def _save(result: Result, stem: str, out: Path | None, plot: bool) -> None:
         path = (out or Path()) / f"{stem}.png"
         plot_routes(result.file, result.routes, f"{stem}: {result.summary()}", path)
         output.note(f"Drew {path}")
-
-
-def _output_names(files: list[str]) -> list[str]:
-    """Each file's stem, numbered where that alone would overwrite another file's result."""
-    stems = [Path(file).stem for file in files]
-    names: list[str] = []
-    seen: set[str] = set()
-    for stem in stems:
-        names.append(unused_name(stem, stems + names) if stem.lower() in seen else stem)
-        seen.add(stem.lower())
-    return names

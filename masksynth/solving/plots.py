@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from scipy.linalg import eigh
 
 from masksynth._util.text import printable
+from masksynth.formats.forbidden_arcs import forbidding_length
 from masksynth.formats.instances import InstanceFile
 from urs_core.instances.plain import Routes
 
@@ -26,7 +27,7 @@ def plot_routes(file: InstanceFile, routes: Routes, title: str, path: Path) -> N
 
 
 def draw_routes(axes: Axes, file: InstanceFile, routes: Routes) -> None:
-    """One colour a route, the way back dashed; squares are depots and crosses are left out."""
+    """Draw each route in its own colour, with depots as squares and unvisited nodes as crosses."""
     points = np.array(file.positions) if file.positions else _layout(file)
     depots, dot = file.instance["depots"], min(5.0, 45 / len(points) ** 0.5)
     for number, route in enumerate(routes):
@@ -45,6 +46,7 @@ def draw_routes(axes: Axes, file: InstanceFile, routes: Routes) -> None:
 def _layout(file: InstanceFile) -> NDArray[np.float64]:
     """Points `[nodes, 2]` whose distances resemble the matrix: classical scaling."""
     distances = np.array(file.instance["distance_matrix"])
+    distances = distances.clip(max=distances[distances <= forbidding_length(distances)].max())
     squares = ((distances + distances.T) / 2) ** 2
     centred = squares - squares.mean(axis=0) - squares.mean(axis=1)[:, None] + squares.mean()
     values, vectors = eigh(-centred / 2, subset_by_index=[len(squares) - 2, len(squares) - 1])

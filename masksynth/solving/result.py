@@ -12,7 +12,7 @@ DEAD_END = "every attempt reached a point where the mask allows no move"
 
 @dataclass(frozen=True)
 class Result:
-    """`objective` is the cost, or the collected prize for orienteering.
+    """Routes with the checkers' verdict. `objective` is the cost, or the prize in orienteering.
 
     From `solve`, routes are there only if the checker passes them. Otherwise `violations` are those
     of the nearest attempt, which is in `nearest_routes`.
@@ -41,7 +41,7 @@ class Result:
         return data | ({"nearest_routes": self.nearest_routes} if self.nearest_routes else {})
 
     def summary(self) -> str:
-        """Such as 'cost 784, 5 routes'."""
+        """The objective and the size in words, such as 'cost 784, 5 routes'."""
         if self.objective is None:
             return "no objective"
         measure = "prize" if self.file.problem.maximises else "cost"

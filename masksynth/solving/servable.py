@@ -38,9 +38,10 @@ def refuse_unservable(file: InstanceFile) -> None:
 
 
 def refuse_unservable_by_user_rule(file: InstanceFile, spec: Spec) -> None:
-    """The same for a user's checker, to be asked only once no solution was found.
+    """Raise InputError if a user's checker forbids every short trip to some required customer.
 
-    A user's rule may need company on a route, so each suspect is also tried with every other stop.
+    Call it only after no solution was found. A user's rule may need company on a route, so each
+    suspect is also tried with every other stop.
     """
     checker = spec.checker
     if checker is None:
@@ -70,7 +71,7 @@ def _required_stops(file: InstanceFile) -> Iterator[Stops]:
     instance = file.instance
     if file.problem.optional_customers or not instance["depots"]:
         return
-    customers = range(instance["depots"], len(instance["distance_matrix"]))
+    customers = range(instance["depots"], file.nodes)
     yield from instance.get("pairs") or ([customer] for customer in customers)
 
 

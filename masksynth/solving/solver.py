@@ -30,15 +30,18 @@ from urs_core.decoding.construct import Solution
 from urs_core.decoding.policy import Policy
 from urs_core.decoding.task import Task
 from urs_core.improve import improve
+from urs_core.instances.plain import Routes
 
 # On a CPU, batches are no faster, and alone a file gives the same routes wherever it is listed.
 FILES_PER_BATCH = {"cpu": 1, "cuda": 128}
 
 
 class Solver:
-    """Keeps the policy and the masks from one instance to the next. Use it in a `with` block.
+    """Solves instances one after another, loading the policy and each mask only once.
 
-    `report` is told, in words, of slow steps such as a search for a mask.
+    Use it in a `with` block. The arguments are those of `solve`, and `report`, which is given a
+    sentence about each slow step, such as a search for a mask. `on_better` is given each checked
+    solution that beats those before it, while its instance is being solved.
     """
 
     def __init__(
@@ -51,11 +54,13 @@ class Solver:
         device: str = "auto",
         seed: int = 0,
         report: Callable[[str], None] = lambda text: None,
+        on_better: Callable[[InstanceFile, Routes], None] = lambda file, routes: None,
     ) -> None:
         self.device = chosen_device(device)
         self._spec = None if spec is None else load_spec(spec)
         self._mask, self._weights, self._rounding, self._seed = mask, weights, rounding, seed
         self._tasks = Tasks(mask, report)
+        self._on_better = on_better
 
     def __enter__(self) -> Self:
         return self
@@ -87,22 +92,30 @@ class Solver:
     def prepare(self, file: InstanceFile) -> tuple[Task, Policy]:
         """The file's task and the policy. The first call may search for a mask."""
         policy = self._policy
-        with self._blaming(file):
+        with self._mask_failures_as_bad_input(file):
             return self._tasks.get(spec_of(file, self._spec), file.euclidean), policy
 
     def construct(self, files: Sequence[InstanceFile]) -> list[list[Solution]]:
         """For each of some files of one problem, the policy's checked solutions, best first."""
         task, policy = self.prepare(files[0])
         instances = [file.instance for file in files]
-        with self._blaming(files[0]):
+        with self._mask_failures_as_bad_input(files[0]):
             return construct_at_any_scale(task, policy, instances, self._seed, self.device)
 
     def improve(self, file: InstanceFile, solutions: list[Solution], time_limit: float) -> Result:
+        """The best checked routes after `time_limit` seconds of search from `solutions`."""
+
+        def announce(solution: Solution) -> None:
+            if solution.feasible:
+                self._on_better(file, solution.routes)
+
+        if solutions:
+            announce(solutions[0])
         spec = spec_of(file, self._spec)
         if not any(solution.feasible for solution in solutions):
             refuse_unservable_by_user_rule(file, spec)
         task, policy = self.prepare(file)
-        with self._blaming(file):
+        with self._mask_failures_as_bad_input(file):
             outcome = improve(
                 task,
                 policy,
@@ -111,8 +124,9 @@ class Solver:
                 time_limit,
                 seed=self._seed,
                 device=self.device,
+                on_better=announce,
             )
-        return _checked(file, spec, outcome.best, outcome.interrupted)
+        return _checked_result(file, spec, outcome.best, outcome.interrupted)
 
     def _try_open(self, source: InstanceSource) -> InstanceFile | InputError:
         try:
@@ -142,7 +156,7 @@ class Solver:
                 yield error
 
     @contextmanager
-    def _blaming(self, file: InstanceFile) -> Iterator[None]:
+    def _mask_failures_as_bad_input(self, file: InstanceFile) -> Iterator[None]:
         try:
             yield
         except CandidateError as failure:
@@ -162,11 +176,26 @@ def solve(
     device: str = "auto",
     seed: int = 0,
 ) -> Result:
-    """Route one instance: a file, or the object that a JSON file holds.
+    """Find routes for one instance, and check them.
 
-    `spec` overrides its variant. The mask comes from the cache, or is found by search, unless
-    `mask` names a Python file. `time_limit` is the seconds of improvement after construction.
-    Raises InputError for bad input, which includes a customer whom no trip can serve.
+    Args:
+        instance: An instance file, or the object that a JSON file holds.
+        spec: A YAML spec or a variant name, in place of the instance's own variant.
+        time_limit: Seconds of improvement after construction; 0 is construction alone.
+        mask: A Python file with the mask to route with. It runs in the sandbox and is not
+            judged. By default the mask comes from the cache, or is found by search.
+        weights: A weights file from `train`, or "urs" for the shipped one.
+        rounding: How Euclidean distances are rounded: "none", "nearest", "up", "down" or
+            "tenths". By default, as the file's format has it.
+        device: "cpu", "cuda", or "auto" for a GPU where there is one.
+        seed: Seeds every random draw.
+
+    Returns:
+        Routes that the checkers pass, or else the violations of the nearest attempt. After
+        Ctrl-C during improvement it holds the best routes so far, and is marked `interrupted`.
+
+    Raises:
+        InputError: Bad input, which includes a customer whom no trip can serve.
     """
     with Solver(
         spec, mask=mask, weights=weights, rounding=rounding, device=device, seed=seed
@@ -181,7 +210,9 @@ def _batch_key(opened: InstanceFile | InputError) -> object:
     return (opened.problem, opened.euclidean) if isinstance(opened, InstanceFile) else None
 
 
-def _checked(file: InstanceFile, spec: Spec, best: Solution | None, interrupted: bool) -> Result:
+def _checked_result(
+    file: InstanceFile, spec: Spec, best: Solution | None, interrupted: bool
+) -> Result:
     """The verdict and the objective come from the checkers, whatever the solver believes."""
     if best is None:
         return Result(file, [], None, (DEAD_END,), None, file.notes, interrupted)

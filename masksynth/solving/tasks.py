@@ -25,7 +25,7 @@ class Tasks:
         self._failed_searches: dict[Problem, NoMaskError] = {}
 
     def get(self, spec: Spec, euclidean: bool) -> Task:
-        """`euclidean`: whether the distances follow from the coordinates, unrounded."""
+        """The task for `spec`. `euclidean` says that distances are those between coordinates."""
         key = (spec.problem, euclidean)
         if key not in self._tasks:
             stepper = self._users_mask(spec, euclidean) or self._accepted_mask(spec, euclidean)

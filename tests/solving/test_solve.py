@@ -209,3 +209,15 @@ def test_check_recomputes_a_stated_cost(tmp_path):
 def test_check_gives_no_objective_for_nodes_that_do_not_exist(check):
     result = check(CROSS, [[0, 1, 9]])
     assert (result.status, result.json["objective"]) == (1, None)
+
+
+def test_check_gives_a_verdict_on_each_of_several_whole_tours(tmp_path):
+    tours = write(tmp_path, "ring.tour", "TOUR_SECTION\n1 2 3 -1\n1 3 2 -1\n-1\nEOF")
+    result = masksynth("check", write(tmp_path, "ring.atsp", ATSP), tours, "--json")
+    assert (result.status, result.json["objective"]) == (0, 3)
+    assert "tour 2 is feasible, cost 6" in result.stderr
+
+
+def test_an_unknown_rounding_is_bad_input():
+    with pytest.raises(InputError, match="rounding is 'half'; give one of none, nearest"):
+        solver.solve(CROSS, rounding="half")

@@ -12,12 +12,14 @@ Point = tuple[float, float]
 
 @dataclass(frozen=True)
 class Member:
+    """One solution on a front."""
+
     objectives: Point
     routes: Routes
 
 
 class Archive:
-    """`members` rise in the first objective and fall in the second."""
+    """A front under construction. `members` rise in the first objective and fall in the second."""
 
     def __init__(self, task: Task, instance: Instance) -> None:
         self.task, self.instance = task, instance

@@ -68,7 +68,7 @@ def _one_objective(file: InstanceFile) -> InputError:
 
 
 def _paired(first: InstanceFile, second: InstanceFile) -> Opened:
-    sizes = [len(file.instance["distance_matrix"]) for file in (first, second)]
+    sizes = [first.nodes, second.nodes]
     if sizes[0] != sizes[1]:
         return InputError(
             f"{first.source} and {second.source} are of different sizes, {sizes[0]} and "

@@ -29,7 +29,7 @@ from urs_core.problem.variants import variant
 
 
 @dataclass(frozen=True)
-class Draft:
+class FrontDraft:
     """A front before improvement. `best_per_weight` is what the literature scores."""
 
     file: InstanceFile
@@ -40,7 +40,7 @@ class Draft:
 
 
 class FrontSolver:
-    """Keeps the masks from one instance to the next. Use it in a `with` block."""
+    """Finds fronts one after another, loading each mask only once. Use it in a `with` block."""
 
     def __init__(
         self,
@@ -78,11 +78,11 @@ class FrontSolver:
         network = self._network(file.problem.two_costs)
         return self._tasks.get(spec_of(file, self._spec), file.euclidean), network
 
-    def construct(self, file: InstanceFile) -> Draft:
+    def construct(self, file: InstanceFile) -> FrontDraft:
         two_costs, notes = file.problem.two_costs, file.notes
         task, network = self.prepare(file)
         archive = Archive(task, file.instance)
-        count = min(self._weights, affordable_weights(len(file.instance["distance_matrix"])))
+        count = min(self._weights, affordable_weights(file.nodes))
         if count < self._weights:
             notes += (f"an instance of this size gets {count} weights, not {self._weights}",)
         views = (64 if two_costs else 8) if self._augment else 1
@@ -98,10 +98,10 @@ class FrontSolver:
             for solution in found:
                 archive.offer(solution.routes)
             miss = found[0].routes if found else miss
-        return Draft(file, archive, best, miss, notes)
+        return FrontDraft(file, archive, best, miss, notes)
 
-    def improve(self, draft: Draft, time_limit: float) -> Front:
-        """Ctrl-C gives the front so far, marked as interrupted."""
+    def improve(self, draft: FrontDraft, time_limit: float) -> Front:
+        """The front after `time_limit` seconds of search, or as it stands at Ctrl-C."""
         file, archive, miss = draft.file, draft.archive, draft.nearest_miss
         if not archive.members:
             refuse_unservable_by_user_rule(file, spec_of(file, self._spec))
@@ -136,11 +136,28 @@ def pareto_front(
     device: str = "auto",
     seed: int = 0,
 ) -> Front:
-    """The front of one instance: a file, the object that a JSON file holds, or two TSP files.
+    """Find solutions of one instance that trade one objective against another.
 
     The objectives are a Bi-TSP's two costs, or else the total length and the longest route.
-    `weights` is how many trade-offs are decoded, and `time_limit` the seconds of improvement.
-    Raises InputError for bad input, which includes an instance with only one objective.
+
+    Args:
+        instance: An instance file, the object that a JSON file holds, or a list of two TSP files.
+        spec: A YAML spec or a variant name, in place of the instance's own variant.
+        weights: How many evenly spaced trade-offs are decoded, from 1 to 1,001.
+        augment: Whether to decode 64 mirror images of a Bi-TSP, or 8 of a fleet problem.
+        time_limit: Seconds of improvement after decoding; 0 is decoding alone.
+        model: A PMSA weights file from `train`, in place of the shipped one.
+        rounding: How Euclidean distances are rounded: "none", "nearest", "up", "down" or
+            "tenths". By default, as the file's format has it.
+        device: "cpu", "cuda", or "auto" for a GPU where there is one.
+        seed: Seeds every random draw.
+
+    Returns:
+        The checked solutions that no other beats in both objectives. If there are none, its
+        `violations` are those of the nearest attempt.
+
+    Raises:
+        InputError: Bad input, which includes an instance with only one objective.
     """
     spec = None if spec is None else load_spec(spec)
     sources = [instance] if isinstance(instance, str | Path | Mapping) else instance

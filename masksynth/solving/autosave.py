@@ -1,0 +1,50 @@
+"""Saving the best routes while a solve is still running."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from masksynth.formats.instances import InstanceFile
+from masksynth.formats.solutions import write_solution
+from masksynth.specs.checking import objective
+from urs_core.instances.plain import Routes
+
+SECONDS_BETWEEN_SAVES = 2.0
+
+
+class Autosave:
+    """Writes the latest routes that it was offered to a `.sol` file, every few seconds.
+
+    A thread does it, so the last improvement is saved even if no other follows for an hour.
+    """
+
+    def __init__(self) -> None:
+        self._latest: tuple[InstanceFile, Routes] | None = None
+
+    def offer(self, file: InstanceFile, routes: Routes) -> None:
+        """Take feasible routes that beat those offered before."""
+        self._latest = (file, routes)
+
+    @contextmanager
+    def writing_to(self, path: Path) -> Iterator[None]:
+        """Save to `path` during the block, and once more when it ends, in whatever way."""
+        self._latest, ended = None, threading.Event()
+        writer = threading.Thread(target=self._keep_saving, args=(path, ended), daemon=True)
+        writer.start()
+        try:
+            yield
+        finally:
+            ended.set()
+            writer.join()
+
+    def _keep_saving(self, path: Path, ended: threading.Event) -> None:
+        saved, last_round = None, False
+        while not last_round:
+            last_round = ended.wait(SECONDS_BETWEEN_SAVES)
+            if (latest := self._latest) and latest is not saved:
+                file, routes = latest
+                value = objective(file.problem, file.instance, routes)
+                with suppress(OSError):  # the solve goes on, and writing its result reports this
+                    write_solution(path, file.instance, routes, value)
+                    saved = latest
