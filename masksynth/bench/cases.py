@@ -30,7 +30,7 @@ _VARIANT_GROUPS = {
 
 
 @dataclass(frozen=True)
-class Case:
+class BenchCase:
     """One instance. Cases of one `row` are averaged in the table."""
 
     suite: Suite
@@ -42,12 +42,12 @@ class Case:
 
 @dataclass
 class Selection:
-    cases: list[Case] = field(default_factory=list)
+    cases: list[BenchCase] = field(default_factory=list)
     two_objective_sets: list[Path] = field(default_factory=list)
 
 
 def select(targets: Sequence[str], instances: int, customers: int) -> Selection:
-    """`targets` are variant names, `all`, `seen`, `unseen`, files, and folders of files."""
+    """The cases of `targets`: variant names, `all`, `seen`, `unseen`, files and folders."""
     selection = Selection()
     for target in targets:
         if target.upper() in _VARIANT_GROUPS or not Path(target).exists():
@@ -95,7 +95,7 @@ def read_set(path: Path, count: int) -> list[dict[str, Any]]:
     ]
 
 
-def _variant_cases(target: str, instances: int, customers: int) -> Iterator[Case]:
+def _variant_cases(target: str, instances: int, customers: int) -> Iterator[BenchCase]:
     for name in _VARIANT_GROUPS.get(target.upper(), [target.upper()]):
         if name not in VARIANT_NAMES:
             raise InputError(
@@ -104,7 +104,7 @@ def _variant_cases(target: str, instances: int, customers: int) -> Iterator[Case
             )
         for index in range(instances):
             load = partial(variant_instance, name, index, customers)
-            yield Case("variants", name, f"{name}/{customers}/{index}", load)
+            yield BenchCase("variants", name, f"{name}/{customers}/{index}", load)
 
 
 def _instance_files(path: Path) -> list[Path]:
@@ -120,13 +120,13 @@ def _instance_files(path: Path) -> list[Path]:
     return sorted(files, key=lambda file: re.sub(r"\d+", lambda n: n[0].zfill(9), file.name))
 
 
-def _file_case(path: Path) -> Case:
+def _file_case(path: Path) -> BenchCase:
     path = path.absolute()
-    return Case("files", path.stem, str(path), lambda: path, _best_known(path))
+    return BenchCase("files", path.stem, str(path), lambda: path, _best_known(path))
 
 
 def _best_known(path: Path) -> float | None:
-    """From a best_known.json in the file's folder or the one above, by relative path."""
+    """A file's published cost, from a best_known.json in its folder or the one above."""
     for folder in path.parents[:2]:
         if (folder / BEST_KNOWN).exists():
             costs, name = load_json(folder / BEST_KNOWN), path.relative_to(folder).as_posix()
@@ -137,10 +137,10 @@ def _best_known(path: Path) -> float | None:
     return None
 
 
-def _set_cases(path: Path, instances: int) -> Iterator[Case]:
+def _set_cases(path: Path, instances: int) -> Iterator[BenchCase]:
     for index, data in enumerate(read_set(path, instances)):
         known = _cost(data.pop("reference"), f"{path}: reference") if "reference" in data else None
-        yield Case("sets", path.stem, f"{path.absolute()}/{index}", data.copy, known)
+        yield BenchCase("sets", path.stem, f"{path.absolute()}/{index}", data.copy, known)
 
 
 def _cost(value: Any, where: str) -> float:

@@ -97,5 +97,4 @@ def front_table(scores: Sequence[SetScore], time_limit: float, augment: bool) ->
 
 
 def _kind(file: InstanceFile) -> tuple[bool, int]:
-    customers = len(file.instance["distance_matrix"]) - file.instance["depots"]
-    return file.problem.two_costs, customers
+    return file.problem.two_costs, file.customers

@@ -1,16 +1,20 @@
 """Measuring cases: construction, then improvement of that same construction."""
 
 import hashlib
+import importlib
+import math
 import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from masksynth.bench.cases import Case
-from masksynth.bench.measurements import Measurement, Results, Settings
+from masksynth.bench.cases import BenchCase
+from masksynth.bench.measurements import BenchSettings, Measurement, ResultsFile
 from masksynth.errors import InputError, MissingExtraError
 from masksynth.formats.instances import InstanceFile
 from masksynth.solving.solver import Solver
 from urs_core.weights import weights_path
+
+FIXED_REFERENCE_SECONDS = 5.0
 
 
 def weights_digest(weights: str | Path) -> str:
@@ -18,7 +22,11 @@ def weights_digest(weights: str | Path) -> str:
 
 
 def measure_each(
-    cases: Sequence[Case], solver: Solver, settings: Settings, results: Results, references: Path
+    cases: Sequence[BenchCase],
+    solver: Solver,
+    settings: BenchSettings,
+    results: ResultsFile,
+    references: Path,
 ) -> Iterator[Measurement | InputError]:
     """One outcome per case. What `results` holds under the same settings is not measured again."""
     known = {m.name: m for m in results.read() if m.settings == settings}
@@ -35,14 +43,29 @@ def measure_each(
         yield known[case.name]
 
 
-def measure(case: Case, solver: Solver, settings: Settings, references: Path) -> Measurement:
-    """Reading the instance, loading the weights and finding the mask are not timed."""
+def reference_seconds_for(settings: BenchSettings, stored: Sequence[Measurement]) -> float | None:
+    """PyVRP's time per reference where the user names none. None is as long as we take.
+
+    Construction alone is measured against a fixed reference, and a resumed run that has used that
+    reference keeps it.
+    """
+    used = {measurement.settings for measurement in stored}
+    fixed = settings.model_copy(update={"reference_seconds": FIXED_REFERENCE_SECONDS})
+    if settings.time_limit == 0 or (fixed in used and settings not in used):
+        return FIXED_REFERENCE_SECONDS
+    return None
+
+
+def measure(
+    case: BenchCase, solver: Solver, settings: BenchSettings, references: Path
+) -> Measurement:
+    """Solve one case, and then let PyVRP solve it if that is needed or asked for.
+
+    Reading the instance, loading the weights and finding the mask are not timed.
+    """
     file = solver.open(case.load())
-    reference, pyvrp = case.best_known, None
-    if reference is None:
-        reference = _pyvrp(file, settings.reference_seconds, references)
-    elif settings.against_pyvrp:
-        pyvrp = _pyvrp(file, settings.time_limit, references)
+    if case.best_known is None or settings.against_pyvrp:
+        importlib.import_module("masksynth.bench.references")  # says now if PyVRP is missing
     solver.prepare(file)
     start, cpu_start = time.perf_counter(), time.process_time()
     (solutions,) = solver.construct([file])
@@ -51,16 +74,26 @@ def measure(case: Case, solver: Solver, settings: Settings, references: Path) ->
     end, cpu_end = time.perf_counter(), time.process_time()
     if improved.interrupted:
         raise KeyboardInterrupt  # a measurement that was cut short is not kept
+    our_seconds = math.ceil(10 * (cpu_end - cpu_start)) / 10
+    reference, pyvrp, pyvrp_seconds = case.best_known, None, None
+    if reference is None:
+        fixed = settings.reference_seconds
+        pyvrp_seconds = our_seconds if fixed is None else fixed
+        reference = pyvrp = _pyvrp(file, pyvrp_seconds, references)
+    if settings.against_pyvrp and pyvrp_seconds != our_seconds:
+        pyvrp, pyvrp_seconds = _pyvrp(file, our_seconds, references), our_seconds
     return Measurement(
         settings=settings,
         suite=case.suite,
         row=case.row,
         name=case.name,
-        customers=len(file.instance["distance_matrix"]) - file.instance["depots"],
+        customers=file.customers,
         maximises=file.problem.maximises,
+        asymmetric=file.problem.asymmetric,
         reference=reference,
         reference_from="pyvrp" if case.best_known is None else "published",
         pyvrp=pyvrp,
+        pyvrp_seconds=pyvrp_seconds,
         constructed=solver.improve(file, solutions, time_limit=0).objective,
         construction_seconds=middle - start,
         improved=improved.objective,

@@ -1,20 +1,21 @@
 """One instance's figures, and the file that keeps them as they come."""
 
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
+from masksynth._util.output_files import require_writable
 from masksynth.errors import InputError
 
 
-class Settings(BaseModel):
+class BenchSettings(BaseModel):
     """All that decides a measurement, besides the instance."""
 
     model_config = ConfigDict(frozen=True)
 
     time_limit: float
-    reference_seconds: float
+    reference_seconds: float | None  # None: as much CPU time as we take in all
     against_pyvrp: bool
     weights: str  # a digest of the file
     seed: int
@@ -22,42 +23,75 @@ class Settings(BaseModel):
 
 
 class Measurement(BaseModel):
-    """Objectives are None where no feasible solution was found."""
+    """One instance's objectives and times. An objective is None if nothing feasible was found."""
 
-    version: Literal[1] = 1
-    settings: Settings
+    version: Literal[2] = 2
+    settings: BenchSettings
     suite: str
     row: str
     name: str
     customers: int
     maximises: bool
+    asymmetric: bool | None  # None for files that version 1 measured
     reference: float | None
     reference_from: Literal["published", "pyvrp"]
-    pyvrp: float | None = None  # at our time limit, where the reference is a published one
+    pyvrp: float | None
+    pyvrp_seconds: float | None  # of CPU time; None if PyVRP did not run
     constructed: float | None
     construction_seconds: float
     improved: float | None
     improvement_seconds: float
     cpu_seconds: float  # of both; far below their sum, it shows that the machine was busy
 
+    @model_validator(mode="before")
+    @classmethod
+    def _from_version_1(cls, data: Any) -> Any:
+        """Version 1 gave PyVRP fixed times, and did not say which instances are asymmetric."""
+        if not isinstance(data, dict) or data.get("version") != 1:
+            return data
+        settings = BenchSettings.model_validate(data.get("settings"))
+        if data.get("reference_from") == "pyvrp":
+            pyvrp, seconds = data.get("reference"), settings.reference_seconds
+        else:
+            pyvrp = data.get("pyvrp")
+            seconds = settings.time_limit if settings.against_pyvrp else None
+        named = data.get("suite") == "variants"
+        asymmetric = str(data.get("row")).startswith("A") if named else None
+        return data | {
+            "version": 2,
+            "pyvrp": pyvrp,
+            "pyvrp_seconds": seconds,
+            "asymmetric": asymmetric,
+        }
+
     def gap(self, objective: float | None) -> float | None:
-        """In percent of the reference. Above 0 is worse, for prizes too."""
-        if objective is None or not self.reference:
+        """How much worse `objective` is than the reference, in percent."""
+        return self._percent_worse(objective, self.reference)
+
+    @property
+    def gap_to_pyvrp(self) -> float | None:
+        """How much worse our improved result is than PyVRP's, in percent."""
+        return self._percent_worse(self.improved, self.pyvrp)
+
+    def _percent_worse(self, objective: float | None, other: float | None) -> float | None:
+        if objective is None or not other:
             return None
-        return 100 * (objective / self.reference - 1) * (-1 if self.maximises else 1)
+        return 100 * (objective / other - 1) * (-1 if self.maximises else 1)
 
 
-class Results:
-    """`results.jsonl`, a line per measurement. Several processes may add to one file."""
+class ResultsFile:
+    """The file `results.jsonl`, with a line per measurement. Several processes may add to it."""
 
     def __init__(self, folder: Path, resume: bool) -> None:
         self.path = folder / "results.jsonl"
-        if self.path.exists() and not resume:
-            raise InputError(f"{folder}: holds results already; add --resume, or change --out")
-        folder.mkdir(parents=True, exist_ok=True)
+        require_writable(folder)
+        if self.path.exists():
+            if not resume:
+                raise InputError(f"{folder}: holds results already; add --resume, or change --out")
+            self.path.open("a", encoding="utf-8").close()  # a read-only one fails before any work
 
     def read(self) -> list[Measurement]:
-        """Torn or damaged lines are passed over, so their instances are measured again."""
+        """The stored measurements. Damaged lines are passed over, and so measured again."""
         measurements = []
         for line in self.path.read_bytes().splitlines() if self.path.exists() else []:
             try:

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from masksynth.errors import InputError, MissingExtraError
+from masksynth.formats.forbidden_arcs import forbidding_length
 from urs_core.instances.plain import Instance, Routes
 from urs_core.problem.problem import Problem
 
@@ -24,11 +25,13 @@ _Matrix = np.ndarray[Any, Any]  # int64 [nodes, nodes]; PyVRP's stubs refuse a p
 
 _DIGITS = 6  # kept of the longest distance and of the capacity
 _NOISE = 1e-6  # a scaled value this near to an integer is that integer
+_LARGEST = 2.0**61  # a limit such as 1e15 must still fit an int64 once it is scaled
 
 
 class PyvrpModel:
-    """`prize_weight` adds that multiple of each prize to the penalty for leaving a customer out.
+    """An instance as PyVRP's `ProblemData`.
 
+    `prize_weight` adds that multiple of each prize to the penalty for leaving a customer out.
     PyVRP minimises distance plus such penalties. It has neither a minimum prize nor prize alone as
     its objective, so a caller reaches those by varying the weight.
     """
@@ -38,7 +41,8 @@ class PyvrpModel:
         self._problem, self._instance = problem, instance
         self._depots = max(instance["depots"], 1)  # a tour without a depot is cut at node 0
         self._nodes = len(instance["distance_matrix"])
-        self._scale = _scale_for(np.max(instance["distance_matrix"]))
+        matrix = np.array(instance["distance_matrix"])
+        self._scale = _scale_for(matrix[matrix <= forbidding_length(matrix)].max())
         self._load_scale = _scale_for(instance.get("capacity", 1))
         self._activities = self._number_activities()
         distances, max_distance = self._distances()
@@ -70,7 +74,7 @@ class PyvrpModel:
         ]
 
     def distance(self, solution: pyvrp.Solution) -> float:
-        """In the instance's own units."""
+        """The length of a solution, in the instance's own units."""
         return solution.distance() / self._scale
 
     def _number_activities(self) -> dict[int, tuple[pyvrp.ActivityType, int]]:
@@ -85,7 +89,8 @@ class PyvrpModel:
         }
 
     def _legs(self, matrix: ArrayLike) -> _Matrix:
-        legs = _up(matrix, self._scale)
+        """A matrix in PyVRP's units. Forbidden arcs stay prohibitive, but overflow no sum."""
+        legs = _up(np.minimum(matrix, forbidding_length(matrix)), self._scale)
         if self._problem.has("open_routes"):
             legs[:, : self._depots] = 0
         return legs
@@ -178,8 +183,8 @@ def _scale_for(largest: float) -> float:
 
 
 def _up(values: ArrayLike, scale: float) -> NDArray[np.int64]:
-    return np.ceil(np.asarray(values) * scale - _NOISE).astype(np.int64)
+    return np.ceil(np.asarray(values) * scale - _NOISE).clip(max=_LARGEST).astype(np.int64)
 
 
 def _down(values: ArrayLike, scale: float) -> NDArray[np.int64]:
-    return np.floor(np.asarray(values) * scale + _NOISE).astype(np.int64)
+    return np.floor(np.asarray(values) * scale + _NOISE).clip(max=_LARGEST).astype(np.int64)

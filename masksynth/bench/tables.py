@@ -2,20 +2,21 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 from statistics import fmean
 
 from masksynth._util.tables import NO_FIGURE, Table
-from masksynth.bench import paper
+from masksynth.bench import head_to_head, paper
 from masksynth.bench.cases import UNSEEN_VARIANTS
 from masksynth.bench.measurements import Measurement
-from urs_core.problem.variants import TRAINING_VARIANTS
+from urs_core.problem.variants import TRAINING_VARIANTS, variant
 
 Group = Sequence[Measurement]
 _TITLES = {"files": "Benchmark files", "sets": "Test sets"}
 
 
 def tables(measurements: Group) -> list[Table]:
-    """Of measurements that share their settings."""
+    """A row for each variant, file and test set. The measurements share their settings."""
     found = _variant_tables([m for m in measurements if m.suite == "variants"])
     for suite, title in _TITLES.items():
         if own := [m for m in measurements if m.suite == suite]:
@@ -52,8 +53,8 @@ def _variant_tables(measurements: Group) -> list[Table]:
             means.append(row(f"{title} ({len(groups)})", members, published if whole else None))
     means.append(row(f"All ({len(by_variant)})", measurements, None))
     note = (
-        f"Gaps are to PyVRP at {first.settings.reference_seconds:g} CPU seconds, on "
-        f"{first.customers} customers. The last column is the URS paper's own figure, on its own "
+        f"Gaps are to {_pyvrp_reference(first)}, on {first.customers} customers. "
+        "The last column is the URS paper's own figure, on its own "
         "instances and references; it is left out where its backhaul rule differs from ours."
     )
     return [*found, Table("Means over variants", ["Variants", *header], means, note)]
@@ -82,12 +83,53 @@ def _table_of_files(title: str, measurements: Group) -> Table:
     if len(rows) > 1:
         rows.append([f"Mean of {len(measurements)}", "", "", *figures(measurements)])
     header = ["Name", size, "Reference", *_figure_names(first)]
-    header += [f"PyVRP, {first.settings.time_limit:g} s"] * with_pyvrp
+    header += ["PyVRP"] * with_pyvrp
     note = "Gaps are to the published cost."
     if any(m.reference_from == "pyvrp" for m in measurements):
-        seconds = first.settings.reference_seconds
-        note += f" Where none is known, the reference is PyVRP at {seconds:g} CPU seconds."
+        note += f" Where none is known, the reference is {_pyvrp_reference(first)}."
+    if with_pyvrp:
+        note += f" {head_to_head.time_note(measurements)}"
     return Table(title, header, rows, note)
+
+
+def family_table(measurements: Group) -> Table:
+    """One row for each family of variants, folder of files and test set."""
+    first, groups = measurements[0], defaultdict(list)
+    for measurement in measurements:
+        groups[_family(measurement), head_to_head.distances_of(measurement)].append(measurement)
+    contested = bool(head_to_head.contested(measurements))
+    rows = [
+        [*names, str(len(group)), *_figures(group)]
+        + (head_to_head.score(group) if contested else [])
+        for names, group in sorted(groups.items(), key=lambda item: item[0][1] != "Symmetric")
+    ]
+    header = ["Family", "Distances", "Instances", *_figure_names(first)]
+    note = f"Gaps are to the published cost, or else to {_pyvrp_reference(first)}."
+    if contested:
+        header += head_to_head.SCORE_NAMES
+        note += f" {head_to_head.note(measurements)}"
+    return Table("By family", header, rows, note, text_columns=2)
+
+
+def _family(measurement: Measurement) -> str:
+    if measurement.suite == "files":
+        return Path(measurement.name).parent.name
+    if measurement.suite == "sets":
+        return measurement.row
+    problem = variant(measurement.row)
+    if problem.paired:
+        return "Pickup and delivery"
+    if problem.one_route:
+        return "One route with prizes" if problem.optional_customers else "TSP"
+    depots = "Several depots" if problem.multi_depot else "One depot"
+    return f"{depots}, time windows" if problem.has_windows else depots
+
+
+def _pyvrp_reference(sample: Measurement) -> str:
+    seconds = sample.settings.reference_seconds
+    if seconds is None:
+        return "PyVRP with as much CPU time as our construction and improvement together"
+    return f"PyVRP at {seconds:g} CPU seconds"
 
 
 def _by_row(measurements: Group) -> dict[str, list[Measurement]]:
@@ -99,9 +141,8 @@ def _by_row(measurements: Group) -> dict[str, list[Measurement]]:
 
 def _figure_names(sample: Measurement) -> list[str]:
     limit = sample.settings.time_limit
-    return ["Construction", "Seconds"] + [f"Improved for {limit:g} s", "Seconds in all"] * (
-        limit > 0
-    )
+    improved = [f"Improved for {limit:g} s", "Seconds in all"] if limit > 0 else []
+    return ["Construction", "Seconds", *improved]
 
 
 def _figures(group: Group) -> list[str]:
@@ -114,7 +155,7 @@ def _figures(group: Group) -> list[str]:
 
 
 def _mean_gap(objectives: Iterable[tuple[Measurement, float | None]]) -> str:
-    """Instances without a gap cannot be averaged, so they are counted beside the mean."""
+    """The mean gap as a cell, with a count of the instances that have none."""
     pairs = list(objectives)
     gaps = [gap for m, objective in pairs if (gap := m.gap(objective)) is not None]
     unsolved = sum(objective is None for _, objective in pairs)
@@ -128,7 +169,7 @@ def _mean_gap(objectives: Iterable[tuple[Measurement, float | None]]) -> str:
 def _reference(group: Group) -> str:
     known = [m.reference for m in group if m.reference is not None]
     by_pyvrp = " (PyVRP)" * (group[0].reference_from == "pyvrp")
-    return f"{round(fmean(known), 3):.10g}{by_pyvrp}" if known else NO_FIGURE
+    return f"{fmean(known):.8g}{by_pyvrp}" if known else NO_FIGURE
 
 
 def _percent(value: float | None) -> str:

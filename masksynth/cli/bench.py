@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from masksynth._util.folders import write_file
 from masksynth.cli import output
 from masksynth.cli.options import (
     AugmentOption,
@@ -27,8 +28,8 @@ from masksynth.errors import InputError
 
 if TYPE_CHECKING:
     from masksynth._util.tables import Table
-    from masksynth.bench.cases import Case
-    from masksynth.bench.measurements import Measurement, Settings
+    from masksynth.bench.cases import BenchCase
+    from masksynth.bench.measurements import BenchSettings, Measurement
 
 
 def command(
@@ -48,11 +49,20 @@ def command(
     ] = 100,
     time_limit: TimeLimitOption = 5,
     reference_seconds: Annotated[
-        float,
-        typer.Option(min=0, callback=finite, metavar="SECONDS", help="PyVRP's time per reference."),
-    ] = 5,
+        float | None,
+        typer.Option(
+            min=0,
+            callback=finite,
+            metavar="SECONDS",
+            help="PyVRP's time per reference. [default: as long as we take, construction "
+            "included; 5 with --time-limit 0]",
+        ),
+    ] = None,
     pyvrp: Annotated[
-        bool, typer.Option("--pyvrp", help="Beside published costs, run PyVRP for the time limit.")
+        bool, typer.Option("--pyvrp", help="On every instance, run PyVRP for as long as we take.")
+    ] = False,
+    by_family: Annotated[
+        bool, typer.Option("--by-family", help="A row per family of variants or folder of files.")
     ] = False,
     references: Annotated[
         Path | None,
@@ -75,20 +85,20 @@ def command(
     """Measure gap and time, with and without improvement.
 
     Gaps are to the costs in a best_known.json beside or above the files, to an .npz set's
-    `reference`, or else to PyVRP, whose solutions are cached. Sets of two objectives, such as
+    `reference`, or else to PyVRP, given equal time. Sets of two objectives, such as
     bitsp50.npz, are scored by hypervolume, and --augment and --model apply to them.
 
     Examples:
       masksynth bench cvrp cvrptw --instances 5
-      masksynth bench all --out runs/variants --resume
+      masksynth bench all --out runs/variants --resume --by-family
       masksynth bench data/solomon --pyvrp
       masksynth bench data/uniform/cvrp100.npz --instances 100
       masksynth bench data/biobjective --instances 50 --time-limit 0
     """
+    from masksynth._util.output_files import require_writable
     from masksynth.bench.cases import select
-    from masksynth.bench.measure import measure_each, weights_digest
-    from masksynth.bench.measurements import Results, Settings
-    from masksynth.bench.tables import tables
+    from masksynth.bench.measure import measure_each, reference_seconds_for, weights_digest
+    from masksynth.bench.measurements import BenchSettings, ResultsFile
     from masksynth.masks import cache
     from masksynth.solving.solver import Solver
 
@@ -97,7 +107,7 @@ def command(
     out = out or Path("runs", time.strftime("bench-%Y%m%d-%H%M%S"))
     selection = select(targets or ["all"], instances, customers)
     with Solver(weights=weights, device=device, seed=seed, report=output.note) as solver:
-        settings = Settings(
+        settings = BenchSettings(
             time_limit=time_limit,
             reference_seconds=reference_seconds,
             against_pyvrp=pyvrp,
@@ -105,11 +115,16 @@ def command(
             seed=seed,
             device=solver.device.type,
         )
-        results = Results(out, resume)
+        results = ResultsFile(out, resume)
+        if reference_seconds is None:
+            seconds = reference_seconds_for(settings, results.read())
+            settings = settings.model_copy(update={"reference_seconds": seconds})
+        if references:
+            require_writable(references)
         references = references or cache.folder() / "references"
         outcomes = measure_each(selection.cases, solver, settings, results, references)
-        measurements = _follow(selection.cases, outcomes, json)
-    found = tables(measurements)
+        measurements = _collect(selection.cases, outcomes, json)
+    found = _tables(measurements, by_family)
     if sets := selection.two_objective_sets:
         found.append(_front_table(sets, instances, settings, augment, model, json))
     _show(found, out / "tables.md", json)
@@ -119,8 +134,8 @@ def command(
         raise typer.Exit(Status.NEGATIVE)
 
 
-def _follow(
-    cases: Sequence[Case], outcomes: Iterator[Measurement | InputError], json: bool
+def _collect(
+    cases: Sequence[BenchCase], outcomes: Iterator[Measurement | InputError], json: bool
 ) -> list[Measurement]:
     measurements = []
     for number, case in enumerate(cases, start=1):
@@ -140,10 +155,19 @@ def _follow(
     return measurements
 
 
+def _tables(measurements: Sequence[Measurement], by_family: bool) -> list[Table]:
+    from masksynth.bench import head_to_head
+    from masksynth.bench.tables import family_table, tables
+
+    found = [family_table(measurements)] if by_family and measurements else tables(measurements)
+    against_pyvrp = head_to_head.table(measurements)
+    return [*found, against_pyvrp] if against_pyvrp else found
+
+
 def _front_table(
     sets: Sequence[Path],
     instances: int,
-    settings: Settings,
+    settings: BenchSettings,
     augment: bool,
     model: Path | None,
     json: bool,
@@ -167,7 +191,7 @@ def _front_table(
 
 
 def _show(tables: Sequence[Table], path: Path, json: bool) -> None:
-    path.write_text("\n".join(table.markdown() for table in tables), encoding="utf-8")
+    write_file(path, "\n".join(table.markdown() for table in tables))
     for table in [] if json else tables:
         output.titled(table)
     output.note(f"Results are in {path.parent}")

@@ -7,9 +7,10 @@ import numpy as np
 import pytest
 
 from masksynth._util.tables import Table
+from masksynth.bench import head_to_head, measure
 from masksynth.bench.cases import read_set, select
-from masksynth.bench.measurements import Results
-from masksynth.bench.tables import tables
+from masksynth.bench.measurements import ResultsFile
+from masksynth.bench.tables import family_table, tables
 from masksynth.errors import InputError
 from tests.support.cli import masksynth
 from tests.support.instance_files import ATSP, CVRP, write
@@ -20,7 +21,7 @@ QUICK = ("--time-limit", 0.2, "--reference-seconds", 0.05, "--customers", 8)
 
 def test_a_stored_sample_gives_its_tables(tmp_path):
     shutil.copy(SAMPLE, tmp_path / "results.jsonl")
-    seen, unseen, means = tables(Results(tmp_path, resume=True).read())
+    seen, unseen, means = tables(ResultsFile(tmp_path, resume=True).read())
     assert seen.rows == [
         ["CVRP", "2", "8.00%", "0.50", "1.00%", "5.50", "1.81%"],
         ["OP", "1", "5.00%", "0.50", "1.00%", "5.50", "0.45%"],
@@ -54,7 +55,7 @@ def test_variants_are_measured_and_resumed(tmp_path):
         file.write('{"version":1,"sett')
     second = masksynth(*run, "--instances", 2, "--resume")
     assert second.lines[0] == first.json
-    assert len(Results(tmp_path, resume=True).read()) == 2
+    assert len(ResultsFile(tmp_path, resume=True).read()) == 2
     assert "| CVRP | 2 |" in (tmp_path / "tables.md").read_text()
     reseeded = masksynth(*run, "--instances", 1, "--resume", "--seed", 1)
     assert reseeded.json["settings"]["seed"] == 1
@@ -73,6 +74,8 @@ def test_a_folder_is_measured_against_its_best_known_costs(tmp_path):
     assert rows["tiny"][1:3] == ["4", "80"]
     assert rows["tiny"][-3::2] == ["2.50%", "2.50%"]  # ours and PyVRP's: 82 is the optimum
     assert rows["ring"][2:5] == ["3", "(PyVRP)", "0.00%"]
+    assert rows["ring"][-1] == "0.00%" and "unsolved" not in " ".join(rows["ring"])
+    assert rows["Symmetric"][1:5] == rows["Asymmetric"][1:5] == ["1", "0", "1", "0"]
 
 
 def test_an_npz_set_brings_its_references(tmp_path):
@@ -116,3 +119,54 @@ def test_without_pyvrp_it_says_once_what_to_install(monkeypatch, tmp_path):
         monkeypatch.delitem(sys.modules, f"masksynth.bench.{module}", raising=False)
     result = masksynth("bench", "cvrp", "tsp", "--out", tmp_path / "out")
     assert (result.status, result.stderr.count("pip install 'pyvrp")) == (2, 1)
+
+
+@pytest.fixture
+def stored(tmp_path):
+    shutil.copy(SAMPLE, tmp_path / "results.jsonl")
+    return ResultsFile(tmp_path, resume=True).read()
+
+
+def test_pyvrp_gets_as_long_as_construction_and_improvement_together(tmp_path, monkeypatch):
+    pytest.importorskip("pyvrp")
+    given = []
+    monkeypatch.setattr(measure, "_pyvrp", lambda file, seconds, _: given.append(seconds) or 99.0)
+    options = ("--customers", 8, "--instances", 1, "--time-limit", 0.2, "--pyvrp", "--by-family")
+    result = masksynth("bench", "cvrp", *options, "--out", tmp_path)
+    (found,) = ResultsFile(tmp_path, resume=True).read()
+    assert given == [found.pyvrp_seconds]
+    assert found.cpu_seconds <= found.pyvrp_seconds <= found.cpu_seconds + 0.1
+    assert "Both solvers had the same CPU time" in result.stdout
+    assert "| One depot | Symmetric | 1 |" in (tmp_path / "tables.md").read_text()
+
+
+def test_wins_and_losses_are_counted_apart_for_asymmetric_problems(stored):
+    def of(asymmetric, ours, theirs, maximises=False):
+        figures = {"improved": ours, "pyvrp": theirs, "pyvrp_seconds": 5.5}
+        kind = {"asymmetric": asymmetric, "maximises": maximises}
+        return stored[0].model_copy(update=figures | kind)
+
+    symmetric = [of(False, 11, 10), of(False, 10, 10), of(False, None, 10), of(False, 8, 10, True)]
+    table = head_to_head.table([of(True, 9, 10), of(True, 9, None), *symmetric])
+    assert table.rows == [
+        ["Symmetric", "4", "0", "1", "3", "+10.00%", "+10.00%", "5.5", "5.5"],
+        ["Asymmetric", "2", "2", "0", "0", "-10.00%", "-10.00%", "5.5", "5.5"],
+    ]
+    assert "PyVRP is weak on asymmetric" in table.note
+
+
+def test_stored_results_are_summarised_and_say_that_times_differed(stored):
+    table = family_table(stored)
+    assert [row[:3] + row[-3:] for row in table.rows] == [
+        ["One depot", "Symmetric", "4", "0", "1", "3"],
+        ["One route with prizes", "Symmetric", "1", "0", "0", "1"],
+    ]
+    assert "not equal: on average we took 5.5 CPU seconds" in table.note
+
+
+def test_stored_results_are_resumed_under_their_own_reference(stored, tmp_path, monkeypatch):
+    monkeypatch.setattr(measure, "weights_digest", lambda weights: stored[0].settings.weights)
+    monkeypatch.delattr(measure, "measure")
+    result = masksynth("bench", "cvrp", "--device", "cpu", "--out", tmp_path, "--resume", "--json")
+    assert [line["improved"] for line in result.lines] == [10.2, 10.0]
+    assert (tmp_path / "results.jsonl").read_bytes() == SAMPLE.read_bytes()

@@ -1,6 +1,6 @@
 import json
 import shutil
-from itertools import permutations
+from itertools import pairwise, permutations
 from pathlib import Path
 
 import pytest
@@ -66,3 +66,16 @@ def test_a_damaged_entry_is_rebuilt(tmp_path, damage):
     entry.write_text(damage)
     assert of_square(tmp_path).objective == 4
     assert sorted(json.loads(entry.read_text())["routes"][0]) == [0, 1, 2, 3]
+
+
+@pytest.mark.parametrize("huge", [1e8, 1e15])
+@pytest.mark.parametrize("name", ["ATSP", "ACVRPTW"])
+def test_a_forbidden_arc_has_no_effect_on_the_others(name, huge):
+    problem = variant(name)
+    instance = generate(problem, 1, 7, seed=0).to_dict(0)
+    best = references.solve_with_pyvrp(problem, instance, 0.1)
+    used = {leg for route in best for leg in pairwise(route + route[:1])}
+    a, b = next(arc for arc in permutations(range(1, 7), 2) if arc not in used)
+    instance["distance_matrix"][a][b] = huge
+    routes = references.solve_with_pyvrp(problem, instance, 0.1)
+    assert objective(problem, instance, routes) == pytest.approx(objective(problem, instance, best))
