@@ -21,6 +21,6 @@ wheel: $(VENV)/.installed
 # torch goes first and alone, so that nothing else pulls in another build of it.
 $(VENV)/.installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/python -m pip install --quiet --constraint constraints.txt torch
+	sh .ci/install_torch.sh $(BIN)/python
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[dev,pyvrp,dask]"
 	touch $@
