@@ -1,0 +1,85 @@
+"""Lays out the instance's values and the module's constants as words, which no call can change."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from masksynth.solving.native import layout
+
+STORABLE = (str, list, tuple, range, set, frozenset, dict, np.ndarray)
+Words = NDArray[np.int64]
+_SMALL_TABLE = 4  # is searched without an index
+
+
+class Image:
+    """The words of `entries`, one after another at `address`. They last as long as this does."""
+
+    def __init__(self, entries: list[Any], fill_index: Callable[[int], object]) -> None:
+        self._blocks: list[Words] = []
+        self._placed: dict[int, tuple[Any, int]] = {}  # an object is kept, so that its id is too
+        self._strings: dict[str, Words] = {}
+        self._fill_index = fill_index
+        self.address = self._keep(np.array([*map(self._word, entries), 0], np.int64))
+        for rank, text in enumerate(sorted(self._strings)):
+            self._strings[text][layout.EXTRA] = rank
+        self._placed.clear()
+
+    def _keep(self, block: Words) -> int:
+        self._blocks.append(block)
+        return int(block.ctypes.data)
+
+    def _word(self, value: Any) -> int:
+        value = value.item() if isinstance(value, np.generic) else value
+        if (word := layout.scalar_word(value)) is not None:
+            return word
+        if isinstance(value, str):
+            if value not in self._strings:
+                self._strings[value] = self._header(layout.STRING, len(value), 0)
+            return int(self._strings[value].ctypes.data) + layout.OBJECT
+        if not isinstance(value, STORABLE) or isinstance(value, defaultdict):
+            return layout.OPAQUE
+        if id(value) not in self._placed:
+            self._placed[id(value)] = value, layout.OPAQUE  # in case it holds itself
+            self._placed[id(value)] = value, self._object(value)
+        return self._placed[id(value)][1]
+
+    def _header(self, kind: int, length: int, items: int) -> Words:
+        header = np.array([kind, length, items, layout.FROZEN, layout.ABSENT, 0, 0, 0], np.int64)
+        self._keep(header)
+        return header
+
+    def _object(self, value: Any) -> int:
+        if isinstance(value, np.ndarray):
+            if value.ndim == 0 or value.dtype.kind not in "bifU":
+                return layout.OPAQUE
+            kind, items = layout.ARRAY, list(value) if value.ndim > 1 else value.tolist()
+        elif isinstance(value, dict | set | frozenset):
+            kind, items = layout.DICT if isinstance(value, dict) else layout.SET, list(value)
+        else:
+            kind, items = layout.TUPLE if isinstance(value, tuple) else layout.LIST, value
+        header = self._header(kind, len(items), self._keep(self._words(items)))
+        word = int(header.ctypes.data) + layout.OBJECT
+        if kind in (layout.DICT, layout.SET):
+            values = list(value.values()) if kind == layout.DICT else [0] * len(items)
+            header[layout.VALUES] = self._keep(self._words(values))
+            header[layout.EXTRA] = layout.COUNTER if isinstance(value, Counter) else layout.ABSENT
+            if len(items) > _SMALL_TABLE:
+                buckets = 4 << len(items).bit_length()
+                header[layout.INDEX] = self._keep(np.empty(buckets, np.int64))
+                header[layout.INDEX_MASK] = buckets - 1
+                if self._fill_index(word):
+                    return layout.OPAQUE  # a key has no compiled form
+        return word
+
+    def _words(self, items: Any) -> Words:
+        types = set(map(type, items))  # a matrix has millions of numbers, so rows go at once
+        if types == {float}:
+            reals = np.array(items, np.float64)
+            reals[np.isnan(reals)] = np.nan  # one with a payload could pass for an object
+            return reals.view(np.int64) + layout.FLOAT_OFFSET
+        if types == {int} and min(items) >= -layout.INT_LIMIT and max(items) < layout.INT_LIMIT:
+            return np.array(items, np.int64)
+        return np.array([self._word(each) for each in items], np.int64)

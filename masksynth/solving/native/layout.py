@@ -1,0 +1,67 @@
+"""How compiled code holds Python's values: each is one 64-bit word.
+
+An integer is itself. A float is its bits plus FLOAT_OFFSET, which moves the unused patterns of
+NaN to either side of zero. Integers, objects and the named values below share that gap.
+"""
+
+import struct
+
+FLOAT_OFFSET = 1 << 50
+INT_LIMIT = 1 << 49  # integers lie in [-INT_LIMIT, INT_LIMIT)
+OBJECT = 1 << 49  # added to an object's address
+
+TRUE = -INT_LIMIT - 1
+FALSE = TRUE - 1
+NONE = TRUE - 2
+MESSAGE = TRUE - 3  # text that was never built, and is known not to be empty
+UNKNOWN_TEXT = TRUE - 4  # the same, but it may be empty
+ABSENT = TRUE - 5  # no value: the end of a loop, or a key that is not there
+COUNTER = TRUE - 6  # as a dict's default: missing keys read as 0 and are not added
+OPAQUE = TRUE - 7  # a value of the instance that has no compiled form
+
+# An object's fields. EXTRA is a route's vehicle, a dict's default or a string's rank in sorted
+# order. Only sets and dicts have the last three.
+KIND, LENGTH, ITEMS, CAPACITY, EXTRA, VALUES, INDEX, INDEX_MASK = range(8)
+SEQUENCE_WORDS, TABLE_WORDS = 5, 8
+SCALAR, LIST, TUPLE, ARRAY, SET, DICT, ITERATOR, STRING = range(8)
+INT, FLOAT, BOOL = range(8, 11)  # scalars, where a type is asked for
+
+# In place of a capacity.
+SHARED = 0  # a slice uses the same items, so they are copied before a change
+FROZEN = -1  # part of the instance or of a module, which all threads read
+
+# The state of one call.
+FREE, END, CHUNKS, ALLOCATED, ERROR, TURNS = range(6)
+CONTEXT_WORDS = 6
+STACK_BYTES = 1 << 15
+MAX_BYTES = 1 << 28
+MAX_TURNS = 10**8  # of `while` loops, which nothing could interrupt
+MAX_DEPTH = 32
+
+# An error's code is its position. The first stands for all that compiled code cannot follow, and
+# no `except` catches it.
+ERRORS = (
+    NotImplementedError,
+    IndexError,
+    KeyError,
+    ValueError,
+    ZeroDivisionError,
+    StopIteration,
+    AssertionError,
+)
+
+ADD, SUBTRACT, MULTIPLY, DIVIDE, FLOOR_DIVIDE, MODULO, POWER = range(7)
+AND, OR, XOR, SHIFT_LEFT, SHIFT_RIGHT, LARGER, SMALLER = range(7, 14)
+EQUAL, UNEQUAL, LESS, AT_MOST = range(14, 18)
+
+
+def scalar_word(value: object) -> int | None:
+    """The word of None, a bool or a number. Other values, and too large an integer, have none."""
+    if value is None or isinstance(value, bool):
+        return NONE if value is None else TRUE if value else FALSE
+    if isinstance(value, int):
+        return int(value) if -INT_LIMIT <= value < INT_LIMIT else None
+    if isinstance(value, float):
+        (bits,) = struct.unpack("q", struct.pack("d", value if value == value else float("nan")))
+        return int(bits) + FLOAT_OFFSET
+    return None

@@ -1,0 +1,315 @@
+"""Lists, sets, dicts and their relatives in `collections`, with their methods."""
+
+import bisect
+import collections
+import copy
+import heapq
+from typing import Any
+
+from masksynth.solving.native import layout as L
+from masksynth.solving.native.library.registry import (
+    MISSING,
+    attribute,
+    method,
+    reusable,
+    stands_for,
+)
+from masksynth.solving.native.runtime import indexing, operators, sequences, tables, words
+
+stands_for(len)(sequences.length)
+stands_for(copy.copy)(method("copy")(sequences.shallow_copy))
+method("append")(sequences.append)
+method("insert")(sequences.insert)
+method("__getitem__")(indexing.get_item)
+attribute("vehicle")(indexing.vehicle_of)
+
+
+@stands_for(list, collections.deque)
+def list_(iterable: Any = ()) -> Any:
+    result: Any = []
+    for each in iterable:
+        words.push(result, each)
+    return result
+
+
+@stands_for(tuple)
+def tuple_(iterable: Any = ()) -> Any:
+    return sequences.converted(iterable, L.TUPLE)
+
+
+@stands_for(set, frozenset)
+def set_(iterable: Any = ()) -> Any:
+    result = tables.new_set()
+    for each in iterable:
+        add(result, each)
+    return result
+
+
+@stands_for(dict, collections.OrderedDict)
+def dict_(source: Any = ()) -> Any:
+    result: Any = {}
+    for key, value in _entries(source):
+        result[key] = value
+    return result
+
+
+def _entries(source: Any) -> Any:
+    return items(source) if isinstance(source, dict) else source
+
+
+@stands_for(dict.fromkeys)
+def fromkeys(iterable: Any, value: Any = None) -> Any:
+    return dict_((key, value) for key in iterable)
+
+
+@stands_for(collections.defaultdict)
+def defaultdict(factory: Any) -> Any:
+    default = factory()  # it is copied for each new key, so it may hold no container
+    if isinstance(default, list | set | dict) and any(
+        isinstance(each, list | set | dict)
+        for each in (values(default) if isinstance(default, dict) else default)
+    ):
+        raise NotImplementedError
+    return tables.new_table(L.DICT, default)
+
+
+@stands_for(collections.Counter)
+def counter(iterable: Any = ()) -> Any:
+    result = tables.new_counter()
+    _count_into(result, iterable, 1)
+    return result
+
+
+def _count_into(counts: Any, source: Any, sign: Any) -> None:
+    if isinstance(source, dict):
+        for key, amount in items(source):
+            counts[key] += sign * amount
+    else:
+        for each in source:
+            counts[each] += sign
+
+
+@method("subtract")
+def subtract(counts: Any, source: Any) -> None:
+    _count_into(counts, source, -1)
+
+
+@method("most_common")
+def most_common(counts: Any, n: Any = None) -> Any:
+    return sorted(items(counts), key=lambda pair: pair[1], reverse=True)[:n]
+
+
+@method("total")
+def total(counts: Any) -> Any:
+    return sum(values(counts))
+
+
+@method("items")
+@reusable
+def items(table: Any) -> Any:
+    for position, key in enumerate(keys(table)):
+        yield key, tables.value_at(table, position)
+
+
+@method("values")
+@reusable
+def values(table: Any) -> Any:
+    for _, value in items(table):
+        yield value
+
+
+@method("keys")
+def keys_as_set(table: Any) -> Any:
+    return set(keys(table))
+
+
+def keys(table: Any) -> Any:
+    if not isinstance(table, dict):
+        raise NotImplementedError
+    return table
+
+
+@method("get")
+def get(table: Any, key: Any, default: Any = None) -> Any:
+    return tables.look_up(table, key, default)
+
+
+@method("setdefault")
+def setdefault(table: Any, key: Any, default: Any = None) -> Any:
+    if key not in keys(table):
+        table[key] = default
+    return table[key]
+
+
+@method("__contains__")
+def contains(container: Any, wanted: Any) -> Any:
+    return wanted in container
+
+
+@method("add")
+def add(members: Any, value: Any) -> None:
+    tables.put(members, L.SET, value, 0)
+
+
+@method("discard")
+def discard(members: Any, value: Any) -> None:
+    tables.discard(members, L.SET, value)
+
+
+@method("update")
+def update(target: Any, source: Any) -> None:
+    given: Any = sequences.stored(source)
+    if isinstance(target, set):
+        for each in given:
+            add(target, each)
+    elif tables.is_counter(target):
+        _count_into(target, given, 1)
+    else:
+        for key, value in _entries(given):
+            keys(target)[key] = value
+
+
+@method("remove")
+def remove(target: Any, value: Any) -> None:
+    if not isinstance(target, set):
+        del target[index(target, value)]
+    elif value in target:
+        discard(target, value)
+    else:
+        raise KeyError
+
+
+@method("pop")
+def pop(target: Any, key: Any = MISSING, default: Any = MISSING) -> Any:
+    if key is MISSING:
+        if not isinstance(target, set):
+            return sequences.remove_at(target, -1)
+        if len(target) != 1:  # which of several goes depends on CPython's hashing
+            raise NotImplementedError
+        member = next(iter(target))
+        discard(target, member)
+        return member
+    if default is not MISSING and key not in keys(target):
+        return default
+    return indexing.delete_item(target, key)
+
+
+@method("clear")
+def clear(target: Any) -> None:
+    empty: Any = {} if isinstance(target, dict) else set() if isinstance(target, set) else []
+    sequences.become(target, empty)
+
+
+@method("extend")
+def extend(target: Any, source: Any) -> None:
+    given = sequences.stored(source)
+    sequences.extend(tables.changeable(target, L.LIST), given)
+
+
+@method("popleft")
+def popleft(target: Any) -> Any:
+    return sequences.remove_at(target, 0)
+
+
+@method("appendleft")
+def appendleft(target: Any, value: Any) -> None:
+    sequences.insert(target, 0, value)
+
+
+@method("index")
+def index(sequence: Any, wanted: Any, start: Any = 0) -> Any:
+    first = max(start + len(sequence), 0) if start < 0 else start
+    for position, each in enumerate(sequence[first:], first):
+        if each == wanted:
+            return position
+    raise ValueError
+
+
+@method("count")
+def count(sequence: Any, wanted: Any) -> Any:
+    return sum(1 for each in sequence if each == wanted)
+
+
+@method("sort")
+def sort(target: Any, *, key: Any = None, reverse: Any = False) -> None:
+    result: Any = sorted(target, key=key, reverse=reverse)
+    sequences.become(target, result if isinstance(target, list) else operators.new_array(result))
+
+
+@method("reverse")
+def reverse_(target: Any) -> None:
+    sequences.become(target, target[::-1])
+
+
+@method("union")
+def union(members: Any, other: Any) -> Any:
+    return members | set(other)
+
+
+@method("intersection")
+def intersection(members: Any, other: Any) -> Any:
+    return members & set(other)
+
+
+@method("difference")
+def difference(members: Any, other: Any) -> Any:
+    return members - set(other)
+
+
+@method("symmetric_difference")
+def symmetric_difference(members: Any, other: Any) -> Any:
+    return members ^ set(other)
+
+
+@method("issubset")
+def issubset(members: Any, other: Any) -> Any:
+    return members <= set(other)
+
+
+@method("issuperset")
+def issuperset(members: Any, other: Any) -> Any:
+    return all(each in members for each in other)
+
+
+@method("isdisjoint")
+def isdisjoint(members: Any, other: Any) -> Any:
+    return not any(each in members for each in other)
+
+
+@stands_for(heapq.nlargest)
+def nlargest(n: Any, iterable: Any, key: Any = None) -> Any:
+    return sorted(iterable, key=key, reverse=True)[: max(n, 0)]
+
+
+@stands_for(heapq.nsmallest)
+def nsmallest(n: Any, iterable: Any, key: Any = None) -> Any:
+    return sorted(iterable, key=key)[: max(n, 0)]
+
+
+def _bisect(sequence: Any, value: Any, left: Any) -> Any:
+    low, high = 0, len(sequence)
+    while low < high:
+        middle = (low + high) // 2
+        if sequence[middle] < value if left else not value < sequence[middle]:
+            low = middle + 1
+        else:
+            high = middle
+    return low
+
+
+@stands_for(bisect.bisect_left)
+def bisect_left(sequence: Any, value: Any) -> Any:
+    return _bisect(sequence, value, True)
+
+
+@stands_for(bisect.bisect_right)
+def bisect_right(sequence: Any, value: Any) -> Any:
+    return _bisect(sequence, value, False)
+
+
+def each_row(rows: Any, pick: Any) -> Any:
+    """numpy's `matrix[:, column]`."""
+    if isinstance(rows, list | tuple):
+        raise TypeError
+    picked: Any = [pick(row) for row in rows]
+    return sequences.sliced(operators.new_array(picked), 0, len(picked))

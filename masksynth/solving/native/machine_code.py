@@ -1,0 +1,86 @@
+"""Compiles LLVM's text with llvmlite, numba's code generator, and keeps the result on disk."""
+
+import hashlib
+import logging
+import threading
+import uuid
+
+import llvmlite
+import llvmlite.binding as llvm
+
+from masksynth.masks.cache import folder
+from masksynth.solving.native import layout
+from masksynth.solving.native.assembly import RESULT
+from masksynth.solving.native.runtime_assembly import runtime_text
+
+_log = logging.getLogger(__name__)
+_LOCK = threading.Lock()
+_DIGEST_BYTES = 32
+_FILL_INDEX = f"""define i64 @fill_index(i64 %table) {{
+%stack = alloca [{layout.CONTEXT_WORDS} x i64]
+%context = ptrtoint ptr %stack to i64
+%result = call {RESULT} @masksynth.fill_index(i64 %context, i64 %table)
+%failed = extractvalue {RESULT} %result, 1
+%status = zext i1 %failed to i64
+ret i64 %status
+}}"""
+
+
+class MachineCode:
+    """A checker and the runtime in executable memory, for as long as this object lives."""
+
+    def __init__(self, checker_text: str) -> None:
+        with _LOCK:
+            self._engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), _target())
+            for text in (
+                f"{runtime_text(with_bodies=True)}\n{_FILL_INDEX}",
+                f"{runtime_text(with_bodies=False)}\n{checker_text}",
+            ):
+                self._engine.add_object_file(llvm.ObjectFileRef.from_data(_object_code(text)))
+            self._engine.finalize_object()
+
+    def address(self, name: str) -> int:
+        return int(self._engine.get_function_address(name))
+
+
+def _target() -> llvm.TargetMachine:
+    """The processor's family and no more, so that machines can share a cache."""
+    llvm.initialize_native_target()
+    llvm.initialize_native_asmprinter()
+    target = llvm.Target.from_triple(llvm.get_process_triple())
+    return target.create_target_machine(opt=2, codemodel="jitdefault", jit=True)
+
+
+def _object_code(text: str) -> bytes:
+    """The text holds all that the code depends on, and nothing of the instance's values."""
+    key = "\n".join([llvmlite.__version__, llvm.get_process_triple(), text]).encode()
+    path = folder() / "checkers" / f"{hashlib.sha256(key).hexdigest()[:32]}.v1"
+    try:
+        stored = path.read_bytes()
+    except OSError:
+        stored = b""
+    if stored[:_DIGEST_BYTES] == hashlib.sha256(key + stored[_DIGEST_BYTES:]).digest():
+        return stored[_DIGEST_BYTES:]
+    code = _compiled(text)
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        draft = path.with_name(f".{uuid.uuid4().hex}.part")
+        draft.write_bytes(hashlib.sha256(key + code).digest() + code)
+        draft.replace(path)
+    except OSError as error:
+        _log.warning(
+            "compiled code was not cached: %s; set MASKSYNTH_CACHE to a writable folder", error
+        )
+    return code
+
+
+def _compiled(text: str) -> bytes:
+    target = _target()
+    module = llvm.parse_assembly(text, llvm.create_context())
+    module.triple, module.data_layout = target.triple, str(target.target_data)
+    module.verify()
+    tuning = llvm.create_pipeline_tuning_options(speed_level=2)
+    tuning.loop_vectorization = tuning.slp_vectorization = tuning.loop_unrolling = False
+    passes = llvm.create_pass_builder(target, tuning)
+    passes.getModulePassManager().run(module, passes)
+    return bytes(target.emit_object(module))

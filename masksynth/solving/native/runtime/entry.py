@@ -1,0 +1,59 @@
+"""The start and end of one call: routes come in, a number goes out, and memory is released."""
+
+from masksynth.solving.native import layout as L
+from masksynth.solving.native.runtime import machine as m
+from masksynth.solving.native.runtime import numbers as n
+from masksynth.solving.native.runtime import words as w
+from masksynth.solving.native.runtime.machine import inline, load, store
+
+
+@inline
+def begin() -> None:
+    """The context is the head of a block of stack, whose rest serves until it is full."""
+    store(m.context(), L.FREE, m.context() + 8 * L.CONTEXT_WORDS)
+    store(m.context(), L.END, m.context() + L.STACK_BYTES)
+    store(m.context(), L.CHUNKS, 0)
+    store(m.context(), L.ALLOCATED, 0)
+    store(m.context(), L.TURNS, 0)
+
+
+@inline
+def release() -> None:
+    chunk = load(m.context(), L.CHUNKS)
+    while chunk:
+        earlier = load(chunk, 0)
+        m.free(chunk)
+        chunk = earlier
+
+
+@inline
+def read_route(nodes: int, starts: int, vehicles: int, number: int) -> int:
+    start = m.load_int32(starts, number)
+    count = m.load_int32(starts, number + 1) - start
+    route = w.new_sequence(L.LIST, count)
+    items = w.field(route, L.ITEMS)
+    for position in range(count):
+        store(items, position, m.load_int32(nodes, start + position))
+    w.set_field(route, L.LENGTH, count)
+    w.set_field(route, L.EXTRA, m.load_int32(vehicles, number) if vehicles else 0)
+    return route
+
+
+@inline
+def read_routes(nodes: int, starts: int, vehicles: int, count: int) -> int:
+    routes = w.new_sequence(L.LIST, count)
+    for number in range(count):
+        w.push(routes, read_route(nodes, starts, vehicles, number))
+    return routes
+
+
+@inline
+def count_violations(result: int) -> int:
+    if w.kind_of(result) not in (L.LIST, L.TUPLE, L.SET, L.ITERATOR):
+        raise NotImplementedError
+    return w.size(result)
+
+
+@inline
+def add_cost(total: int, cost: int) -> int:
+    return m.fadd(total, w.real(n.number(cost)))

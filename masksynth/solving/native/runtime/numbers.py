@@ -1,0 +1,142 @@
+"""Arithmetic on single numbers, with Python's rounding, signs and errors."""
+
+from masksynth.solving.native import layout as L
+from masksynth.solving.native.runtime import machine as m
+from masksynth.solving.native.runtime import words as w
+from masksynth.solving.native.runtime.machine import inline
+
+HALF, ONE, INFINITY = 0x3FE0 << 48, 0x3FF0 << 48, 0x7FF0 << 48  # as reals
+SIGN = -(1 << 63)
+SQRT, EXP, LOG, LOG2, LOG10, SIN, COS, TAN, ASIN, ACOS, ATAN, ATAN2, HYPOT = range(13)
+TOWARDS_ZERO, DOWN, UP, NEAREST = range(4)
+
+
+@inline
+def number(value: int) -> int:
+    value = w.without_bool(value)
+    if not w.is_number(value):
+        raise NotImplementedError
+    return value
+
+
+@inline
+def to_float(value: int) -> int:
+    return w.from_real(w.real(number(value)))
+
+
+@inline
+def product(left: int, right: int) -> int:
+    estimate = m.fmul(m.int_to_real(left), m.int_to_real(right))
+    if not m.flt(m.fabs(estimate), m.int_to_real(L.INT_LIMIT)):
+        raise NotImplementedError
+    return left * right
+
+
+def on_ints(operator: int, left: int, right: int) -> int:
+    if operator in (L.ADD, L.SUBTRACT):
+        return w.checked(left + right if operator == L.ADD else left - right)
+    if operator == L.MULTIPLY:
+        return product(left, right)
+    if operator in (L.FLOOR_DIVIDE, L.MODULO):
+        if right == 0:
+            raise ZeroDivisionError
+        quotient = left // right  # the machine's, which rounds towards zero
+        if quotient * right != left and (left < 0) != (right < 0):
+            quotient -= 1
+        return w.checked(quotient) if operator == L.FLOOR_DIVIDE else left - quotient * right
+    if operator == L.POWER:
+        result = 1
+        while right:
+            result, right = product(result, left) if right & 1 else result, right >> 1
+            left = product(left, left) if right else left
+        return result
+    if operator in (L.AND, L.OR):
+        return left & right if operator == L.AND else left | right
+    if operator == L.XOR:
+        return left ^ right
+    if right < 0:
+        raise ValueError
+    right = right if right < 62 else 62
+    return product(left, 1 << right) if operator == L.SHIFT_LEFT else left >> right
+
+
+def on_reals(operator: int, left: int, right: int) -> int:
+    if operator in (L.ADD, L.SUBTRACT):
+        return m.fadd(left, right) if operator == L.ADD else m.fsub(left, right)
+    if operator == L.MULTIPLY:
+        return m.fmul(left, right)
+    if operator == L.POWER:
+        if m.feq(left, 0) and m.flt(right, 0):
+            raise ZeroDivisionError
+        result = m.fpow(left, right)
+        if m.flt(m.fabs(left), INFINITY) and not m.flt(m.fabs(result), INFINITY):
+            raise NotImplementedError  # an overflow, or a complex number
+        return result
+    if operator > L.POWER:
+        raise NotImplementedError
+    if m.feq(right, 0):
+        raise ZeroDivisionError
+    if operator == L.DIVIDE:
+        return m.fdiv(left, right)
+    rest = m.fmod(left, right)
+    quotient = m.fdiv(m.fsub(left, rest), right)
+    if not m.feq(rest, 0) and m.flt(right, 0) != m.flt(rest, 0):
+        rest, quotient = m.fadd(rest, right), m.fsub(quotient, ONE)
+    return rest if operator == L.MODULO else m.rint(quotient)
+
+
+def on_numbers(operator: int, left: int, right: int) -> int:
+    if w.is_bool(left) and w.is_bool(right) and L.AND <= operator <= L.XOR:
+        return w.boolean(on_ints(operator, left - L.FALSE, right - L.FALSE))
+    left, right = number(left), number(right)
+    ints = w.is_int(left) and w.is_int(right)
+    if operator in (L.LARGER, L.SMALLER):
+        chosen = right if m.flt(w.real(left), w.real(right)) == (operator == L.LARGER) else left
+        return chosen if ints else to_float(chosen)
+    if ints and operator != L.DIVIDE and (operator != L.POWER or right >= 0):
+        return on_ints(operator, left, right)
+    return w.from_real(on_reals(operator, w.real(left), w.real(right)))
+
+
+def to_int(value: int, rounding: int) -> int:
+    value = number(value)
+    if w.is_int(value):
+        return value
+    bits = w.real(value)
+    if not m.flt(m.fabs(bits), m.int_to_real(L.INT_LIMIT - 1)):
+        raise NotImplementedError
+    if rounding in (DOWN, UP):
+        bits = m.floor(bits) if rounding == DOWN else m.ceil(bits)
+    return m.real_to_int(m.rint(bits) if rounding == NEAREST else bits)
+
+
+def rounded(value: int, digits: int) -> int:
+    value, digits = number(value), w.whole(digits)
+    if not 0 <= digits <= 14:
+        raise NotImplementedError
+    scale = m.int_to_real(on_ints(L.POWER, 10, digits))
+    scaled = m.fmul(w.real(value), scale)
+    if w.is_int(value) or not m.flt(m.fabs(scaled), m.int_to_real(1 << 52)):
+        return value
+    nearest = m.rint(scaled)
+    lost = m.fma(w.real(value), scale, scaled ^ SIGN)
+    if m.feq(m.fabs(m.fsub(scaled, nearest)), HALF) and not m.feq(lost, 0):
+        nearest = m.floor(scaled) if m.flt(lost, 0) else m.ceil(scaled)  # scaling made this tie
+    return w.from_real(m.fdiv(nearest, scale))
+
+
+def mathematical(function: int, first: int, second: int) -> int:
+    x, y = w.real(number(first)), w.real(number(second))
+    if function <= EXP:
+        result = m.sqrt(x) if function == SQRT else m.exp(x)
+    elif function <= LOG10:
+        result = m.log(x) if function == LOG else m.log2(x) if function == LOG2 else m.log10(x)
+    elif function <= TAN:
+        result = m.sin(x) if function == SIN else m.cos(x) if function == COS else m.tan(x)
+    elif function <= ATAN:
+        result = m.asin(x) if function == ASIN else m.acos(x) if function == ACOS else m.atan(x)
+    else:
+        result = m.atan2(x, y) if function == ATAN2 else m.hypot(x, y)
+    if m.flt(m.fabs(x), INFINITY) and not m.flt(m.fabs(result), INFINITY):
+        raise NotImplementedError  # math raises here, and numpy warns
+    return w.from_real(result)

@@ -1,0 +1,201 @@
+"""Python's operators on any values. The common cases are copied into the checker."""
+
+from masksynth.solving.native import layout as L
+from masksynth.solving.native.runtime import machine as m
+from masksynth.solving.native.runtime import numbers as n
+from masksynth.solving.native.runtime import sequences as s
+from masksynth.solving.native.runtime import tables as t
+from masksynth.solving.native.runtime import words as w
+from masksynth.solving.native.runtime.machine import inline
+from masksynth.solving.native.runtime.words import item, kind_of, size
+
+
+@inline
+def binary(operator: int, left: int, right: int) -> int:
+    if operator <= L.MULTIPLY and w.is_int(left) & w.is_int(right):
+        if operator == L.MULTIPLY:
+            return n.product(left, right)
+        return w.checked(left + right if operator == L.ADD else left - right)
+    if operator <= L.MULTIPLY and w.is_number(left) & w.is_number(right):
+        x, y = w.real(left), w.real(right)
+        if operator == L.MULTIPLY:
+            return w.from_real(m.fmul(x, y))
+        return w.from_real(m.fadd(x, y) if operator == L.ADD else m.fsub(x, y))
+    return operate(operator, left, right)
+
+
+@inline
+def comparison(operator: int, left: int, right: int) -> int:
+    if w.is_int(left) & w.is_int(right):
+        if operator <= L.UNEQUAL:
+            return w.boolean((left == right) == (operator == L.EQUAL))
+        return w.boolean(left < right if operator == L.LESS else left <= right)
+    if w.is_number(left) & w.is_number(right):
+        x, y = w.real(left), w.real(right)
+        if operator <= L.UNEQUAL:
+            return w.boolean(m.feq(x, y) == (operator == L.EQUAL))
+        return w.boolean(m.flt(x, y) if operator == L.LESS else m.fle(x, y))
+    return compare_others(operator, left, right)
+
+
+def compare_others(operator: int, left: int, right: int) -> int:
+    if kind_of(left) == L.ARRAY or kind_of(right) == L.ARRAY:
+        return elementwise(operator, left, right)
+    if operator <= L.UNEQUAL:
+        return w.boolean(t.equal(left, right, 0) == (operator == L.EQUAL))
+    return w.boolean(s.ordered(operator, left, right, 0))
+
+
+@inline
+def identical(left: int, right: int) -> int:
+    if left == right and w.is_unknown(left):
+        raise NotImplementedError
+    return left == right
+
+
+@inline
+def is_text(value: int) -> int:
+    return value in (L.MESSAGE, L.UNKNOWN_TEXT) or kind_of(value) == L.STRING
+
+
+def has_letters(text: int) -> int:
+    return text == L.MESSAGE or (kind_of(text) == L.STRING and size(text) > 0)
+
+
+def operate(operator: int, left: int, right: int) -> int:
+    kind, other = kind_of(left), kind_of(right)
+    if is_text(left) and operator == L.ADD and is_text(right):
+        return L.MESSAGE if has_letters(left) or has_letters(right) else L.UNKNOWN_TEXT
+    if is_text(left) and operator == L.MODULO:
+        return L.UNKNOWN_TEXT
+    if kind == L.SCALAR and other == L.SCALAR:
+        return n.on_numbers(operator, left, right)
+    if kind == L.ARRAY or other == L.ARRAY:
+        return elementwise(operator, left, right)
+    if kind == L.SET and other == L.SET:
+        return t.combine_sets(operator, left, right)
+    if operator == L.ADD and kind == other and kind <= L.TUPLE:
+        return s.extend(s.extend(w.new_sequence(kind, size(left) + size(right)), left), right)
+    if operator == L.MULTIPLY and kind == L.SCALAR:
+        return operate(operator, right, left)
+    if operator != L.MULTIPLY or kind > L.TUPLE:
+        raise NotImplementedError
+    times = w.whole(right) if size(left) and w.whole(right) > 0 else 0
+    result = w.new_sequence(kind, n.product(size(left), times))
+    for _ in range(times):
+        s.extend(result, left)
+    return result
+
+
+@inline
+def in_place(operator: int, left: int, right: int) -> int:
+    if w.is_object(left):
+        return change_object(operator, left, right)
+    return binary(operator, left, right)
+
+
+def change_object(operator: int, left: int, right: int) -> int:
+    kind = kind_of(left)
+    if kind == L.LIST and operator == L.ADD:
+        return s.extend(left, right)
+    result = operate(operator, left, right)
+    return s.become(left, result) if kind in (L.LIST, L.SET, L.ARRAY) else result
+
+
+def rank(value: int) -> int:
+    """An array's number of dimensions."""
+    if kind_of(value) != L.ARRAY:
+        return 0
+    return 1 + rank(item(value, 0)) if size(value) else 1
+
+
+def has_floats(value: int, depth: int) -> int:
+    if not w.is_sequence(value):
+        return w.is_float(value)
+    if depth > L.MAX_DEPTH:
+        raise NotImplementedError
+    position = 0
+    while position < size(value) and not has_floats(item(value, position), depth + 1):
+        position += 1
+    return position < size(value)
+
+
+def array_of(value: int, floats: int, depth: int) -> int:
+    if not w.is_sequence(value):
+        if w.is_object(value) and kind_of(value) != L.STRING:
+            raise NotImplementedError
+        return n.to_float(value) if floats else value
+    if depth > L.MAX_DEPTH:
+        raise NotImplementedError
+    result = w.new_sequence(L.ARRAY, size(value) + 1)
+    for position in range(size(value)):
+        w.push(result, array_of(item(value, position), floats, depth + 1))
+    return result
+
+
+def new_array(value: int) -> int:
+    return array_of(value, has_floats(value, 0), 0)
+
+
+@inline
+def as_array(value: int) -> int:
+    return new_array(value) if kind_of(value) in (L.LIST, L.TUPLE) else value
+
+
+def elementwise(operator: int, left: int, right: int) -> int:
+    """An operator under numpy's broadcasting."""
+    left, right = as_array(left), as_array(right)
+    left_rank, right_rank = rank(left), rank(right)
+    if left_rank == 0 and right_rank == 0:
+        if w.is_object(left) and w.is_object(right) and operator < L.EQUAL:
+            raise NotImplementedError
+        if operator >= L.EQUAL:
+            return comparison(operator, left, right)
+        if w.is_bool(left) and w.is_bool(right) and not L.AND <= operator <= L.XOR:
+            if operator not in (L.ADD, L.MULTIPLY):
+                raise NotImplementedError
+            operator = L.OR if operator == L.ADD else L.AND
+        return n.on_numbers(operator, left, right)
+    left_count = size(left) if left_rank >= right_rank else 1
+    right_count = size(right) if right_rank >= left_rank else 1
+    if left_count != right_count and left_count != 1 and right_count != 1:
+        raise ValueError
+    count = right_count if left_count == 1 else left_count
+    result = w.new_sequence(L.ARRAY, count + 1)
+    for position in range(count):
+        x = item(left, position if left_count > 1 else 0) if left_rank >= right_rank else left
+        y = item(right, position if right_count > 1 else 0) if right_rank >= left_rank else right
+        w.push(result, elementwise(operator, x, y))
+    return result
+
+
+def invert(value: int, in_array: int) -> int:
+    if kind_of(value) == L.ARRAY:
+        result = w.new_sequence(L.ARRAY, size(value) + 1)
+        for position in range(size(value)):
+            w.push(result, invert(item(value, position), 1))
+        return result
+    if in_array and w.is_bool(value):
+        return w.boolean(value == L.FALSE)
+    return -1 - w.checked(value)  # a lone bool is refused: numpy's and Python's differ
+
+
+def absolute(value: int) -> int:
+    if kind_of(value) == L.ARRAY:
+        result = w.new_sequence(L.ARRAY, size(value) + 1)
+        for position in range(size(value)):
+            w.push(result, absolute(item(value, position)))
+        return result
+    value = n.number(value)
+    if w.is_int(value):
+        return w.checked(-value) if value < 0 else value
+    return w.from_real(m.fabs(w.real(value)))
+
+
+def type_code(value: int) -> int:
+    """What `isinstance` asks about."""
+    if value == L.OPAQUE:
+        raise NotImplementedError
+    if w.is_number(value) or w.is_bool(value):
+        return L.INT if w.is_int(value) else L.FLOAT if w.is_float(value) else L.BOOL
+    return L.STRING if is_text(value) else kind_of(value)

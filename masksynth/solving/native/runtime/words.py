@@ -1,0 +1,232 @@
+"""Telling values apart, and the memory of one call, which is released as a whole at its end."""
+
+from masksynth.solving.native import layout as L
+from masksynth.solving.native.runtime import machine as m
+from masksynth.solving.native.runtime.machine import inline, load, store
+
+
+@inline
+def is_int(value: int) -> int:
+    return m.below(value + L.INT_LIMIT, 2 * L.INT_LIMIT)
+
+
+@inline
+def is_float(value: int) -> int:
+    return not m.below(value + (L.FLOAT_OFFSET - 1), 2 * L.FLOAT_OFFSET - 1)
+
+
+@inline
+def is_bool(value: int) -> int:
+    return m.below(value - L.FALSE, 2)
+
+
+@inline
+def is_number(value: int) -> int:
+    """An int or a float, but not a bool."""
+    return is_int(value) | is_float(value)
+
+
+@inline
+def is_object(value: int) -> int:
+    return m.below(value - L.OBJECT, L.OBJECT)
+
+
+@inline
+def is_unknown(value: int) -> int:
+    return value in (L.MESSAGE, L.UNKNOWN_TEXT, L.OPAQUE)
+
+
+@inline
+def boolean(flag: int) -> int:
+    return L.TRUE if flag else L.FALSE
+
+
+@inline
+def without_bool(value: int) -> int:
+    return value - L.FALSE if is_bool(value) else value
+
+
+@inline
+def checked(integer: int) -> int:
+    if not is_int(integer):
+        raise NotImplementedError
+    return integer
+
+
+@inline
+def whole(value: int) -> int:
+    """A value that is used as an index or a count."""
+    return value if is_int(value) else checked(without_bool(value))
+
+
+@inline
+def real(number: int) -> int:
+    return m.int_to_real(number) if is_int(number) else number - L.FLOAT_OFFSET
+
+
+@inline
+def from_real(bits: int) -> int:
+    return bits + L.FLOAT_OFFSET
+
+
+@inline
+def field(value: int, which: int) -> int:
+    return load(value - L.OBJECT, which)
+
+
+@inline
+def set_field(value: int, which: int, word: int) -> None:
+    store(value - L.OBJECT, which, word)
+
+
+@inline
+def kind_of(value: int) -> int:
+    return field(value, L.KIND) if is_object(value) else L.SCALAR
+
+
+@inline
+def is_sequence(value: int) -> int:
+    return L.LIST <= kind_of(value) <= L.ARRAY
+
+
+@inline
+def is_table(value: int) -> int:
+    return kind_of(value) in (L.SET, L.DICT)
+
+
+@inline
+def size(value: int) -> int:
+    return field(value, L.LENGTH)
+
+
+@inline
+def item(value: int, position: int) -> int:
+    return load(field(value, L.ITEMS), position)
+
+
+@inline
+def truth(value: int) -> int:
+    if is_bool(value):
+        return value == L.TRUE
+    if is_int(value):
+        return value != 0
+    return truth_of_other(value)
+
+
+def truth_of_other(value: int) -> int:
+    if is_float(value):
+        return not m.feq(real(value), 0)
+    if value == L.NONE:
+        return 0
+    kind = kind_of(value)
+    if value == L.MESSAGE or kind == L.ITERATOR:
+        return 1
+    if kind == L.ARRAY and size(value) == 1:
+        return truth(item(value, 0))
+    if kind in (L.SCALAR, L.ARRAY):
+        raise NotImplementedError
+    return size(value) > 0
+
+
+@inline
+def allocate(words: int) -> int:
+    address = load(m.context(), L.FREE)
+    if address + 8 * words > load(m.context(), L.END):
+        address = new_chunk(8 * words)
+    store(m.context(), L.FREE, address + 8 * words)
+    return address
+
+
+def new_chunk(needed: int) -> int:
+    allocated = load(m.context(), L.ALLOCATED)
+    length = 8 + needed + allocated // 16 * 8 + L.STACK_BYTES
+    chunk = m.malloc(length) if allocated + length <= L.MAX_BYTES else 0
+    if not chunk:
+        raise NotImplementedError
+    store(chunk, 0, load(m.context(), L.CHUNKS))
+    store(m.context(), L.CHUNKS, chunk)
+    store(m.context(), L.ALLOCATED, allocated + length)
+    store(m.context(), L.END, chunk + length)
+    return chunk + 8
+
+
+def copied(address: int, count: int, capacity: int) -> int:
+    fresh = allocate(capacity)
+    for position in range(count):
+        store(fresh, position, load(address, position))
+    return fresh
+
+
+@inline
+def new_sequence(kind: int, capacity: int) -> int:
+    address = allocate(L.SEQUENCE_WORDS + capacity)
+    store(address, L.KIND, kind)
+    store(address, L.LENGTH, 0)
+    store(address, L.ITEMS, address + 8 * L.SEQUENCE_WORDS)
+    store(address, L.CAPACITY, capacity)
+    store(address, L.EXTRA, L.ABSENT)
+    return address + L.OBJECT
+
+
+def make_room(sequence: int) -> None:
+    """Give a sequence items of its own, with space for more."""
+    if field(sequence, L.CAPACITY) == L.FROZEN:
+        raise NotImplementedError
+    capacity = 2 * size(sequence) + 8
+    set_field(sequence, L.ITEMS, copied(field(sequence, L.ITEMS), size(sequence), capacity))
+    set_field(sequence, L.CAPACITY, capacity)
+
+
+@inline
+def push(sequence: int, value: int) -> None:
+    count = size(sequence)
+    if count >= field(sequence, L.CAPACITY):
+        make_room(sequence)
+    store(field(sequence, L.ITEMS), count, value)
+    set_field(sequence, L.LENGTH, count + 1)
+
+
+@inline
+def iterable(value: int) -> int:
+    if not L.LIST <= kind_of(value) <= L.ITERATOR:
+        raise NotImplementedError
+    return value
+
+
+@inline
+def has_item(source: int, position: int) -> int:
+    """Whether a loop goes on. An iterator loses its items as they are taken."""
+    return size(source) > (0 if field(source, L.KIND) == L.ITERATOR else position)
+
+
+@inline
+def take_item(source: int, position: int) -> int:
+    if field(source, L.KIND) != L.ITERATOR:
+        return item(source, position)
+    first = item(source, 0)
+    set_field(source, L.ITEMS, field(source, L.ITEMS) + 8)
+    set_field(source, L.LENGTH, size(source) - 1)
+    return first
+
+
+@inline
+def count_turn() -> None:
+    turns = load(m.context(), L.TURNS)
+    if turns > L.MAX_TURNS:
+        raise NotImplementedError
+    store(m.context(), L.TURNS, turns + 1)
+
+
+@inline
+def fail(code: int) -> None:
+    store(m.context(), L.ERROR, code)
+
+
+@inline
+def last_error() -> int:
+    return load(m.context(), L.ERROR)
+
+
+@inline
+def table_entry(data: int, position: int) -> int:
+    return load(data, position)

@@ -1,0 +1,218 @@
+"""Calls. A Python function's body is written out at each of them."""
+
+import ast
+import logging
+import numbers
+from collections.abc import Callable, Hashable
+from functools import partial
+from types import BuiltinMethodType, MethodDescriptorType, MethodWrapperType
+from typing import Any
+
+import numpy as np
+
+from masksynth.solving.native import layout
+from masksynth.solving.native.image import STORABLE
+from masksynth.solving.native.library.registry import METHODS, STAND_INS
+from masksynth.solving.native.runtime_assembly import is_runtime_function
+from masksynth.solving.native.translation.core import MAX_UNROLLED, Core
+from masksynth.solving.native.translation.values import (
+    Closure,
+    Constant,
+    Datum,
+    Frame,
+    Method,
+    Pack,
+    Scope,
+    Stream,
+    Value,
+    WholeInstance,
+    assignments_in,
+    body_of,
+    own_nodes,
+)
+
+Keywords = dict[str, Value]
+_TYPE_CODES: dict[Any, set[int]] = {
+    int: {layout.INT, layout.BOOL},
+    float: {layout.FLOAT},
+    bool: {layout.BOOL},
+    numbers.Number: {layout.INT, layout.FLOAT, layout.BOOL},
+    str: {layout.STRING},
+    list: {layout.LIST},
+    tuple: {layout.TUPLE},
+    dict: {layout.DICT},
+    set: {layout.SET},
+    np.ndarray: {layout.ARRAY},
+}
+
+
+def only_speaks(callee: Value) -> bool:
+    """Whether a function does nothing but print or log."""
+    if not isinstance(callee, Constant):
+        return False
+    logs = isinstance(getattr(callee.content, "__self__", None), logging.Logger)
+    speakers = (print, logging.debug, logging.info, logging.warning)
+    return logs or any(callee.content is each for each in speakers)
+
+
+class Calls(Core):
+    def call(self, callee: Value, arguments: list[Value], keywords: Keywords) -> Value:
+        match callee:
+            case Closure():
+                return self._call_closure(callee, arguments, keywords)
+            case Method(owner, name):
+                return self._call_method(owner, name, arguments, keywords)
+            case Constant(function):
+                return self._call_object(function, arguments, keywords)
+        return self.refuse("it calls a function that is only chosen as it runs")
+
+    def _call_object(self, function: Any, arguments: list[Value], keywords: Keywords) -> Value:
+        if is_runtime_function(function):
+            if keywords or len(arguments) != function.__code__.co_argcount:
+                self.refuse("a call with these arguments is not supported")
+            return self.runtime(function.__name__, *arguments)
+        match arguments:
+            case [Pack(items)] if function is len:
+                return Constant(len(items))
+            case [Constant(str(text))] if function in (float, int, str) and not keywords:
+                return Constant(function(text))
+            case [value, types] if function is isinstance:
+                return self._is_instance(value, types)
+        if function is str or function is repr or function is format:
+            return str(layout.UNKNOWN_TEXT)
+        if isinstance(function, partial):
+            given: Keywords = {name: Constant(each) for name, each in function.keywords.items()}
+            arguments = [*map(Constant, function.args), *arguments]
+            return self._call_object(function.func, arguments, given | keywords)
+        if isinstance(function, Hashable) and function in STAND_INS:
+            return self._call_object(STAND_INS[function], arguments, keywords)
+        if isinstance(function, MethodDescriptorType) and arguments:
+            return self._call_method(arguments[0], function.__name__, arguments[1:], keywords)
+        if isinstance(function, BuiltinMethodType | MethodWrapperType) and isinstance(
+            function.__self__, STORABLE
+        ):
+            owner = Constant(function.__self__)
+            return self._call_method(owner, function.__name__, arguments, keywords)
+        if closure := self.sources.closure(function):
+            return self._call_closure(closure, arguments, keywords)
+        return self.refuse(
+            f"{getattr(function, '__name__', type(function).__name__)}() is not supported"
+        )
+
+    def _is_instance(self, value: Value, types: Value) -> Value:
+        codes: set[int] = set()
+        for each in self.unrolled(types) or [types]:
+            content = each.content if isinstance(each, Constant) else None
+            for option in getattr(content, "__args__", [content]):
+                codes |= _TYPE_CODES.get(option) or self.refuse("this type is not supported")
+        if isinstance(value, Stream | Pack):  # known without building it
+            kind = layout.TUPLE if isinstance(value, Pack) else layout.ITERATOR
+            return Constant(kind in codes)
+        if isinstance(value, Constant) and type(value.content) is tuple:
+            return Constant(layout.TUPLE in codes)
+        code, found = self.runtime("type_code", value), "0"
+        for wanted in sorted(codes):
+            found = self.code.value(f"or i64 {found}, {self.code.compare('eq', code, wanted)}")
+        return self.boolean(found)
+
+    def _call_method(
+        self, owner: Value, name: str, arguments: list[Value], keywords: Keywords
+    ) -> Value:
+        match owner, name, arguments:
+            case WholeInstance(), "get", [Constant(str(key)), *default]:
+                if key in self.instance:
+                    return Datum(self.instance[key])
+                return default[0] if default else Constant(None)
+            case Constant(dict(table)), "items", [] if len(table) <= MAX_UNROLLED:
+                return Pack(tuple(map(Constant, table.items())))
+            case Constant(str()), "format" | "join", _:
+                return str(layout.UNKNOWN_TEXT)
+        if name not in METHODS:
+            self.refuse(f"the method {name}() is not supported")
+        return self._call_object(METHODS[name], [owner, *arguments], keywords)
+
+    def _call_closure(self, closure: Closure, arguments: list[Value], keywords: Keywords) -> Value:
+        given = self._match(closure, arguments, keywords)
+        for name, value in given.items():
+            # The library reads a generator once. The user's code may do anything with it.
+            if isinstance(value, Stream) and closure.scope.origin.file_name and name != ".0":
+                given[name] = self.word(value)
+        callers = self.frame.callers
+        if closure.node in callers and closure.scope.origin.file_name:
+            self.refuse("a function that calls itself is not supported")
+        callers = (*callers, closure.node)
+        nodes = own_nodes(body_of(closure.node))
+        if not any(isinstance(node, ast.Yield | ast.YieldFrom) for node in nodes):
+            return self._write_body(closure, given, callers, None)
+
+        def run(consume: Callable[[Value], None]) -> None:
+            self._write_body(closure, given, callers, consume)
+
+        return Stream(run, closure.reusable)
+
+    def _match(self, closure: Closure, arguments: list[Value], keywords: Keywords) -> Keywords:
+        """Each parameter's value."""
+        spec = closure.node.args
+        positional = [each.arg for each in [*spec.posonlyargs, *spec.args]]
+        names = {*positional, *(each.arg for each in spec.kwonlyargs)}
+        given = dict(zip(positional, arguments, strict=False))
+        title = getattr(closure.node, "name", "lambda").strip("_")
+        for name in keywords:
+            if name not in names or name in given:
+                self.refuse(f"the argument {name} of {title}() is not supported")
+        given = closure.defaults | given | keywords
+        if spec.kwarg or names - set(given) or (arguments[len(positional) :] and not spec.vararg):
+            self.refuse(f"{title}() is not supported with these arguments")
+        if spec.vararg:
+            given[spec.vararg.arg] = Pack(tuple(arguments[len(positional) :]))
+        return given
+
+    def _write_body(
+        self,
+        closure: Closure,
+        given: Keywords,
+        callers: tuple[ast.AST, ...],
+        consume: Callable[[Value], None] | None,
+    ) -> Value:
+        code = self.code
+        scope = Scope(closure.scope.origin, closure.scope, closure.node)
+        scope.assignments = assignments_in(closure.node)
+        for name in scope.assignments:
+            scope.slots[name] = code.slot(), code.slot()
+            code.store(scope.slots[name][1], 0)
+        frame = Frame(scope, self.frame.place, self.frame.on_error, callers, consume)
+        with self.within(frame):
+            for name, value in given.items():
+                if name in scope.assignments:
+                    scope.assignments[name] += 1
+                    self.bind(name, value)
+                else:
+                    scope.known[name] = value
+            if not self.block(body_of(closure.node)):
+                self.leave(Constant(None))
+            if len(frame.returns) == 1:
+                label, value = frame.returns[0]
+                code.leave("unreachable", label)
+                return value
+            result, end = code.slot(), code.label()
+            for label, value in frame.returns:
+                code.leave("unreachable", label)
+                code.store(result, self.word(value))
+                code.jump(end)
+            code.leave("unreachable", end)
+            return code.load(result)
+
+    def leave(self, value: Value) -> None:
+        label = self.code.label()
+        self.frame.returns.append((label, value))
+        self.code.jump(label)
+
+    def closure(self, node: ast.FunctionDef | ast.Lambda) -> Closure:
+        spec = node.args
+        positional = [*spec.posonlyargs, *spec.args]
+        pairs = [
+            *zip(positional[::-1], spec.defaults[::-1], strict=False),
+            *zip(spec.kwonlyargs, spec.kw_defaults, strict=True),
+        ]
+        defaults = {each.arg: self.evaluate(default) for each, default in pairs if default}
+        return Closure(node, self.frame.scope, defaults)

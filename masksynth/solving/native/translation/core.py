@@ -1,0 +1,230 @@
+"""The state of a translation: variables, errors, and turning values into words."""
+
+import ast
+import builtins
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, NoReturn
+
+import numpy as np
+
+from masksynth.solving.native import layout
+from masksynth.solving.native.assembly import Assembly
+from masksynth.solving.native.image import STORABLE
+from masksynth.solving.native.refusal import NotCompilable, Place
+from masksynth.solving.native.translation.sources import Sources
+from masksynth.solving.native.translation.values import (
+    Closure,
+    Constant,
+    Datum,
+    Frame,
+    Method,
+    Origin,
+    Pack,
+    Scope,
+    Stream,
+    Value,
+    WholeInstance,
+    Word,
+)
+from masksynth.specs.user_code import UserCode
+from urs_core.instances.plain import Instance
+
+MAX_LINES = 40_000  # of LLVM's text, which bounds the time to compile
+MAX_UNROLLED = 6
+
+
+class Core(ABC):
+    def __init__(self, user_code: UserCode, instance: Instance, precompute: bool) -> None:
+        self.user_code, self.instance, self.precompute = user_code, instance, precompute
+        self.sources = Sources(user_code)
+        self.code = Assembly()
+        self.entries: list[Any] = []  # the objects that the code finds at its data address
+        self.precomputed = False
+        self.place_slot, self.failed = self.code.slot(), self.code.label()
+        self.frame = Frame(Scope(Origin({}, None)), Place(user_code.file_name, 1), self.failed)
+        self.error_paths: dict[tuple[Place, str], str] = {}
+        self._learnt: list[tuple[Scope, str]] = []
+
+    @abstractmethod
+    def evaluate(self, node: ast.expr) -> Value: ...
+
+    @abstractmethod
+    def block(self, statements: list[ast.stmt]) -> bool:
+        """Translate statements. The result says whether control never reaches their end."""
+
+    def refuse(self, reason: str) -> NoReturn:
+        raise NotCompilable(self.frame.place, reason)
+
+    def note_line(self, node: ast.expr | ast.stmt) -> None:
+        if (file_name := self.frame.scope.origin.file_name) and hasattr(node, "lineno"):
+            self.frame.place = Place(file_name, node.lineno)
+        if len(self.code) > MAX_LINES:
+            self.refuse("the checker is too long to compile")
+
+    @contextmanager
+    def within(self, frame: Frame) -> Iterator[None]:
+        outer, self.frame = self.frame, frame
+        yield
+        self.frame = outer
+
+    def error_path(self) -> str:
+        """The block that records the current line and then goes to whoever handles errors."""
+        key = self.frame.place, self.frame.on_error
+        return self.error_paths.setdefault(key, self.code.label())
+
+    def runtime(self, name: str, *arguments: Value | int) -> Word:
+        words = [each if isinstance(each, int) else self.word(each) for each in arguments]
+        return self.code.call(name, words, self.error_path())
+
+    def throw(self, error: type[BaseException]) -> None:
+        self.runtime("fail", layout.ERRORS.index(error) if error in layout.ERRORS else 0)
+        self.code.jump(self.error_path())
+
+    def word(self, value: Value) -> Word:
+        """The value as it is stored and passed at run time."""
+        match value:
+            case str():
+                return value
+            case Datum(content):
+                return self._entry(content)
+            case Constant(content):
+                return self._constant(
+                    content.item() if isinstance(content, np.generic) else content
+                )
+            case WholeInstance():  # a key that the source never names is not worth its memory
+                named = self.user_code.sources
+                return self._entry({k: v if k in named else ... for k, v in self.instance.items()})
+            case Pack(items):
+                return self.sequence(layout.TUPLE, items)
+            case Stream(reusable=reusable):
+                gathered = self.runtime("new_sequence", layout.LIST, 8)
+                self.iterate(value, lambda each: self.runtime("push", gathered, each))
+                return (
+                    gathered if reusable else self.runtime("converted", gathered, layout.ITERATOR)
+                )
+        return self.refuse("a function is used as data")
+
+    def _constant(self, content: Any) -> Word:
+        if (word := layout.scalar_word(content)) is not None:
+            return str(word)
+        if isinstance(content, int):
+            self.refuse(f"integers past 2**49 are not supported, and this is {content:.3g}")
+        if not isinstance(content, STORABLE):
+            self.refuse(f"a {type(content).__name__} is used as data")
+        return self._entry(content)
+
+    def _entry(self, content: Any) -> Word:
+        self.entries.append(content)
+        return self.runtime("table_entry", "%data", len(self.entries) - 1)
+
+    def sequence(self, kind: int, items: tuple[Value, ...]) -> Word:
+        words = [self.word(each) for each in items]
+        result = self.runtime("new_sequence", kind, len(words) or 4)
+        for word in words:
+            self.runtime("push", result, word)
+        return result
+
+    def truth(self, value: Value) -> Word | bool:
+        """A word that is 0 or 1, or the answer itself if the source settles it."""
+        match value:
+            case Constant(content) if not isinstance(content, np.ndarray):
+                return bool(content)
+            case Pack(items):
+                return bool(items)
+            case Closure() | Method() | WholeInstance():
+                return True
+        return self.runtime("truth", value)
+
+    def boolean(self, flag: Word | bool, negated: bool = False) -> Value:
+        if isinstance(flag, bool):
+            return Constant(flag != negated)
+        words = (layout.FALSE, layout.TRUE) if negated else (layout.TRUE, layout.FALSE)
+        return self.code.choose(flag, *words)
+
+    def iterate(self, source: Value, consume: Callable[[Value], object]) -> None:
+        """Write a loop that hands each item of `source` to `consume`."""
+        frame = self.frame
+
+        def resume(item: Value) -> None:
+            place = frame.place
+            with self.within(frame), self.region():
+                consume(item)
+            frame.place = place
+
+        if isinstance(source, Stream):
+            source.run(resume)
+        elif (items := self.unrolled(source)) is not None:
+            for item in items:
+                resume(item)
+        else:
+            code, container = self.code, self.runtime("iterable", source)
+            counter, head, end = code.slot(), code.label(), code.label()
+            code.store(counter, 0)
+            code.enter(head)
+            position = code.load(counter)
+            code.jump_unless(self.runtime("has_item", container, position), end)
+            code.store(counter, code.value(f"add i64 {position}, 1"))
+            resume(self.runtime("take_item", container, position))
+            code.jump(head, end)
+
+    def unrolled(self, source: Value) -> tuple[Value, ...] | None:
+        """The items of a short tuple, or of a few constants such as the keys to check."""
+        match source:
+            case Pack(items) if len(items) <= MAX_UNROLLED or not self.frame.scope.origin.file_name:
+                return items
+            case Constant(tuple() | list() | dict() as content) if len(content) <= MAX_UNROLLED:
+                return tuple(map(Constant, content))
+        return None
+
+    @contextmanager
+    def region(self) -> Iterator[None]:
+        """What a variable is known to hold is forgotten where another path joins this one."""
+        start = len(self._learnt)
+        yield
+        for scope, name in self._learnt[start:]:
+            scope.known.pop(name, None)
+        del self._learnt[start:]
+
+    def read(self, name: str) -> Value:
+        scope = self.frame.scope.owner(name)
+        if scope is None:
+            names = self.frame.scope.origin.names
+            if name not in names and not hasattr(builtins, name):
+                self.throw(NameError)
+                return str(layout.NONE)
+            return Constant(names[name] if name in names else getattr(builtins, name))
+        if name in scope.known:
+            return scope.known[name]
+        slot, is_set = scope.slots[name]
+        missing, onward = self.code.label(), self.code.label()
+        self.code.jump_unless(self.code.load(is_set), missing)
+        self.code.jump(onward, missing)
+        self.throw(UnboundLocalError)
+        self.code.enter(onward)
+        return self.code.load(slot)
+
+    def bind(self, name: str, value: Value) -> None:
+        scope = self.frame.scope.owner(name)
+        if scope is None or name not in scope.slots:
+            self.refuse(f"it changes {name}, which outlives the call")
+        once = scope.assignments[name] == 1
+        if once and isinstance(value, Constant | Datum | WholeInstance | Closure | Method):
+            scope.known[name] = value
+            if not is_data(value):
+                return
+            self._learnt.append((scope, name))
+        word = self.word(value)
+        slot, is_set = scope.slots[name]
+        self.code.store(slot, word)
+        self.code.store(is_set, 1)
+
+
+def is_data(value: Value) -> bool:
+    """Whether a value goes in a variable's slot. Functions and modules stay with the translator."""
+    if isinstance(value, Constant):
+        return value.content is None or isinstance(
+            value.content, (int, float, np.generic, *STORABLE)
+        )
+    return not isinstance(value, Closure | Method | WholeInstance)

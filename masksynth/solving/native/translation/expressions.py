@@ -1,0 +1,356 @@
+"""Expressions."""
+
+import ast
+import operator
+from collections.abc import Callable
+from types import UnionType
+from typing import Any
+
+from masksynth.solving.native import layout
+from masksynth.solving.native.image import STORABLE
+from masksynth.solving.native.library import containers, iteration
+from masksynth.solving.native.library.registry import ATTRIBUTES, METHODS
+from masksynth.solving.native.translation.calls import Calls, only_speaks
+from masksynth.solving.native.translation.core import is_data
+from masksynth.solving.native.translation.precomputing import precomputed
+from masksynth.solving.native.translation.values import (
+    COMPREHENSIONS,
+    Closure,
+    Constant,
+    Datum,
+    Method,
+    Pack,
+    Stream,
+    Value,
+    WholeInstance,
+    Word,
+)
+
+OPERATORS: dict[type, tuple[int, Callable[[Any, Any], Any]]] = {
+    ast.Add: (layout.ADD, operator.add),
+    ast.Sub: (layout.SUBTRACT, operator.sub),
+    ast.Mult: (layout.MULTIPLY, operator.mul),
+    ast.Div: (layout.DIVIDE, operator.truediv),
+    ast.FloorDiv: (layout.FLOOR_DIVIDE, operator.floordiv),
+    ast.Mod: (layout.MODULO, operator.mod),
+    ast.Pow: (layout.POWER, operator.pow),
+    ast.BitAnd: (layout.AND, operator.and_),
+    ast.BitOr: (layout.OR, operator.or_),
+    ast.BitXor: (layout.XOR, operator.xor),
+    ast.LShift: (layout.SHIFT_LEFT, operator.lshift),
+    ast.RShift: (layout.SHIFT_RIGHT, operator.rshift),
+}
+_COMPARISONS: dict[type, tuple[int, bool]] = {  # and whether the sides change places
+    ast.Eq: (layout.EQUAL, False),
+    ast.NotEq: (layout.UNEQUAL, False),
+    ast.Lt: (layout.LESS, False),
+    ast.LtE: (layout.AT_MOST, False),
+    ast.Gt: (layout.LESS, True),
+    ast.GtE: (layout.AT_MOST, True),
+}
+_BUILDERS: dict[type, type] = {ast.ListComp: list, ast.SetComp: set, ast.DictComp: dict}
+_CHANGERS = {"pop", "popleft", "popitem", "setdefault", "next", "heappop"}
+
+
+class Expressions(Calls):
+    def evaluate(self, node: ast.expr) -> Value:
+        self.note_line(node)
+        if isinstance(node, ast.Call) and (datum := self.worked_out(node)):
+            return datum
+        match node:
+            case ast.Constant(content):
+                return Constant(content)
+            case ast.Name(name):
+                return self.read(name)
+            case ast.Attribute(owner, name):
+                return self._attribute(self.evaluate(owner), name)
+            case ast.Subscript(container, key):
+                return self.subscript(self.evaluate(container), key)
+            case ast.BinOp(left, op, right):
+                return self._binary(op, self.evaluate(left), self.evaluate(right))
+            case ast.UnaryOp(op, operand):
+                return self._unary(op, self.evaluate(operand))
+            case ast.BoolOp(op, operands):
+                return self._short_circuit(isinstance(op, ast.And), operands)
+            case ast.Compare(left, tests, others):
+                return self._chain(self.evaluate(left), tests, others)
+            case ast.IfExp(test, chosen, other):
+                flag = self.truth(self.evaluate(test))
+                return self.either(
+                    flag, lambda: self.evaluate(chosen), lambda: self.evaluate(other)
+                )
+            case ast.NamedExpr(ast.Name(name), source):
+                word = self.word(self.evaluate(source))
+                self.bind(name, word)
+                return word
+            case ast.Lambda():
+                return self.closure(node)
+            case ast.Call():
+                return self._call(node)
+            case ast.Tuple(items) | ast.List(items) | ast.Set(items):
+                return self._display(node, items)
+            case ast.Dict(keys, values):
+                return self._dictionary(keys, values)
+            case ast.JoinedStr(parts):
+                return self._formatted(parts)
+            case ast.Yield(source) if self.frame.consume:
+                self.frame.consume(self.evaluate(source) if source else Constant(None))
+                return Constant(None)
+            case ast.YieldFrom(source) if self.frame.consume:
+                self.iterate(self.evaluate(source), self.frame.consume)
+                return Constant(None)
+        if isinstance(node, COMPREHENSIONS):
+            return self._comprehension(node)
+        return self.refuse(f"`{ast.unparse(node)}` is not supported")
+
+    def worked_out(self, node: ast.expr, kept_in: str | None = None) -> Datum | None:
+        if not (self.precompute and self.frame.scope.origin.file_name):
+            return None
+        datum = precomputed(node, self.frame.scope, self.instance, kept_in)
+        self.precomputed |= datum is not None and not isinstance(node, ast.Subscript)
+        return datum
+
+    def either(
+        self, flag: Word | bool, chosen: Callable[[], Value], other: Callable[[], Value]
+    ) -> Value:
+        if isinstance(flag, bool):
+            return chosen() if flag else other()
+        code = self.code
+        result, otherwise, end = code.slot(), code.label(), code.label()
+        code.jump_unless(flag, otherwise)
+        code.store(result, self.word(chosen()))
+        code.jump(end, otherwise)
+        code.store(result, self.word(other()))
+        code.enter(end)
+        return code.load(result)
+
+    def settled(self, value: Value) -> Value:
+        """The value in a form that may be used twice."""
+        return self.word(value) if isinstance(value, Stream) else value
+
+    def _attribute(self, owner: Value, name: str) -> Value:
+        if isinstance(owner, Constant) and not (
+            name in METHODS and type(owner.content) in STORABLE
+        ):
+            if not hasattr(owner.content, name):
+                self.throw(AttributeError)
+            return Constant(getattr(owner.content, name, None))
+        if name == "vehicle" and not self.instance.get("vehicles"):
+            return Constant(None)
+        if name in ATTRIBUTES:
+            return self.call(Constant(ATTRIBUTES[name]), [owner], {})
+        if name not in METHODS:
+            self.refuse(f"`.{name}` is not supported")
+        return Method(self.settled(owner), name)
+
+    def subscript(self, container: Value, key: ast.expr) -> Value:
+        match key:
+            case ast.Slice(start, stop, step):
+                word = self.word(container)
+                bounds = [self.evaluate(each) if each else layout.NONE for each in (start, stop)]
+                if step:
+                    return self.runtime("strided", word, *bounds, self.evaluate(step))
+                return self.runtime("sliced", word, *bounds)
+            case ast.Tuple([ast.Slice() as rows, column]):
+                part = self.subscript(container, rows)
+                pick = ast.Lambda(_parameters(".row"), ast.Subscript(ast.Name(".row"), column))
+                return self.call(Constant(containers.each_row), [part, self.closure(pick)], {})
+            case ast.Tuple([row, ast.Slice(None, None, None)]):
+                return self.subscript(container, row)
+        return self.item(container, self.evaluate(key))
+
+    def item(self, container: Value, key: Value) -> Value:
+        match container, key:
+            case WholeInstance(), Constant(str(name)):
+                if name in self.instance:
+                    return Datum(self.instance[name])
+                self.throw(KeyError)
+                return str(layout.NONE)
+            case Pack(items), Constant(int(index)) if -len(items) <= index < len(items):
+                return items[index]
+            case Constant(tuple(items)), Constant(int(index)) if -len(items) <= index < len(items):
+                return Constant(items[index])
+            case Constant(dict(table)), Constant(str(name)) if name in table:
+                return Constant(table[name])
+        return self.runtime("get_item", container, key)
+
+    def _binary(self, op: ast.operator, left: Value, right: Value) -> Value:
+        if type(op) not in OPERATORS:
+            self.refuse("`@` is not supported")
+        code, apply = OPERATORS[type(op)]
+        match left, right:
+            case Constant(str(first)), Constant(str(second)) if code == layout.ADD:
+                return Constant(first + second)
+            case Constant(type() | UnionType() as first), Constant(second):  # `int | float`
+                return Constant(apply(first, second))
+        return self.runtime("binary", code, left, right)
+
+    def _unary(self, op: ast.unaryop, operand: Value) -> Value:
+        match op, operand:
+            case ast.Not(), _:
+                return self.boolean(self.truth(operand), negated=True)
+            case ast.USub(), Constant(int(number) | float(number)):
+                return Constant(-number)
+            case ast.Invert(), _:
+                return self.runtime("invert", operand, 0)
+        return self.runtime(
+            "binary", layout.MULTIPLY, -1 if isinstance(op, ast.USub) else 1, operand
+        )
+
+    def _short_circuit(self, is_and: bool, operands: list[ast.expr]) -> Value:
+        first = self.evaluate(operands[0])
+        if len(operands) == 1:
+            return first
+        first = self.settled(first)
+        ways = (lambda: self._short_circuit(is_and, operands[1:]), lambda: first)
+        return self.either(self.truth(first), *(ways if is_and else ways[::-1]))
+
+    def _chain(self, left: Value, tests: list[ast.cmpop], others: list[ast.expr]) -> Value:
+        if isinstance(tests[0], ast.In | ast.NotIn) and isinstance(others[0], ast.List):
+            others = [ast.Tuple(others[0].elts), *others[1:]]  # which need not be built
+        right = self.evaluate(others[0])
+        if len(tests) == 1:
+            return self.compare(tests[0], left, right)
+        right = self.settled(right)
+        first = self.compare(tests[0], left, right)
+        return self.either(
+            self.truth(first), lambda: self._chain(right, tests[1:], others[1:]), lambda: first
+        )
+
+    def compare(self, test: ast.cmpop, left: Value, right: Value) -> Value:
+        if isinstance(test, ast.Is | ast.IsNot):
+            return self.boolean(self._identical(left, right), isinstance(test, ast.IsNot))
+        if isinstance(test, ast.In | ast.NotIn):
+            return self.boolean(self._contains(right, left), isinstance(test, ast.NotIn))
+        match left, right:
+            case Constant(int(a) | str(a)), Constant(int(b) | str(b)) if isinstance(test, ast.Eq):
+                return Constant(a == b)
+        code, swapped = _COMPARISONS[type(test)]
+        words = [self.word(left), self.word(right)]
+        return self.runtime("comparison", code, *(words[::-1] if swapped else words))
+
+    def _identical(self, left: Value, right: Value) -> Word | bool:
+        if isinstance(left, Constant) and isinstance(right, Constant):
+            return left.content is right.content
+        if not (is_data(left) and is_data(right)) or isinstance(left, Pack | Stream):
+            return left is right
+        return self.runtime("identical", left, right)
+
+    def _contains(self, container: Value, wanted: Value) -> Word | bool:
+        match container, wanted:
+            case WholeInstance(), Constant(str(name)):
+                return name in self.instance
+            case Stream() | Pack(), _:
+                arguments = [container, self.settled(wanted)]
+                return self.truth(self.call(Constant(iteration.is_among), arguments, {}))
+        return self.runtime("contains", container, wanted)
+
+    def _call(self, node: ast.Call) -> Value:
+        callee = self.evaluate(node.func)
+        if only_speaks(callee):
+            self.only_effects(node.args)
+            return Constant(None)
+        if _makes_text(callee) and not all(isinstance(each, ast.Constant) for each in node.args):
+            self.only_effects([*node.args, *(each.value for each in node.keywords)])
+            return str(layout.UNKNOWN_TEXT)
+        arguments: list[Value] = []
+        for each in node.args:
+            if not isinstance(each, ast.Starred):
+                arguments.append(self.evaluate(each))
+            elif (items := self.unrolled(self.evaluate(each.value))) is not None:
+                arguments += items
+            else:
+                self.refuse(f"`{ast.unparse(each)}` passes an unknown number of arguments")
+        keywords = {
+            each.arg or self.refuse("`**` in a call is not supported"): self.evaluate(each.value)
+            for each in node.keywords
+        }
+        self.note_line(node)
+        return self.call(callee, arguments, keywords)
+
+    def only_effects(self, nodes: list[ast.expr]) -> None:
+        """Pass over the parts of a message, unless they change something."""
+        for node in nodes:
+            for each in ast.walk(node):
+                name = getattr(each, "attr", None) or getattr(each, "id", None)
+                if isinstance(each, ast.NamedExpr) or name in _CHANGERS:
+                    self.settled(self.evaluate(node))
+                    break
+
+    def _formatted(self, parts: list[ast.expr]) -> Value:
+        texts = [self._known_text(part) for part in parts]
+        if None not in texts:  # such as a key, f"max_{name}"
+            return Constant("".join(map(str, texts)))
+        self.only_effects([part.value for part in parts if isinstance(part, ast.FormattedValue)])
+        return str(layout.MESSAGE if any(texts) else layout.UNKNOWN_TEXT)
+
+    def _known_text(self, part: ast.expr) -> str | None:
+        match part:
+            case ast.Constant(str(text)):
+                return text
+            case ast.FormattedValue(ast.Name(name), -1, None):
+                value = self.read(name)
+                if isinstance(value, Constant) and isinstance(value.content, str | int):
+                    return str(value.content)
+        return None
+
+    def _display(self, node: ast.expr, items: list[ast.expr]) -> Value:
+        if any(isinstance(each, ast.Starred) for each in items):
+            result = self.sequence(layout.LIST, ())
+            for each in items:
+                if isinstance(each, ast.Starred):
+                    self.runtime("extend", result, self.evaluate(each.value))
+                else:
+                    self.runtime("push", result, self.evaluate(each))
+            builder = {ast.Tuple: tuple, ast.Set: set}.get(type(node))
+            return self.call(Constant(builder), [result], {}) if builder else result
+        values = tuple(self.settled(self.evaluate(each)) for each in items)
+        if isinstance(node, ast.List):
+            return self.sequence(layout.LIST, values)
+        if isinstance(node, ast.Set):
+            return self.call(Constant(set), [Pack(values)], {})
+        if all(isinstance(each, Constant) for each in values):
+            return Constant(tuple(each.content for each in values if isinstance(each, Constant)))
+        return Pack(values)
+
+    def _dictionary(self, keys: list[ast.expr | None], values: list[ast.expr]) -> Word:
+        result = self.runtime("new_table", layout.DICT, layout.ABSENT)
+        for key, value in zip(keys, values, strict=True):
+            if key is None:
+                self._call_method(result, "update", [self.evaluate(value)], {})
+            else:
+                self.runtime("set_item", result, self.evaluate(key), self.evaluate(value))
+        return result
+
+    def _comprehension(
+        self, node: ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
+    ) -> Value:
+        """It is a generator function, called at once with its first iterable."""
+        item = ast.Tuple([node.key, node.value]) if isinstance(node, ast.DictComp) else node.elt
+        body: list[ast.stmt] = [ast.Expr(ast.Yield(item))]
+        for clause in reversed(node.generators):
+            for test in reversed(clause.ifs):
+                body = [ast.If(test, body, [])]
+            source = ast.Name(".0") if clause is node.generators[0] else clause.iter
+            body = [ast.For(clause.target, source, body, [])]
+        shared = [each.target.id for each in ast.walk(node) if isinstance(each, ast.NamedExpr)]
+        function = ast.FunctionDef(
+            "comprehension", _parameters(".0"), [ast.Nonlocal(shared), *body], []
+        )
+        first = self.evaluate(node.generators[0].iter)
+        stream = self.call(Closure(function, self.frame.scope, {}), [first], {})
+        builder = _BUILDERS.get(type(node))
+        return self.call(Constant(builder), [stream], {}) if builder else stream
+
+
+def _parameters(name: str) -> ast.arguments:
+    return ast.arguments([], [ast.arg(name)], None, [], [], None, [])
+
+
+def _makes_text(callee: Value) -> bool:
+    if not isinstance(callee, Constant):
+        return False
+    function = callee.content
+    if isinstance(getattr(function, "__self__", None), str):
+        return function.__name__ in ("format", "join")
+    return function is str or function is repr or function is format

@@ -1,0 +1,12 @@
+import subprocess
+import sys
+from pathlib import Path
+
+SCRIPT = Path(__file__).parents[2] / "benchmarks" / "compiled_checkers.py"
+
+
+def test_it_runs_at_a_tiny_size():
+    arguments = ["--customers=12", "--only=max_stops_constant"]
+    printed = subprocess.check_output([sys.executable, SCRIPT, *arguments], text=True)
+    assert "everyday: 1 of 1 compile" in printed
+    assert "wrong answers: 0" in printed

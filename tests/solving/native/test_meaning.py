@@ -1,0 +1,132 @@
+"""Compiled code gives Python's values, types and errors."""
+
+import itertools
+import math
+import textwrap
+
+import pytest
+
+from masksynth.solving.native import NativeChecker
+from masksynth.solving.native.translation.program import translate
+from masksynth.specs.user_code import UserCode
+
+PRELUDE = """
+import math
+from collections import Counter, defaultdict
+from itertools import accumulate, combinations, groupby, islice
+import numpy as np
+"""
+# Route [case, i, j] asks whether that case gives the expected value on the operands i and j.
+CHECK = """
+def check(instance, routes):
+    case, i, j = routes[0]
+    found = evaluate(case, instance["operands"][i], instance["operands"][j])
+    wanted = instance["expected"][case][i][j]
+    same_type = all(isinstance(found, t) == isinstance(wanted, t) for t in (bool, float, tuple))
+    return [] if found == wanted and same_type else ["differs"]
+"""
+RAISES = "raises"
+
+
+def differences(expressions, operands, helpers=""):
+    cases = "".join(f"    if case == {n}: return {text}\n" for n, text in enumerate(expressions))
+    source = f"{PRELUDE}{textwrap.dedent(helpers)}\ndef evaluate(case, a, b):\n{cases}{CHECK}"
+    code = UserCode("cases.py", source, "check")
+
+    def outcome(case, a, b):
+        try:
+            return code.function.__globals__["evaluate"](case, a, b)
+        except Exception:
+            return RAISES
+
+    expected = [
+        [[outcome(case, a, b) for b in operands] for a in operands]
+        for case in range(len(expressions))
+    ]
+    native = NativeChecker(translate(code, {"operands": operands, "expected": expected}, False))
+    places = range(len(operands))
+    return [
+        (expressions[case], operands[i], operands[j])
+        for case, i, j in itertools.product(range(len(expressions)), places, places)
+        if native.count([[case, i, j]]) != (-1 if expected[case][i][j] is RAISES else 0)
+    ]
+
+
+def test_numbers_none_and_booleans():
+    binary = ["+", "-", "*", "/", "//", "%", "&", "|", "^", "<", ">=", "==", "!=", "and", "or"]
+    expressions = [
+        *(f"a {operator} b" for operator in binary),
+        *("abs(a) ** b", "a << b", "a >> b", "-a", "not a", "a is None", "0 <= a < b"),
+        *("round(a)", "round(a, 2)", "int(a)", "math.floor(a)", "max(a, b)", "{a: 1}.get(b)"),
+    ]
+    operands = [0, 1, -7, 3, 1.0, -2.5, 2.675, 0.1, True, False, None]
+    assert differences(expressions, operands) == []
+
+
+def test_indexes_and_slices():
+    expressions = ["R[a]", "R[a:b]", "R[a::b]", "R[a:b:-1]", "popped(a)", "inserted(a)", "alias(a)"]
+    helpers = """
+        R = [10, 11, 12, 13]
+        def popped(index):
+            copy = R[:]
+            return copy.pop(index), copy
+        def inserted(index):
+            copy = R[1:]
+            copy.insert(index, 0)
+            return copy
+        def alias(index):
+            whole = list(R)
+            part, same = whole[1:], whole
+            same[index] = 0
+            part += [1]
+            return whole, part
+    """
+    assert differences(expressions, [0, 2, -1, -4, -5, 4, 9, None, 1.0], helpers) == []
+
+
+def test_containers_and_generators():
+    expressions = [
+        "(a < b, a == b, a + b)",
+        "(set(a) ^ set(b), set(a) <= set(b))",
+        "sorted(a + b, key=lambda x: x % 3, reverse=True)",
+        "Counter(a + b).most_common(3)",
+        "[(k, len(list(g))) for k, g in groupby(a)]",
+        "list(zip(a, b, strict=True))",
+        "list(combinations(a[:5], 3))",
+        "(min(a), sum(a), list(accumulate(b)))",
+        "read_twice(a)",
+        "without(a, b)",
+    ]
+    helpers = """
+        def read_twice(values):
+            lazy = (2 * x for x in values)
+            return next(lazy, None), list(lazy), list(lazy)
+        def without(a, b):
+            table = defaultdict(list)
+            for place, x in enumerate(a):
+                table[x].append(place)
+            for x in b:
+                try:
+                    del table[x]
+                except KeyError:
+                    continue
+            return list(table.items())
+    """
+    operands = [[], [1], [1.0, 2], [3, 3, 1, 2.5, 3], list(range(40, 0, -1)), list(range(0, 90, 7))]
+    assert differences(expressions, operands, helpers) == []
+
+
+def test_arrays():
+    expressions = [
+        "(np.array(a) * np.array(b)).tolist()",
+        "float(np.sum(a))",
+        "np.array(a)[np.array(b) > 1].tolist()",
+        "np.array([a, a])[:, -1].tolist()",
+    ]
+    operands = [[2], [1, 2, 3], [0.5, 2, -1], [math.sqrt(n) / 7 for n in range(21)]]
+    assert differences(expressions, operands) == []
+
+
+@pytest.mark.parametrize("number", [math.inf, -math.inf, 5e-324, -1.7e308, 2**49 - 1, -(2**49)])
+def test_extreme_numbers_stay_what_they_are(number):
+    assert differences(["a", "a < b", "[a] == [b]"], [number, 0]) == []
