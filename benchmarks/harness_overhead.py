@@ -54,6 +54,8 @@ def main() -> None:
     parser.add_argument("--queries", type=int, default=1000)
     parser.add_argument("--repair", action="store_true")
     options = parser.parse_args()
+    if options.queries < 2:
+        parser.error("--queries: the time between two is measured, so give at least 2")
     step = max(1, options.queries // 10)
     samples = []
 
@@ -66,8 +68,10 @@ def main() -> None:
     threading.Thread(target=server.serve_forever, daemon=True).start()
     llm = f"openai:instant@http://127.0.0.1:{server.server_port}/v1"
     with tempfile.TemporaryDirectory() as folder:
-        settings = {"max_queries": options.queries, "repair": options.repair}
-        run("cvrp", llm=llm, out=folder, on_event=sample, **settings)
+        queries, repair = options.queries, options.repair
+        run("cvrp", llm=llm, out=folder, on_event=sample, max_queries=queries, repair=repair)
+    server.shutdown()
+    server.server_close()
     clock, cpu, memory = (last - first for first, last in zip(samples[0], samples[-1], strict=True))
     queries = step * (len(samples) - 1)
     print(f"after the first {step} queries: {clock / queries:.3f} s a query, ", end="")

@@ -1,18 +1,17 @@
 """Output folders: never overwritten, and written by one process at a time."""
 
 import itertools
-import os
 import re
-import sys
 import uuid
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
 
 from masksynth.errors import InputError
 
 RUNS = Path("runs")
+_LOCK_FILE = ".masksynth.lock"
 
 
 def slug(name: str) -> str:
@@ -37,7 +36,9 @@ def claim(out: str | Path | None, name: str, resume: bool, marker: str) -> Itera
     if folder.is_file():
         raise InputError(f"{folder}: is a file; give --out a folder")
     folder.mkdir(parents=True, exist_ok=True)
-    with _locked(folder):
+    with ExitStack() as stack:
+        stack.callback(_remove_if_empty, folder)  # as bad input leaves it
+        stack.enter_context(_locked(folder))
         if (folder / marker).exists():
             if not resume:
                 raise InputError(
@@ -46,19 +47,20 @@ def claim(out: str | Path | None, name: str, resume: bool, marker: str) -> Itera
                 )
         elif any(not entry.name.startswith(".") for entry in folder.iterdir()):
             raise InputError(f"{folder}: is not empty and holds no {marker}; choose another --out")
-        try:
-            yield folder
-        finally:
-            with suppress(OSError):
-                folder.rmdir()  # succeeds only if bad input left it empty
+        yield folder
 
 
 def write_file(path: Path, text: str) -> None:
-    """A kill, or another writer, leaves one whole version of the file, never a mixture."""
+    """Write a file atomically: a kill or another writer leaves one whole version of it."""
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.{uuid.uuid4().hex}.part")
     draft.write_text(text, encoding="utf-8", newline="")
     draft.replace(path)
+
+
+def _remove_if_empty(folder: Path) -> None:
+    with suppress(OSError):
+        folder.rmdir()
 
 
 def _fresh(name: str) -> Path:
@@ -86,20 +88,17 @@ def _latest(name: str, marker: str) -> Path:
 
 @contextmanager
 def _locked(folder: Path) -> Iterator[None]:
-    """Two processes resuming one run would both pay. The lock ends with its process."""
-    if sys.platform == "win32":
-        yield
-        return
-    import fcntl
+    """Keep other processes out of `folder`: two that resumed one run would both pay."""
+    import filelock  # slow to import, and `--help` loads this module
 
-    descriptor = os.open(folder, os.O_RDONLY)
+    lock = filelock.FileLock(folder / _LOCK_FILE)
     try:
-        try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise InputError(f"{folder}: another masksynth is working here; let it end") from None
-        except OSError:
-            pass  # some network file systems have no locks
+        lock.acquire(blocking=False)
+    except filelock.Timeout:
+        raise InputError(f"{folder}: another masksynth is working here; let it end") from None
+    try:
         yield
     finally:
-        os.close(descriptor)
+        with suppress(OSError):
+            (folder / _LOCK_FILE).unlink()
+        lock.release()

@@ -11,6 +11,8 @@ NO_FIGURE = "-"
 
 @dataclass(frozen=True)
 class Table:
+    """A titled table whose cells are already text."""
+
     title: str
     header: Sequence[str]
     rows: Sequence[Sequence[str]]

@@ -15,8 +15,8 @@ from masksynth.cli.run_options import OutOption, ResumeOption, with_settings
 from masksynth.errors import ProviderError
 
 if TYPE_CHECKING:
-    from masksynth.experiments.plan import Plan
-    from masksynth.experiments.results import Comparison
+    from masksynth.experiments.plan import ComparisonPlan
+    from masksynth.experiments.results import ComparisonResult
     from masksynth.synthesis.records.summary import Summary
 
 
@@ -69,19 +69,19 @@ def command(
         "max_total_tokens": max_total_tokens,
         "max_total_queries": max_total_queries,
     }
-    asked: dict[str, Any] = {
-        name: value for name, value in given.items() if value is not None
-    } | settings
-    asked |= {"llms": llm or (), "specs": spec or (), "experiment": experiment}
+    settings |= {name: value for name, value in given.items() if value is not None}
     if dry_run:
-        _show_worst_case(plan_comparison(**asked, resumed=out if resume else None), as_json)
+        plan = plan_comparison(llm or (), spec or (), experiment, settings, out if resume else None)
+        _show_worst_case(plan, as_json)
         return
     logging.getLogger("distributed.client").disabled = True  # it logs tracebacks for a lost link
     with output.progress("Preparing") as update:
-        progress = _Progress(update, as_json)
+        progress = _Progress(update, as_json, judges_here=not scheduler)
         try:
             comparison = compare_models(
-                **asked,
+                llm or (),
+                spec or (),
+                experiment=experiment,
                 out=out,
                 resume=resume,
                 jobs=jobs,
@@ -89,6 +89,7 @@ def command(
                 device=device,
                 on_plan=progress.begin,
                 on_run=progress.add,
+                **settings,
             )
         except KeyboardInterrupt:
             if progress.folder:
@@ -100,43 +101,50 @@ def command(
 
 
 class _Progress:
-    def __init__(self, update: Callable[[str], None], as_json: bool) -> None:
+    """Says on stderr how far the comparison has come."""
+
+    def __init__(self, update: Callable[[str], None], as_json: bool, judges_here: bool) -> None:
+        self._judges_here = judges_here  # a cluster's workers warn of their own sandboxes
+        self._names: dict[str, str] = {}
         self.folder: Path | None = None
         self._update = update
         self._as_json = as_json
         self._planned = self._done = 0
 
-    def begin(self, plan: "Plan", folder: Path) -> None:
+    def begin(self, plan: "ComparisonPlan", folder: Path) -> None:
         self.folder, self._planned = folder, len(list(plan.slots()))
+        self._names = plan.names
+        if self._judges_here and any(each.settings.llm != "search" for each in plan.contenders):
+            output.note_missing_protections()
         sizes = [(len(plan.contenders), "model"), (len(plan.specs), "spec"), (plan.seeds, "seed")]
         output.note(f"{' × '.join(counted(*size) for size in sizes)}, in {folder}")
         self._update(f"0 of {self._planned} runs")
 
     def add(self, run: "Summary") -> None:
-        from masksynth.synthesis.records.summary import spend_in_words
+        from masksynth.synthesis.report.phrases import spend_in_words
 
         self._done += 1
         self._update(f"{self._done} of {self._planned} runs")
         ending = f"accepted, by {run.found_by}" if run.accepted else run.stop
         output.note(
-            f"[{self._done}/{self._planned}] {run.llm}, {run.spec}, seed {run.seed}: "
+            f"[{self._done}/{self._planned}] {self._names[run.llm]}, {run.spec}, seed {run.seed}: "
             f"{ending}; {spend_in_words(run)}"
         )
         if self._as_json:
             output.json_line(run.model_dump())
 
 
-def _show_tables(comparison: "Comparison") -> None:
+def _show_tables(comparison: "ComparisonResult") -> None:
     from masksynth.experiments.tables import overview_tables, tables_by_spec
 
     by_spec = tables_by_spec(comparison) if len(comparison.plan.specs) > 1 else []
     for table in by_spec + overview_tables(comparison):
         output.titled(table)
-    output.say(f"\nreport.html, runs.csv, totals.csv and tables.tex are in {comparison.folder}")
+    output.say(f"\nreport.html, tables.tex and the CSV files are in {comparison.folder}")
 
 
-def _conclude(comparison: "Comparison") -> None:
-    """Models that find no mask are a result. Only a comparison that was cut short is not."""
+def _conclude(comparison: "ComparisonResult") -> None:
+    """End with a failing status if the comparison was cut short. Finding no mask is a result."""
     go_on = f"To go on, add: --resume --out {comparison.folder}"
     errors = {run.llm: run.error for run in comparison.runs if run.stop == "provider_failed"}
     if errors:
@@ -149,7 +157,7 @@ def _conclude(comparison: "Comparison") -> None:
         raise typer.Exit(Status.NEGATIVE)
 
 
-def _show_worst_case(plan: "Plan", as_json: bool) -> None:
+def _show_worst_case(plan: "ComparisonPlan", as_json: bool) -> None:
     from masksynth.experiments.worst_case import worst_cases
     from masksynth.llm.prices import dollars
 
@@ -159,8 +167,15 @@ def _show_worst_case(plan: "Plan", as_json: bool) -> None:
             output.json_line({"llm": label, **vars(case)})
         return
     output.say("The worst case: every run uses its whole budget. Nothing was sent.")
+    names = plan.names
     rows = [
-        [label or "all", c.runs, f"{c.queries:,}", f"{c.tokens:,}", dollars(c.cost_usd)]
+        [
+            names[label] if label else "all",
+            c.runs,
+            f"{c.queries:,}",
+            f"{c.tokens:,}",
+            dollars(c.cost_usd),
+        ]
         for label, c in cases
     ]
     output.table(["model", "runs", "queries", "tokens", "dollars"], rows)

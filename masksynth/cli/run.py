@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from masksynth._util.text import percent
 from masksynth.cli import output
 from masksynth.cli.options import Device, DeviceOption, JsonOption, SpecArgument, TimeLimitOption
 from masksynth.cli.output import Status
@@ -13,7 +12,6 @@ from masksynth.cli.run_options import OutOption, ResumeOption, with_settings
 from masksynth.errors import InputError
 
 if TYPE_CHECKING:
-    from masksynth.judge import Verdict
     from masksynth.synthesis.records.events import Event, Start
     from masksynth.synthesis.runs import RunResult
 
@@ -93,6 +91,7 @@ def command(
 def _reporter(update: Callable[[str], None]) -> Callable[["Event"], None]:
     def report(event: "Event") -> None:
         from masksynth.llm.prices import dollars
+        from masksynth.synthesis.report.phrases import scores_in_words
 
         if event.event == "start":
             if event.label != "search":
@@ -110,7 +109,9 @@ def _reporter(update: Callable[[str], None]) -> Callable[["Event"], None]:
         elif event.event == "remark":
             output.note(f"  {event.outcome}: {event.detail}".removesuffix(": "), style="dim")
         elif event.event == "candidate":
-            line = f"  candidate {event.number}, by {event.found_by}: {_scores(event.verdict)}"
+            line = (
+                f"  candidate {event.number}, by {event.found_by}: {scores_in_words(event.verdict)}"
+            )
             output.note(line, style="green" if event.verdict.accepted else None)
         elif event.event == "end" and event.stop == "interrupted":
             output.note("Stopped. Every reply is recorded; add --resume to go on.")
@@ -126,18 +127,14 @@ def _plan_in_words(start: "Start") -> str:
     )
 
 
-def _scores(verdict: "Verdict") -> str:
-    rates = {"validity": verdict.validity_rate, "completeness": verdict.completeness}
-    shown = [f"{name} {percent(rate)}" for name, rate in rates.items() if rate is not None]
-    return ", ".join([verdict.verdict, *shown])
-
-
 def _show_mask(result: "RunResult") -> None:
+    from masksynth.synthesis.report.phrases import scores_in_words
+
     assert result.code and result.verdict
     output.say("\nMask", style="bold")
     output.code(result.code)
     label = " (best-effort, by the spec's thresholds)" if result.verdict.best_effort else ""
-    output.say(f"\nEvidence: {_scores(result.verdict)}{label}", style="bold green")
+    output.say(f"\nEvidence: {scores_in_words(result.verdict)}{label}", style="bold green")
     for sentence in result.verdict.evidence:
         output.say(f"  {sentence}")
     output.say("  This is testing, not a proof.")
@@ -162,11 +159,11 @@ def _show_example(result: "RunResult", time_limit: float, device: str) -> None:
 
 
 def _show_failure(result: "RunResult") -> None:
-    from masksynth.synthesis.records.summary import STOP_IN_WORDS
+    from masksynth.synthesis.report.phrases import STOP_IN_WORDS, scores_in_words
 
     output.say(f"\nNot accepted: {STOP_IN_WORDS[result.summary.stop]}.", style="bold red")
     if result.code and result.verdict:
-        output.say(f"\nBest attempt: {_scores(result.verdict)}", style="bold")
+        output.say(f"\nBest attempt: {scores_in_words(result.verdict)}", style="bold")
         output.code(result.code)
         output.say("\nCounterexample", style="bold")
         output.say(result.verdict.counterexample or "")
@@ -179,12 +176,14 @@ def _show_failure(result: "RunResult") -> None:
 
 
 def _show_spend(result: "RunResult") -> None:
-    from masksynth.synthesis.records.summary import spend_in_words
+    from masksynth.synthesis.report.phrases import cost_sources_in_words, spend_in_words
 
     summary = result.summary
     author = f"Found by {summary.found_by}. " if summary.found_by else ""
     replay = " (the stored run's; nothing was spent now)" if summary.replayed else ""
     output.say(f"\n{author}Cost: {spend_in_words(summary)}{replay}", style="bold")
+    if summary.cost_sources:
+        output.say(f"Dollars follow {cost_sources_in_words(summary.cost_sources)}.")
     output.say(f"Report: {result.folder / 'report.html'}")
     if summary.accepted:
         output.say(f"Mask:   {result.folder / 'mask.py'}, and in the cache for `masksynth solve`")

@@ -1,4 +1,4 @@
-"""The options that `run` and `compare` share: one for each field of `Settings`."""
+"""The options that `run` and `compare` share: one for each field of `RunSettings`."""
 
 import functools
 import inspect
@@ -18,7 +18,7 @@ ResumeOption = Annotated[
     bool, typer.Option("--resume", help="Go on in --out, paying for no recorded reply again.")
 ]
 
-# name: (type, metavar, help). Settings checks the values, so that files and options agree.
+# name: (type, metavar, help). RunSettings checks the values, so that files and options agree.
 _SETTINGS: dict[str, tuple[type, str | None, str]] = {
     "strategy": (str, "|".join(STRATEGIES), "How a model is asked.  [default: eoh]"),
     "repair": (bool, None, "Mend near misses by small edits, without a query."),

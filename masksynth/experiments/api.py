@@ -6,23 +6,43 @@ from pathlib import Path
 from typing import Any
 
 from masksynth._util import folders
+from masksynth.errors import InputError
 from masksynth.experiments.coordinator import Coordinator, Execute
-from masksynth.experiments.experiment import Experiment, make_plan, read_experiment
-from masksynth.experiments.plan import PLAN_FILE, Plan, Slot, read_plan
+from masksynth.experiments.experiment import (
+    ComparisonOptions,
+    Experiment,
+    ModelEntry,
+    make_plan,
+    read_experiment,
+)
+from masksynth.experiments.plan import PLAN_FILE, ComparisonPlan, read_plan
 from masksynth.experiments.report import write_comparison_report
-from masksynth.experiments.results import Comparison, read_comparison
+from masksynth.experiments.results import ComparisonResult, read_comparison
 from masksynth.judge import Judge
-from masksynth.llm.providers import connect, parse_model
+from masksynth.llm.connecting import connect
+from masksynth.llm.keys import announce_keys
+from masksynth.llm.names import FUNCTION, parse_model
+from masksynth.llm.providers.function import AskFunction
+from masksynth.llm.settings import ReplyParameter
 from masksynth.sandbox import Sandbox
 from masksynth.specs import Spec
+from masksynth.synthesis.keywords import (
+    UNSET,
+    PriceLike,
+    TemplatesLike,
+    Unset,
+    given_keywords,
+    naming_unknown_keywords,
+)
 from masksynth.synthesis.loop import synthesise
 from masksynth.synthesis.records.summary import Summary
 
 DEFAULT_JOBS = 4
 
 
+@naming_unknown_keywords
 def compare_models(
-    llms: Sequence[str | Mapping[str, Any]] = (),
+    llms: Sequence[ModelEntry] | ModelEntry = (),
     specs: Sequence[str | Path | Spec] = (),
     *,
     experiment: str | Path | None = None,
@@ -31,29 +51,80 @@ def compare_models(
     jobs: int | None = None,
     scheduler: str | None = None,
     device: str = "auto",
-    on_plan: Callable[[Plan, Path], None] = lambda plan, folder: None,
+    on_plan: Callable[[ComparisonPlan, Path], None] = lambda plan, folder: None,
     on_run: Callable[[Summary], None] = lambda summary: None,
-    **options: Any,
-) -> Comparison:
+    seeds: int | Unset | None = UNSET,
+    max_total_queries: int | Unset | None = UNSET,
+    max_total_tokens: int | Unset | None = UNSET,
+    max_total_cost: float | Unset | None = UNSET,
+    llm: str | AskFunction | Unset = UNSET,
+    strategy: str | Unset = UNSET,
+    repair: bool | Unset = UNSET,
+    feedback: bool | Unset = UNSET,
+    population: int | Unset = UNSET,
+    operators: str | Sequence[str] | Unset = UNSET,
+    templates: TemplatesLike | Unset = UNSET,
+    max_queries: int | Unset = UNSET,
+    max_tokens: int | Unset | None = UNSET,
+    max_cost: float | Unset | None = UNSET,
+    price: PriceLike | Unset | None = UNSET,
+    temperature: float | Unset | None = UNSET,
+    reply_tokens: int | Unset = UNSET,
+    reply_parameter: ReplyParameter | Unset | None = UNSET,
+    timeout: float | Unset = UNSET,
+    retries: int | Unset = UNSET,
+    concurrency: int | Unset = UNSET,
+    key_variable: str | Unset | None = UNSET,
+) -> ComparisonResult:
     """Run every model on every spec and seed, and write the tables and the report.
 
-    A model is its name, or a mapping like an entry of an experiment file. `options` are the
-    command's by name: `seeds`, `max_total_cost`, and the settings of `run`. A provider's failure
-    stops that model alone, and shows in the `stop` and `error` of its runs.
+    The keywords from `strategy` on are those of `masksynth.run`, and hold for every model, except
+    that `repair` is off by default. A keyword that is left out keeps the value in the experiment
+    file or in the comparison that is resumed. Otherwise it takes the default given in brackets.
+
+    Args:
+        llms: The models. Each is a name, a function `ask(prompt) -> reply`, or a mapping with
+            `llm`, an optional `label` and settings of its own [$MASKSYNTH_LLM, else `search`].
+        specs: Variants' names, or paths of specs [the 11 training problems].
+        experiment: A YAML file of models, specs and settings, which the arguments add to.
+        out: The comparison's folder [a new one in `runs/`].
+        resume: Go on in `out`. Functions with runs still to do must be passed again.
+        jobs: The number of runs at once [4; 1 with a function; on a cluster, its threads].
+        scheduler: The address of a Dask scheduler to run on. It cannot take functions.
+        device: Where the judge's network runs: `auto`, `cpu` or `cuda`.
+        on_plan: Called with the plan and the folder before the first run.
+        on_run: Called with each run's summary as it ends.
+        seeds: The number of runs for each model and spec [5].
+        max_total_queries: The budget of queries for all runs together [None, no limit].
+        max_total_tokens: The same for tokens.
+        max_total_cost: The same for dollars.
+        llm: One model, in place of `llms`.
+
+    Returns:
+        The folder, and a summary for each run. A provider's failure stops that model alone, and
+        shows in the `stop` and `error` of its runs.
+
+    Raises:
+        InputError: A spec, a keyword or the folder is wrong, or a key or function is missing.
+        ProviderError: The Dask cluster was lost.
     """
+    options = given_keywords(locals(), ComparisonOptions.model_fields)
     asked = _gather(llms, specs, experiment, options)
     with folders.claim(out, "compare", resume, PLAN_FILE) as folder:
         plan = make_plan(asked, read_plan(folder))
         # Those that were just read know their folders, where a checker may open other files.
         read = {spec.name: spec for spec in asked.specs}
         named = {s.name: read.get(s.name) or Spec.from_data(s.data) for s in plan.specs}
-        coordinator = Coordinator(plan, named, folder)
+        coordinator = Coordinator(plan, named, asked.functions, folder)
+        _check_models(coordinator, scheduler)
         _diagnose({named[slot.spec.name]: None for slot in coordinator.pending}, device)
-        with _workers(scheduler, device, coordinator.pending) as (execute, usual_jobs):
+        with _workers(scheduler, device) as (execute, usual_jobs):
             plan.save(folder)
+            announce_keys((each.settings for each in plan.contenders), on_workers=bool(scheduler))
             on_plan(plan, folder)
             try:
-                coordinator.run(execute, jobs or usual_jobs, on_run)
+                # A local model can rarely take calls from several threads at once.
+                coordinator.run(execute, jobs or (1 if asked.functions else usual_jobs), on_run)
             finally:
                 comparison = read_comparison(plan, folder)
                 write_comparison_report(comparison)
@@ -61,33 +132,34 @@ def compare_models(
 
 
 def plan_comparison(
-    llms: Sequence[str | Mapping[str, Any]] = (),
-    specs: Sequence[str | Path | Spec] = (),
-    *,
-    experiment: str | Path | None = None,
-    resumed: Path | None = None,
-    **options: Any,
-) -> Plan:
-    """What `compare_models` would run, given any folder to resume. Nothing is written."""
+    llms: Sequence[ModelEntry],
+    specs: Sequence[str | Path | Spec],
+    experiment: str | Path | None,
+    options: Mapping[str, Any],
+    resumed: Path | None,
+) -> ComparisonPlan:
+    """The plan that `compare_models` would run with these keywords. Nothing is written."""
     asked = _gather(llms, specs, experiment, options)
     return make_plan(asked, read_plan(resumed) if resumed else None)
 
 
 def _gather(
-    llms: Sequence[str | Mapping[str, Any]],
+    llms: Sequence[ModelEntry] | ModelEntry,
     specs: Sequence[str | Path | Spec],
     experiment: str | Path | None,
     options: Mapping[str, Any],
 ) -> Experiment:
+    models = [llms] if isinstance(llms, str | Mapping) or callable(llms) else list(llms)
+    options = dict(options)
+    if callable(options.get("llm")):
+        models.append(options.pop("llm"))
     asked = read_experiment(Path(experiment)) if experiment else Experiment()
-    asked.extend(llms, specs, options)
+    asked.extend(models, specs, options)
     return asked
 
 
 @contextmanager
-def _workers(
-    scheduler: str | None, device: str, slots: Sequence[Slot]
-) -> Iterator[tuple[Execute, int]]:
+def _workers(scheduler: str | None, device: str) -> Iterator[tuple[Execute, int]]:
     """What carries out a run, and how many runs it takes at once."""
     if scheduler:
         from masksynth.experiments.cluster import Cluster
@@ -95,18 +167,25 @@ def _workers(
         with closing(Cluster(scheduler, device)) as cluster:
             yield cluster.execute, max(cluster.threads, DEFAULT_JOBS)
     else:
-        _check_keys(slots)
         yield (lambda job, ledger, cancel: synthesise(job, ledger, device, cancel)), DEFAULT_JOBS
 
 
-def _check_keys(slots: Sequence[Slot]) -> None:
-    for settings in {slot.contender.label: slot.contender.settings for slot in slots}.values():
-        if parse_model(settings.llm).is_paid:
-            connect(settings).close()
+def _check_models(coordinator: Coordinator, scheduler: str | None) -> None:
+    """Name a model that cannot be asked before any other model is paid for."""
+    for slot in {slot.contender.label: slot for slot in coordinator.pending}.values():
+        model = parse_model(slot.contender.settings.llm)
+        if scheduler and model.provider == FUNCTION:
+            raise InputError(
+                f"{slot.contender.label}: a Python function cannot be sent to a scheduler's "
+                "workers; leave out the scheduler, or serve the model as openai:NAME@BASE_URL"
+            )
+        if model.is_live and not scheduler:  # workers have keys of their own
+            job = coordinator.job(slot)
+            connect(job.settings, job.function, job.withhold_key).close()
 
 
 def _diagnose(specs: Iterable[Spec], device: str) -> None:
-    """A fault in a user's spec is named before any query for any other spec is paid for."""
+    """Name a fault in a user's spec before any query for any other spec is paid for."""
     for spec in specs:
         if spec.checker or spec.generator or spec.instances or spec.problem.parameters:
             with Sandbox() as sandbox:

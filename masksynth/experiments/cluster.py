@@ -9,18 +9,19 @@ import threading
 import time
 import uuid
 from concurrent.futures import CancelledError
-from contextlib import suppress
+from contextlib import ExitStack, closing, suppress
 from dataclasses import asdict
 from typing import Any
 
 from masksynth.errors import InputError, MissingExtraError, ProviderError
 from masksynth.llm.budget import Grant
+from masksynth.sandbox import Sandbox
 from masksynth.specs import Spec
 from masksynth.synthesis.loop import Job, synthesise
 from masksynth.synthesis.outcomes import Finished
 from masksynth.synthesis.records.events import EVENT, Event, Reply
 from masksynth.synthesis.records.ledger import Ledger
-from masksynth.synthesis.settings import Settings
+from masksynth.synthesis.settings import RunSettings
 
 try:
     import distributed
@@ -33,10 +34,13 @@ CONNECT_SECONDS = 15
 HEARTBEAT_SECONDS = 2
 ANSWER_SECONDS = 30  # a worker that hears nothing for so long takes the coordinator for dead
 _CONNECTION_LOST = (distributed.comm.CommClosedError, CancelledError)
+_QUEUE_GONE = (KeyError, *_CONNECTION_LOST)  # the scheduler's answer for a closed queue
 _DISMISSED = json.dumps({"dismissed": True})
 
 
 class Cluster:
+    """The coordinator's connection to a Dask scheduler."""
+
     def __init__(self, address: str, device: str) -> None:
         try:
             self._client = distributed.Client(
@@ -57,10 +61,11 @@ class Cluster:
         """Run `job` on some worker, and serve its calls on `ledger` until it ends."""
         name = f"masksynth-{uuid.uuid4().hex}"
         try:
-            calls = self._queue(name)
-            future = self._client.submit(_work, _job_to_text(job), name, self._device, key=name)
-            threading.Thread(target=_hang_up, args=(calls, future, cancel), daemon=True).start()
-            self._answer(calls, ledger)
+            with ExitStack() as queues:
+                calls = self._queue(name, queues)
+                future = self._client.submit(_work, _job_to_text(job), name, self._device, key=name)
+                threading.Thread(target=_hang_up, args=(calls, future, cancel), daemon=True).start()
+                self._answer(calls, ledger, queues)
             if future.done():
                 future.result()  # raises what the worker raised
             future.cancel()
@@ -72,34 +77,42 @@ class Cluster:
         except _CONNECTION_LOST:
             raise ProviderError("the Dask scheduler is gone; go on with --resume") from None
 
-    def _answer(self, calls: distributed.Queue, ledger: Ledger) -> None:
+    def _answer(self, calls: distributed.Queue, ledger: Ledger, queues: ExitStack) -> None:
         """Serve the worker that last opened the ledger. One that Dask gave up on may yet call."""
         answers: dict[str, distributed.Queue] = {}
         while call := json.loads(calls.get()):
             caller = call["caller"]
             if call["method"] == "open":
-                answers[caller] = self._queue(caller)
+                answers[caller] = self._queue(caller, queues)
             is_current = caller == next(reversed(answers))
             result = json.dumps({"result": _serve(ledger, call)}) if is_current else _DISMISSED
             answers[caller].put(result)
         for queue in answers.values():
             queue.put(_DISMISSED)
 
-    def _queue(self, name: str) -> distributed.Queue:
-        return distributed.Queue(name, client=self._client)
+    def _queue(self, name: str, queues: ExitStack) -> distributed.Queue:
+        return queues.enter_context(closing(distributed.Queue(name, client=self._client)))
 
 
 class RemoteLedger:
+    """A worker's ledger, which passes every call to the coordinator.
+
+    The scheduler drops a queue once all who opened it have closed it, and a killed worker closes
+    nothing. So a worker closes its queues as soon as the coordinator holds them, and uses them on.
+    """
+
     def __init__(self, name: str) -> None:
-        client = distributed.get_client()
+        self._name = name
         self._caller = f"{name}-{uuid.uuid4().hex}"
-        self._calls = distributed.Queue(name, client=client)
-        self._answers = distributed.Queue(self._caller, client=client)
         self._one_at_a_time = threading.Lock()
         self.dismissed = threading.Event()
 
     def open(self) -> list[Reply]:
-        replies = [Reply.model_validate(reply) for reply in self._call("open")]
+        client = distributed.get_client()
+        self._calls = distributed.Queue(self._name, client=client)
+        self._answers = distributed.Queue(self._caller, client=client)
+        with closing(self._calls), closing(self._answers):
+            replies = [Reply.model_validate(reply) for reply in self._call("open")]
         threading.Thread(target=self._beat, daemon=True).start()
         return replies
 
@@ -110,7 +123,7 @@ class RemoteLedger:
         self._call("record", event.model_dump_json())
 
     def _beat(self) -> None:
-        """Else a run that waits on a slow model would keep its worker long after a Ctrl-C."""
+        """Keep calling, so that a run that waits on a slow model still hears of a Ctrl-C."""
         with suppress(Finished):
             while not self.dismissed.wait(HEARTBEAT_SECONDS):
                 self._call("heartbeat")
@@ -122,7 +135,7 @@ class RemoteLedger:
                 try:
                     self._calls.put(json.dumps(call))
                     answer = json.loads(self._answers.get(timeout=ANSWER_SECONDS))
-                except (TimeoutError, *_CONNECTION_LOST):
+                except (TimeoutError, *_QUEUE_GONE):
                     answer = {}
                 if "result" in answer:
                     return answer["result"]
@@ -143,11 +156,13 @@ def _serve(ledger: Ledger, call: dict[str, Any]) -> object:
 def _hang_up(calls: distributed.Queue, future: distributed.Future, cancel: threading.Event) -> None:
     while not (future.done() or cancel.is_set()):
         time.sleep(0.1)
-    with suppress(*_CONNECTION_LOST):  # then the thread that reads the calls has been woken too
+    with suppress(*_QUEUE_GONE):  # then the thread that reads the calls has been woken too
         calls.put("null")
 
 
 def _work(job: str, name: str, device: str) -> None:
+    if missing := Sandbox().missing:
+        distributed.warn(f"The sandbox is weaker on a worker: {'; '.join(missing)}")
     ledger = RemoteLedger(name)
     try:
         synthesise(_job_from_text(job), ledger, device, ledger.dismissed)
@@ -160,10 +175,17 @@ def _work(job: str, name: str, device: str) -> None:
 def _job_to_text(job: Job) -> str:
     replay = [reply.model_dump(mode="json") for reply in job.replay]
     settings = job.settings.model_dump(mode="json")
-    return json.dumps([job.label, job.spec.to_data(), job.seed, settings, replay])
+    return json.dumps([job.label, job.spec.to_data(), job.seed, settings, replay, job.withhold_key])
 
 
 def _job_from_text(text: str) -> Job:
-    label, spec, seed, settings, replay = json.loads(text)
+    label, spec, seed, settings, replay, withhold_key = json.loads(text)
     replies = tuple(map(Reply.model_validate, replay))
-    return Job(label, Spec.from_data(spec), seed, Settings.model_validate(settings), replies)
+    return Job(
+        label,
+        Spec.from_data(spec),
+        seed,
+        RunSettings.model_validate(settings),
+        replies,
+        withhold_key=withhold_key,
+    )

@@ -7,11 +7,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from masksynth.errors import InputError
-from masksynth.experiments.plan import Plan, Slot
+from masksynth.experiments.plan import ComparisonPlan, Slot
 from masksynth.experiments.results import summary_of
 from masksynth.llm.budget import Budget, Forecast
-from masksynth.llm.providers import REPLAY, parse_model
-from masksynth.llm.settings import Limits
+from masksynth.llm.keys import is_key_withheld
+from masksynth.llm.names import REPLAY, parse_model
+from masksynth.llm.providers.function import AskFunction
+from masksynth.llm.settings import SpendLimits
 from masksynth.specs import Spec
 from masksynth.synthesis.loop import Job
 from masksynth.synthesis.records.events import EVENTS_FILE, Reply, RunRecord, read_run
@@ -29,8 +31,17 @@ class _Pending:
 
 
 class Coordinator:
-    def __init__(self, plan: Plan, specs: Mapping[str, Spec], folder: Path) -> None:
-        self._folder = folder
+    """Runs the slots of a plan that are not over yet, under the comparison's budget."""
+
+    def __init__(
+        self,
+        plan: ComparisonPlan,
+        specs: Mapping[str, Spec],
+        functions: Mapping[str, AskFunction],
+        folder: Path,
+    ) -> None:
+        self._connections = [contender.settings for contender in plan.contenders]
+        self._functions = functions
         self._specs = specs
         self._cancel = threading.Event()
         self._halted: set[str] = set()  # models whose provider failed, or that ran out of money
@@ -43,7 +54,7 @@ class Coordinator:
             ledger = FolderLedger(  # also for a finished run: it charges what was spent
                 folder / slot.path,
                 settings,
-                shared=total if parse_model(settings.llm).is_paid else None,
+                shared=total if parse_model(settings.llm).is_live else None,
                 forecast=forecasts[slot.contender.label],
             )
             record = read_run(ledger.folder)
@@ -58,8 +69,20 @@ class Coordinator:
     def pending(self) -> list[Slot]:
         return [each.slot for each in self._pending]
 
+    def job(self, slot: Slot) -> Job:
+        label, settings = slot.contender.label, slot.contender.settings
+        return Job(
+            label,
+            self._specs[slot.spec.name],
+            slot.seed,
+            settings,
+            replay=_replayed(slot),
+            function=self._functions.get(label),
+            withhold_key=is_key_withheld(settings, self._connections),
+        )
+
     def run(self, execute: Execute, jobs: int, on_run: Callable[[Summary], None]) -> None:
-        """Threads suffice: runs wait on providers, and candidates run in processes of their own."""
+        """Carry out the pending runs in threads, which suffice: candidates run in processes."""
         for summary in self._finished:
             on_run(summary)
         with ThreadPoolExecutor(jobs) as pool:
@@ -76,9 +99,7 @@ class Coordinator:
         label = slot.contender.label
         try:
             if label not in self._halted:
-                spec = self._specs[slot.spec.name]
-                job = Job(label, spec, slot.seed, slot.contender.settings, _replayed(slot))
-                execute(job, ledger, self._cancel)
+                execute(self.job(slot), ledger, self._cancel)
         finally:
             summary = summary_of(slot, write_results(ledger.folder))
         if summary.stop in ("provider_failed", "total_budget"):
@@ -86,10 +107,10 @@ class Coordinator:
         return summary
 
 
-def _is_over(record: RunRecord, limits: Limits) -> bool:
-    """A run that spent its budget goes on only if that budget has changed."""
+def _is_over(record: RunRecord, limits: SpendLimits) -> bool:
+    """Whether a run has ended for good. One that spent its budget goes on if that has changed."""
     stop = record.end.stop if record.end else None
-    if stop in Limits.model_fields:
+    if stop in SpendLimits.model_fields:
         return getattr(record.start.settings, stop) == getattr(limits, stop)
     return stop in ("accepted", "exhausted")
 

@@ -8,11 +8,12 @@ from typing import Any
 from pydantic import Field, StrictInt
 
 from masksynth.errors import InputError
-from masksynth.experiments.plan import Contender, Plan, PlannedSpec, free_name, read_plan
+from masksynth.experiments.plan import ComparisonPlan, Contender, PlannedSpec, free_name, read_plan
 from masksynth.formats.text import load_yaml
+from masksynth.llm.names import REPLAY, default_llm, parse_model
 from masksynth.llm.prices import Dollars
-from masksynth.llm.providers import REPLAY, default_llm, parse_model
-from masksynth.llm.settings import Count, Limits
+from masksynth.llm.providers.function import AskFunction, function_label
+from masksynth.llm.settings import Count, SpendLimits
 from masksynth.specs import Spec, load_spec
 from masksynth.synthesis.runs import (
     resolve_settings,
@@ -20,54 +21,71 @@ from masksynth.synthesis.runs import (
     unknown_price,
     with_templates_read,
 )
-from masksynth.synthesis.settings import Settings, validated
+from masksynth.synthesis.settings import RunSettings, validated
 from urs_core.problem.variants import TRAINING_VARIANTS
 
 DEFAULT_SEEDS = 5
 MAX_SEEDS = 10_000
+ModelEntry = str | AskFunction | Mapping[str, Any]
 
 
-class _Entry(Settings):
+class _Entry(RunSettings):
     label: str | None = None
 
 
-class _Options(Settings):
+class ComparisonOptions(RunSettings):
+    """The settings for every model, and those of the comparison as a whole."""
+
     seeds: StrictInt | None = Field(default=None, ge=1, le=MAX_SEEDS)
     max_total_queries: Count | None = None
     max_total_tokens: Count | None = None
     max_total_cost: Dollars | None = None
 
 
-class _File(_Options):
+class _File(ComparisonOptions):
     models: tuple[_Entry, ...] = ()
     specs: tuple[str, ...] = ()
 
 
 @dataclass
 class Experiment:
-    """Only what the user said. `options` are for every model, unless its entry says otherwise."""
+    """What the user asked for, without defaults. A model's entry wins over `options`."""
 
     models: list[dict[str, Any]] = field(default_factory=list)
     specs: list[Spec] = field(default_factory=list)
     options: dict[str, Any] = field(default_factory=dict)
+    functions: dict[str, AskFunction] = field(default_factory=dict)  # by label
 
     def extend(
         self,
-        llms: Sequence[str | Mapping[str, Any]],
+        llms: Sequence[ModelEntry],
         specs: Sequence[str | Path | Spec],
         options: Mapping[str, Any],
     ) -> None:
         """Add the command line, whose options win over a file's."""
         options = with_templates_read(options)
-        validated(_Options, options)
+        validated(ComparisonOptions, options)
         self.models = [entry | _settings_in(options) for entry in self.models]
-        self.models += [{"llm": m} if isinstance(m, str) else with_templates_read(m) for m in llms]
+        self.models += [self._as_entry(model) for model in llms]
         self.specs += [spec if isinstance(spec, Spec) else load_spec(spec) for spec in specs]
         self.options |= options
 
+    def _as_entry(self, model: ModelEntry) -> dict[str, Any]:
+        """`model` as plain data. A function is set aside, and its name takes its place."""
+        entry = with_templates_read(model) if isinstance(model, Mapping) else {"llm": model}
+        if callable(function := entry.get("llm")):
+            entry["llm"] = function_label(function)
+            self.functions[entry.get("label") or entry["llm"]] = function
+        if not isinstance(entry.get("llm"), str):
+            raise InputError(
+                "llms: give each model as a name such as openai:gpt-4o-mini, as a function, "
+                "or as a mapping with one of those under llm"
+            )
+        return entry
+
 
 def read_experiment(path: Path) -> Experiment:
-    """Paths in the file are relative to it."""
+    """Read an experiment file. Paths in it are relative to it."""
     data = load_yaml(path)
     if not isinstance(data, dict):
         raise InputError(f"{path}: give keys such as models, specs and seeds")
@@ -87,14 +105,16 @@ def read_experiment(path: Path) -> Experiment:
     return Experiment(models, specs, data)
 
 
-def make_plan(experiment: Experiment, earlier: Plan | None) -> Plan:
+def make_plan(experiment: Experiment, earlier: ComparisonPlan | None) -> ComparisonPlan:
     """`earlier`, if any, with the experiment's models, specs and seeds added."""
-    plan = earlier.model_copy(deep=True) if earlier else Plan()
+    plan = earlier.model_copy(deep=True) if earlier else ComparisonPlan()
     options = experiment.options
     plan.shared |= _settings_in(options)
     totals = {k.replace("_total", ""): v for k, v in options.items() if k.startswith("max_total_")}
-    plan.total = Limits.model_validate(plan.total.model_dump() | totals)
-    models = experiment.models or ([] if earlier else [{"llm": default_llm()}])
+    plan.total = SpendLimits.model_validate(plan.total.model_dump() | totals)
+    models = experiment.models or (
+        [] if earlier else [{"llm": options.get("llm") or default_llm()}]
+    )
     replayed = [stored for entry in models if (stored := _replayed_plan(entry["llm"]))]
     _add_contenders(plan, [each for e in models for each in _expanded(e)], _settings_in(options))
     for spec in experiment.specs or ([] if earlier else _default_specs(replayed)):
@@ -102,28 +122,28 @@ def make_plan(experiment: Experiment, earlier: Plan | None) -> Plan:
     seeds = min((stored.seeds for stored in replayed), default=DEFAULT_SEEDS)
     plan.seeds = max(plan.seeds, options.get("seeds") or (0 if earlier else seeds))
     for contender in plan.contenders:
-        paid = parse_model(contender.settings.llm).is_paid
-        if paid and contender.settings.price is None and plan.total.max_cost is not None:
+        is_live = parse_model(contender.settings.llm).is_live
+        if is_live and contender.settings.price is None and plan.total.max_cost is not None:
             raise unknown_price(contender.settings.llm, "--max-total-cost")
     return plan
 
 
-def _replayed_plan(llm: str) -> Plan | None:
+def _replayed_plan(llm: str) -> ComparisonPlan | None:
     model = parse_model(llm)
     return read_plan(Path(model.name)) if model.provider == REPLAY else None
 
 
 def _settings_in(options: Mapping[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in options.items() if name in Settings.model_fields}
+    return {name: value for name, value in options.items() if name in RunSettings.model_fields}
 
 
-def _default_specs(replayed: Sequence[Plan]) -> list[Spec]:
+def _default_specs(replayed: Sequence[ComparisonPlan]) -> list[Spec]:
     if replayed:
         return [Spec.from_data(spec.data) for spec in replayed[0].specs]
     return [load_spec(name) for name in TRAINING_VARIANTS]
 
 
-def _expanded(entry: dict[str, Any]) -> list[tuple[dict[str, Any], Settings | None]]:
+def _expanded(entry: dict[str, Any]) -> list[tuple[dict[str, Any], RunSettings | None]]:
     """Entries, each with the settings that it replays. A stored comparison gives one per model."""
     model = parse_model(entry["llm"])
     if model.provider != REPLAY:
@@ -141,16 +161,21 @@ def _expanded(entry: dict[str, Any]) -> list[tuple[dict[str, Any], Settings | No
             contender.settings,
         )
         for contender in stored.contenders
-        if parse_model(contender.settings.llm).is_paid
+        if parse_model(contender.settings.llm).is_live
     ]
 
 
 def _add_contenders(
-    plan: Plan, entries: list[tuple[dict[str, Any], Settings | None]], options: dict[str, Any]
+    plan: ComparisonPlan,
+    entries: list[tuple[dict[str, Any], RunSettings | None]],
+    options: dict[str, Any],
 ) -> None:
     labels = [entry.get("label") or entry["llm"] for entry, _ in entries]
     if repeated := next((label for label in labels if labels.count(label) > 1), None):
-        raise InputError(f"{repeated}: is named twice; an experiment file can give each a label")
+        raise InputError(
+            f"{repeated}: is named twice; give each a label, in an experiment file "
+            'or as {"llm": ..., "label": ...}'
+        )
     unnamed = [contender for contender in plan.contenders if contender.label not in labels]
     for label, (entry, replayed) in zip(labels, entries, strict=True):
         given = {name: value for name, value in entry.items() if name != "label"}
@@ -161,7 +186,7 @@ def _add_contenders(
             known[0].label = label
             known[0].settings = resolve_settings(options | given, known[0].settings)
         else:
-            settings = resolve_settings(plan.shared | given, replayed or Settings(repair=False))
+            settings = resolve_settings(plan.shared | given, replayed or RunSettings(repair=False))
             folder = free_name(label.partition("@")[0], plan.contenders)
             plan.contenders.append(Contender(label=label, folder=folder, settings=settings))
     for contender in unnamed:
@@ -173,7 +198,7 @@ def _has_moved(contender: Contender, label: str) -> bool:
     return contender.label.partition("@")[0] == label.partition("@")[0]
 
 
-def _add_spec(plan: Plan, spec: Spec) -> None:
+def _add_spec(plan: ComparisonPlan, spec: Spec) -> None:
     known = next((planned for planned in plan.specs if planned.name == spec.name), None)
     if known is None:
         folder = free_name(spec.name, plan.specs)

@@ -11,8 +11,9 @@ from pydantic import BaseModel, Field
 from masksynth._util import folders
 from masksynth.errors import InputError
 from masksynth.formats.text import MAX_INSTANCE_BYTES, load_json
-from masksynth.llm.settings import Limits
-from masksynth.synthesis.settings import Settings, validated
+from masksynth.llm.names import short_names
+from masksynth.llm.settings import SpendLimits
+from masksynth.synthesis.settings import RunSettings, validated
 
 FORMAT_VERSION = 1
 PLAN_FILE = "comparison.json"
@@ -23,10 +24,12 @@ class Contender(BaseModel):
 
     label: str
     folder: str = Field(pattern=r"^\w[\w.-]*$")
-    settings: Settings
+    settings: RunSettings
 
 
 class PlannedSpec(BaseModel):
+    """A spec as data, with its checker, so that the folder needs no other file."""
+
     name: str
     folder: str = Field(pattern=r"^\w[\w.-]*$")
     data: dict[str, Any]
@@ -46,17 +49,24 @@ class Slot:
         return Path("runs", self.contender.folder, self.spec.folder, f"seed-{self.seed}")
 
 
-class Plan(BaseModel):
+class ComparisonPlan(BaseModel):
+    """The models, specs, seeds and budgets of a comparison."""
+
     version: int = FORMAT_VERSION
     created: datetime = Field(default_factory=lambda: datetime.now(UTC))
     contenders: list[Contender] = []
     specs: list[PlannedSpec] = []
     seeds: int = 0
     shared: dict[str, Any] = {}  # settings for every model, also for those added later
-    total: Limits = Limits()
+    total: SpendLimits = SpendLimits()
+
+    @property
+    def names(self) -> dict[str, str]:
+        """The name that tables show for each contender, by its label."""
+        return short_names([contender.label for contender in self.contenders])
 
     def slots(self) -> Iterator[Slot]:
-        """Seed by seed and spec by spec, so that a spent budget cuts every model short alike."""
+        """Every run, seed by seed, so that a spent budget cuts every model short alike."""
         for seed in range(self.seeds):
             for spec in self.specs:
                 for contender in self.contenders:
@@ -66,7 +76,7 @@ class Plan(BaseModel):
         folders.write_file(folder / PLAN_FILE, self.model_dump_json(indent=2) + "\n")
 
 
-def read_plan(folder: Path) -> Plan | None:
+def read_plan(folder: Path) -> ComparisonPlan | None:
     path = folder / PLAN_FILE
     if not path.is_file():
         return None
@@ -76,7 +86,7 @@ def read_plan(folder: Path) -> Plan | None:
             f"{path}: is no comparison of format version {FORMAT_VERSION}; "
             "if a newer masksynth wrote it, upgrade"
         )
-    return validated(Plan, data, str(path))
+    return validated(ComparisonPlan, data, str(path))
 
 
 def free_name(name: str, taken: Sequence[Contender | PlannedSpec]) -> str:

@@ -3,6 +3,14 @@
 They are the paper's own, from its prompts and instances, and are shown only as such.
 """
 
+# Every table that puts these figures beside ours marks them with the first, and adds the second.
+PAPER_PROMPT_MARK = "harder prompt"
+PAPER_PROMPT_CAVEAT = (
+    "The paper's figures come from a harder prompt, which gives the problem in prose and only raw "
+    "data. Ours states each rule move by move over ready-made quantities, so the two are not "
+    "comparable."
+)
+
 PAPER_MODELS = ("GPT-3.5-turbo", "GPT-4o-mini")
 PAPER_MEANS = ((2, 3074), (5, 4749))
 PAPER_FIGURES = {

@@ -11,8 +11,14 @@ from masksynth.synthesis.report.run import write_run_report
 
 
 def write_report(folder: str | Path) -> Path:
-    """Rebuild the report of a run or a comparison from its logs, and return its path."""
+    """Rebuild the report of a run or a comparison from its logs, and return its path.
 
+    Args:
+        folder: The folder of a run or a comparison, which may still be going.
+
+    Raises:
+        InputError: The folder holds neither, or its log is damaged or of a newer format.
+    """
     folder = Path(folder)
     if plan := read_plan(folder):
         for slot in plan.slots():

@@ -3,17 +3,17 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from masksynth.experiments.plan import Plan, Slot
-from masksynth.llm.providers import SEARCH, parse_model
+from masksynth.experiments.plan import ComparisonPlan, Slot
+from masksynth.llm.names import SEARCH, parse_model
 from masksynth.synthesis.records.events import RunRecord, read_run
 from masksynth.synthesis.records.summary import Summary, summarise
 
 
 @dataclass(frozen=True)
-class Comparison:
-    """`runs` has one summary for each of the plan's slots, in their order."""
+class ComparisonResult:
+    """What `compare_models` returns. `runs` has a summary for each slot of the plan."""
 
-    plan: Plan
+    plan: ComparisonPlan
     folder: Path
     runs: list[Summary]
 
@@ -21,9 +21,9 @@ class Comparison:
         return [run for run in self.runs if run.llm == llm and spec in (None, run.spec)]
 
 
-def read_comparison(plan: Plan, folder: Path) -> Comparison:
+def read_comparison(plan: ComparisonPlan, folder: Path) -> ComparisonResult:
     runs = [summary_of(slot, read_run(folder / slot.path)) for slot in plan.slots()]
-    return Comparison(plan, folder, runs)
+    return ComparisonResult(plan, folder, runs)
 
 
 def summary_of(slot: Slot, record: RunRecord | None) -> Summary:

@@ -1,36 +1,46 @@
 """Totals over runs, and how sure one can be of them. All intervals are at 95%."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import stats
 
 from masksynth.synthesis.records.summary import Summary, total
 
-_Z = 1.959964
-_RESAMPLES = 10_000
+Interval = tuple[float, float]
+
+FEWEST_PAIRS = 5  # fewer say too little about their spread for an interval
 BUDGET_STOPS = ("max_queries", "max_tokens", "max_cost", "total_budget")
 UNFINISHED_STOPS = ("provider_failed", "interrupted", "not_started")
 
 
-def wilson(successes: int, trials: int) -> tuple[float, float]:
-    rate, weight = successes / trials, _Z**2 / trials
-    centre = (rate + weight / 2) / (1 + weight)
-    half = math.sqrt(weight * rate * (1 - rate) + weight**2 / 4) / (1 + weight)
-    return (centre - half if successes else 0.0), (centre + half if successes < trials else 1.0)
+def wilson(successes: int, trials: int) -> Interval:
+    """Wilson's interval for a rate of success."""
+    low, high = stats.binomtest(successes, trials).proportion_ci(method="wilson")
+    return float(low), float(high)
 
 
-def paired_bootstrap(first: Sequence[float], second: Sequence[float]) -> tuple[float, float, float]:
-    """The mean of `first - second`, and its percentile interval over resampled pairs."""
-    differences = np.asarray(first, dtype=float) - np.asarray(second, dtype=float)
-    rng = np.random.default_rng(0)
-    size = len(differences)
-    means = np.concatenate(
-        [rng.choice(differences, (_RESAMPLES // 20, size)).mean(1) for _ in range(20)]
-    )
-    low, high = np.percentile(means, [2.5, 97.5])
-    return float(differences.mean()), float(low), float(high)
+def success_difference_interval(wins: int, losses: int, pairs: int) -> Interval:
+    """An interval for the difference of two paired rates of success, valid at any size.
+
+    The difference is the share of pairs that only the first won, less the share that only the
+    second won. Exact 97.5% intervals of the two shares both hold at least 95% of the time.
+    """
+    won, lost = (stats.binomtest(count, pairs).proportion_ci(0.975) for count in (wins, losses))
+    return float(won.low - lost.high), float(won.high - lost.low)
+
+
+def mean_difference_interval(first: Sequence[float], second: Sequence[float]) -> Interval | None:
+    """Student's interval for the mean of `first - second`.
+
+    It is None for too few pairs, and for equal differences, whose interval would claim certainty.
+    """
+    differences = np.subtract(first, second)
+    if len(differences) < FEWEST_PAIRS or np.allclose(differences, differences[0], 1e-9, 1e-12):
+        return None
+    low, high = stats.ttest_rel(first, second).confidence_interval()
+    return float(low), float(high)
 
 
 def is_success(run: Summary) -> bool:
@@ -38,9 +48,36 @@ def is_success(run: Summary) -> bool:
     return run.found_by == ("search" if run.strategy == "search" else "llm")
 
 
+def is_unfinished(run: Summary) -> bool:
+    return run.stop in UNFINISHED_STOPS and not run.accepted
+
+
+def successes_within(runs: Sequence[Summary], queries: int) -> int:
+    """The number of runs that succeeded with at most so many queries: success@k, as a count."""
+    return sum(is_success(run) and (run.first_accepted_queries or 0) <= queries for run in runs)
+
+
+def has_estimates(runs: Sequence[Summary]) -> bool:
+    return any(run.estimated_tokens is not None for run in runs)
+
+
+def with_estimates(run: Summary) -> Summary:
+    """`run` with estimates in place of its unknown totals of tokens. Mark what follows from it."""
+    if run.estimated_tokens is None:
+        return run
+    first_valid = run.first_valid_estimated_tokens or run.first_valid_tokens
+    return run.model_copy(
+        update={
+            "input_tokens": run.estimated_tokens,
+            "output_tokens": 0,
+            "first_valid_tokens": first_valid,
+        }
+    )
+
+
 @dataclass(frozen=True)
 class Totals:
-    """Means are over all runs, failed ones too. A figure is None if unknown or undefined."""
+    """Figures over some runs, failed ones too. A figure is None if it is unknown or undefined."""
 
     runs: int
     successes: int
@@ -68,6 +105,14 @@ class Totals:
     first_valid_runs: int
     first_valid_mean_queries: float | None  # over the runs that reached a 100%-valid mask
     first_valid_mean_tokens: float | None
+    median_queries: float | None
+    median_tokens: float | None
+    median_cost_usd: float | None
+    median_seconds: float | None
+    first_valid_median_queries: float | None
+    first_valid_median_tokens: float | None
+    mean_estimated_tokens: float | None  # only where `mean_tokens` is unknown
+    median_estimated_tokens: float | None
 
 
 def totals(runs: Sequence[Summary]) -> Totals:
@@ -80,6 +125,11 @@ def totals(runs: Sequence[Summary]) -> Totals:
         count = len(of) if over is None else over
         return amount / count if count and amount is not None else None
 
+    def median(name: str, of: Sequence[Summary] = runs) -> float | None:
+        amounts = [getattr(run, name) for run in of]
+        return float(np.median(amounts)) if amounts and None not in amounts else None
+
+    estimated = [with_estimates(run) for run in runs] if has_estimates(runs) else []
     return Totals(
         runs=len(runs),
         successes=successes,
@@ -91,7 +141,7 @@ def totals(runs: Sequence[Summary]) -> Totals:
         found_by_search=sum(run.found_by == "search" for run in runs),
         hit_budget=sum(run.stop in BUDGET_STOPS for run in runs),
         gave_up=sum(run.stop == "exhausted" for run in runs),
-        unfinished=sum(run.stop in UNFINISHED_STOPS and not run.accepted for run in runs),
+        unfinished=sum(map(is_unfinished, runs)),
         mean_queries=mean("queries"),
         mean_tokens=mean("tokens"),
         mean_input_tokens=mean("input_tokens"),
@@ -107,4 +157,12 @@ def totals(runs: Sequence[Summary]) -> Totals:
         first_valid_runs=len(valid),
         first_valid_mean_queries=mean("first_valid_queries", valid),
         first_valid_mean_tokens=mean("first_valid_tokens", valid),
+        median_queries=median("queries"),
+        median_tokens=median("tokens"),
+        median_cost_usd=median("cost_usd"),
+        median_seconds=median("seconds"),
+        first_valid_median_queries=median("first_valid_queries", valid),
+        first_valid_median_tokens=median("first_valid_tokens", valid),
+        mean_estimated_tokens=mean("tokens", estimated),
+        median_estimated_tokens=median("tokens", estimated),
     )

@@ -3,27 +3,29 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from masksynth.experiments.plan import Plan
-from masksynth.llm.budget import estimate_tokens
+from masksynth.experiments.plan import ComparisonPlan
+from masksynth.llm.budget import tokens_to_reserve
+from masksynth.llm.names import parse_model
 from masksynth.llm.prices import MILLION, Usage
-from masksynth.llm.providers import parse_model
-from masksynth.llm.settings import Limits
+from masksynth.llm.settings import SpendLimits
 from masksynth.specs import Spec
 from masksynth.synthesis.prompts import Prompts
 from masksynth.synthesis.records.summary import total
-from masksynth.synthesis.settings import Settings
+from masksynth.synthesis.settings import RunSettings
 
 _COUNTEREXAMPLE_TOKENS = 1000
 
 
 @dataclass(frozen=True)
 class WorstCase:
+    """The most that some runs can spend."""
+
     runs: int = 1
     queries: int = 0
     tokens: int = 0
     cost_usd: float | None = 0.0  # None if a price is unknown
 
-    def within(self, limits: Limits) -> "WorstCase":
+    def within(self, limits: SpendLimits) -> "WorstCase":
         cost = self.cost_usd
         return WorstCase(
             self.runs,
@@ -33,11 +35,11 @@ class WorstCase:
         )
 
 
-def worst_run(spec: Spec, settings: Settings) -> WorstCase:
-    """Every query is made, with the longest prompt and the longest reply."""
-    if not parse_model(settings.llm).is_paid:
+def worst_run(spec: Spec, settings: RunSettings) -> WorstCase:
+    """The spend of a run that makes every query, with the longest prompt and reply."""
+    if not parse_model(settings.llm).is_live:
         return WorstCase()
-    task = estimate_tokens(Prompts(spec, settings.templates).render("i1"))
+    task = tokens_to_reserve(Prompts(spec, settings.templates).render("i1"))
     # eoh shows up to two earlier replies, and no other strategy shows more than one.
     shown = {"sample": 0, "eoh": 2}.get(settings.strategy, 1)
     queries, reply = settings.max_queries, settings.reply_tokens
@@ -50,8 +52,8 @@ def worst_run(spec: Spec, settings: Settings) -> WorstCase:
     return WorstCase(1, queries, usage.total, cost).within(settings)
 
 
-def worst_cases(plan: Plan) -> list[tuple[str | None, WorstCase]]:
-    """One for each model, and last, under None, that of the whole comparison."""
+def worst_cases(plan: ComparisonPlan) -> list[tuple[str | None, WorstCase]]:
+    """The worst case of each model by its label, and last, under None, that of them all."""
     specs = [Spec.from_data(spec.data) for spec in plan.specs]
     cases = {
         each.label: _added([worst_run(spec, each.settings) for spec in specs] * plan.seeds)

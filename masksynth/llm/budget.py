@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from masksynth.llm.prices import MILLION, Price, Usage
-from masksynth.llm.settings import Limits
+from masksynth.llm.settings import SpendLimits
 
 Refusal = Literal["max_queries", "max_tokens", "max_cost", "total_budget"]
 
@@ -15,14 +15,16 @@ _CHAT_FRAMING = 50  # tokens that a server puts around a prompt
 _TOKEN = re.compile(r"[A-Za-z]{1,5}|\s{2,8}|[^ ]")
 
 
-def estimate_tokens(prompt: str) -> int:
-    """On the high side for common tokenisers: every digit and mark counts as a token."""
+def tokens_to_reserve(prompt: str) -> int:
+    """A high estimate of a prompt's tokens: every digit and mark counts as one."""
     extra_bytes = len(prompt.encode(errors="replace")) - len(prompt)
     return len(_TOKEN.findall(prompt)) + extra_bytes + _CHAT_FRAMING
 
 
 @dataclass(frozen=True)
 class Spend:
+    """An amount of queries, tokens and dollars."""
+
     queries: int = 0
     tokens: int = 0
     cost: float = 0.0
@@ -39,7 +41,9 @@ class Spend:
 
 @dataclass
 class Budget:
-    limits: Limits
+    """Limits, with what is spent and what requests in flight hold against them."""
+
+    limits: SpendLimits
     shared: bool = False  # by all runs of a comparison
     spent: Spend = Spend()
     held: dict[Hashable, Spend] = field(default_factory=dict)  # by requests in flight
@@ -79,6 +83,7 @@ class Grant:
 
     reply_tokens: int | None = None
     refusal: Refusal | None = None
+    limit_was_ignored: bool = False  # by an earlier reply of this model
 
 
 @dataclass
@@ -90,19 +95,31 @@ class Forecast:
     hidden_prompt: int = 0  # the most by which a prompt has passed its estimate
     longest_reply: int = 0
     longest_overrun: int = 0  # some servers ignore the reply limit
+    markup: float = 1.0  # the most by which a stated cost has passed the price, as a factor
     in_flight: set[Hashable] = field(default_factory=set)
+
+    @property
+    def worst_price(self) -> Price | None:
+        if self.price is None:
+            return None
+        return Price(input=self.price.input * self.markup, output=self.price.output * self.markup)
 
     def worst(self, prompt_tokens: int, reply_tokens: int) -> Spend:
         usage = Usage(
             input_tokens=prompt_tokens + self.hidden_prompt,
             output_tokens=max(reply_tokens, self.longest_overrun),
         )
-        return Spend.of(usage, self.price)
+        return Spend.of(usage, self.worst_price)
 
-    def learn(self, prompt_tokens: int, reply_tokens: int, usage: Usage | None) -> None:
+    def learn(
+        self, prompt_tokens: int, reply_tokens: int, usage: Usage | None, stated_cost: float | None
+    ) -> None:
+        """Take in what a request that reserved these tokens really used."""
         self.replies += 1
         if usage is None:
             return
+        if stated_cost and self.price and (expected := self.price.of(usage)):
+            self.markup = max(self.markup, stated_cost / expected)
         self.hidden_prompt = max(self.hidden_prompt, usage.input_tokens - prompt_tokens)
         self.longest_reply = max(self.longest_reply, usage.output_tokens)
         if usage.output_tokens > reply_tokens:
@@ -125,7 +142,7 @@ def reserve(
     if blocking:
         # The last of a budget buys a shorter reply, unless that would only be cut off.
         prompt = prompt_tokens + forecast.hidden_prompt
-        room = min(budget.reply_room(prompt, forecast.price) for budget in blocking)
+        room = min(budget.reply_room(prompt, forecast.worst_price) for budget in blocking)
         shortest = max(SHORTEST_USEFUL_REPLY, forecast.longest_reply)
         reply_tokens = int(min(reply_tokens, max(room, shortest)))
     worst = forecast.worst(prompt_tokens, reply_tokens)
@@ -135,10 +152,11 @@ def reserve(
     for budget in budgets:
         budget.held[request] = worst
     forecast.in_flight.add(request)
-    return Grant(reply_tokens)
+    return Grant(reply_tokens, limit_was_ignored=forecast.longest_overrun > 0)
 
 
 def release(budgets: Sequence[Budget], forecast: Forecast, request: Hashable) -> None:
+    """Give back what `request` holds."""
     forecast.in_flight.discard(request)
     for budget in budgets:
         budget.held.pop(request, None)

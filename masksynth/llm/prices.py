@@ -1,23 +1,43 @@
 """Tokens, and what they cost."""
 
-from typing import Annotated, Any
+import math
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt
 
+from masksynth.llm.names import ModelName
+
 MILLION = 1_000_000
 Dollars = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+# "namesake" is the list price of a hosted model, applied by name to a third party's server.
+PriceSource = Literal["given", "list", "namesake"]
+CostSource = Literal["stated", "unrecorded"] | PriceSource
+RATES = ("input", "output", "cached", "cache_write")
+_BYTES_PER_TOKEN = 4
 
 
 class Usage(BaseModel):
-    """One reply's tokens. Cached tokens are part of the input, reasoning part of the output."""
+    """One reply's tokens. Cached tokens are part of the input, reasoning part of the output.
+
+    A count is None if the server did not give it.
+    """
 
     model_config = ConfigDict(frozen=True)
 
     input_tokens: NonNegativeInt
     output_tokens: NonNegativeInt
-    cached_tokens: NonNegativeInt = 0
-    cache_write_tokens: NonNegativeInt = 0
-    reasoning_tokens: NonNegativeInt = 0
+    cached_tokens: NonNegativeInt | None = None
+    cache_write_tokens: NonNegativeInt | None = None
+    reasoning_tokens: NonNegativeInt | None = None
+
+    @classmethod
+    def estimated(cls, prompt: str, reply: str) -> "Usage":
+        """A rough count from the text alone. It misses any reasoning that the reply leaves out."""
+        sent, received = (
+            math.ceil(len(text.encode(errors="replace")) / _BYTES_PER_TOKEN)
+            for text in (prompt, reply)
+        )
+        return cls(input_tokens=sent, output_tokens=received)
 
     @property
     def total(self) -> int:
@@ -33,31 +53,36 @@ class Price(BaseModel):
     output: Dollars
     cached: Dollars | None = None
     cache_write: Dollars | None = None
+    source: PriceSource | None = None  # None in folders from before it was recorded
 
     def of(self, usage: Usage) -> float:
-        fresh = max(0, usage.input_tokens - usage.cached_tokens - usage.cache_write_tokens)
+        """What `usage` costs, in dollars."""
+        cached, written = usage.cached_tokens or 0, usage.cache_write_tokens or 0
         parts = [
-            (fresh, self.input),
-            (usage.cached_tokens, self.cached),
-            (usage.cache_write_tokens, self.cache_write),
+            (max(0, usage.input_tokens - cached - written), self.input),
+            (cached, self.cached),
+            (written, self.cache_write),
             (usage.output_tokens, self.output),
         ]
         return sum(n * (self.input if rate is None else rate) for n, rate in parts) / MILLION
 
 
-def listed_price(model: str) -> Price | None:
+def listed_price(model: ModelName) -> Price | None:
     """The list price that genai-prices has for this name, looked up offline."""
     import genai_prices
 
     for provider in (None, "openai", "anthropic"):
         try:
-            found = genai_prices.calc_price(genai_prices.Usage(), model, provider_id=provider)
+            found = genai_prices.calc_price(genai_prices.Usage(), model.name, provider_id=provider)
         except LookupError:
             continue
         kinds = "input", "output", "cache_read", "cache_write"
         fresh, output, cached, written = (_rate(found.model_price, kind) for kind in kinds)
         if fresh is not None and output is not None:
-            return Price(input=fresh, output=output, cached=cached, cache_write=written)
+            source: PriceSource = "namesake" if model.is_third_party else "list"
+            return Price(
+                input=fresh, output=output, cached=cached, cache_write=written, source=source
+            )
     return None
 
 

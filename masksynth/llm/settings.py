@@ -4,17 +4,20 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, StrictInt, field_validator
 
-from masksynth.llm.prices import Dollars, Price
+from masksynth.llm.prices import RATES, Dollars, Price
 
 Count = Annotated[int, Field(ge=0, strict=True)]
+ReplyParameter = Literal["max_completion_tokens", "max_tokens", "none"]
 
 
 class FrozenSettings(BaseModel):
+    """Settings that cannot change, and that refuse unknown keys."""
+
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
 
-class Limits(FrozenSettings):
-    """A budget. None is no limit."""
+class SpendLimits(FrozenSettings):
+    """The most that may be spent. None is no limit."""
 
     max_queries: Count | None = None
     max_tokens: Count | None = None
@@ -27,7 +30,7 @@ class Connection(FrozenSettings):
     llm: str = "search"
     temperature: float | None = Field(default=None, ge=0, le=2)
     reply_tokens: StrictInt = Field(default=4096, ge=1)
-    reply_parameter: Literal["max_completion_tokens", "max_tokens", "none"] | None = None
+    reply_parameter: ReplyParameter | None = None
     timeout: float = Field(default=300, gt=0, le=86_400)
     retries: Count = Field(default=3, le=100)
     key_variable: str | None = Field(default=None, pattern=r"^[A-Za-z_]\w*$")
@@ -36,9 +39,9 @@ class Connection(FrozenSettings):
     @field_validator("price", mode="before")
     @classmethod
     def _split_price(cls, value: object) -> object:
-        if not isinstance(value, str | list):
+        if not isinstance(value, str | list | tuple):
             return value
         rates = value.split(",") if isinstance(value, str) else value
-        if not 2 <= len(rates) <= len(Price.model_fields):
+        if not 2 <= len(rates) <= len(RATES):
             raise ValueError("give dollars per million tokens as INPUT,OUTPUT[,CACHED]")
-        return dict(zip(Price.model_fields, rates, strict=False))
+        return dict(zip(RATES, rates, strict=False))

@@ -12,7 +12,10 @@ from importlib.metadata import version
 
 from masksynth.errors import ProviderError
 from masksynth.judge import Judge, Verdict
-from masksynth.llm.providers import SEARCH, connect, parse_model
+from masksynth.llm.connecting import connect
+from masksynth.llm.names import SEARCH, parse_model
+from masksynth.llm.providers.base import Provider
+from masksynth.llm.providers.function import AskFunction
 from masksynth.masks import source
 from masksynth.sandbox import Sandbox
 from masksynth.specs import Spec
@@ -22,7 +25,7 @@ from masksynth.synthesis.proposers.base import Answer, Candidate, Prompt
 from masksynth.synthesis.queries import Queries
 from masksynth.synthesis.records.events import End, Judged, Remark, Reply, Start
 from masksynth.synthesis.records.ledger import Ledger
-from masksynth.synthesis.settings import Method, Settings
+from masksynth.synthesis.settings import Method, RunSettings
 from masksynth.synthesis.strategies import proposer
 
 _RECORDED_VERSIONS = ("masksynth", "torch", "openai", "anthropic", "genai-prices", "hypothesis")
@@ -30,13 +33,15 @@ _RECORDED_VERSIONS = ("masksynth", "torch", "openai", "anthropic", "genai-prices
 
 @dataclass(frozen=True)
 class Job:
-    """One run, with no path and no key in it, so that it can go to another machine."""
+    """All that one run needs. It holds no path or key, so it can go to another machine."""
 
     label: str
     spec: Spec
     seed: int
-    settings: Settings
+    settings: RunSettings
     replay: tuple[Reply, ...] = ()  # served in place of a provider's replies
+    function: AskFunction | None = None  # the one that `settings.llm` names; it cannot travel
+    withhold_key: bool = False
 
 
 def synthesise(
@@ -47,9 +52,10 @@ def synthesise(
     cancel = cancel or threading.Event()
     model = parse_model(job.settings.llm)
     with ExitStack() as stack:
-        replies = (
-            stack.enter_context(closing(connect(job.settings))) if model.is_paid else job.replay
-        )
+        replies: Provider | Sequence[Reply] = job.replay
+        if model.is_live:
+            provider = connect(job.settings, job.function, job.withhold_key)
+            replies = stack.enter_context(closing(provider))
         sandbox = stack.enter_context(Sandbox())
         judge = Judge(job.spec, sandbox, seed=job.seed, device=device)
         judge.diagnose()

@@ -9,7 +9,7 @@ Author = Literal["llm", "repair", "search"]
 
 
 class Finished(Exception):
-    """The run is over. Proposers let this pass."""
+    """Raised when the run is over. Proposers must not catch it."""
 
     def __init__(self, stop: Stop) -> None:
         super().__init__(stop)

@@ -6,9 +6,18 @@ import time
 from collections.abc import Iterator, Sequence
 
 from masksynth.errors import ProviderError
-from masksynth.llm.budget import estimate_tokens
-from masksynth.llm.providers.base import Completion, Failure, Provider, RequestChanged
+from masksynth.llm.budget import Grant, tokens_to_reserve
+from masksynth.llm.prices import CostSource
+from masksynth.llm.providers.base import (
+    Completion,
+    Provider,
+    Question,
+    RequestChanged,
+    RequestFailure,
+)
+from masksynth.llm.providers.function import FunctionProvider
 from masksynth.llm.settings import Connection
+from masksynth.masks.source import without_drafts
 from masksynth.synthesis.outcomes import Finished
 from masksynth.synthesis.proposers.base import Prompt
 from masksynth.synthesis.records.events import Attempt, Reply
@@ -18,7 +27,10 @@ MAX_REPLY_CHARACTERS = 500_000
 FIRST_PAUSE = 0.5  # seconds before a retry; it doubles each time
 LONGEST_PAUSE = 120.0
 GRACE = 2.0  # seconds for which a finished run waits for replies already on their way
+MOST_CUT_OFF_THOUGHTS = 3  # replies in a row that ran out of tokens before any answer
 _POLL = 0.05
+
+_Arrival = Reply | BaseException
 
 
 class Queries:
@@ -41,11 +53,26 @@ class Queries:
         self._recorded = {reply.query: reply for reply in ledger.open()}
         self._in_flight: set[int] = set()
         self._settling = threading.Condition()
+        self._cut_off_thoughts = 0
         self.asked = 0
         self.seconds_saved = 0.0  # what the replies that were not waited for once took
 
     def ask_all(self, prompts: Sequence[Prompt]) -> Iterator[tuple[Prompt, Reply]]:
-        """Replies in the order of their arrival, which the log keeps for the next time."""
+        """Each prompt with its reply, in the order of arrival, which the log keeps."""
+        for prompt, reply in self._from_log_or_source(prompts):
+            in_vain = self._is_cut_off_thought(reply)
+            self._cut_off_thoughts = self._cut_off_thoughts + 1 if in_vain else 0
+            yield prompt, reply
+
+    def _is_cut_off_thought(self, reply: Reply) -> bool:
+        """Whether reasoning used up a reply limit that has not been raised since."""
+        return (
+            reply.finish_reason == "length"
+            and reply.reply_limit >= self._connection.reply_tokens
+            and not without_drafts(reply.reply).strip()
+        )
+
+    def _from_log_or_source(self, prompts: Sequence[Prompt]) -> Iterator[tuple[Prompt, Reply]]:
         wanted = dict(enumerate(prompts, self.asked + 1))
         self.asked += len(prompts)
         for number in [number for number in self._recorded if number in wanted]:
@@ -57,6 +84,7 @@ class Queries:
             yield from self._send_all(self._source, wanted)
 
     def close(self) -> None:
+        """Wait a moment for requests in flight, and record the rest as abandoned."""
         with self._settling:
             try:
                 grace = 0 if self._cancel.is_set() else GRACE
@@ -79,8 +107,15 @@ class Queries:
     def _send_all(
         self, provider: Provider, wanted: dict[int, Prompt]
     ) -> Iterator[tuple[Prompt, Reply]]:
-        arrivals: queue.SimpleQueue[Reply | Exception] = queue.SimpleQueue()
-        sent, ending = 0, None
+        if wanted and self._cut_off_thoughts >= MOST_CUT_OFF_THOUGHTS:
+            limit = self._connection.reply_tokens
+            raise ProviderError(
+                f"{self._cut_off_thoughts} replies in a row were cut off while the model was still "
+                f"reasoning; raise --reply-tokens from {limit}, say to {4 * limit}"
+            )
+        arrivals: queue.SimpleQueue[_Arrival] = queue.SimpleQueue()
+        sent = 0
+        ending: BaseException | None = None
         try:
             for number, prompt in wanted.items():
                 self._launch(provider, number, prompt, arrivals)
@@ -97,7 +132,7 @@ class Queries:
         if ending:
             raise ending
 
-    def _next(self, arrivals: queue.SimpleQueue[Reply | Exception]) -> Reply | Exception:
+    def _next(self, arrivals: queue.SimpleQueue[_Arrival]) -> _Arrival:
         while not self._cancel.is_set():
             try:
                 return arrivals.get(timeout=_POLL)
@@ -105,13 +140,13 @@ class Queries:
                 continue
         raise Finished("interrupted")
 
-    def _reserve(self, number: int, prompt_tokens: int, reply_tokens: int) -> int:
+    def _reserve(self, number: int, prompt_tokens: int, reply_tokens: int) -> Grant:
         while not self._cancel.is_set():
             grant = self._ledger.reserve(number, prompt_tokens, reply_tokens)
             if grant.refusal:
                 raise Finished(grant.refusal)
             if grant.reply_tokens is not None:
-                return grant.reply_tokens
+                return grant
             time.sleep(_POLL)
         raise Finished("interrupted")
 
@@ -120,35 +155,38 @@ class Queries:
         provider: Provider,
         number: int,
         prompt: Prompt,
-        arrivals: queue.SimpleQueue[Reply | Exception],
+        arrivals: queue.SimpleQueue[_Arrival],
     ) -> None:
-        estimate = estimate_tokens(prompt.text)
-        limit = self._reserve(number, estimate, self._connection.reply_tokens)
+        estimate = tokens_to_reserve(prompt.text)
+        grant = self._reserve(number, estimate, self._connection.reply_tokens)
+        limit = grant.reply_tokens
+        assert limit is not None
+        question = Question(prompt.text, limit, grant.limit_was_ignored)
 
         def fetch() -> None:
             try:
                 started = time.monotonic()
-                completion = self._with_retries(provider, number, prompt.text, limit)
+                completion = self._with_retries(provider, number, question)
                 seconds = time.monotonic() - started
                 reply = self._as_reply(number, prompt, estimate, limit, completion, seconds)
                 with self._settling:  # so that arrivals are in the order of the log
                     self._settle(reply)
                     arrivals.put(reply)
-            except Exception as failure:  # raised again on the run's own thread
+            except BaseException as failure:  # raised again on the run's own thread
                 arrivals.put(failure)
 
         with self._settling:
             self._in_flight.add(number)
         threading.Thread(target=fetch, daemon=True).start()
 
-    def _with_retries(self, provider: Provider, number: int, text: str, limit: int) -> Completion:
+    def _with_retries(self, provider: Provider, number: int, question: Question) -> Completion:
         retries = 0
         while number in self._in_flight:
             try:
-                return provider.send(text, limit)
+                return provider.send(question)
             except RequestChanged as failure:
                 self._settle(Attempt(query=number, error=str(failure), then="retried"))
-            except Failure as failure:
+            except RequestFailure as failure:
                 if reason := self._reason_to_give_up(failure, retries):
                     self._settle(Attempt(query=number, error=str(failure), then="gave_up"))
                     raise ProviderError(reason) from None
@@ -158,7 +196,7 @@ class Queries:
                 retries += 1
         raise Finished("interrupted")
 
-    def _reason_to_give_up(self, failure: Failure, retries: int) -> str | None:
+    def _reason_to_give_up(self, failure: RequestFailure, retries: int) -> str | None:
         if failure.retry_after is None:
             return str(failure)
         if failure.retry_after > LONGEST_PAUSE:
@@ -185,7 +223,7 @@ class Queries:
         completion: Completion,
         seconds: float,
     ) -> Reply:
-        price, usage = self._connection.price, completion.usage
+        cost, cost_source = self._cost(completion)
         too_long = len(completion.text) > MAX_REPLY_CHARACTERS
         return Reply(
             query=number,
@@ -195,8 +233,19 @@ class Queries:
             reply_limit=limit,
             reply=completion.text[:MAX_REPLY_CHARACTERS],
             finish_reason="too_long" if too_long else completion.finish_reason,
-            usage=usage,
-            cost_usd=price.of(usage) if price and usage else None,
+            usage=completion.usage,
+            by_function=isinstance(self._source, FunctionProvider),
+            cost_usd=cost,
+            cost_source=cost_source,
             served_model=completion.served_model,
             seconds=seconds,
         )
+
+    def _cost(self, completion: Completion) -> tuple[float | None, CostSource | None]:
+        """A reply's dollars, and where that figure comes from."""
+        if completion.stated_cost is not None:
+            return completion.stated_cost, "stated"
+        price = self._connection.price
+        if price and completion.usage:
+            return price.of(completion.usage), price.source
+        return None, None

@@ -1,24 +1,35 @@
 """One run from start to end: its settings, its folder and its files."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from masksynth._util import folders
 from masksynth.errors import InputError, ProviderError
 from masksynth.judge import Verdict
+from masksynth.llm.keys import announce_keys
+from masksynth.llm.names import REPLAY, default_llm, parse_model
 from masksynth.llm.prices import listed_price
-from masksynth.llm.providers import REPLAY, default_llm, parse_model
+from masksynth.llm.providers.function import AskFunction, function_label
+from masksynth.llm.settings import ReplyParameter
 from masksynth.masks import cache
 from masksynth.specs import Spec, load_spec
+from masksynth.synthesis.keywords import (
+    UNSET,
+    PriceLike,
+    TemplatesLike,
+    Unset,
+    given_keywords,
+    naming_unknown_keywords,
+)
 from masksynth.synthesis.loop import Job, synthesise
 from masksynth.synthesis.prompts import read_templates
 from masksynth.synthesis.records.events import EVENTS_FILE, Event, Reply, RunRecord, read_run
 from masksynth.synthesis.records.ledger import FolderLedger
 from masksynth.synthesis.records.summary import Summary, summarise
 from masksynth.synthesis.report.run import write_run_report
-from masksynth.synthesis.settings import Method, Settings, option_name, validated
+from masksynth.synthesis.settings import Method, RunSettings, option_name, validated
 
 MASK_FILE = "mask.py"
 SUMMARY_FILE = "summary.json"
@@ -26,7 +37,7 @@ SUMMARY_FILE = "summary.json"
 
 @dataclass(frozen=True)
 class RunResult:
-    """`code` and `verdict` are those of the accepted mask, else of the best attempt, if any."""
+    """What `run` returns. `code` and `verdict` are the accepted mask's, else the best attempt's."""
 
     spec: Spec
     summary: Summary
@@ -35,24 +46,83 @@ class RunResult:
     verdict: Verdict | None
 
 
+@naming_unknown_keywords
 def run(
     spec: str | Path | Spec,
     *,
+    llm: str | AskFunction | Unset = UNSET,
     seed: int | None = None,
     out: str | Path | None = None,
     resume: bool = False,
     device: str = "auto",
     on_event: Callable[[Event], None] | None = None,
-    **settings: Any,
+    strategy: str | Unset = UNSET,
+    repair: bool | Unset = UNSET,
+    feedback: bool | Unset = UNSET,
+    population: int | Unset = UNSET,
+    operators: str | Sequence[str] | Unset = UNSET,
+    templates: TemplatesLike | Unset = UNSET,
+    max_queries: int | Unset = UNSET,
+    max_tokens: int | Unset | None = UNSET,
+    max_cost: float | Unset | None = UNSET,
+    price: PriceLike | Unset | None = UNSET,
+    temperature: float | Unset | None = UNSET,
+    reply_tokens: int | Unset = UNSET,
+    reply_parameter: ReplyParameter | Unset | None = UNSET,
+    timeout: float | Unset = UNSET,
+    retries: int | Unset = UNSET,
+    concurrency: int | Unset = UNSET,
+    key_variable: str | Unset | None = UNSET,
 ) -> RunResult:
     """Synthesise a mask for `spec`, write the run folder, and cache the mask if it is accepted.
 
-    `settings` are the command's options by name, such as `llm="openai:gpt-4o-mini"` and
-    `max_queries=10`. A resumed or replayed run keeps those that are not given again.
+    A setting that is left out keeps the value of the run that is resumed or replayed. In a new
+    run it takes the default given here in brackets.
+
+    Args:
+        spec: A variant's name, or the path of a spec.
+        llm: `openai:NAME[@BASE_URL]`, `anthropic:NAME[@BASE_URL]`, `replay:RUN_DIR`, `search`, or a
+            function `ask(prompt) -> reply`, which must be passed again to resume
+            [$MASKSYNTH_LLM, else `search`].
+        seed: Seeds every draw [0].
+        out: The run's folder [a new one in `runs/`].
+        resume: Go on in `out`, paying for no recorded reply again.
+        device: Where the judge's network runs: `auto`, `cpu` or `cuda`.
+        on_event: Called with each event once it is in the log.
+        strategy: How a model is asked: `eoh`, `sample` or `rules` [`eoh`].
+        repair: Mend near misses by small edits, without a query [True].
+        feedback: Show the model its counterexamples [True].
+        population: The number of candidates that `eoh` keeps [5].
+        operators: Those that `eoh` uses besides i1 [e1, e2, m1, m2, m3].
+        templates: A folder of prompt templates, or their texts by file name.
+        max_queries: The budget of queries [40].
+        max_tokens: The budget of input and output tokens [None, no limit].
+        max_cost: The budget of dollars [None, no limit].
+        price: Dollars per million tokens, as `"IN,OUT[,CACHED]"`, a list, or a mapping with
+            `input` and `output` [None, the list price].
+        temperature: The sampling temperature [None, not sent].
+        reply_tokens: The longest reply, reasoning included [4096].
+        reply_parameter: The name that this limit is sent under [None, found by trying].
+        timeout: The seconds that a server may take over one attempt [300].
+        retries: Further attempts at a request that a server fails [3].
+        concurrency: The number of requests in flight [1].
+        key_variable: The variable that holds the API key [None, the SDK's].
+
+    Returns:
+        The mask or the best attempt, with the summary. A run that finds no mask is no error.
+
+    Raises:
+        InputError: The spec, a keyword or the folder is wrong, or a key is missing.
+        ProviderError: The model or function failed. Every reply before that is in the folder.
     """
+    given = with_templates_read(given_keywords(locals(), RunSettings.model_fields))
+    function = llm if callable(llm) else None
+    if function is not None:
+        given["llm"] = function_label(function)
     spec = spec if isinstance(spec, Spec) else load_spec(spec)
     with folders.claim(out, spec.name, resume, EVENTS_FILE) as folder:
-        job = _job(spec, seed, with_templates_read(settings), read_run(folder))
+        job = replace(_job(spec, seed, given, read_run(folder)), function=function)
+        announce_keys([job.settings])
         try:
             synthesise(job, FolderLedger(folder, job.settings, on_event=on_event), device)
         finally:
@@ -60,7 +130,10 @@ def run(
     assert record is not None
     summary, best = summarise(record), record.best
     if summary.stop == "provider_failed":
-        raise ProviderError(f"{summary.error}\nTo go on, add: --resume --out {folder}")
+        how = (
+            f"--resume --out {folder}" if function is None else f"resume=True, out={str(folder)!r}"
+        )
+        raise ProviderError(f"{summary.error}\nTo go on, add: {how}")
     if best and best.verdict.accepted:
         cache.store(spec, best.code, best.verdict, best.found_by)
     return RunResult(
@@ -83,21 +156,25 @@ def write_results(folder: Path) -> RunRecord | None:
 
 
 def with_templates_read(given: Mapping[str, Any], base: Path = Path()) -> dict[str, Any]:
-    """Settings hold the text of templates; users name their folder."""
+    """`given`, with a folder of templates replaced by the texts in it, as settings store them."""
     folder = given.get("templates")
     if isinstance(folder, str | Path):
         return {**given, "templates": read_templates(base / folder)}
     return dict(given)
 
 
-def resolve_settings(given: Mapping[str, Any], inherited: Settings | None = None) -> Settings:
-    """`given` over `inherited` over the defaults, with the price of the day written in."""
+def resolve_settings(given: Mapping[str, Any], inherited: RunSettings | None = None) -> RunSettings:
+    """The settings `given`, over `inherited`, over the defaults, with today's price written in."""
     base = inherited.model_dump() if inherited else {"llm": default_llm()}
-    settings = validated(Settings, {**base, **given})
+    settings = validated(RunSettings, {**base, **given})
     model = parse_model(settings.llm)
-    if not model.is_paid:
+    if not model.is_live:
         return settings
-    price = settings.price or listed_price(model.name)
+    price = settings.price
+    if price and "price" in given:
+        price = price.model_copy(update={"source": "given"})
+    elif price is None and model.is_served:
+        price = listed_price(model)
     if price is None and settings.max_cost is not None:
         raise unknown_price(settings.llm, "--max-cost")
     return settings.model_copy(update={"price": price})
@@ -110,8 +187,8 @@ def unknown_price(llm: str, option: str) -> InputError:
     )
 
 
-def check_resumable(folder: str, earlier: Settings, now: Settings) -> None:
-    """Recorded replies answer the prompts of one model and method. Budgets and URLs may change."""
+def check_resumable(folder: str, earlier: RunSettings, now: RunSettings) -> None:
+    """Refuse a change of model or method, which recorded replies would not fit."""
     was, named = parse_model(earlier.llm), parse_model(now.llm)
     changed = ["llm"] if (was.provider, was.name) != (named.provider, named.name) else []
     kept = [*Method.model_fields, "temperature"]
@@ -127,6 +204,7 @@ def check_resumable(folder: str, earlier: Settings, now: Settings) -> None:
 
 
 def stored_run(folder: str | Path) -> RunRecord:
+    """The run to replay. Raises `InputError` if `folder` holds none with replies."""
     record = read_run(Path(folder))
     if record is None:
         raise InputError(f"{folder}: holds no {EVENTS_FILE}; replay: takes the folder of a run")

@@ -1,14 +1,14 @@
 """Every setting of a run. Options, experiment files and run records use the same names."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, Literal, TypeVar, get_args
 
 from pydantic import BaseModel, Field, StrictInt, ValidationError, field_validator
 
 from masksynth.errors import InputError
 from masksynth.formats.text import quoted, suggestion
-from masksynth.llm.prices import Price
-from masksynth.llm.settings import Connection, Count, FrozenSettings, Limits
+from masksynth.llm.prices import RATES
+from masksynth.llm.settings import Connection, Count, FrozenSettings, SpendLimits
 from masksynth.synthesis.strategies import STRATEGIES
 
 Operator = Literal["e1", "e2", "m1", "m2", "m3"]
@@ -42,7 +42,7 @@ class Method(FrozenSettings):
         return [name for name in names if name != "i1"] if isinstance(names, list) else names
 
 
-class Settings(Method, Limits, Connection):
+class RunSettings(Method, SpendLimits, Connection):
     """All that one run needs besides its spec and seed. It holds no key and no path."""
 
     max_queries: Count = 40
@@ -57,14 +57,18 @@ def validated(model: type[ModelT], values: Mapping[str, Any], source: str | None
     path = [str(part) for part in fault["loc"]]
     place = f"{source}: {'.'.join(path)}" if source else option_name(path[0])
     if fault["type"] == "extra_forbidden":
-        known = [*model.model_fields, *Price.model_fields]
-        raise InputError(f"{place}: unknown key{suggestion(path[-1], known)}")
+        known = [*model.model_fields, *RATES]
+        raise unknown_key(place, path[-1], known)
     if fault["type"] == "missing":
         raise InputError(f"{place}: missing; add it")
     if path[-1] == "key_variable":  # the value may be a key, so it is not quoted
         raise InputError(f"{place}: give the name of a variable, such as MY_KEY, not the key")
     reason = fault["msg"].removeprefix("Value error, ")
     raise InputError(f"{place}: {quoted(fault['input'])}: {reason[0].lower()}{reason[1:]}")
+
+
+def unknown_key(place: str, key: str, known: Iterable[str]) -> InputError:
+    return InputError(f"{place}: unknown key{suggestion(key, list(known))}")
 
 
 def option_name(setting: str) -> str:

@@ -7,7 +7,7 @@ from masksynth.cli import COMMANDS, output
 from masksynth.cli.run_options import _SETTINGS
 from masksynth.errors import NoMaskError
 from masksynth.synthesis import runs
-from masksynth.synthesis.settings import Settings
+from masksynth.synthesis.settings import RunSettings
 from tests.support.cli import masksynth
 
 pytestmark = pytest.mark.usefixtures("quick")
@@ -29,8 +29,8 @@ def test_help_loads_no_heavy_library():
 
 
 def test_every_setting_is_an_option_whose_help_gives_the_real_default():
-    assert _SETTINGS.keys() == Settings.model_fields.keys() - {"llm"}
-    for name, value in Settings():
+    assert _SETTINGS.keys() == RunSettings.model_fields.keys() - {"llm"}
+    for name, value in RunSettings():
         if type(value) in (int, float):
             assert f"[default: {value:g}]" in _SETTINGS[name][2]
 
@@ -74,3 +74,15 @@ def test_progress_is_live_on_a_terminal_and_silent_in_a_pipe(capsys, monkeypatch
     monkeypatch.setenv("FORCE_COLOR", "1")
     monkeypatch.setenv("TERM", "xterm")
     assert "[bold]half way" in shown()
+
+
+def test_windows_is_told_of_wsl():
+    script = """
+import os, signal, socket, sys
+del os.fork, os.register_at_fork, os.killpg, signal.SIGKILL, socket.send_fds
+sys.modules["resource"] = sys.modules["fcntl"] = None
+from masksynth.cli import main
+print(main(["run", "cvrp"]), main(["compare"]))
+"""
+    result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert (result.stdout, result.stderr.count("under WSL")) == ("2 2\n", 2)

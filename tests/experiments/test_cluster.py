@@ -15,7 +15,7 @@ from tests.support.replies import PROSE, RIGHT
 
 pytestmark = pytest.mark.usefixtures("quick")
 
-pytest.importorskip("distributed")
+distributed = pytest.importorskip("distributed")
 
 LOOPBACK = "--host", "127.0.0.1", "--dashboard-address", "127.0.0.1:0"
 
@@ -76,3 +76,8 @@ def test_a_run_outlives_its_worker_and_no_reply_is_paid_for_twice(serve, cluster
     assert first == second != third
     assert not [path for key in (first, third) for path in Path(key).rglob("*.json*")]
     assert "key-of-worker" not in "".join(p.read_text() for p in Path("out").rglob("*.json*"))
+    with distributed.Client(address, set_as_default=False) as client:
+        queues = client.run_on_scheduler(
+            lambda dask_scheduler: list(dask_scheduler.extensions["queues"].queues)
+        )
+    assert queues == []  # the killed worker's too

@@ -7,7 +7,7 @@ import pytest
 
 from masksynth.experiments.api import compare_models
 from masksynth.experiments.published import PAPER_FIGURES, PAPER_MEANS
-from masksynth.experiments.statistics import paired_bootstrap, wilson
+from masksynth.sandbox import Sandbox
 from masksynth.synthesis import loop
 from tests.support.cli import masksynth
 from tests.support.llm_server import Say, error
@@ -51,7 +51,7 @@ def test_two_models_side_by_side(serve):
     assert float(second["total_cost_usd"]) == pytest.approx(6 * (400 * 0.5 + 100 * 1.5) / 1e6)
     latex = Path("out/tables.tex").read_text()
     assert r"2/2 & 100\% & 34\% to 100\%" in latex
-    assert r"-1.0 {[}-1.0, -1.0{]}" in latex
+    assert "gpt-4o-mini & gpt-3.5-turbo & 2 & +100 {[}-78, +100{]} & -1.0 (too few)" in latex
     assert "paper: GPT-3.5-turbo & 11/11 & 2 & 3,074" in latex
     assert not Path("cache").exists()
 
@@ -223,20 +223,6 @@ def test_a_missing_key_is_named_before_any_model_is_paid(serve):
     assert (result.status, server.requests, Path("out").exists()) == (2, [], False)
 
 
-@pytest.mark.parametrize(("successes", "trials"), [(0, 5), (5, 5), (1, 10), (42, 55)])
-def test_wilson_agrees_with_scipy(successes, trials):
-    from scipy.stats import binomtest
-
-    expected = binomtest(successes, trials).proportion_ci(method="wilson")
-    assert wilson(successes, trials) == pytest.approx(tuple(expected), abs=1e-6)
-
-
-def test_the_bootstrap_is_paired():
-    hardness = [100.0 * spec for spec in range(40)]
-    mean, low, high = paired_bootstrap([h + i % 2 for i, h in enumerate(hardness)], hardness)
-    assert (mean, low, high) == pytest.approx((0.5, 0.35, 0.65), abs=0.03)
-
-
 def test_the_papers_figures_add_up_to_its_means():
     assert PAPER_FIGURES.keys() == {name.lower() for name in TRAINING_VARIANTS}
     for model, means in enumerate(PAPER_MEANS):
@@ -256,3 +242,36 @@ def test_a_checker_may_read_files_beside_it(serve):
     )
     found = compare_models([serve(RIGHT).llm()], ["own/spec.yaml"], seeds=1, max_queries=1)
     assert "too many stops" in found.runs[0].counterexample
+
+
+def test_the_papers_figures_never_stand_without_their_caveat(serve):
+    result = comparing("--spec", "ocvrp", "--max-queries", 1, llms=[serve(PROSE).llm()], seeds=1)
+    shown = {
+        "\n\n": result.stdout,
+        "<h2>": Path("out/report.html").read_text(),
+        r"\begin{table}": Path("out/tables.tex").read_text(),
+    }
+    for separator, text in shown.items():
+        tables = [table for table in text.split(separator) if "paper: GPT" in table]
+        assert len(tables) == 2
+        assert all("not comparable" in table for table in tables)
+        lines = [line for line in text.splitlines() if "paper: GPT" in line]
+        assert all("harder prompt" in line for line in lines)
+    assert "127.0.0.1" not in result.stdout + shown[r"\begin{table}"]
+
+
+def test_success_at_k_and_medians(serve):
+    server = serve(RIGHT, PROSE, RIGHT, PROSE)
+    result = comparing("--jobs", 1, "--max-queries", 9, llms=[server.llm()], seeds=3)
+    assert [row["successes"] for row in rows("success_at_k.csv")] == ["1"] + ["2"] * 8
+    total = rows("totals.csv")[0]
+    assert (total["llm"], total["mean_queries"]) == (server.llm(), "4.0")
+    assert (total["median_queries"], total["median_tokens"]) == ("2.0", "1000.0")
+    header, row = result.stdout.partition("Success within k queries\n")[2].splitlines()[:2]
+    assert header.split() == ["model", "success@1", "success@2", "success@5", "success@9"]
+    assert row.startswith("gpt-4o-mini  33% [6%, 79%]  67% [21%, 94%]")
+
+
+def test_a_weaker_sandbox_is_warned_of_once(serve, monkeypatch):
+    monkeypatch.setattr(Sandbox, "missing", ["no filter on system calls"])
+    assert comparing(llms=[serve(RIGHT).llm()]).stderr.count("sandbox is weaker") == 1

@@ -13,6 +13,7 @@ from masksynth.synthesis.records.events import read_run
 from masksynth.synthesis.records.summary import summarise
 from masksynth.synthesis.report.drawings import MAP_SIZE, Axis, draw_witness
 from tests.support.cli import masksynth
+from tests.support.replies import RIGHT
 
 pytestmark = pytest.mark.usefixtures("quick")
 
@@ -75,7 +76,7 @@ def test_a_comparisons_report_has_its_charts_and_working_links():
     assert masksynth("report", "stored").status == 0
     page = Page("stored/report.html")
     assert page.is_self_contained
-    assert page.pictures == ["Success against tokens", "Success against dollars"]
+    assert page.pictures == [f"Success against {x}" for x in ("queries", "tokens", "dollars")]
     (link,) = (attributes["href"] for tag, attributes in page.tags if tag == "a")
     assert Path("stored", link).is_file()
 
@@ -114,3 +115,11 @@ def test_an_axis_covers_its_values_in_few_ticks(largest):
     ticks = Axis.up_to(largest).ticks
     assert ticks[-1] >= largest
     assert 2 <= len(ticks) <= 7
+
+
+def test_the_frozen_run_can_be_resumed_with_its_costs(serve):
+    server = serve(RIGHT)
+    options = "--llm", server.llm("scripted"), "--out", RUN, "--resume", "--json"
+    run = masksynth("run", "cvrp", *options).json
+    assert (run["accepted"], run["cost_usd"], server.requests) == (True, 0.0018, [])
+    assert run["cost_sources"] == ["unrecorded"]

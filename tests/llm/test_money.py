@@ -10,7 +10,7 @@ import pytest
 
 from masksynth._util import folders
 from masksynth.llm.budget import Budget, Forecast, Grant, Spend, release, reserve
-from masksynth.llm.settings import Limits
+from masksynth.llm.settings import SpendLimits
 from tests.support.cli import masksynth
 from tests.support.llm_server import STALL, Say
 from tests.support.replies import ALWAYS_HOME, PROSE, RIGHT, WRONG
@@ -65,7 +65,7 @@ def test_replies_without_usage_are_charged_their_worst_case(serve, run):
 
 
 def test_a_request_waits_for_room_that_another_holds():
-    budgets, forecast = [Budget(Limits(max_tokens=1000))], Forecast(None, replies=1)
+    budgets, forecast = [Budget(SpendLimits(max_tokens=1000))], Forecast(None, replies=1)
     assert reserve(budgets, forecast, "first", 100, 500) == Grant(500)
     assert reserve(budgets, forecast, "second", 100, 500) == Grant()
     release(budgets, forecast, "first")

@@ -1,11 +1,12 @@
 """Providers as they misbehave, through the real SDKs."""
 
+import json
 from datetime import datetime
 from pathlib import Path
 
 import pytest
 
-from masksynth.llm.providers import ModelName, parse_model
+from masksynth.llm.names import ModelName, parse_model, short_names
 from tests.support.llm_server import DROP, STALL, TRICKLE, Raw, Say, error
 from tests.support.replies import PROSE, RIGHT
 
@@ -23,6 +24,7 @@ KEY = "sk-test-0123456789abcdef"
         Raw(502, "<html>Bad gateway</html>"),
         Raw(200, {"choices": None, "usage": None}),
         Raw(200, '{"choices": [{"mess'),
+        Say("", finish="error"),
         DROP,
         STALL,
         TRICKLE,
@@ -62,6 +64,9 @@ def test_retries_are_bounded(serve, run, provider, options, requests):
         (error(401, f"Incorrect API key provided: {KEY}"), "_API_KEY"),
         (error(404, "The model does not exist", "model_not_found"), "unknown model"),
         (error(429, "You exceeded your current quota", "insufficient_quota"), "quota"),
+        (error(429, "Over your current quota", "insufficient_quota", Retry_After=1), "quota"),
+        (error(429, "You exceeded your current quota"), "quota"),
+        (error(429, "Over your current quota: RequestsPerDay. Please retry in 1s."), "quota"),
         (error(400, "Your credit balance is too low"), "quota"),
         (error(400, "The prompt is longer than the context"), "longer than the context"),
     ],
@@ -173,3 +178,99 @@ def test_without_usage_tokens_are_unknown_and_queries_still_bind(serve, run, pro
 )
 def test_model_names(text, parts):
     assert parse_model(text) == ModelName(*parts)
+
+
+@pytest.mark.parametrize(
+    ("labels", "names"),
+    [
+        (["openai:a@http://h:1/v1", "anthropic:b", "search"], ["a", "b", "search"]),
+        (["openai:a@http://h:1/v1", "openai:a@http://h:2/v1"], ["a@h:1", "a@h:2"]),
+        (["openai:a", "openai:a@http://h/v1", "openai:b"], ["openai:a", "a@h", "b"]),
+        (["openai:a@http://h/x", "openai:a@http://h/y"], None),
+        (["a", "function:a"], None),
+        (["replay:openai:a@http://h/v1", "mine: tuned"], ["replay:a", "mine: tuned"]),
+    ],
+)
+def test_names_are_as_short_as_they_can_be_told_apart(labels, names):
+    assert list(short_names(labels).values()) == (names or labels)
+
+
+@pytest.mark.parametrize(
+    "broken",
+    [
+        Say(None, finish="insufficient_system_resource"),
+        Say("Half a reply about the credit balance", finish="error"),
+        Raw(200, {"error": {"message": "Upstream"}, "usage": Say("").body("openai", "")["usage"]}),
+    ],
+)
+def test_a_reply_that_the_server_broke_off_is_an_attempt(serve, run, broken):
+    summary = run(serve(broken, RIGHT).llm()).json
+    assert (summary["queries"], summary["attempts"], summary["outcomes"]) == (1, 1, {"accepted": 1})
+
+
+QUOTA = "You exceeded your current quota, please check your plan and billing details."
+
+
+@pytest.mark.parametrize(
+    "limit",
+    [
+        Raw(429, [{"error": {"message": QUOTA, "details": [{"retryDelay": "0.2s"}]}}]),
+        error(429, f"{QUOTA} Please retry in 200.5ms."),
+        error(429, QUOTA, Retry_After="0.2"),
+    ],
+)
+def test_a_quota_per_minute_is_waited_for(serve, run, logged, limit):
+    assert run(serve(limit, RIGHT).llm()).status == 0
+    refused, answered = (datetime.fromisoformat(logged(k)[0]["time"]) for k in ("attempt", "reply"))
+    assert (answered - refused).total_seconds() >= 0.2
+
+
+def test_an_overrun_does_not_cost_the_limit_where_max_tokens_is_refused(serve, run):
+    server = serve(Say(PROSE, tokens=(400, 301)), error(400, "Unsupported: max_tokens"), RIGHT)
+    assert run(server.llm(), "--reply-tokens", 300).status == 0
+    assert [r.body.get("max_completion_tokens") for r in server.requests] == [300, None, 300]
+
+
+@pytest.mark.parametrize(
+    "refusal",
+    [
+        error(404, "This model is only supported in v1/responses and not in v1/chat/completions."),
+        error(400, "This model is not accessible via the /chat/completions endpoint"),
+        Raw(404, {"detail": "Not Found"}),
+    ],
+)
+def test_a_model_that_only_the_responses_api_serves(serve, run, refusal):
+    failed = Raw(200, {"status": "failed", "error": {"message": "Oops"}, "output": []})
+    right = Say(RIGHT, usage={"output_tokens_details": {"reasoning_tokens": 7}})
+    server = serve(refusal, failed, Say("", finish="length"), Say(None, refusal="No."), right)
+    summary = run(server.llm(), "--retries", 1).json
+    assert summary["outcomes"] == {"cut_off": 1, "refusal": 1, "accepted": 1}
+    assert (summary["input_tokens"], summary["output_tokens"]) == (1200, 300)
+    assert [r.path for r in server.requests] == ["/v1/chat/completions"] + ["/v1/responses"] * 4
+    assert server.requests[1].prompt == server.requests[0].prompt
+    assert server.requests[1].body.items() >= {("max_output_tokens", 4096), ("store", False)}
+
+
+def test_a_very_long_anthropic_reply_is_streamed(serve, run, logged):
+    events = [
+        {"type": "message_start", "message": {"usage": {"input_tokens": 400, "output_tokens": 1}}},
+        {"type": "content_block_delta", "delta": {"type": "thinking_delta", "thinking": "Hm."}},
+        {"type": "content_block_delta", "delta": {"type": "text_delta", "text": RIGHT[:50]}},
+        {"type": "ping"},
+        {"type": "content_block_delta", "delta": {"type": "text_delta", "text": RIGHT[50:]}},
+        {"type": "message_delta", "delta": {}, "usage": {"input_tokens": None, "output_tokens": 9}},
+        {"type": "message_stop"},
+    ]
+    overloaded = {"type": "error", "error": {"message": "Overloaded"}}
+
+    def stream(events):
+        return Raw(
+            200, "".join(f"event: {e['type']}\r\ndata: {json.dumps(e)}\r\n\r\n" for e in events)
+        )
+
+    server = serve(stream(events[:3]), stream([events[0], overloaded]), stream(events))
+    summary = run(server.llm(provider="anthropic"), "--reply-tokens", 64_000).json
+    assert [summary[key] for key in ("attempts", "input_tokens", "output_tokens")] == [2, 400, 9]
+    assert (logged("reply")[0]["reply"], server.requests[0].body["stream"]) == (RIGHT, True)
+    unstreamed = serve(RIGHT).llm(provider="anthropic")
+    assert run(unstreamed, "--reply-tokens", 64_000, out="second").json["accepted"]

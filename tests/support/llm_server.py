@@ -6,7 +6,11 @@ import threading
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-PATHS = {"/v1/chat/completions": "openai", "/v1/messages": "anthropic"}
+PATHS = {
+    "/v1/chat/completions": "openai",
+    "/v1/messages": "anthropic",
+    "/v1/responses": "responses",
+}
 INPUT_TOKENS, OUTPUT_TOKENS = 400, 100
 
 
@@ -25,6 +29,21 @@ class Say:
             message = {"role": "assistant", "content": self.text, "refusal": self.refusal}
             body = {"choices": [{"index": 0, "message": message, "finish_reason": self.finish}]}
             names = "prompt_tokens", "completion_tokens"
+        elif api == "responses":
+            part = {"type": "output_text", "text": self.text}
+            if self.refusal:
+                part = {"type": "refusal", "refusal": self.refusal}
+            thought = {"type": "reasoning", "content": [{"type": "reasoning_text", "text": "Hm."}]}
+            body = {
+                "status": "completed",
+                "output": [thought, {"type": "message", "content": [part]}],
+            }
+            if self.finish == "length":
+                body |= {
+                    "status": "incomplete",
+                    "incomplete_details": {"reason": "max_output_tokens"},
+                }
+            names = "input_tokens", "output_tokens"
         else:
             reason = {"stop": "end_turn", "length": "max_tokens"}.get(self.finish, self.finish)
             content = [{"type": "text", "text": self.text}] if self.text else []
@@ -57,7 +76,7 @@ class Request:
 
     @property
     def prompt(self):
-        return self.body["messages"][0]["content"]
+        return self.body.get("input") or self.body["messages"][0]["content"]
 
 
 class LlmServer:

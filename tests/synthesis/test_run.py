@@ -1,13 +1,16 @@
+import inspect
 import json
 from pathlib import Path
 
 import pytest
 
-from masksynth.judge import Judge
+from masksynth import InputError, compare_models
+from masksynth.judge import Judge, Verdict
 from masksynth.masks import cache
 from masksynth.specs import load_spec
 from masksynth.synthesis import loop
 from masksynth.synthesis.runs import run as run_in_python
+from masksynth.synthesis.settings import RunSettings
 from tests.support.cli import masksynth
 from tests.support.llm_server import Say
 from tests.support.replies import ALWAYS_HOME, NEAR_MISS, PROSE, RIGHT, RIGHT_CODE, WRONG
@@ -150,3 +153,40 @@ def test_a_fault_in_the_spec_costs_no_query(serve):
     server = serve(RIGHT)
     result = masksynth("run", "spec.yaml", "--llm", server.llm())
     assert (result.status, server.requests) == (2, [])
+
+
+@pytest.mark.parametrize("function", [run_in_python, compare_models])
+def test_every_setting_is_an_explicit_documented_keyword(function):
+    parameters = inspect.signature(function).parameters
+    assert parameters.keys() >= RunSettings.model_fields.keys()
+    for name, parameter in parameters.items():
+        assert parameter.kind is not parameter.VAR_KEYWORD
+        assert f" {name}: " in function.__doc__ + run_in_python.__doc__
+    with pytest.raises(InputError, match="did you mean 'max_queries'"):
+        function("cvrp", max_querys=3)
+
+
+def test_an_omitted_keyword_keeps_a_resumed_setting_and_none_lifts_a_limit(serve):
+    server = serve(PROSE)
+    options = {"max_tokens": 100, "max_queries": 2, "temperature": 0.5, "price": (1, 2)}
+    run_in_python("cvrp", llm=server.llm(), out="out", **options)
+    assert run_in_python("cvrp", out="out", resume=True).summary.stop == "max_tokens"
+    lifted = run_in_python("cvrp", out="out", resume=True, max_tokens=None).summary
+    assert (lifted.queries, lifted.cost_usd, lifted.cost_sources) == (2, 0.0012, ["given"])
+    assert server.requests[0].body["temperature"] == 0.5
+    with pytest.raises(InputError, match="--max-queries"):
+        run_in_python("cvrp", max_queries=None)
+
+
+def test_a_mask_that_fails_only_in_rollouts_has_that_stage_named(
+    serve, monkeypatch, remembering_judge
+):
+    verdict = Verdict(verdict="invalid", stage="rollouts", validity_rate=1, completeness=1)
+    monkeypatch.setattr(remembering_judge, "judge", lambda judge, code: verdict)
+    options = "--no-repair", "--max-queries", 1, "--out", "out"
+    result = masksynth("run", "cvrp", "--llm", serve(WRONG).llm(), *options)
+    line = "invalid at the rollouts stage (before it: validity 100%, completeness 100%)"
+    assert line in result.stdout
+    assert line in result.stderr
+    assert "invalid at the rollouts stage" in Path("out/report.html").read_text()
+    assert json.loads(Path("out/summary.json").read_text())["stage"] == "rollouts"

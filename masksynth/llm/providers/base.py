@@ -1,7 +1,7 @@
-"""What a provider is: something that makes one attempt at one request."""
+"""The interface of a provider, which makes one attempt at one request."""
 
 from dataclasses import dataclass, field
-from typing import ClassVar, Protocol
+from typing import Protocol
 
 from masksynth.llm.prices import Usage
 
@@ -10,51 +10,74 @@ SHORTEST_SECRET = 8  # a shorter key is a placeholder, and hiding it would garbl
 
 @dataclass(frozen=True)
 class Endpoint:
+    """Where a model is served, and the key that goes there."""
+
     model: str
-    base_url: str | None  # None is the provider's own service
-    key: str = field(repr=False)  # empty for a server that needs none
-    key_variable: str
+    base_url: str
+    key: str = field(repr=False)  # empty for a server that gets none
+    key_variable: str | None  # None if the key is withheld from this server
+    is_third_party: bool  # then nothing of the user's account but the key may go there
 
     @property
     def sdk_key(self) -> str:
-        """The SDKs insist on a key, even for a server that takes none."""
+        """The key or a placeholder: the SDKs insist on one, even for a server that takes none."""
         return self.key or "unused"
 
     def without_key(self, text: str) -> str:
-        """Servers quote keys in their messages, and messages are stored."""
+        """`text` with the key hidden. Servers quote keys in messages, and messages are stored."""
         return text.replace(self.key, "[key]") if len(self.key) >= SHORTEST_SECRET else text
 
 
 @dataclass(frozen=True)
+class Question:
+    """One prompt, and how long its reply may be."""
+
+    prompt: str
+    reply_tokens: int
+    limit_was_ignored: bool = False  # by an earlier reply of this model
+
+
+@dataclass(frozen=True)
 class Completion:
+    """A reply as the provider gave it."""
+
     text: str
-    finish_reason: str | None  # "length" if cut off, "refusal" if declined, else the server's word
-    usage: Usage | None
-    served_model: str | None
+    finish_reason: str | None = None  # "length" if cut off, "refusal" if declined, else as served
+    usage: Usage | None = None
+    served_model: str | None = None
+    stated_cost: float | None = None  # dollars, by the server's own account
 
 
-class Failure(Exception):
+class RequestFailure(Exception):
     """An attempt that gave no reply. `retry_after` is None if another try cannot help."""
 
     def __init__(
-        self, message: str, *, retry_after: float | None = None, status: int | None = None
+        self,
+        message: str,
+        *,
+        retry_after: float | None = None,
+        status: int | None = None,
+        server_words: str = "",
     ) -> None:
         super().__init__(message)
         self.retry_after = retry_after
         self.status = status
+        self.server_words = server_words
 
 
-class RequestChanged(Failure):
-    """The server refused a parameter that the provider now leaves out. It costs no retry."""
+class RequestChanged(RequestFailure):
+    """A refusal after which the provider asks in another way. It costs no retry."""
 
 
 class Provider(Protocol):
-    """Built as `Provider(endpoint, connection)`, and called from several threads."""
+    """Asks one model. It is built from `(endpoint, connection)`, and called from many threads."""
 
-    key_variables: ClassVar[tuple[str, ...]]  # the first that is set is used
-    base_url_variable: ClassVar[str]
-
-    def send(self, prompt: str, reply_tokens: int) -> Completion:
-        """Make one attempt, with no retry of its own; raise `Failure` if it gives no reply."""
+    def send(self, question: Question) -> Completion:
+        """Make one attempt, with no retry of its own. Raise `RequestFailure` if no reply comes."""
 
     def close(self) -> None: ...
+
+
+def storable(text: str) -> str:
+    """`text` without lone surrogates, which no UTF-8 file can hold."""
+    return text.encode(errors="replace").decode()

@@ -11,9 +11,9 @@ from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
 from masksynth.errors import InputError
 from masksynth.judge import Verdict
-from masksynth.llm.prices import Usage
+from masksynth.llm.prices import CostSource, Usage
 from masksynth.synthesis.outcomes import Author, Stop
-from masksynth.synthesis.settings import Settings
+from masksynth.synthesis.settings import RunSettings
 
 FORMAT_VERSION = 1
 EVENTS_FILE = "events.jsonl"
@@ -26,7 +26,7 @@ class _Event(BaseModel):
 
 
 class Start(_Event):
-    """A run begins, or is resumed. What was judged before is then judged and logged again."""
+    """The start or resumption of a run. What was judged before is then judged and logged again."""
 
     event: Literal["start"] = "start"
     version: int = FORMAT_VERSION
@@ -35,7 +35,7 @@ class Start(_Event):
     spec_data: dict[str, Any]
     description: str
     seed: int
-    settings: Settings
+    settings: RunSettings
     versions: dict[str, str]
 
 
@@ -63,6 +63,13 @@ class Reply(_Event):
     cost_usd: float | None
     served_model: str | None
     seconds: float
+    cost_source: CostSource | None = None
+    by_function: bool = False  # a Python function gives no usage
+
+    @property
+    def estimated_usage(self) -> Usage:
+        """The reported usage, else an estimate from the text."""
+        return self.usage or Usage.estimated(self.prompt, self.reply)
 
 
 class Remark(_Event):
@@ -75,6 +82,8 @@ class Remark(_Event):
 
 
 class Judged(_Event):
+    """A candidate mask with its verdict."""
+
     event: Literal["candidate"] = "candidate"
     number: int
     query: int | None  # the reply that it came from, if any
@@ -88,6 +97,8 @@ class Judged(_Event):
 
 
 class End(_Event):
+    """The end of a run, and its cause."""
+
     event: Literal["end"] = "end"
     stop: Stop
     error: str | None = None
@@ -100,7 +111,7 @@ EVENT: TypeAdapter[Event] = TypeAdapter(Annotated[Event, Field(discriminator="ev
 
 @dataclass
 class RunRecord:
-    """A log, read: all requests ever made, and the judging since the last start."""
+    """The contents of a log: all requests ever made, and the judging since the last start."""
 
     start: Start
     replies: list[Reply] = field(default_factory=list)
@@ -130,6 +141,7 @@ class RunRecord:
 
 
 def rank(verdict: Verdict) -> tuple[bool, float, float]:
+    """A sort key that is larger for better verdicts."""
     return verdict.accepted, verdict.validity_rate or 0.0, verdict.right_moves or 0.0
 
 

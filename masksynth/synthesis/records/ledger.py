@@ -6,6 +6,7 @@ worker's death loses nothing that was recorded.
 
 import threading
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Protocol
 
@@ -14,12 +15,14 @@ from masksynth.llm.budget import Budget, Forecast, Grant, Spend
 from masksynth.llm.prices import Usage
 from masksynth.synthesis.records import events
 from masksynth.synthesis.records.events import Attempt, Event, Reply
-from masksynth.synthesis.settings import Settings
+from masksynth.synthesis.settings import RunSettings
 
 _BUDGETS = threading.Lock()  # a comparison's ledgers share a budget and forecasts
 
 
 class Ledger(Protocol):
+    """What a run reserves its spend with, and writes its events to."""
+
     def open(self) -> list[Reply]:
         """The replies recorded so far, in order. Earlier reservations lapse."""
 
@@ -30,12 +33,12 @@ class Ledger(Protocol):
 
 
 class FolderLedger:
-    """Writes to a run folder. What the folder already holds counts as spent."""
+    """A ledger that writes to a run folder. What the folder already holds counts as spent."""
 
     def __init__(
         self,
         folder: Path,
-        settings: Settings,
+        settings: RunSettings,
         *,
         shared: Budget | None = None,
         forecast: Forecast | None = None,
@@ -79,11 +82,19 @@ class FolderLedger:
             self._on_event(event)
 
     def _charge(self, reply: Reply) -> None:
-        """A reply of unknown size is charged its worst case, so that every budget still binds."""
+        """Count a reply against every budget.
+
+        A server's reply of unknown size may hide reasoning, so it is charged its worst case. A
+        function never has a size, and is charged its estimate.
+        """
+        usage = reply.estimated_usage if reply.by_function else reply.usage
         worst = Usage(input_tokens=reply.prompt_estimate, output_tokens=reply.reply_limit)
-        spend = Spend.of(reply.usage or worst, self._forecast.price)
+        spend = Spend.of(usage or worst, self._forecast.price)
+        stated = reply.cost_usd if reply.cost_source == "stated" else None
+        if stated is not None:
+            spend = replace(spend, cost=stated)
         with _BUDGETS:
             budget.release(self._budgets, self._forecast, (self.folder, reply.query))
-            self._forecast.learn(reply.prompt_estimate, reply.reply_limit, reply.usage)
+            self._forecast.learn(reply.prompt_estimate, reply.reply_limit, usage, stated)
             for each in self._budgets:
                 each.spent += spend

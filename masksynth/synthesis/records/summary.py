@@ -6,29 +6,16 @@ from typing import TypeVar
 
 from pydantic import BaseModel, ConfigDict
 
-from masksynth._util.text import counted
-from masksynth.llm.prices import dollars
-from masksynth.llm.providers import REPLAY, SEARCH, parse_model
+from masksynth.llm.names import REPLAY, SEARCH, parse_model
+from masksynth.llm.prices import CostSource
 from masksynth.synthesis.outcomes import Author, Stop
 from masksynth.synthesis.records.events import FORMAT_VERSION, Judged, Reply, RunRecord
 
 Number = TypeVar("Number", int, float)
 
-STOP_IN_WORDS: dict[Stop, str] = {
-    "accepted": "a mask was accepted",
-    "max_queries": "the budget of queries is spent",
-    "max_tokens": "the budget of tokens cannot cover another query",
-    "max_cost": "the budget of dollars cannot cover another query",
-    "total_budget": "the comparison's budget cannot cover another query",
-    "exhausted": "nothing was left to try",
-    "provider_failed": "the provider failed",
-    "interrupted": "the run was interrupted",
-    "not_started": "the run was not started",
-}
-
 
 class Summary(BaseModel):
-    """Tokens and cost are None where any reply's are unknown."""
+    """The figures of one run. A count of tokens or a cost is None if any reply's is unknown."""
 
     model_config = ConfigDict(frozen=True)
 
@@ -47,14 +34,19 @@ class Summary(BaseModel):
     output_tokens: int | None = 0
     cached_tokens: int | None = 0
     reasoning_tokens: int | None = 0
+    estimated_tokens: int | None = None  # input plus output, only where those are unknown
     cost_usd: float | None = 0.0
+    cost_sources: list[CostSource] = []  # where the replies' costs come from
     replayed: bool = False  # if so, the tokens and cost are those of the stored run
     seconds: float = 0.0
     first_valid_queries: int | None = None  # up to the model's first mask with 100% validity
     first_valid_tokens: int | None = None
+    first_valid_estimated_tokens: int | None = None
+    first_accepted_queries: int | None = None  # up to the first accepted mask, whoever wrote it
     outcomes: dict[str, int] = {}  # verdicts, and why replies had none
     served_models: list[str] = []
     verdict: str | None = None  # this and the rest are of the best candidate
+    stage: str | None = None  # at which it failed
     validity_rate: float | None = None
     completeness: float | None = None
     counterexample: str | None = None
@@ -75,21 +67,14 @@ def total(amounts: Iterable[Number | None]) -> Number | None:
     return sum(known)
 
 
-def spend_in_words(run: Summary) -> str:
-    tokens = (
-        "tokens unknown"
-        if run.tokens is None
-        else f"{run.input_tokens:,} input and {run.output_tokens:,} output tokens"
-    )
-    cost = "cost unknown" if run.cost_usd is None else dollars(run.cost_usd)
-    return f"{counted(run.queries, 'query', 'queries')}, {tokens}, {cost}, {run.seconds:.1f} s"
-
-
 def summarise(record: RunRecord) -> Summary:
     start, end, replies = record.start, record.end, record.replies
     provider = parse_model(start.settings.llm).provider
     own = [judged for judged in record.candidates if judged.found_by != "repair"]
     valid = next((judged for judged in own if judged.verdict.validity_rate == 1), None)
+    accepted = next((judged for judged in record.candidates if judged.verdict.accepted), None)
+    until_valid = replies[: valid.queries_used] if valid else []
+    priced = [reply for reply in replies if reply.cost_usd is not None]
     cost = total(reply.cost_usd for reply in replies)
     return Summary(
         llm=start.label,
@@ -104,11 +89,15 @@ def summarise(record: RunRecord) -> Summary:
         output_tokens=_tokens(replies, "output_tokens"),
         cached_tokens=_tokens(replies, "cached_tokens"),
         reasoning_tokens=_tokens(replies, "reasoning_tokens"),
+        estimated_tokens=_estimated_tokens(replies),
         cost_usd=None if cost is None else round(cost, 12),
+        cost_sources=sorted({reply.cost_source or "unrecorded" for reply in priced}),
         replayed=provider == REPLAY,
         seconds=round(end.seconds if end else sum(reply.seconds for reply in replies), 3),
         first_valid_queries=valid.queries_used if valid else None,
-        first_valid_tokens=_tokens(replies[: valid.queries_used], "total") if valid else None,
+        first_valid_tokens=_tokens(until_valid, "total") if valid else None,
+        first_valid_estimated_tokens=_estimated_tokens(until_valid),
+        first_accepted_queries=accepted.queries_used if accepted else None,
         outcomes=Counter([j.verdict.verdict for j in own] + [r.outcome for r in record.remarks]),
         served_models=sorted({reply.served_model for reply in replies if reply.served_model}),
     ).model_copy(update=_about_best(record.best))
@@ -116,6 +105,12 @@ def summarise(record: RunRecord) -> Summary:
 
 def _tokens(replies: Sequence[Reply], kind: str) -> int | None:
     return total(getattr(reply.usage, kind) if reply.usage else None for reply in replies)
+
+
+def _estimated_tokens(replies: Sequence[Reply]) -> int | None:
+    if all(reply.usage for reply in replies):
+        return None
+    return sum(reply.estimated_usage.total for reply in replies)
 
 
 def _about_best(best: Judged | None) -> dict[str, object]:

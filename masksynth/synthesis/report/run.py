@@ -5,12 +5,13 @@ from collections import defaultdict
 from pathlib import Path
 
 from masksynth.synthesis.records.events import Judged, Remark, RunRecord
-from masksynth.synthesis.records.summary import STOP_IN_WORDS, summarise
-from masksynth.synthesis.report import drawings
+from masksynth.synthesis.records.summary import summarise
+from masksynth.synthesis.report import drawings, phrases
 from masksynth.synthesis.report.page import write_page
 
 
 def write_run_report(folder: Path, record: RunRecord) -> Path:
+    """Write the run's `report.html` into `folder`, and return its path."""
     summary = summarise(record)
     judged_after: dict[int, list[Judged]] = defaultdict(list)  # by the number of replies so far
     for judged in record.candidates:
@@ -25,7 +26,7 @@ def write_run_report(folder: Path, record: RunRecord) -> Path:
         "run",
         record=record,
         summary=summary,
-        stop=STOP_IN_WORDS[summary.stop],
+        phrases=phrases,
         judged_after=judged_after,
         remarks=remarks,
         axis=drawings.Axis.up_to(len(record.replies), whole=True),

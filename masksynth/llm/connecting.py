@@ -1,0 +1,36 @@
+"""From a model's name to the provider that asks it."""
+
+import pkgutil
+
+from masksynth.errors import InputError
+from masksynth.llm.keys import key_variable, read_key
+from masksynth.llm.names import FUNCTION, SERVICES, parse_model
+from masksynth.llm.providers.base import Endpoint, Provider
+from masksynth.llm.providers.function import AskFunction, FunctionProvider
+from masksynth.llm.settings import Connection
+
+
+def connect(
+    connection: Connection, function: AskFunction | None = None, withhold_key: bool = False
+) -> Provider:
+    """The provider of a live model, with this machine's key. Nothing is sent yet.
+
+    Raises `InputError` if the model's key is missing, or the `function` that it names.
+    """
+    model = parse_model(connection.llm)
+    if model.provider == FUNCTION:
+        if function is None:
+            raise InputError(
+                f"{connection.llm}: only the name of a Python function is recorded; pass the "
+                f"function {model.name} itself to masksynth.run or masksynth.compare_models"
+            )
+        return FunctionProvider(function)
+    service = SERVICES[model.provider]
+    endpoint = Endpoint(
+        model=model.name,
+        base_url=model.base_url or service.own_url,
+        key="" if withhold_key else read_key(connection),
+        key_variable=None if withhold_key else key_variable(connection),
+        is_third_party=model.is_third_party,
+    )
+    return pkgutil.resolve_name(service.provider_class)(endpoint, connection)

@@ -1,0 +1,94 @@
+import itertools
+from pathlib import Path
+
+import pytest
+from scipy import stats
+
+from masksynth.experiments import statistics
+from masksynth.experiments.plan import ComparisonPlan, Contender, PlannedSpec
+from masksynth.experiments.results import ComparisonResult
+from masksynth.experiments.tables import overview_tables
+from masksynth.synthesis.records.summary import Summary
+from masksynth.synthesis.settings import RunSettings
+
+
+def tables_of(budgets=(40, 40), **queries):
+    """The tables for models that succeeded after so many queries; None is a run not started."""
+    contenders = [
+        Contender(label=name, folder=name, settings=RunSettings(max_queries=budget))
+        for name, budget in zip(queries, budgets, strict=True)
+    ]
+    runs = [
+        Summary(llm=name, spec="s", seed=seed, strategy="eoh", stop="not_started").model_copy(
+            update={
+                "stop": "accepted",
+                "found_by": "llm",
+                "queries": n,
+                "first_accepted_queries": n,
+            }
+            if n
+            else {}
+        )
+        for name, counts in queries.items()
+        for seed, n in enumerate(counts)
+    ]
+    plan = ComparisonPlan(contenders=contenders, specs=[PlannedSpec(name="s", folder="s", data={})])
+    return {
+        table.title: table.rows for table in overview_tables(ComparisonResult(plan, Path(), runs))
+    }
+
+
+@pytest.mark.parametrize(("successes", "trials"), [(0, 5), (5, 5), (1, 10), (42, 55)])
+def test_wilson_agrees_with_its_formula(successes, trials):
+    rate, weight = successes / trials, 1.959964**2 / trials
+    half = (weight * rate * (1 - rate) + weight**2 / 4) ** 0.5
+    expected = [(rate + weight / 2 + sign * half) / (1 + weight) for sign in (-1, 1)]
+    assert statistics.wilson(successes, trials) == pytest.approx(expected, abs=1e-6)
+
+
+def test_the_interval_of_a_difference_is_paired():
+    hardness = [100.0 * spec for spec in range(40)]
+    first = [value + index % 2 for index, value in enumerate(hardness)]
+    interval = statistics.mean_difference_interval(first, hardness)
+    assert interval == pytest.approx((0.338, 0.662), abs=0.001)
+
+
+@pytest.mark.parametrize("pairs", [1, 4, 10])
+def test_the_interval_of_success_covers_the_truth_at_any_size(pairs):
+    outcomes = [(won, lost) for won in range(pairs + 1) for lost in range(pairs + 1 - won)]
+    intervals = [statistics.success_difference_interval(*each, pairs) for each in outcomes]
+    for win, loss in itertools.product([0.01, 0.1, 0.3, 0.49], repeat=2):
+        covering = [
+            (won, lost, pairs - won - lost)
+            for (won, lost), (low, high) in zip(outcomes, intervals, strict=True)
+            if low <= win - loss <= high
+        ]
+        assert stats.multinomial.pmf(covering, pairs, [win, loss, 1 - win - loss]).sum() >= 0.95
+
+
+@pytest.mark.parametrize(
+    ("a", "b", "cells"),
+    [
+        ([1] * 4, [1] * 4, ["4", "+0 [-67, +67]", "+0.0 (too few)"]),
+        ([2] * 6, [1] * 6, ["6", "+0 [-52, +52]", "+1.0 (no spread)"]),
+        ([2, 3, 4, 5, 6, 9], [1] * 5 + [None], ["5", "+0 [-58, +58]", "+3.0 [+1.0, +5.0]"]),
+        ([2] + [1] * 99, [1] * 100, ["100", "+0 [-4, +4]", "+0.01 [-0.01, +0.03]"]),
+        ([1], [None], ["0", "-", "-"]),
+    ],
+)
+def test_no_interval_is_degenerate(a, b, cells):
+    assert tables_of(a=a, b=b)["Differences"][0][2:5] == cells
+
+
+def test_success_at_k_has_no_figure_beyond_a_models_budget():
+    a, b = tables_of(budgets=(2, 5), a=[1, 2], b=[1, 5])["Success within k queries"]
+    assert [cell.split()[0] for cell in a + b] == [
+        "a",
+        "50%",
+        "100%",
+        "-",
+        "b",
+        "50%",
+        "50%",
+        "100%",
+    ]
