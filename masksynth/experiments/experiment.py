@@ -72,7 +72,7 @@ class Experiment:
 
     def _as_entry(self, model: ModelEntry) -> dict[str, Any]:
         """`model` as plain data. A function is set aside, and its name takes its place."""
-        entry = with_templates_read(model) if isinstance(model, Mapping) else {"llm": model}
+        entry = with_templates_read(model if isinstance(model, Mapping) else {"llm": model})
         if callable(function := entry.get("llm")):
             entry["llm"] = function_label(function)
             self.functions[entry.get("label") or entry["llm"]] = function
