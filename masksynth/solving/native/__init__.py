@@ -1,6 +1,11 @@
 """Compiles a user's Python checker, unchanged, to machine code that the search can call."""
 
-from masksynth.solving.native.compiler import NativeChecker, compile_checker
+from masksynth.solving.native.compiler import (
+    NativeChecker,
+    NativeCost,
+    compile_checker,
+    compile_cost,
+)
 from masksynth.solving.native.refusal import NotCompilable
 
-__all__ = ["NativeChecker", "NotCompilable", "compile_checker"]
+__all__ = ["NativeChecker", "NativeCost", "NotCompilable", "compile_checker", "compile_cost"]

@@ -1,9 +1,11 @@
-"""Compiles a checker for one instance, and tests the result against the original."""
+"""Compiles a checker or a cost for one instance, and tests the result against the original."""
 
 import ctypes
 import itertools
+import math
 import time
 from collections.abc import Sequence
+from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 
@@ -15,48 +17,92 @@ from masksynth.solving.native.refusal import NotCompilable, Place
 from masksynth.solving.native.translation.program import Program, translate
 from masksynth.solving.native.trial import trial_routes
 from masksynth.specs.user_code import UserCode, run_checker
-from urs_core.instances.plain import Instance
+from urs_core.instances.plain import Instance, Route, Routes
 
-TRIALS, FEWEST_TRIALS = 400, 32
-TRIAL_SECONDS = 0.5  # of this thread's time, after which the fewest will do
-_ENTRY = ctypes.CFUNCTYPE(ctypes.c_int64, *[ctypes.c_void_p] * 4, ctypes.c_int64)
+# The test ends after this many cases or, for slow Python, after fewer and this many CPU seconds.
+ENOUGH = ((400, 0.0), (32, 0.5), (8, 5.0))
+_ARGUMENTS = (*[ctypes.c_void_p] * 4, ctypes.c_int64)
 _FILL_INDEX = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_int64)
+Nodes = Sequence[Sequence[int]]
 
 
-class NativeChecker:
-    """A compiled checker with its instance. Its addresses are valid while this object lives.
+class NativeFunction:
+    """Machine code with its instance. The addresses are valid while this object lives.
 
-    At `function_address` is `int64 f(void* data, int32* nodes, int32* starts, int32* vehicles,
+    At `function_address` is `f(void* data, int32* nodes, int32* starts, int32* vehicles,
     int64 route_count)`, to be given `data_address`. Route r is `nodes[starts[r]:starts[r + 1]]`,
-    and `vehicles` may be null, for kind 0 throughout. The result is the number of violations, or
-    -1 where Python would raise or a limit of compiled code is passed. It needs no GIL, and any
-    number of threads may call it at once.
+    and `vehicles` may be null, for kind 0 throughout. It needs no GIL, and any number of threads
+    may call it at once.
     """
 
+    is_cost: ClassVar[bool]
+
     def __init__(self, program: Program) -> None:
-        self._code = MachineCode(program.text)
+        try:
+            self._code = MachineCode(program.text)
+        except RuntimeError as error:
+            reason = str(error).strip().partition("\n")[0]
+            raise NotCompilable(program.start, f"LLVM refused the code: {reason}") from error
         self._image = Image(program.entries, _FILL_INDEX(self._code.address("fill_index")))
         self._places = program.places
-        self._traced = _ENTRY(self._code.address("traced"))
-        self.function_address = self._code.address("check")
+        self.function_address = self._code.address("entry")
         self.data_address = self._image.address
 
-    def count(self, routes: Sequence[Sequence[int]]) -> int:
-        """Call the compiled function from Python."""
-        return self._call(_ENTRY(self.function_address), routes)
+    def place_of_error(self, routes: Nodes) -> Place | None:
+        """The line at which a call on these routes fails, if it does."""
+        number = self._call(self._code.address("place_of_error"), ctypes.c_int64, routes)
+        return self._places[number] if number >= 0 else None
 
-    def place_of_error(self, routes: Sequence[Sequence[int]]) -> Place:
-        """Where a call that gives -1 ends."""
-        return self._places[-1 - self._call(self._traced, routes)]
+    def answers(self, code: UserCode, instance: Instance, routes: Routes) -> tuple[float, float]:
+        """The compiled code's answer and Python's. NaN stands for an error."""
+        raise NotImplementedError
 
-    def _call(self, function: "ctypes._CFuncPtr", routes: Sequence[Sequence[int]]) -> int:
+    def _call(self, address: int, result_type: Any, routes: Nodes) -> Any:
         columns = (
             [node for route in routes for node in route],
             [0, *itertools.accumulate(map(len, routes))],
             [getattr(route, "vehicle", 0) or 0 for route in routes],
         )
         arrays = [np.array(column, np.int32) for column in columns]
-        return int(function(self.data_address, *(a.ctypes.data for a in arrays), len(routes)))
+        function = ctypes.CFUNCTYPE(result_type, *_ARGUMENTS)(address)
+        return function(self.data_address, *(each.ctypes.data for each in arrays), len(routes))
+
+
+class NativeChecker(NativeFunction):
+    """Its int64 is the number of violations, or -1 where Python would raise or it gives up."""
+
+    is_cost = False
+
+    def count(self, routes: Nodes) -> int:
+        """Call the compiled function from Python."""
+        return int(self._call(self.function_address, ctypes.c_int64, routes))
+
+    def answers(self, code: UserCode, instance: Instance, routes: Routes) -> tuple[float, float]:
+        found: float = count if (count := self.count(routes)) >= 0 else math.nan
+        try:
+            return found, len(run_checker(code, instance, routes))
+        except InputError:
+            return found, math.nan
+
+
+class NativeCost(NativeFunction):
+    """Its double is the routes' total cost, or NaN where Python would raise or it gives up."""
+
+    is_cost = True
+
+    def total(self, routes: Nodes) -> float:
+        """Call the compiled function from Python."""
+        return float(self._call(self.function_address, ctypes.c_double, routes))
+
+    def answers(self, code: UserCode, instance: Instance, routes: Routes) -> tuple[float, float]:
+        found = self.total(routes)
+        try:
+            return found, sum(float(code.function(instance, Route.of(each))) for each in routes)
+        except (Exception, SystemExit):
+            return found, math.nan
+
+
+Native = TypeVar("Native", bound=NativeFunction)
 
 
 def compile_checker(code: UserCode, instance: Instance) -> NativeChecker:
@@ -70,38 +116,44 @@ def compile_checker(code: UserCode, instance: Instance) -> NativeChecker:
         NotCompilable: It uses something that is not supported, or on some random routes the
             compiled code did not give Python's answer.
     """
-    program = translate(code, instance, precompute=True)
+    return _compile(NativeChecker, code, instance)
+
+
+def compile_cost(code: UserCode, instance: Instance) -> NativeCost:
+    """Compile `cost(instance, route)`. Arguments and errors are those of `compile_checker`."""
+    return _compile(NativeCost, code, instance)
+
+
+def _compile(kind: type[Native], code: UserCode, instance: Instance) -> Native:
+    program = translate(code, instance, True, kind.is_cost)
     try:
-        return _tested(program, code, instance)
+        return _tested(kind(program), program, code, instance)
     except NotCompilable:
         if not program.precomputed:
             raise
     # It may change a table that it made from the instance, which then cannot be shared.
-    return _tested(translate(code, instance, precompute=False), code, instance)
+    program = translate(code, instance, False, kind.is_cost)
+    return _tested(kind(program), program, code, instance)
 
 
-def _tested(program: Program, code: UserCode, instance: Instance) -> NativeChecker:
-    checker = NativeChecker(program)
-    deadline = time.thread_time() + TRIAL_SECONDS
-    for done, routes in enumerate(itertools.islice(trial_routes(instance), TRIALS)):
-        if done >= FEWEST_TRIALS and time.thread_time() > deadline:
+def _tested(native: Native, program: Program, code: UserCode, instance: Instance) -> Native:
+    started = time.thread_time()
+    for done, routes in enumerate(trial_routes(instance)):
+        spent = time.thread_time() - started
+        if any(done >= cases and spent >= seconds for cases, seconds in ENOUGH):
             break
-        found = checker.count(routes)
-        try:
-            expected = len(run_checker(code, instance, routes))
-        except InputError:
-            expected = -1
-        if found == expected:
+        found, expected = native.answers(code, instance, routes)
+        both_fail = math.isnan(found) and math.isnan(expected)
+        if both_fail or math.isclose(found, expected, abs_tol=1e-12):
             continue
-        if found < 0:
+        if place := native.place_of_error(routes):
             raise NotCompilable(
-                checker.place_of_error(routes),
+                place,
                 "compiled code cannot follow this line: it changes the instance or a global, "
                 "reads a message's text, or uses values in a way that is not supported",
             )
-        answer = "raises an error" if expected < 0 else f"finds {expected}"
+        answer = "raises an error" if math.isnan(expected) else f"gives {expected}"
         raise NotCompilable(
-            program.start,
-            f"compiled code finds {found} violations where Python {answer}, on {quoted(routes)}",
+            program.start, f"compiled code gives {found} where Python {answer}, on {quoted(routes)}"
         )
-    return checker
+    return native

@@ -14,12 +14,13 @@ from masksynth.solving.native.runtime import (
     machine,
     numbers,
     operators,
+    records,
     sequences,
     tables,
     words,
 )
 
-MODULES = (words, tables, sequences, numbers, operators, indexing, entry)
+MODULES = (words, tables, sequences, numbers, operators, indexing, records, entry)
 _OPERATORS = {
     ast.Add: "add",
     ast.Sub: "sub",

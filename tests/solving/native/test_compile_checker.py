@@ -1,3 +1,4 @@
+import math
 import random
 import textwrap
 from concurrent.futures import ThreadPoolExecutor
@@ -6,7 +7,8 @@ import psutil
 import pytest
 
 from benchmarks.compiled_checkers import disagreements, read_collection, rich_instance
-from masksynth.solving.native import NotCompilable, compile_checker, machine_code
+from masksynth.solving.native import NotCompilable, compile_checker, compile_cost, machine_code
+from masksynth.solving.native.translation.program import translate
 from masksynth.specs.user_code import UserCode
 
 EVERYDAY = {code.file_name: code for code in read_collection("everyday")}
@@ -23,7 +25,7 @@ def checker(body, top=""):
 
 
 @pytest.mark.parametrize(
-    "name", ["min_stops_yield", "compartments_defaultdict", "rules_as_functions", "set_algebra"]
+    "name", ["min_stops_yield", "compartments_defaultdict", "rules_as_functions", "dataclass_state"]
 )
 def test_everyday_checkers_agree_with_python(name, instance):
     code = EVERYDAY[f"{name}.py"]
@@ -143,3 +145,23 @@ def test_a_cache_that_cannot_be_written_costs_a_warning(tmp_path, monkeypatch, c
     monkeypatch.setenv("MASKSYNTH_CACHE", str(tmp_path / "file"))
     assert machine_code._object_code("define i64 @one() { ret i64 1 }")
     assert "set MASKSYNTH_CACHE" in caplog.text
+
+
+def test_a_cost_is_summed_over_the_routes(instance):
+    source = (
+        "def cost(instance, route):\n    return instance['demand'][route[1]] / (len(route) - 2)"
+    )
+    native = compile_cost(UserCode("fuel.py", source, "cost"), instance)
+    demand = instance["demand"]
+    assert native.total([[0, 1, 2], [0, 3, 4, 5]]) == demand[1] + demand[3] / 2
+    assert math.isnan(native.total([[0, 1]]))
+
+
+def test_what_follows_from_the_instance_alone_is_made_once(instance):
+    body = """
+        north = {n for n, name in enumerate(instance["ids"]) if name.lower().startswith("n")}
+        return [node for route in routes for node in route if node in north]
+    """
+    north = {node for node, name in enumerate(instance["ids"]) if name[0] == "N"}
+    assert translate(checker(body), instance, precompute=True).entries[0] == north
+    assert compile_checker(checker(body), instance).count([list(range(21))]) == len(north)

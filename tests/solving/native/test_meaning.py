@@ -116,6 +116,40 @@ def test_containers_and_generators():
     assert differences(expressions, operands, helpers) == []
 
 
+def test_own_classes_names_and_heaps():
+    helpers = """
+        import heapq
+        from typing import NamedTuple
+        class Leg(NamedTuple):
+            start: int
+            count: int = 2
+            @property
+            def end(self):
+                return self.start + self.count
+        class Tally:
+            def __init__(self, start):
+                self.start, self.seen = start, []
+            def add(self, value):
+                self.seen.append(value)
+                self.start += value
+                return self
+        def heap(values):
+            queue = []
+            for value in values:
+                heapq.heappush(queue, value)
+            return heapq.heappop(queue), queue
+    """
+    expressions = [
+        "(Leg(a).end, Leg(count=b, start=a))",
+        "[each.start for each in (Leg(a), Tally(a).add(b))]",
+        "heap([5, a, 3, b, 4, 2, 6])",
+        "a.lower().startswith('n')",
+        "a < b",
+    ]
+    assert differences(expressions, [1, 7.5], helpers) == []
+    assert differences(expressions[3:], ["North", "east", "", None]) == []
+
+
 def test_arrays():
     expressions = [
         "(np.array(a) * np.array(b)).tolist()",

@@ -173,6 +173,9 @@ for _original, _function in _ONE_LINERS.items():
     stands_for(_original)(_function)
 
 
+method("is_integer")(lambda number: number % 1 == 0)
+
+
 @method("bit_count")
 def bit_count(number: Any) -> Any:
     rest, ones = abs(number), 0

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import statistics
 from typing import Any
 
 import numpy as np
@@ -119,6 +120,7 @@ _REDUCTIONS: dict[str, Any] = {
     "min": min,
     "any": any,
     "all": all,
+    "median": lambda values: float(statistics.median(values)),
     "prod": math.prod,
     "ptp": lambda values: max(values) - min(values),
     "argmax": lambda values: values.index(max(values)),
@@ -188,6 +190,18 @@ def unique(a: Any, *, return_counts: Any = False) -> Any:
     return distinct
 
 
+@stands_for(np.argsort)
+@method("argsort")
+def argsort(a: Any, *, kind: Any = None) -> Any:
+    values = o.as_array(a)
+    return _vector(sorted(range(len(a)), key=lambda place: values[place]))  # type: ignore[index]
+
+
+@stands_for(np.isclose)
+def isclose(a: Any, b: Any, rtol: Any = 1e-5, atol: Any = 1e-8) -> Any:
+    return abs(o.as_array(a) - o.as_array(b)) <= atol + rtol * abs(o.as_array(b))
+
+
 @stands_for(np.isin)
 def isin(element: Any, test_elements: Any) -> Any:
     members = _flat(test_elements)
@@ -226,6 +240,9 @@ _ONE_LINERS: dict[Any, Any] = {
     np.sqrt: _each(math.sqrt),
     np.exp: _each(math.exp),
     np.log: _each(math.log),
+    np.sin: _each(math.sin),
+    np.cos: _each(math.cos),
+    np.radians: _each(math.radians),
     np.isnan: _each(math.isnan),
     np.isfinite: _each(math.isfinite),
     np.floor: _each(lambda x: float(math.floor(x))),

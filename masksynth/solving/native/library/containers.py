@@ -286,6 +286,36 @@ def nsmallest(n: Any, iterable: Any, key: Any = None) -> Any:
     return sorted(iterable, key=key)[: max(n, 0)]
 
 
+@stands_for(heapq.heappush, impure=True)
+def heappush(heap: Any, value: Any) -> None:
+    heap.append(value)
+    _lift(heap, len(heap) - 1)
+
+
+def _lift(heap: Any, position: Any) -> None:
+    while position and heap[position] < heap[(position - 1) // 2]:
+        parent = (position - 1) // 2
+        heap[parent], heap[position], position = heap[position], heap[parent], parent
+
+
+@stands_for(heapq.heappop, impure=True)
+def heappop(heap: Any) -> Any:
+    smallest, last, position = heap[0], heap.pop(), 0
+    if heap:
+        while (child := 2 * position + 1) < len(heap):
+            if child + 1 < len(heap) and not heap[child] < heap[child + 1]:
+                child += 1
+            heap[position], position = heap[child], child
+        heap[position] = last
+        _lift(heap, position)
+    return smallest
+
+
+@stands_for(bisect.insort, impure=True)
+def insort(sequence: Any, value: Any) -> None:
+    sequence.insert(_bisect(sequence, value, False), value)
+
+
 def _bisect(sequence: Any, value: Any, left: Any) -> Any:
     low, high = 0, len(sequence)
     while low < high:

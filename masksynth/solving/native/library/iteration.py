@@ -68,6 +68,33 @@ def _paired(a: Any, b: Any, strict: Any) -> Any:
         raise ValueError
 
 
+def columns(rows: Any) -> Any:
+    """`zip(*rows)`."""
+    table = [list(row) for row in rows]
+    for position in range(min((len(row) for row in table), default=0)):
+        yield tuple(row[position] for row in table)
+
+
+@stands_for(itertools.zip_longest)
+def zip_longest(a: Any, b: Any, *, fillvalue: Any = None) -> Any:
+    first, second = list(a), list(b)
+    for i in range(max(len(first), len(second))):
+        yield first[i] if i < len(first) else fillvalue, second[i] if i < len(second) else fillvalue
+
+
+@stands_for(itertools.starmap)
+def starmap(function: Any, pairs: Any) -> Any:
+    return (function(x, y) for x, y in pairs)
+
+
+@stands_for(itertools.permutations)
+def permutations(iterable: Any, r: Any) -> Any:
+    if r != 2:
+        raise NotImplementedError
+    pool = list(iterable)
+    return ((x, y) for i, x in enumerate(pool) for j, y in enumerate(pool) if i != j)
+
+
 @stands_for(itertools.pairwise)
 def pairwise(iterable: Any) -> Any:
     started, previous = False, None

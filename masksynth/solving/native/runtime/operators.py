@@ -35,6 +35,8 @@ def comparison(operator: int, left: int, right: int) -> int:
         if operator <= L.UNEQUAL:
             return w.boolean(m.feq(x, y) == (operator == L.EQUAL))
         return w.boolean(m.flt(x, y) if operator == L.LESS else m.fle(x, y))
+    if operator <= L.UNEQUAL and t.are_strings(left, right):
+        return w.boolean((left == right) == (operator == L.EQUAL))
     return compare_others(operator, left, right)
 
 

@@ -10,7 +10,7 @@ from masksynth.solving.native.runtime.words import field, item, kind_of, set_fie
 
 @inline
 def length(value: int) -> int:
-    if kind_of(value) in (L.SCALAR, L.ITERATOR):
+    if kind_of(value) in (L.SCALAR, L.ITERATOR, L.RECORD):
         raise NotImplementedError
     return size(value)
 
@@ -111,8 +111,10 @@ def unpacked(source: int, count: int, starred: int) -> int:
 def shallow_copy(value: int) -> int:
     if w.is_table(value):
         return t.put_all(t.new_table(kind_of(value), field(value, L.EXTRA)), value, L.NONE, 0)
-    if w.is_sequence(value):
+    if kind_of(value) in (L.LIST, L.ARRAY):
         return extend(w.new_sequence(kind_of(value), size(value) + 1), value)
+    if kind_of(value) == L.RECORD:
+        raise NotImplementedError
     return value
 
 
@@ -148,6 +150,8 @@ def remove_at(target: int, index: int) -> int:
 def become(target: int, source: int) -> int:
     """Give `target` the contents of a new object of its kind."""
     kind = kind_of(source)
+    if kind == L.TUPLE:
+        raise NotImplementedError
     t.changeable(target, kind)
     if kind == L.ARRAY:
         writable(target, kind)
@@ -160,6 +164,11 @@ def become(target: int, source: int) -> int:
 def contains(container: int, wanted: int) -> int:
     if w.is_table(container):
         return t.find(container, wanted) >= 0
+    if w.is_sequence(container) and w.is_int(wanted):
+        for position in range(size(container)):
+            if t.same(item(container, position), wanted, 0):
+                return 1
+        return 0
     for position in range(size(w.iterable(container))):
         if t.same(w.take_item(container, position), wanted, 0):
             return 1

@@ -6,7 +6,7 @@ from masksynth.solving.native.runtime import words as w
 from masksynth.solving.native.runtime.machine import inline, load, store
 from masksynth.solving.native.runtime.words import field, item, kind_of, set_field, size
 
-SMALL = 8  # up to this many keys are searched one by one
+SMALL = 16  # up to this many keys are searched one by one
 
 
 @inline
@@ -14,7 +14,15 @@ def same(left: int, right: int, depth: int) -> int:
     """Python's `left is right or left == right`, as containers compare their items."""
     if w.is_int(left) & w.is_int(right):
         return left == right
-    return equal(left, right, depth)
+    if w.is_float(left) & w.is_float(right):
+        return left == right or m.feq(w.real(left), w.real(right))
+    return left == right if are_strings(left, right) else equal(left, right, depth)
+
+
+@inline
+def are_strings(left: int, right: int) -> int:
+    """Equal strings are one object."""
+    return kind_of(left) == L.STRING and kind_of(right) == L.STRING
 
 
 def equal(left: int, right: int, depth: int) -> int:
@@ -28,6 +36,8 @@ def equal(left: int, right: int, depth: int) -> int:
         raise NotImplementedError
     if left == right:
         return 1
+    if kind == L.RECORD and kind_of(right) == L.RECORD:  # a dataclass compares its fields
+        raise NotImplementedError
     if kind != kind_of(right) or not L.LIST <= kind <= L.DICT or size(left) != size(right):
         return 0
     for position in range(size(left)):
@@ -48,7 +58,7 @@ def hash_of(key: int, depth: int) -> int:
     if w.is_float(key) and m.flt(m.fabs(w.real(key)), m.int_to_real(L.INT_LIMIT)):
         return m.real_to_int(w.real(key)) if m.feq(m.floor(w.real(key)), w.real(key)) else key
     kind = kind_of(key)
-    if w.is_unknown(key) or depth > L.MAX_DEPTH or kind in (L.LIST, L.ARRAY, L.DICT):
+    if w.is_unknown(key) or depth > L.MAX_DEPTH or kind in (L.LIST, L.ARRAY, L.DICT, L.RECORD):
         raise NotImplementedError
     if kind not in (L.TUPLE, L.SET):
         return key
@@ -76,12 +86,15 @@ def value_at(table: int, position: int) -> int:
 
 def find(table: int, key: int) -> int:
     """The key's position, or -1."""
-    bucket, index = first_bucket(key), field(table, L.INDEX)
+    index = field(table, L.INDEX)
     if not index:
+        if not (w.is_number(key) or kind_of(key) == L.STRING):
+            hash_of(key, 0)  # which refuses a list
         for position in range(size(table)):
             if same(item(table, position), key, 0):
                 return position
         return -1
+    bucket = first_bucket(key)
     while True:
         position = load(index, bucket & field(table, L.INDEX_MASK))
         if position < 0 or same(item(table, position), key, 0):
@@ -203,3 +216,10 @@ def new_set() -> int:
 @inline
 def new_counter() -> int:
     return new_table(L.DICT, L.COUNTER)
+
+
+def prepared_result(table: int, key: int) -> int:
+    result = look_up(table, key, L.ABSENT)
+    if result == L.ABSENT:
+        raise NotImplementedError
+    return result

@@ -119,7 +119,7 @@ def truth_of_other(value: int) -> int:
     if value == L.NONE:
         return 0
     kind = kind_of(value)
-    if value == L.MESSAGE or kind == L.ITERATOR:
+    if value == L.MESSAGE or kind in (L.ITERATOR, L.RECORD):
         return 1
     if kind == L.ARRAY and size(value) == 1:
         return truth(item(value, 0))

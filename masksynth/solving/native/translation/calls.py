@@ -1,11 +1,13 @@
 """Calls. A Python function's body is written out at each of them."""
 
 import ast
+import inspect
 import logging
 import numbers
+from abc import abstractmethod
 from collections.abc import Callable, Hashable
 from functools import partial
-from types import BuiltinMethodType, MethodDescriptorType, MethodWrapperType
+from types import BuiltinMethodType, MethodDescriptorType, MethodType, MethodWrapperType
 from typing import Any
 
 import numpy as np
@@ -56,12 +58,23 @@ def only_speaks(callee: Value) -> bool:
 
 
 class Calls(Core):
+    @abstractmethod
+    def construct(self, kind: type, arguments: list[Value], keywords: Keywords) -> Value:
+        """Make an object of one of the user's classes."""
+
+    def takes(self, function: Callable[..., Any], count: int, keywords: Keywords) -> bool:
+        try:
+            inspect.signature(function).bind(*range(count), **keywords)
+        except TypeError:
+            return False
+        return True
+
     def call(self, callee: Value, arguments: list[Value], keywords: Keywords) -> Value:
         match callee:
             case Closure():
                 return self._call_closure(callee, arguments, keywords)
             case Method(owner, name):
-                return self._call_method(owner, name, arguments, keywords)
+                return self.call_method(owner, name, arguments, keywords)
             case Constant(function):
                 return self._call_object(function, arguments, keywords)
         return self.refuse("it calls a function that is only chosen as it runs")
@@ -80,6 +93,14 @@ class Calls(Core):
                 return self._is_instance(value, types)
         if function is str or function is repr or function is format:
             return str(layout.UNKNOWN_TEXT)
+        if isinstance(function, type) and function in self.sources.classes:
+            return self.construct(function, arguments, keywords)
+        if isinstance(function, MethodType) and self.sources.closure(function.__func__):
+            arguments = [Constant(function.__self__), *arguments]
+            return self._call_object(function.__func__, arguments, keywords)
+        if function is dict and keywords and not arguments:
+            pairs = Pack(tuple(Pack((Constant(name), each)) for name, each in keywords.items()))
+            return self._call_object(dict, [pairs], {})
         if isinstance(function, partial):
             given: Keywords = {name: Constant(each) for name, each in function.keywords.items()}
             arguments = [*map(Constant, function.args), *arguments]
@@ -87,12 +108,12 @@ class Calls(Core):
         if isinstance(function, Hashable) and function in STAND_INS:
             return self._call_object(STAND_INS[function], arguments, keywords)
         if isinstance(function, MethodDescriptorType) and arguments:
-            return self._call_method(arguments[0], function.__name__, arguments[1:], keywords)
+            return self.call_method(arguments[0], function.__name__, arguments[1:], keywords)
         if isinstance(function, BuiltinMethodType | MethodWrapperType) and isinstance(
             function.__self__, STORABLE
         ):
             owner = Constant(function.__self__)
-            return self._call_method(owner, function.__name__, arguments, keywords)
+            return self.call_method(owner, function.__name__, arguments, keywords)
         if closure := self.sources.closure(function):
             return self._call_closure(closure, arguments, keywords)
         return self.refuse(
@@ -115,7 +136,7 @@ class Calls(Core):
             found = self.code.value(f"or i64 {found}, {self.code.compare('eq', code, wanted)}")
         return self.boolean(found)
 
-    def _call_method(
+    def call_method(
         self, owner: Value, name: str, arguments: list[Value], keywords: Keywords
     ) -> Value:
         match owner, name, arguments:

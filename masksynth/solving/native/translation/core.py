@@ -99,7 +99,7 @@ class Core(ABC):
             case Pack(items):
                 return self.sequence(layout.TUPLE, items)
             case Stream(reusable=reusable):
-                gathered = self.runtime("new_sequence", layout.LIST, 8)
+                gathered = self.runtime("new_sequence", layout.LIST, 16)
                 self.iterate(value, lambda each: self.runtime("push", gathered, each))
                 return (
                     gathered if reusable else self.runtime("converted", gathered, layout.ITERATOR)
@@ -110,7 +110,7 @@ class Core(ABC):
         if (word := layout.scalar_word(content)) is not None:
             return str(word)
         if isinstance(content, int):
-            self.refuse(f"integers past 2**49 are not supported, and this is {content:.3g}")
+            self.refuse("integers past 2**49 are not supported; math.inf is")
         if not isinstance(content, STORABLE):
             self.refuse(f"a {type(content).__name__} is used as data")
         return self._entry(content)
@@ -121,7 +121,7 @@ class Core(ABC):
 
     def sequence(self, kind: int, items: tuple[Value, ...]) -> Word:
         words = [self.word(each) for each in items]
-        result = self.runtime("new_sequence", kind, len(words) or 4)
+        result = self.runtime("new_sequence", kind, len(words) or 16)
         for word in words:
             self.runtime("push", result, word)
         return result
@@ -142,6 +142,24 @@ class Core(ABC):
             return Constant(flag != negated)
         words = (layout.FALSE, layout.TRUE) if negated else (layout.TRUE, layout.FALSE)
         return self.code.choose(flag, *words)
+
+    def either(
+        self, flag: Word | bool, chosen: Callable[[], Value], other: Callable[[], Value]
+    ) -> Value:
+        if isinstance(flag, bool):
+            return chosen() if flag else other()
+        code = self.code
+        result, otherwise, end = code.slot(), code.label(), code.label()
+        code.jump_unless(flag, otherwise)
+        code.store(result, self.word(chosen()))
+        code.jump(end, otherwise)
+        code.store(result, self.word(other()))
+        code.enter(end)
+        return code.load(result)
+
+    def settled(self, value: Value) -> Value:
+        """The value in a form that may be used twice."""
+        return self.word(value) if isinstance(value, Stream) else value
 
     def iterate(self, source: Value, consume: Callable[[Value], object]) -> None:
         """Write a loop that hands each item of `source` to `consume`."""

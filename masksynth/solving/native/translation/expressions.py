@@ -3,14 +3,16 @@
 import ast
 import operator
 from collections.abc import Callable
+from itertools import chain
 from types import UnionType
 from typing import Any
 
+import numpy as np
+
 from masksynth.solving.native import layout
-from masksynth.solving.native.image import STORABLE
 from masksynth.solving.native.library import containers, iteration
-from masksynth.solving.native.library.registry import ATTRIBUTES, METHODS
-from masksynth.solving.native.translation.calls import Calls, only_speaks
+from masksynth.solving.native.translation.attributes import Attributes
+from masksynth.solving.native.translation.calls import only_speaks
 from masksynth.solving.native.translation.core import is_data
 from masksynth.solving.native.translation.precomputing import precomputed
 from masksynth.solving.native.translation.values import (
@@ -18,7 +20,6 @@ from masksynth.solving.native.translation.values import (
     Closure,
     Constant,
     Datum,
-    Method,
     Pack,
     Stream,
     Value,
@@ -52,7 +53,7 @@ _BUILDERS: dict[type, type] = {ast.ListComp: list, ast.SetComp: set, ast.DictCom
 _CHANGERS = {"pop", "popleft", "popitem", "setdefault", "next", "heappop"}
 
 
-class Expressions(Calls):
+class Expressions(Attributes):
     def evaluate(self, node: ast.expr) -> Value:
         self.note_line(node)
         if isinstance(node, ast.Call) and (datum := self.worked_out(node)):
@@ -63,9 +64,9 @@ class Expressions(Calls):
             case ast.Name(name):
                 return self.read(name)
             case ast.Attribute(owner, name):
-                return self._attribute(self.evaluate(owner), name)
+                return self.attribute(self.evaluate(owner), name)
             case ast.Subscript(container, key):
-                return self.subscript(self.evaluate(container), key)
+                return self.subscript(self.only_looked_into(container), key)
             case ast.BinOp(left, op, right):
                 return self._binary(op, self.evaluate(left), self.evaluate(right))
             case ast.UnaryOp(op, operand):
@@ -103,45 +104,17 @@ class Expressions(Calls):
             return self._comprehension(node)
         return self.refuse(f"`{ast.unparse(node)}` is not supported")
 
-    def worked_out(self, node: ast.expr, kept_in: str | None = None) -> Datum | None:
+    def only_looked_into(self, node: ast.expr) -> Value:
+        """Evaluate a container that is about to be searched, indexed or looped over."""
+        is_made = isinstance(node, (ast.Call, ast.BinOp, *COMPREHENSIONS))
+        return (is_made and self.worked_out(node, shared=True)) or self.evaluate(node)
+
+    def worked_out(self, node: ast.expr, shared: bool = False) -> Datum | None:
         if not (self.precompute and self.frame.scope.origin.file_name):
             return None
-        datum = precomputed(node, self.frame.scope, self.instance, kept_in)
+        datum = precomputed(node, self.frame.scope, self.instance, shared)
         self.precomputed |= datum is not None and not isinstance(node, ast.Subscript)
         return datum
-
-    def either(
-        self, flag: Word | bool, chosen: Callable[[], Value], other: Callable[[], Value]
-    ) -> Value:
-        if isinstance(flag, bool):
-            return chosen() if flag else other()
-        code = self.code
-        result, otherwise, end = code.slot(), code.label(), code.label()
-        code.jump_unless(flag, otherwise)
-        code.store(result, self.word(chosen()))
-        code.jump(end, otherwise)
-        code.store(result, self.word(other()))
-        code.enter(end)
-        return code.load(result)
-
-    def settled(self, value: Value) -> Value:
-        """The value in a form that may be used twice."""
-        return self.word(value) if isinstance(value, Stream) else value
-
-    def _attribute(self, owner: Value, name: str) -> Value:
-        if isinstance(owner, Constant) and not (
-            name in METHODS and type(owner.content) in STORABLE
-        ):
-            if not hasattr(owner.content, name):
-                self.throw(AttributeError)
-            return Constant(getattr(owner.content, name, None))
-        if name == "vehicle" and not self.instance.get("vehicles"):
-            return Constant(None)
-        if name in ATTRIBUTES:
-            return self.call(Constant(ATTRIBUTES[name]), [owner], {})
-        if name not in METHODS:
-            self.refuse(f"`.{name}` is not supported")
-        return Method(self.settled(owner), name)
 
     def subscript(self, container: Value, key: ast.expr) -> Value:
         match key:
@@ -175,8 +148,8 @@ class Expressions(Calls):
         return self.runtime("get_item", container, key)
 
     def _binary(self, op: ast.operator, left: Value, right: Value) -> Value:
-        if type(op) not in OPERATORS:
-            self.refuse("`@` is not supported")
+        if isinstance(op, ast.MatMult):
+            return self.call(Constant(np.dot), [left, right], {})
         code, apply = OPERATORS[type(op)]
         match left, right:
             case Constant(str(first)), Constant(str(second)) if code == layout.ADD:
@@ -208,7 +181,8 @@ class Expressions(Calls):
     def _chain(self, left: Value, tests: list[ast.cmpop], others: list[ast.expr]) -> Value:
         if isinstance(tests[0], ast.In | ast.NotIn) and isinstance(others[0], ast.List):
             others = [ast.Tuple(others[0].elts), *others[1:]]  # which need not be built
-        right = self.evaluate(others[0])
+        searched = isinstance(tests[0], ast.In | ast.NotIn)
+        right = self.only_looked_into(others[0]) if searched else self.evaluate(others[0])
         if len(tests) == 1:
             return self.compare(tests[0], left, right)
         right = self.settled(right)
@@ -253,6 +227,11 @@ class Expressions(Calls):
         if _makes_text(callee) and not all(isinstance(each, ast.Constant) for each in node.args):
             self.only_effects([*node.args, *(each.value for each in node.keywords)])
             return str(layout.UNKNOWN_TEXT)
+        match callee, node.args:
+            case Constant(zip_or_chain), [ast.Starred(rows)] if zip_or_chain in (zip, chain):
+                function = iteration.columns if zip_or_chain is zip else iteration.flattened
+                if not node.keywords:
+                    return self.call(Constant(function), [self.evaluate(rows)], {})
         arguments: list[Value] = []
         for each in node.args:
             if not isinstance(each, ast.Starred):
@@ -317,7 +296,7 @@ class Expressions(Calls):
         result = self.runtime("new_table", layout.DICT, layout.ABSENT)
         for key, value in zip(keys, values, strict=True):
             if key is None:
-                self._call_method(result, "update", [self.evaluate(value)], {})
+                self.call_method(result, "update", [self.evaluate(value)], {})
             else:
                 self.runtime("set_item", result, self.evaluate(key), self.evaluate(value))
         return result
@@ -337,7 +316,7 @@ class Expressions(Calls):
         function = ast.FunctionDef(
             "comprehension", _parameters(".0"), [ast.Nonlocal(shared), *body], []
         )
-        first = self.evaluate(node.generators[0].iter)
+        first = self.only_looked_into(node.generators[0].iter)
         stream = self.call(Closure(function, self.frame.scope, {}), [first], {})
         builder = _BUILDERS.get(type(node))
         return self.call(Constant(builder), [stream], {}) if builder else stream

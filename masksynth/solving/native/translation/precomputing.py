@@ -27,10 +27,8 @@ class _Depends(Exception):
     """The expression needs the routes, or might change something."""
 
 
-def precomputed(
-    node: ast.expr, scope: Scope, instance: Instance, kept_in: str | None = None
-) -> Datum | None:
-    """The expression's value, if it is a number or goes to a variable that is only read."""
+def precomputed(node: ast.expr, scope: Scope, instance: Instance, shared: bool) -> Datum | None:
+    """The expression's value, if it is a number or if all calls may share it."""
     try:
         names = _inputs(node, scope, instance)
         with warnings.catch_warnings(action="ignore"):
@@ -40,7 +38,7 @@ def precomputed(
     if isinstance(result, int | float | np.number | np.bool_):
         return Datum(result)
     shareable = is_data(Constant(result)) and not isinstance(result, defaultdict)
-    return Datum(result) if shareable and kept_in and _only_read(kept_in, scope) else None
+    return Datum(result) if shareable and shared else None
 
 
 def _inputs(node: ast.expr, scope: Scope, instance: Instance) -> dict[str, Any]:
@@ -90,9 +88,11 @@ def _pure(function: object) -> bool:
     return isinstance(function, Hashable) and function in STAND_INS and function not in IMPURE
 
 
-def _only_read(name: str, scope: Scope) -> bool:
+def only_read(name: str, scope: Scope) -> bool:
     """Whether each use of a variable looks into it. If one does change it, the call gives up."""
     assert scope.node is not None
+    if scope.assignments[name] != 1:
+        return False
     parents = {kid: node for node in ast.walk(scope.node) for kid in ast.iter_child_nodes(node)}
     for node in parents:
         if isinstance(node, ast.Name) and node.id == name and isinstance(node.ctx, ast.Load):
@@ -103,4 +103,4 @@ def _only_read(name: str, scope: Scope) -> bool:
                 return False
             if isinstance(user, ast.Attribute) and user.attr not in {*_READERS, "shape", "size"}:
                 return False
-    return scope.assignments[name] == 1
+    return True

@@ -1,29 +1,30 @@
-"""A whole checker as an LLVM module, with the entry points that others call."""
+"""A whole checker or cost as an LLVM module, with the entry points that others call."""
 
 from dataclasses import dataclass
 from typing import Any
 
 from masksynth.solving.native import layout
 from masksynth.solving.native.assembly import Assembly
-from masksynth.solving.native.refusal import Place
+from masksynth.solving.native.refusal import NotCompilable, Place
 from masksynth.solving.native.translation.statements import Statements
-from masksynth.solving.native.translation.values import Constant, Value, WholeInstance
+from masksynth.solving.native.translation.values import Constant, Value, WholeInstance, Word
 from masksynth.specs.user_code import UserCode
 from urs_core.instances.plain import Instance
 
 _ARGUMENTS = "i64 %data, i64 %nodes, i64 %starts, i64 %vehicles, i64 %count"
-_ROUTES = ("%nodes", "%starts", "%vehicles")
-_STACK = [
-    f"%stack = alloca [{layout.STACK_BYTES // 8} x i64]",
-    "%context = ptrtoint ptr %stack to i64",
-]
-# `traced` gives -1 - n for an error at place n.
-_CHECK = f"""define i64 @check({_ARGUMENTS}) nounwind {{
-%result = call i64 @traced({_ARGUMENTS})
-%failed = icmp slt i64 %result, 0
-%violations = select i1 %failed, i64 -1, i64 %result
-ret i64 %violations
+# `traced` gives the result's bits, and the number of the place of an error or else -1.
+_WRAPPERS = f"""define i64 @place_of_error({_ARGUMENTS}) nounwind {{
+%outcome = call {{i64, i64}} @traced({_ARGUMENTS})
+%place = extractvalue {{i64, i64}} %outcome, 1
+ret i64 %place
+}}
+define TYPE @entry({_ARGUMENTS}) nounwind {{
+%outcome = call {{i64, i64}} @traced({_ARGUMENTS})
+%bits = extractvalue {{i64, i64}} %outcome, 0
+%result = bitcast i64 %bits to TYPE
+ret TYPE %result
 }}"""
+_FAILED = -1  # as a double, these bits are a NaN
 
 
 @dataclass(frozen=True)
@@ -31,39 +32,61 @@ class Program:
     text: str
     entries: list[Any]  # the objects to lay out at the data address
     places: list[Place]
-    start: Place  # of the checker's `def`
+    start: Place  # of the function's `def`
     precomputed: bool
 
 
-def translate(code: UserCode, instance: Instance, precompute: bool) -> Program:
+def translate(code: UserCode, instance: Instance, precompute: bool, cost: bool = False) -> Program:
+    """Translate `check(instance, routes)`, or with `cost` the sum of `cost(instance, route)`."""
+    function = code.function
     translator = Statements(code, instance, precompute)
     assembly = translator.code
-    line = getattr(getattr(code.function, "__code__", None), "co_firstlineno", 1)
+    line = getattr(getattr(function, "__code__", None), "co_firstlineno", 1)
     start = translator.frame.place = Place(code.file_name, line)
-    for each in _STACK:
-        assembly.write(each)
+    assembly.write(f"%stack = alloca [{layout.STACK_BYTES // 8} x i64]")
+    assembly.write("%context = ptrtoint ptr %stack to i64")
     translator.runtime("begin")
-    arguments: list[Value] = [
-        WholeInstance(),
-        translator.runtime("read_routes", *_ROUTES, "%count"),
-    ]
-    result = translator.call(Constant(code.function), arguments, {})
-    _finish(assembly, translator.runtime("count_violations", result))
+    routes = translator.runtime("read_routes", "%nodes", "%starts", "%vehicles", "%count")
+    try:
+        result = (_total_cost if cost else _violations)(translator, Constant(function), routes)
+    except (TypeError, ValueError, AttributeError, RecursionError) as error:  # from its constants
+        raise NotCompilable(translator.frame.place, f"{type(error).__name__}: {error}") from error
+    _finish(assembly, result, -1)
 
-    places = []
+    places: list[Place] = []
     for (place, handler), label in translator.error_paths.items():
-        places.append(place)
         assembly.leave("unreachable", label)
-        assembly.store(translator.place_slot, -len(places))
+        assembly.store(translator.place_slot, len(places))
         assembly.jump(handler)
+        places.append(place)
     assembly.leave("unreachable", translator.failed)
-    _finish(assembly, assembly.load(translator.place_slot))
-    traced = assembly.definition(f"i64 @traced({_ARGUMENTS}) nounwind noinline")
-    return Program(f"{traced}\n{_CHECK}", translator.entries, places, start, translator.precomputed)
+    _finish(assembly, _FAILED, assembly.load(translator.place_slot))
+    traced = assembly.definition(f"internal {{i64, i64}} @traced({_ARGUMENTS}) nounwind noinline")
+    text = f"{traced}\n{_WRAPPERS.replace('TYPE', 'double' if cost else 'i64')}"
+    return Program(text, translator.entries, places, start, translator.precomputed)
 
 
-def _finish(assembly: Assembly, result: str) -> None:
+def _violations(translator: Statements, check: Value, routes: Word) -> Word:
+    result = translator.call(check, [WholeInstance(), routes], {})
+    return translator.runtime("count_violations", result)
+
+
+def _total_cost(translator: Statements, cost: Value, routes: Word) -> Word:
+    assembly = translator.code
+    total = assembly.slot()
+
+    def add(route: Value) -> None:
+        each = translator.call(cost, [WholeInstance(), route], {})
+        assembly.store(total, translator.runtime("add_cost", assembly.load(total), each))
+
+    translator.iterate(routes, add)
+    return assembly.load(total)
+
+
+def _finish(assembly: Assembly, result: Word | int, place: Word | int) -> None:
     end = assembly.label()
     assembly.call("release", [], end)
     assembly.enter(end)
-    assembly.leave(f"ret i64 {result}")
+    half = assembly.value(f"insertvalue {{i64, i64}} zeroinitializer, i64 {result}, 0")
+    whole = assembly.value(f"insertvalue {{i64, i64}} {half}, i64 {place}, 1")
+    assembly.leave(f"ret {{i64, i64}} {whole}")

@@ -23,6 +23,13 @@ class Sources:
     def __init__(self, code: UserCode) -> None:
         self._trees = {f"{name}.py": ast.parse(source) for name, source in code.neighbours}
         self._trees[Path(code.file_name).name] = ast.parse(code.source)
+        names = getattr(code.function, "__globals__", {})
+        modules = {names.get("__name__"), *(name for name, _ in code.neighbours)}
+        self.classes = [  # the user's own
+            each
+            for each in names.values()
+            if isinstance(each, type) and each.__module__ in modules and type(each) is type
+        ]
 
     def closure(self, function: object) -> Closure | None:
         """None for a function whose source is not among these."""

@@ -6,6 +6,7 @@ from typing import Any
 
 from masksynth.solving.native import layout
 from masksynth.solving.native.translation.expressions import OPERATORS, Expressions
+from masksynth.solving.native.translation.precomputing import only_read
 from masksynth.solving.native.translation.values import Constant, Pack, Value
 
 _KEYWORDS = {
@@ -29,8 +30,7 @@ class Statements(Expressions):
             case ast.Expr(value):
                 self.evaluate(value)
             case ast.Assign([target], source) | ast.AnnAssign(target, _, ast.expr() as source):
-                datum = self.worked_out(source, target.id) if isinstance(target, ast.Name) else None
-                self._assign(target, datum or self.evaluate(source))
+                self._assign(target, self._right_side(target, source))
             case ast.Assign(targets, source):
                 shared = self.settled(self.evaluate(source))
                 for each in targets:
@@ -40,7 +40,7 @@ class Statements(Expressions):
             case ast.Delete(targets) if all(isinstance(each, ast.Subscript) for each in targets):
                 for each in targets:
                     self.runtime("delete_item", *self._cell(each))
-            case ast.FunctionDef(name, decorator_list=[]):
+            case ast.FunctionDef(name) if all(map(_only_remembers, node.decorator_list)):
                 self.bind(name, self.closure(node))
             case ast.Import() | ast.ImportFrom():
                 self._import(node)
@@ -64,6 +64,18 @@ class Statements(Expressions):
                 self.refuse(f"{_KEYWORDS.get(type(node), 'this statement')} is not supported")
         return False
 
+    def _right_side(self, target: ast.expr, source: ast.expr) -> Value:
+        match target, source:
+            case ast.Tuple(targets), ast.Tuple(sources) if len(targets) == len(sources) and not any(
+                isinstance(each, ast.Starred) for each in [*targets, *sources]
+            ):
+                parts = map(self._right_side, targets, sources)
+                return Pack(tuple(self.settled(each) for each in parts))
+            case ast.Name(name), _ if self.frame.scope.origin.file_name:
+                if datum := self.worked_out(source, only_read(name, self.frame.scope)):
+                    return datum
+        return self.evaluate(source)
+
     def _go(self, node: ast.stmt) -> None:
         match node:
             case ast.Return(value):
@@ -83,6 +95,9 @@ class Statements(Expressions):
             case ast.Tuple(targets) | ast.List(targets):
                 for each, part in zip(targets, self._parts(targets, value), strict=True):
                     self._assign(each.value if isinstance(each, ast.Starred) else each, part)
+            case ast.Attribute(owner, name):
+                word = self.word(value)
+                self.set_attribute(self.settled(self.evaluate(owner)), name, word)
             case _:
                 word = self.word(value)
                 self.runtime("set_item", *self._cell(target), word)
@@ -110,6 +125,11 @@ class Statements(Expressions):
         if isinstance(target, ast.Name):
             old = self.word(self.read(target.id))
             self.bind(target.id, self.runtime("in_place", operator, old, self.evaluate(source)))
+        elif isinstance(target, ast.Attribute):
+            owner = self.settled(self.evaluate(target.value))
+            old = self.word(self.attribute(owner, target.attr))
+            new = self.runtime("in_place", operator, old, self.evaluate(source))
+            self.set_attribute(owner, target.attr, new)
         else:
             cell = self._cell(target)
             old = self.runtime("get_item", *cell)
@@ -155,7 +175,7 @@ class Statements(Expressions):
             self._assign(node.target, item)
             self._turn(node.body, end)
 
-        self.iterate(self.evaluate(node.iter), consume)
+        self.iterate(self.only_looked_into(node.iter), consume)
         self.block(node.orelse)
         self.code.enter(end)
 
@@ -225,3 +245,8 @@ class Statements(Expressions):
                 flag = self.truth(self._fits(subject, first))
                 return self.either(flag, lambda: Constant(True), lambda: self._fits(subject, rest))
         return self.refuse(f"the pattern `{ast.unparse(pattern)}` is not supported")
+
+
+def _only_remembers(decorator: ast.expr) -> bool:
+    name = ast.unparse(decorator).partition("(")[0].removeprefix("functools.")
+    return name in ("cache", "lru_cache")

@@ -1,0 +1,170 @@
+"""Attributes: of modules, of the built-in types, of names, and of the user's own simple classes.
+
+An object of such a class is a sequence of its fields, marked with the class's number.
+"""
+
+import ast
+import dataclasses
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
+
+from masksynth.solving.native import layout
+from masksynth.solving.native.image import STORABLE
+from masksynth.solving.native.library.registry import ATTRIBUTES, METHODS
+from masksynth.solving.native.translation.calls import Calls, Keywords
+from masksynth.solving.native.translation.values import Constant, Datum, Method, Value, Word
+
+TEXT_METHODS = {
+    *("lower", "upper", "casefold", "title", "strip", "lstrip", "rstrip", "replace", "isdigit"),
+    *("startswith", "endswith", "split", "rsplit", "partition", "removeprefix", "removesuffix"),
+}
+_HARMLESS_SPECIALS = {"__init__", "__post_init__", "__repr__", "__str__"}
+
+
+class Attributes(Calls):
+    def attribute(self, owner: Value, name: str) -> Value:
+        if isinstance(owner, Constant) and not (
+            name in METHODS and type(owner.content) in STORABLE
+        ):
+            if not hasattr(owner.content, name):
+                self.throw(AttributeError)
+            return Constant(getattr(owner.content, name, None))
+        if name == "vehicle" and not self.instance.get("vehicles") and not self._having(name):
+            return Constant(None)
+        owner, classes = self.settled(owner), self._having(name)
+        if classes and not any(map(partial(_is_method, name), classes)):
+            built_in = partial(self._built_in, owner, name) if name in ATTRIBUTES else None
+            return self._by_class(owner, classes, partial(self._member, owner, name), built_in)
+        return Method(owner, name) if classes else self._built_in(owner, name)
+
+    def _built_in(self, owner: Value, name: str) -> Value:
+        if name in ATTRIBUTES:
+            return self.call(Constant(ATTRIBUTES[name]), [owner], {})
+        if name not in METHODS and name not in TEXT_METHODS:
+            self.refuse(f"`.{name}` is not supported")
+        return Method(owner, name)
+
+    def _member(self, owner: Value, name: str, kind: type) -> Value:
+        if name in (fields := self._fields(kind)):
+            return self.runtime("get_field", owner, fields.index(name))
+        member = getattr(kind, name)
+        if isinstance(member, property):
+            return self.call(Constant(member.fget), [owner], {})
+        return Constant(member)
+
+    def set_attribute(self, owner: Value, name: str, word: Word) -> None:
+        def write(kind: type) -> Value:
+            if getattr(getattr(kind, "__dataclass_params__", None), "frozen", False):
+                self.throw(AttributeError)
+            return self.runtime("put_field", owner, self._fields(kind).index(name), word)
+
+        classes = [kind for kind in self._having(name) if name in self._fields(kind)]
+        if isinstance(owner, Constant) or not classes:
+            self.refuse(f"changing `.{name}` is not supported")
+        self._by_class(owner, classes, write, None)
+
+    def call_method(
+        self, owner: Value, name: str, arguments: list[Value], keywords: Keywords
+    ) -> Value:
+        if name in TEXT_METHODS and not self._having(name):
+            return self._on_name(owner, name, arguments, keywords)
+        arguments = [self.settled(each) for each in arguments] if self._having(name) else arguments
+
+        def own(kind: type) -> Value:
+            receiver = [] if isinstance(vars(kind)[name], staticmethod | classmethod) else [owner]
+            return self.call(Constant(getattr(kind, name)), [*receiver, *arguments], keywords)
+
+        built_in = partial(super().call_method, owner, name, arguments, keywords)
+        classes = [] if isinstance(owner, Constant) else self._having(name)
+        if not (classes and self.frame.scope.origin.file_name):
+            return built_in()
+        fits = name in METHODS and self.takes(METHODS[name], 1 + len(arguments), keywords)
+        return self._by_class(owner, classes, own, built_in if fits else None)
+
+    def _on_name(self, text: Value, name: str, arguments: list[Value], keywords: Keywords) -> Value:
+        """A string's method, as a table of its results for each name that the instance holds."""
+        known = [each.content for each in arguments if isinstance(each, Constant)]
+        if keywords or len(known) < len(arguments):
+            self.refuse(f"{name}() is supported only with constant arguments")
+        names = dict.fromkeys(_strings([self.instance, self.entries]))
+        table = {each: getattr(each, name)(*known) for each in names}
+        return self.runtime("prepared_result", Datum(table), text)
+
+    def construct(self, kind: type, arguments: list[Value], keywords: Keywords) -> Value:
+        fields, is_tuple = self._fields(kind), issubclass(kind, tuple)
+        number = self.sources.classes.index(kind)
+        functions = [n for n, member in vars(kind).items() if self.sources.closure(member)]
+        special = {name for name in functions if name.startswith("__")} - _HARMLESS_SPECIALS
+        if special or kind.__bases__ not in ((object,), (tuple,)):
+            self.refuse(f"{kind.__name__} has a base class or special methods")
+        record = self.runtime("new_record", int(is_tuple), len(fields), number)
+        if "__init__" in functions:
+            for position, name in enumerate(fields):
+                if name in vars(kind) and not hasattr(kind, "__slots__"):
+                    self.runtime("fill_field", record, position, Constant(vars(kind)[name]))
+            self.call(Constant(vars(kind)["__init__"]), [record, *arguments], keywords)
+            return record
+        given = dict(zip(fields, arguments, strict=False)) | keywords
+        if len(given) != len(arguments) + len(keywords) or set(given) - set(fields):
+            self.throw(TypeError)
+        for position, name in enumerate(fields):
+            if (value := given[name] if name in given else self._default(kind, name)) is not None:
+                self.runtime("fill_field", record, position, value)
+        if "__post_init__" in functions:
+            self.call(Constant(vars(kind)["__post_init__"]), [record], {})
+        return record
+
+    def _default(self, kind: Any, name: str) -> Value | None:
+        if issubclass(kind, tuple):
+            if name not in kind._field_defaults:  # type: ignore[attr-defined]
+                self.throw(TypeError)
+            return Constant(kind._field_defaults.get(name))  # type: ignore[attr-defined]
+        field = getattr(kind, "__dataclass_fields__", {}).get(name)
+        if field and field.default_factory is not dataclasses.MISSING:
+            return self.call(Constant(field.default_factory), [], {})
+        default = field.default if field else vars(kind).get(name, dataclasses.MISSING)
+        return None if default is dataclasses.MISSING else Constant(default)
+
+    def _fields(self, kind: type) -> list[str]:
+        names = [*getattr(kind, "_fields", ()), *getattr(kind, "__dataclass_fields__", ())]
+        for closure in filter(None, map(self.sources.closure, vars(kind).values())):
+            for node in ast.walk(closure.node):
+                if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store):
+                    names.append(node.attr)
+        return list(dict.fromkeys(names))
+
+    def _having(self, name: str) -> list[type]:
+        return [k for k in self.sources.classes if name in vars(k) or name in self._fields(k)]
+
+    def _by_class(
+        self,
+        owner: Value,
+        classes: list[type],
+        action: Callable[[type], Value],
+        otherwise: Callable[[], Value] | None,
+    ) -> Value:
+        if not classes:
+            if otherwise:
+                return otherwise()
+            self.throw(AttributeError)
+            return str(layout.NONE)
+        return self.either(
+            self.runtime("has_class", owner, self.sources.classes.index(classes[0])),
+            partial(action, classes[0]),
+            partial(self._by_class, owner, classes[1:], action, otherwise),
+        )
+
+
+def _is_method(name: str, kind: type) -> bool:
+    return callable(getattr(kind, name, None))
+
+
+def _strings(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict):
+        yield from _strings(list(value.values()))
+    elif isinstance(value, list | tuple) and not (value and isinstance(value[-1], int | float)):
+        for each in value:
+            yield from _strings(each)
