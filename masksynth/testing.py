@@ -1,6 +1,5 @@
 """Testing masks in your own pytest suite: one call, and Hypothesis strategies for more."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -12,7 +11,7 @@ from torch import Tensor
 from masksynth.formats.text import read_text
 from masksynth.judge import Judge, Verdict
 from masksynth.judge.labels import label, most_customers
-from masksynth.judge.local import LocalMask
+from masksynth.judge.local import LocalMask, MaskFunction
 from masksynth.sandbox import CandidateError
 from masksynth.specs import Spec, load_spec
 from urs_core.instances.batch import Instances
@@ -26,19 +25,20 @@ _SEEDS = st.integers(0, 2**31 - 1)
 
 def check_mask(
     spec: str | Path | Spec,
-    mask: Callable[..., Tensor] | str | Path,
+    mask: MaskFunction | str | Path,
     *,
     seed: int = 0,
     examples: int = 30,
 ) -> Verdict:
     """Judge a mask in full, and raise AssertionError with a counterexample unless it is accepted.
 
-    A function runs in this process, so a debugger and coverage see it. Source text, or the path of
-    a .py file, runs in the sandbox. `examples` is how many batches Hypothesis draws.
+    A function or a module runs in this process, so a debugger and coverage see it. A function's
+    `initial_state` and `update_state` are its attributes, or else stand in its module. Source text,
+    or the path of a .py file, runs in the sandbox. `examples` is how many batches Hypothesis draws.
     """
     __tracebackhide__ = True  # pytest then points at the caller's line
     judge = Judge(load_spec(spec), seed=seed)
-    if callable(mask):
+    if not isinstance(mask, str | Path):
         try:
             verdict = judge.judge_loaded(LocalMask(judge.spec.problem, mask), examples)
         except CandidateError as error:
@@ -69,7 +69,7 @@ class ReachableState:
     forbidden: frozenset[int]
     problem: Problem = field(repr=False)
 
-    def ask(self, mask: Callable[..., Tensor]) -> frozenset[int]:
+    def ask(self, mask: MaskFunction) -> frozenset[int]:
         """The nodes that a mask function allows here."""
         one, owner = self.problem.stack([self.instance]), torch.zeros(1, dtype=torch.long)
         answer = LocalMask(self.problem, mask).at_prefixes(one, owner, torch.tensor([self.tour]))

@@ -59,6 +59,11 @@ def _show(verdict: Verdict) -> None:
     shown = [f"{name} {percent(rate)}" for name, rate in rates.items() if rate is not None]
     if shown:
         output.say(", ".join(shown))
+    if verdict.random_dead_end_rate is not None:
+        output.say(
+            f"sound, with a random dead-end rate of {verdict.random_dead_end_rate:.1%}, "
+            f"at {verdict.microseconds_per_row_step:g} microseconds a row and step"
+        )
     for line in verdict.evidence:
         output.say(f"  {line}")
     output.say(verdict.counterexample or "This is evidence from testing, not a proof.")

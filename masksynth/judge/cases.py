@@ -27,6 +27,7 @@ class Case:
     tour: Tour
     step: int | None = None
     remark: str = ""
+    better: tuple[int, ...] = ()  # the moves at `step` that a solution makes
 
 
 def failures(oracle: Oracle, mask: Answerer, walks: Walks, kind: Kind) -> Iterator[Case]:

@@ -1,11 +1,16 @@
 """Faults of a spec that would make every verdict meaningless."""
 
+import numpy as np
+
 from masksynth.errors import InputError
 from masksynth.judge.labels import LabelledMoves, label, most_customers
 from masksynth.specs import Spec
+from masksynth.specs.subsets import units_of
+from urs_core.instances.plain import Instance
 
 _USUAL_SAMPLE = 12
-_MOST_INFEASIBLE = 0.25
+_MOST_INFEASIBLE, _MOST_TOLERATED = 0.25, 0.99  # shares of draws
+_LARGER_CUSTOMERS, _DEALS = 20, 20
 
 
 def diagnose(spec: Spec, labels: LabelledMoves, seed: int) -> None:
@@ -18,6 +23,7 @@ def diagnose(spec: Spec, labels: LabelledMoves, seed: int) -> None:
             f"{spec.source}: checker: {spec.checker.file_name} never rejects anything that the "
             f"base allows on instances of up to {customers} customers, so completeness would mean "
             "nothing. Make its limits attributes, and give them `small` ranges that bind there"
+            f"{spec.draws.scale(spec.draw(8, 20, seed))}"
         )
     spec.draw(2, 100, seed)  # whatever is wrong with large draws shows now, before any query
     if not spec.draws.always_feasible:
@@ -29,5 +35,29 @@ def _check_usual_draws(spec: Spec, customers: int, seed: int) -> None:
     drawn = spec.draw(_USUAL_SAMPLE, customers, seed)
     singles = (drawn.select([index]) for index in range(len(drawn)))
     infeasible = [one for one in singles if not label(spec, one).instances]
-    if len(infeasible) > max(_MOST_INFEASIBLE, spec.max_dead_end_rate) * len(drawn):
+    tolerated = max(_MOST_INFEASIBLE, min(spec.max_dead_end_rate, _MOST_TOLERATED))
+    if len(infeasible) > tolerated * len(drawn) and not _solvable_when_larger(spec, seed):
         raise spec.draws.infeasible(infeasible[0], "draws")
+
+
+def _solvable_when_larger(spec: Spec, seed: int) -> bool:
+    """A rule that refuses small routes may leave only the small draws without a solution."""
+    if spec.problem.one_route:
+        return False
+    drawn = spec.draw(_USUAL_SAMPLE, _LARGER_CUSTOMERS, seed)
+    rng = np.random.default_rng(seed)
+    return any(_has_even_solution(spec, drawn.to_dict(index), rng) for index in range(len(drawn)))
+
+
+def _has_even_solution(spec: Spec, instance: Instance, rng: np.random.Generator) -> bool:
+    """Deal the customers to any number of routes, at random, and order each by its windows."""
+    units, check = units_of(instance), spec.check_for(instance)
+    windows = instance.get("time_windows")
+    for count in [*range(1, len(units))] * _DEALS:
+        dealt = [units[pick] for pick in rng.permutation(len(units))]
+        hands = [dealt[first::count] for first in range(count)]
+        if windows:
+            hands = [sorted(hand, key=lambda unit: sum(windows[unit[0]])) for hand in hands]
+        if not check([[0, *(node for unit in hand for node in unit)] for hand in hands]):
+            return True
+    return False

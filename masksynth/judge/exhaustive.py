@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 import torch
@@ -9,6 +10,7 @@ from torch import Tensor
 
 from masksynth.judge.cases import Case, first_failure
 from masksynth.judge.completions import plain_completion
+from masksynth.judge.deep_labels import deep_completion
 from masksynth.judge.labels import LabelledMoves, MoveGroup, most_customers
 from masksynth.judge.oracle import Oracle
 from masksynth.judge.tree import Tour, tree_of
@@ -43,7 +45,8 @@ class Comparison:
         """The smallest failure that the spec does not tolerate, wrongly allowed moves first."""
         allowed = {group: group.forbid & answer for group, answer in self._answers.items()}
         for group in _simplest_first(allowed):
-            if case := self._consequence(group, allowed[group]):
+            tolerant = self._spec.max_dead_end_rate > 0
+            if case := self._consequence(group, allowed[group], tolerant):
                 return case
         if self.completeness >= self._spec.min_completeness:
             return None
@@ -51,9 +54,19 @@ class Comparison:
         group = _simplest_first(blocked)[0]
         return self._blocked(group, *next(_plainest_first(group, blocked[group])))
 
-    def _consequence(self, group: MoveGroup, wrong: Tensor) -> Case | None:
+    def foreseeable_dead_end(self) -> Case | None:
+        """The smallest wrongly allowed move in a state that has a right one."""
+        allowed = {g: g.forbid & a & g.allow.any(1, True) for g, a in self._answers.items()}
+        for group in _simplest_first(allowed)[:1]:
+            case = self._consequence(group, allowed[group], tolerant=False)
+            index, prefix, _ = next(_plainest_first(group, allowed[group]))
+            here = (group.owner == index) & (group.prefixes == torch.tensor(prefix)).all(1)
+            better = group.allow[here][0].nonzero()[:, 0].tolist()
+            return case and replace(case, better=tuple(better))
+        return None
+
+    def _consequence(self, group: MoveGroup, wrong: Tensor, tolerant: bool) -> Case | None:
         """Follow wrongly allowed moves under the mask, to an invalid solution or a dead end."""
-        tolerant = self._spec.max_dead_end_rate > 0
         moves = list(_plainest_first(group, wrong))
         moves = moves[:_MOVES_FOLLOWED] if tolerant else moves[:1] * _CONTINUATIONS
         owner = [index for index, _, _ in moves]
@@ -78,6 +91,8 @@ class Comparison:
         shape, starts = oracle.shape, [(*prefix, n) for n in (depots if node in depots else [node])]
         if len(shape.remaining(prefix)) <= most_customers(self._spec.problem, one.depots):
             tours = [tour for start in starts for tour in tree_of(shape, start).finished]
+        elif deep := deep_completion(self._spec, one, starts[0]):
+            tours = [deep]
         else:  # a single move, learnt from an earlier counterexample
             tours = [plain_completion(shape, oracle.instance(0), start) for start in starts]
         solution = next((tour for tour in tours if not oracle.violations(0, tour)), starts[0])

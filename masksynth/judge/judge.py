@@ -14,10 +14,13 @@ import torch
 from masksynth._util.devices import chosen_device
 from masksynth.judge import consistency, diagnosis, shrinking, wording
 from masksynth.judge.cases import Case
+from masksynth.judge.deep_labels import label_deeply
 from masksynth.judge.exhaustive import Comparison
+from masksynth.judge.grading import Grader
+from masksynth.judge.known_solutions import KnownSolutions
 from masksynth.judge.labels import LabelledMoves, label_tiny_draws, most_customers
-from masksynth.judge.rollouts import RolloutStage, default_policies
-from masksynth.judge.verdict import Verdict
+from masksynth.judge.rollouts import RolloutStage, Tally, default_policies, too_many
+from masksynth.judge.verdict import GRADES, Verdict
 from masksynth.judge.walks import Answerer
 from masksynth.sandbox import CandidateError, Sandbox
 from masksynth.specs import Spec, load_spec
@@ -34,6 +37,8 @@ class _Trial:
     def __init__(self, mask: Answerer, examples: int) -> None:
         self.mask, self.examples = mask, examples
         self.all_died = False
+        self.dead_end: Case | None = None  # of a sound mask
+        self.comparison: Comparison | None = None  # with the labels that proposers may see
         self.so_far = Verdict(verdict="error", stage="static")
 
     def note(self, **findings: Any) -> None:
@@ -45,6 +50,8 @@ class _Trial:
     def closed(self, best_effort: bool) -> Verdict:
         if self.so_far.behaviour:  # alike on tiny instances, two masks may still fail differently
             traits = f"{self.so_far.behaviour} {self.so_far.verdict}"
+            if best_effort:
+                traits += f" {self.so_far.random_dead_end_rate}"
             self.note(behaviour=hashlib.sha256(traits.encode()).hexdigest()[:16])
         self.note(best_effort=best_effort)
         return self.so_far
@@ -53,7 +60,8 @@ class _Trial:
 class Judge:
     """Judges masks for one spec. The same seed and candidates give the same verdicts.
 
-    `policies` drive the rollouts, by name; the last one also gives the validity rate.
+    `policies` drive the rollouts, by name; the last one also gives the validity rate. With
+    `urs_score`, its validity is also measured on the batch that grades best-effort masks.
     """
 
     def __init__(
@@ -63,6 +71,7 @@ class Judge:
         seed: int = 0,
         device: torch.device | str = "cpu",
         policies: Mapping[str, Policy] | None = None,
+        urs_score: bool = False,
     ) -> None:
         if policies is not None and not policies:
             raise ValueError("the judge needs at least one policy")
@@ -72,12 +81,14 @@ class Judge:
         self._lessons: deque[LabelledMoves] = deque(maxlen=_LESSONS_KEPT)
         self._round = 0  # moves on whenever a counterexample gives unseen instances away
         self._unseen: LabelledMoves | None = None
-        self._diagnosed = False
+        self._unseen_deep: LabelledMoves | None = None
+        self._urs_score, self._diagnosed = urs_score, False
 
     def diagnose(self) -> None:
         """Raise InputError if the spec cannot give a verdict that means anything."""
         if not self._diagnosed:
             diagnosis.diagnose(self.spec, self._first_labels, self._seed_for("diagnosis"))
+            _ = self._known  # a generator's wrong solution shows now, before any query
             self._diagnosed = True
 
     def labelled(self) -> LabelledMoves:
@@ -106,6 +117,8 @@ class Judge:
                     counterexample=wording.describe(self.spec, mask, case),
                     witness=wording.witness(self.spec, case),
                 )
+                if trial.so_far.verdict == "dead_end":
+                    self._grade_despite_dead_ends(trial)
             else:
                 trial.note(verdict="accepted", stage=None)
         except CandidateError as error:
@@ -129,30 +142,83 @@ class Judge:
         unseen = self._unseen = self._unseen or label_tiny_draws(self.spec, seed, _UNSEEN_SHARE)
         if case := Comparison(self.spec, trial.mask, unseen).failure():
             lesson, self._unseen = unseen, None
+        elif case := Comparison(self.spec, trial.mask, deep := self._deeper(seed)).failure():
+            lesson, self._unseen_deep = deep, None
+            case, _ = shrinking.explain(self.spec, trial.mask, case)
         else:
-            trial.passed(self._exhaustive_evidence(unseen))
-            case = self._roll_out(trial, seed) or self._properties(trial, seed)
+            trial.passed(self._exhaustive_evidence(unseen + deep))
+            case = self._on_larger(trial, seed)
             if case is None:
-                return None
+                return self._over_random_bound(trial)
             case, lesson = shrinking.explain(self.spec, trial.mask, case)
         self._lessons.append(lesson)
         self._round += 1
         self._score(trial)
         return case
 
-    def _roll_out(self, trial: _Trial, seed: int) -> Case | None:
+    def _deeper(self, seed: int) -> LabelledMoves:
+        if self._deep_at_once or not self.spec.problem.custom:
+            return LabelledMoves()
+        self._unseen_deep = self._unseen_deep or label_deeply(self.spec, seed)
+        return self._unseen_deep
+
+    def _on_larger(self, trial: _Trial, seed: int) -> Case | None:
+        """Too many dead ends come last, so that a mask with no other fault gets its grade."""
         trial.note(stage="rollouts")
         if trial.so_far.validity_rate != 1 and (case := self._rollouts.fixed_failure(trial.mask)):
             return case
+        if case := self._known.blocked_by(trial.mask):
+            return case
         tally = self._rollouts.run(trial.mask, seed)
         trial.note(dead_end_rate=tally.dead_end_rate)
-        if tally.case is None:
-            dead = f"up to {tally.dead_end_rate:.0%} died" if tally.dead_end_rate else "no dead end"
-            trial.passed(
-                f"Rollouts: {tally.rollouts:,} on fresh instances of {_listed(tally.sizes)} "
-                f"customers, under the {_listed(self._policies)} policies: none invalid, {dead}."
-            )
-        return tally.case
+        if tally.case:
+            return tally.case
+        trial.passed(self._rollout_evidence(tally))
+        if case := self._properties(trial, seed):
+            return case
+        trial.note(stage="rollouts")
+        return (self._grade(trial) if self.spec.best_effort else None) or tally.too_many_dead
+
+    def _grade(self, trial: _Trial) -> Case | None:
+        """Note how often a mask that seems sound dies. Its rollouts may yet show that it is not."""
+        grade = self._grader.grade(trial.mask)
+        if grade.invalid:
+            return grade.invalid
+        assert trial.comparison is not None
+        trial.dead_end = trial.comparison.foreseeable_dead_end()
+        if trial.dead_end is None and grade.dead_end:
+            trial.dead_end, _ = shrinking.explain(self.spec, trial.mask, grade.dead_end)
+        example = trial.dead_end and wording.describe(self.spec, trial.mask, trial.dead_end)
+        if self._urs_score:
+            *_, urs = self._policies.values()
+            trial.note(urs_validity_rate=self._grader.validity(urs, trial.mask, self._device))
+        trial.note(
+            random_dead_end_rate=grade.dead_end_rate,
+            microseconds_per_row_step=round(grade.microseconds, 1),
+            dead_end_example=example,
+        )
+        return None
+
+    def _over_random_bound(self, trial: _Trial) -> Case | None:
+        rate, bound = trial.so_far.random_dead_end_rate, self.spec.max_random_dead_end_rate
+        if rate is None or bound is None or rate <= bound or trial.dead_end is None:
+            return None
+        remark = too_many(rate, self._grader.customers, "random rollouts", bound)
+        return replace(trial.dead_end, remark=remark)
+
+    def _grade_despite_dead_ends(self, trial: _Trial) -> None:
+        """Where a best-effort spec allows none, the first dead end stopped all other checks."""
+        if self.spec.best_effort and not self.spec.max_dead_end_rate:
+            graded = self._tolerant.judge_loaded(trial.mask, trial.examples)
+            trial.note(**graded.model_dump(include=GRADES))
+
+    def _rollout_evidence(self, tally: Tally) -> str:
+        dead = f"up to {tally.dead_end_rate:.0%} died" if tally.dead_end_rate else "no dead end"
+        known = f" It allows the generator's {len(self._known):,} solutions." * bool(self._known)
+        return (
+            f"Rollouts: {tally.rollouts:,} on fresh instances of {_listed(tally.sizes)} "
+            f"customers, under the {_listed(self._policies)} policies: none invalid, {dead}.{known}"
+        )
 
     def _properties(self, trial: _Trial, seed: int) -> Case | None:
         from masksynth.judge import properties  # Hypothesis is slow to import, and few get this far
@@ -167,15 +233,16 @@ class Judge:
         return case
 
     def _score(self, trial: _Trial) -> Comparison:
-        comparison = Comparison(self.spec, trial.mask, self.labelled())
+        comparison = trial.comparison = Comparison(self.spec, trial.mask, self.labelled())
         trial.note(completeness=comparison.completeness, right_moves=comparison.right_moves)
         return comparison
 
     def _exhaustive_evidence(self, unseen: LabelledMoves) -> str:
         labels = self.labelled() + unseen
+        size = (self._first_labels + unseen).most_customers
         return (
             f"Exhaustive: {labels.moves:,} moves, labelled by checking every solution of "
-            f"{labels.instances:,} instances of up to {most_customers(self.spec.problem)} "
+            f"{labels.instances:,} instances of up to {size} "
             f"customers, {unseen.instances:,} of which no proposer has seen."
         )
 
@@ -184,7 +251,31 @@ class Judge:
 
     @cached_property
     def _first_labels(self) -> LabelledMoves:
-        return label_tiny_draws(self.spec, self._seed_for("labels"))
+        seed = self._seed_for("labels")
+        labels = label_tiny_draws(self.spec, seed)
+        return labels + label_deeply(self.spec, seed) if self._deep_at_once else labels
+
+    @cached_property
+    def _deep_at_once(self) -> bool:
+        """Whether the rule hardly shows among five customers. Else only near misses go deeper."""
+        spec = self.spec
+        needs_company = spec.problem.custom and not (
+            spec.problem.one_route or spec.draws.serves_alone
+        )
+        return spec.looks_ahead or needs_company
+
+    @cached_property
+    def _known(self) -> KnownSolutions:
+        return KnownSolutions(self.spec, self._seed_for("known"))
+
+    @cached_property
+    def _grader(self) -> Grader:
+        return Grader(self.spec, self._seed_for("grades"))
+
+    @cached_property
+    def _tolerant(self) -> "Judge":
+        spec = replace(self.spec, max_dead_end_rate=1.0)
+        return Judge(spec, self._sandbox, self._seed, self._device, self._policies, self._urs_score)
 
     @cached_property
     def _policies(self) -> Mapping[str, Policy]:

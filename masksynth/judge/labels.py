@@ -1,6 +1,6 @@
 """Which moves can still be completed, from the checkers' word on every solution."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 
 from masksynth.judge.oracle import Oracle
+from masksynth.judge.progress import Progress
 from masksynth.judge.tree import Flags, Shape, Tour, Tree, look_up, tree_of
 from masksynth.specs import Spec
 from urs_core.instances.batch import Instances
@@ -56,6 +57,10 @@ class LabelledMoves:
         )
 
     @property
+    def most_customers(self) -> int:
+        return max((group.instances.customers for group in self), default=0)
+
+    @property
     def moves(self) -> int:
         return sum(int((group.allow | group.forbid).sum()) for group in self)
 
@@ -69,21 +74,30 @@ def most_customers(problem: Problem, depots: int = 1) -> int:
 
 def label_tiny_draws(spec: Spec, seed: int, share: float = 1) -> LabelledMoves:
     """Draw tiny instances of each size and label them. `share` scales how many."""
-    problem, labels = spec.problem, LabelledMoves()
+    problem = spec.problem
     counts = _PAIRED_INSTANCES_BY_SIZE if problem.paired else _INSTANCES_BY_SIZE
     share *= 1.5 if problem.custom else 1
-    for customers, count in counts.items():
-        if (problem.depots or customers > 1) and customers <= most_customers(problem):
-            instances = spec.draw(max(2, round(count * share)), customers, seed, tiny=True)
-            labels += label(spec, instances, seed=seed)
-    return labels
+    batches = [
+        spec.draw(max(2, round(count * share)), customers, seed, tiny=True)
+        for customers, count in counts.items()
+        if (problem.depots or customers > 1) and customers <= most_customers(problem)
+    ]
+    solutions = sum(len(b) * len(tree_of(Shape.of(problem, b)).finished) for b in batches)
+    progress = Progress(spec.checker, solutions).advance
+    return sum((label(spec, b, seed=seed, progress=progress) for b in batches), LabelledMoves())
 
 
-def label(spec: Spec, instances: Instances, root: Tour = (), seed: int = 0) -> LabelledMoves:
+def label(
+    spec: Spec,
+    instances: Instances,
+    root: Tour = (),
+    seed: int = 0,
+    progress: Callable[[int], None] | None = None,
+) -> LabelledMoves:
     """Label the states from `root` on, by enumerating every way to finish it."""
     oracle = Oracle(spec, instances)
     tree = tree_of(oracle.shape, root)
-    surely, maybe = (tree.completable(flags) for flags in oracle.feasibility(tree))
+    surely, maybe = (tree.completable(flags) for flags in oracle.feasibility(tree, progress))
     asked = _asked(tree, surely, maybe, may_stray=spec.max_dead_end_rate > 0)
     asked = _thinned(tree, asked, np.random.default_rng(seed))
     groups = []

@@ -2,60 +2,73 @@
 
 import inspect
 from collections.abc import Callable
+from types import ModuleType
 from typing import Any
 
-import torch
 from torch import Tensor
 
-from masksynth.formats.text import suggestion
-from masksynth.sandbox import CandidateError
+from masksynth.sandbox.results import ResultChecks, kept_in_words
+from masksynth.sandbox.signatures import Signature, declared_arguments
+from urs_core.decoding.program import INITIAL, MASK, UPDATE, MaskProgram, Values, each_tensor
 from urs_core.decoding.stepper import LocalStepper, Stepper
 from urs_core.instances.batch import Instances
 from urs_core.problem.problem import Problem
-from urs_core.tours.state import State
+from urs_core.tours.state import Move, State
+
+MaskFunction = Callable[..., Tensor] | ModuleType
 
 
 class LocalMask:
-    """Calls `function` on copies of the arguments that it names. Its exceptions pass through."""
+    """Calls a function on copies of the arguments that it names. Its exceptions pass through.
 
-    def __init__(self, problem: Problem, function: Callable[..., Tensor]) -> None:
-        self._problem, self._function = problem, function
-        self.arguments = _declared(problem, function)
+    `initial_state` and `update_state` are looked for on the function, then in its module.
+    """
+
+    def __init__(self, problem: Problem, mask: MaskFunction) -> None:
+        self._problem, self._functions = problem, _functions(mask)
+        signatures = {name: Signature.of_function(f) for name, f in self._functions.items()}
+        self._declared = declared_arguments(signatures, problem.arguments)
+        self._checks = ResultChecks(self._call)
+        self.arguments = self.program(0).arguments
 
     def at_prefixes(self, instances: Instances, owner: Tensor, prefixes: Tensor) -> Tensor:
-        state = State.at_prefixes(self._problem, instances, owner, prefixes, self.arguments)
-        values = state.arguments(self.arguments).items()
-        copies = {k: v.clone() if isinstance(v, Tensor) else v for k, v in values}
-        return self.answer(state, copies)
+        program = self.program(instances.nodes)
+        return program.answer(*program.after(self._problem, instances, owner, prefixes))
+
+    def kept_after(self, one: Instances, prefix: Tensor) -> str:
+        return kept_in_words(self.program(one.nodes), self._problem, one, prefix)
 
     def stepper(self) -> Stepper:
         return _CheckedStepper(self)
 
-    def answer(self, state: State, arguments: dict[str, Any]) -> Tensor:
-        allowed, shape = self._function(**arguments), [state.rows, state.nodes]
-        if not isinstance(allowed, Tensor):
-            found = f"a {type(allowed).__name__}"
-        elif allowed.dtype != torch.bool or list(allowed.shape) != shape:
-            found = f"{allowed.dtype} {list(allowed.shape)}"
-        else:
-            return allowed
-        raise CandidateError(
-            "error", f"the mask must return a bool tensor [batch, nodes], here {shape}, not {found}"
-        )
+    def program(self, nodes: int) -> MaskProgram:
+        def invoke(function: str, rows: int, values: Values) -> Any:
+            return self._checks.result(function, rows, nodes, values)
+
+        return MaskProgram(self._declared, invoke)
+
+    def _call(self, function: str, values: Values) -> Any:
+        return self._functions[function](**each_tensor(values, Tensor.clone))
 
 
-class _CheckedStepper(LocalStepper):
+class _CheckedStepper:
+    capturable = False
+
     def __init__(self, mask: LocalMask) -> None:
-        super().__init__(lambda **arguments: mask.answer(self._state, arguments), mask.arguments)
+        self._mask = mask
+
+    def reset(self, state: State) -> Tensor:
+        self._stepper = LocalStepper(self._mask.program(state.nodes), pure=True)
+        return self._stepper.reset(state)
+
+    def step(self, move: Move) -> Tensor:
+        return self._stepper.step(move)
 
 
-def _declared(problem: Problem, function: Callable[..., Tensor]) -> tuple[str, ...]:
-    offered, parameters = problem.arguments, inspect.signature(function).parameters.values()
-    for each in parameters:
-        variadic = each.kind in (each.VAR_POSITIONAL, each.VAR_KEYWORD)
-        if each.name not in offered and each.default is each.empty and not variadic:
-            hint = suggestion(each.name, offered) or f"; choose from {', '.join(offered)}"
-            raise CandidateError("error", f"unknown argument `{each.name}`{hint}")
-    if any(each.kind == each.VAR_KEYWORD for each in parameters):
-        return tuple(offered)
-    return tuple(each.name for each in parameters if each.name in offered)
+def _functions(mask: MaskFunction) -> dict[str, Callable[..., Any]]:
+    if isinstance(mask, ModuleType):
+        beside = vars(mask)
+    else:
+        module = getattr(inspect.unwrap(mask), "__globals__", {})
+        beside = module | getattr(mask, "__dict__", {}) | {MASK: mask}
+    return {name: beside[name] for name in (MASK, INITIAL, UPDATE) if callable(beside.get(name))}

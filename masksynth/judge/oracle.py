@@ -1,5 +1,6 @@
 """The checkers' word on solutions. All that the judge holds to be true comes from here."""
 
+from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
@@ -7,22 +8,22 @@ import numpy as np
 from masksynth.judge.tree import Flags, Shape, Tour, Tree
 from masksynth.specs import Spec, checking
 from masksynth.specs.ties import can_round, nudged
-from masksynth.specs.user_code import run_checker
 from urs_core.instances.batch import Instances
-from urs_core.instances.plain import Instance
+from urs_core.instances.plain import Instance, Routes
 
 
 class Oracle:
     """Judges tours on one batch of instances. A near tie is neither passed nor rejected surely."""
 
-    def __init__(self, spec: Spec, instances: Instances) -> None:
-        self.spec, self.instances = spec, instances
+    def __init__(self, spec: Spec, instances: Instances, nudge: float = 1) -> None:
+        self.spec, self.instances, self._nudge = spec, instances, nudge
         self.shape = Shape.of(spec.problem, instances)
         self.user_rejections = 0  # solutions that only the user's checker has turned down
         self._rules = checking.rule_checks(spec.problem)
         self._flags = checking.problem_flags(spec.problem)
         self._plain: dict[int, Instance] = {}
         self._nudged: dict[int, list[Instance]] = {}
+        self._checks: dict[int, Callable[[Routes], list[str]]] = {}  # by the instance's id
 
     def instance(self, index: int) -> Instance:
         if index not in self._plain:
@@ -30,29 +31,43 @@ class Oracle:
         return self._plain[index]
 
     def violations(self, index: int, tour: Tour) -> list[str]:
-        return self.spec.check(self.instance(index), self.shape.routes(tour))
+        return self.check(self.instance(index), self.shape.routes(tour))
+
+    def check(self, version: Instance, routes: Routes) -> list[str]:
+        """The violations on one of the `versions` of an instance."""
+        if id(version) not in self._checks:
+            self._checks[id(version)] = self.spec.check_for(version)
+        return self._checks[id(version)](routes)
+
+    def versions(self, index: int) -> list[Instance]:
+        """The instance, and its nudged copies if rounding can matter."""
+        return [self.instance(index), *self._copies(index)]
 
     def surely_passes(self, index: int, tour: Tour) -> bool:
         routes = self.shape.routes(tour)
         return not self.violations(index, tour) and not any(
-            self.spec.check(copy, routes) for copy in self._copies(index)
+            self.check(copy, routes) for copy in self._copies(index)
         )
 
     def surely_rejects(self, index: int, tour: Tour) -> bool:
         routes = self.shape.routes(tour)
         return bool(self.violations(index, tour)) and all(
-            self.spec.check(copy, routes) for copy in self._copies(index)
+            self.check(copy, routes) for copy in self._copies(index)
         )
 
     def route_passes(self, index: int, route: list[int]) -> bool:
         """Whether the built-in rules have nothing against this route, whatever the others are."""
-        return self._route_passes(self.instance(index), route)
+        return self.builtin_passes(self.instance(index), route)
 
-    def feasibility(self, tree: Tree) -> tuple[Flags, Flags]:
+    def feasibility(
+        self, tree: Tree, progress: Callable[[int], None] | None = None
+    ) -> tuple[Flags, Flags]:
         """Which finished tours surely pass, and which may: both [instances, tours]."""
         surely, maybe = [], []
         for index in range(len(self.instances)):
-            passes = [self._passing(tree, i) for i in (self.instance(index), *self._copies(index))]
+            passes = [self._passing(tree, i) for i in self.versions(index)]
+            if progress:
+                progress(len(tree.finished))
             surely.append(np.logical_and.reduce(passes))
             maybe.append(np.logical_or.reduce(passes))
         return np.array(surely), np.array(maybe)
@@ -61,16 +76,17 @@ class Oracle:
         # Built-in rules judge each route on its own. A user's may couple routes or depend on
         # their order, so it sees every whole solution.
         routes, table = tree.route_table
-        passes = np.array([self._route_passes(instance, route) for route in routes])
+        passes = np.array([self.builtin_passes(instance, route) for route in routes])
         passing = np.asarray(passes[table].all(1))
-        if self.spec.checker:
-            for leaf in passing.nonzero()[0]:
-                if run_checker(self.spec.checker, instance, tree.solutions[leaf]):
+        if own := self.spec.own_check_for(instance):
+            for leaf in passing.nonzero()[0].tolist():
+                if own(tree.solutions[leaf]):
                     passing[leaf] = False
                     self.user_rejections += 1
         return passing
 
-    def _route_passes(self, instance: Instance, route: list[int]) -> bool:
+    def builtin_passes(self, instance: Instance, route: list[int]) -> bool:
+        """`route_passes` for one of the `versions` of an instance."""
         routes = [route]
         for rule in self._rules:  # noqa: SIM110 - the hottest loop; a generator doubles its time
             if rule(instance, routes):
@@ -85,7 +101,7 @@ class Oracle:
 
     @cached_property
     def _nudged_batches(self) -> tuple[Instances, Instances]:
-        return nudged(self.instances)
+        return nudged(self.instances, share=self._nudge)
 
     @cached_property
     def _can_round(self) -> list[bool]:

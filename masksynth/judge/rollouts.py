@@ -35,6 +35,7 @@ class Tally:
     """What the stage has seen, and its first failure."""
 
     case: Case | None = None
+    too_many_dead: Case | None = None  # held back, since the mask may still be sound
     rollouts: int = 0
     dead_end_rate: float = 0.0  # of the size where it is highest
     sizes: tuple[int, ...] = ()
@@ -75,7 +76,7 @@ class RolloutStage:
     def _batches(self, seed: int) -> Iterator[tuple[Instances, list[Policy]]]:
         spec, every = self._spec, list(self._policies.values())
         for customers, count in _INSTANCES_BY_SIZE.items():
-            instances = _RATE_INSTANCES if spec.max_dead_end_rate else count
+            instances = _RATE_INSTANCES if 0 < spec.max_dead_end_rate < 1 else count
             yield spec.draw(instances, customers, seed), every
         whole = [i for i in spec.instances if len(i["distance_matrix"]) <= _LISTED_NODES]
         for instance in whole[:_LISTED_INSTANCES]:
@@ -102,8 +103,11 @@ class RolloutStage:
         if rate > spec.max_dead_end_rate:
             cases = (first_failure(oracle, mask, walks, "dead_end") for walks in taken)
             if case := next(filter(None, cases), None):
-                tally.dead_end_rate = rate
-                return replace(case, remark=self._too_many(rate, instances.customers))
+                tally.dead_end_rate = max(tally.dead_end_rate, rate)
+                if not spec.max_dead_end_rate:
+                    return case
+                remark = too_many(rate, instances.customers, "rollouts", spec.max_dead_end_rate)
+                tally.too_many_dead = tally.too_many_dead or replace(case, remark=remark)
         elif spec.max_dead_end_rate:
             tally.dead_end_rate = max(tally.dead_end_rate, rate)
         if spec.min_completeness < 1:
@@ -111,13 +115,12 @@ class RolloutStage:
         cases = (wrongly_blocked(oracle, w, valid_rows(oracle, w), seed) for w in taken)
         return next(filter(None, cases), None)
 
-    def _too_many(self, rate: float, customers: int) -> str:
-        if not self._spec.max_dead_end_rate:
-            return ""
-        return (
-            f"With {customers} customers {rate:.0%} of rollouts end in a dead end, "
-            f"and the spec allows {self._spec.max_dead_end_rate:.0%}."
-        )
+
+def too_many(rate: float, customers: int, rollouts: str, bound: float) -> str:
+    return (
+        f"With {customers} customers {rate:.0%} of {rollouts} end in a dead end, "
+        f"and the spec allows {bound:.0%}."
+    )
 
 
 def clear_of_ties(spec: Spec, instances: Instances) -> Instances:

@@ -8,6 +8,12 @@ JUDGE_VERSION = 1  # raise it when the judge gets stricter, and cached masks are
 
 Outcome = Literal["accepted", "invalid", "dead_end", "too_strict", "error", "timeout", "refused"]
 Stage = Literal["static", "exhaustive", "rollouts", "properties"]
+GRADES = {
+    "random_dead_end_rate",
+    "urs_validity_rate",
+    "microseconds_per_row_step",
+    "dead_end_example",
+}
 
 
 class Witness(BaseModel):
@@ -36,7 +42,22 @@ class Verdict(BaseModel):
     behaviour: str | None = None  # equal for masks that the judge could not tell apart
     evidence: list[str] = []  # what was checked, a sentence a stage
     best_effort: bool = False
+    # These are given for the sound masks of best-effort specs.
+    random_dead_end_rate: float | None = None  # of a random policy, on a fixed batch
+    urs_validity_rate: float | None = None  # on that batch, where it was asked for
+    microseconds_per_row_step: float | None = None  # on that batch, by the clock
+    dead_end_example: str | None = None
 
     @property
     def accepted(self) -> bool:
         return self.verdict == "accepted"
+
+    @property
+    def sound(self) -> bool:
+        """Whether it allows no invalid solution and is complete enough, whatever its dead ends."""
+        return self.accepted or self.random_dead_end_rate is not None
+
+    def __eq__(self, other: object) -> bool:
+        """The time that a mask took is no part of the judgement."""
+        untimed = {"microseconds_per_row_step": None}
+        return isinstance(other, Verdict) and vars(self) | untimed == vars(other) | untimed

@@ -1,5 +1,6 @@
 """Tours taken under a mask, with its answer at each step."""
 
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -27,6 +28,9 @@ class Answerer(Protocol):
     def at_prefixes(self, instances: Instances, owner: Tensor, prefixes: Tensor) -> Tensor:
         """owner [rows], prefixes [rows, steps] -> bool [rows, nodes]."""
 
+    def kept_after(self, one: Instances, prefix: Tensor) -> str:
+        """The mask's own state after a prefix (long [1, steps]), in words. Empty if it has none."""
+
     def stepper(self) -> Stepper: ...
 
 
@@ -36,6 +40,7 @@ class Walks:
     owner: list[int]
     padded: Tensor  # long [rows, steps]
     options: Tensor  # bool [steps, depot options, rows, nodes]
+    seconds: float = 0.0  # spent waiting for the mask
 
     @cached_property
     def tours(self) -> list[Tour]:
@@ -56,13 +61,17 @@ class Walks:
         return self.options[torch.arange(steps), self.homes, torch.arange(rows)[:, None]]
 
     @cached_property
-    def first_blocked(self) -> list[int | None]:
-        """For each tour, the index of the first stop that the mask did not allow."""
+    def blocked(self) -> Tensor:
+        """bool [rows, steps - 1]: the moves that the mask did not allow."""
         following = self.padded[:, 1:]
         nodes = torch.where(following < self.instances.depots, self.homes[:, :-1], following)
         blocked = ~self.answers[:, :-1].gather(2, nodes[:, :, None])[:, :, 0]
-        rows = (blocked & (following != PADDING)).tolist()
-        return [row.index(True) + 1 if True in row else None for row in rows]
+        return blocked & (following != PADDING)
+
+    @cached_property
+    def first_blocked(self) -> list[int | None]:
+        """For each tour, the index of the first stop that the mask did not allow."""
+        return [row.index(True) + 1 if True in row else None for row in self.blocked.tolist()]
 
     def stuck(self, row: int) -> bool:
         """Whether nothing was allowed after the tour's last stop, from any depot."""
@@ -130,7 +139,7 @@ def roll_out(
         depot_choice="random",
     )
     heard = torch.stack(stepper.heard).cpu()
-    return Walks(instances, rollouts.owner.tolist(), rollouts.tours.cpu(), heard)
+    return Walks(instances, rollouts.owner.tolist(), rollouts.tours.cpu(), heard, stepper.seconds)
 
 
 class _Recorder:
@@ -139,12 +148,16 @@ class _Recorder:
     def __init__(self, stepper: Stepper) -> None:
         self._stepper = stepper
         self.heard: list[Tensor] = []
+        self.seconds = 0.0
 
     def reset(self, state: State) -> Tensor:
         return self._note(self._stepper.reset(state))
 
     def step(self, move: Move) -> Tensor:
-        return self._note(self._stepper.step(move))
+        started = time.perf_counter()
+        options = self._stepper.step(move)
+        self.seconds += time.perf_counter() - started
+        return self._note(options)
 
     def _note(self, options: Tensor) -> Tensor:
         self.heard.append(options.clone())

@@ -28,6 +28,8 @@ def describe(spec: Spec, mask: Answerer, case: Case) -> str:
     if case.step:
         lines.append(_move(spec, mask, case, case.step))
     lines.append(_outcome(oracle, case))
+    if case.better:
+        lines.append(f"A solution goes on with any of {_text(case.better)} instead.")
     return "\n".join(filter(None, lines))
 
 
@@ -80,8 +82,10 @@ def _fields_shown(spec: Spec, mask: Answerer, case: Case) -> list[str]:
     units = {fields[name].unit for name in others} | {arguments[a].unit for a in mask.arguments}
     if "distance" not in units and not (spec.problem.custom and not spec.problem.attributes):
         return others
-    reads_points = "coordinates" in mask.arguments and "coordinates" in places
-    return ["coordinates" if reads_points else "distance_matrix", *others]
+    # A look-ahead needs all distances, and points give them in fewer words.
+    by_points = spec.looks_ahead and case.instance.nodes > _MATRIX_IN_FULL
+    by_points = (by_points or "coordinates" in mask.arguments) and "coordinates" in places
+    return ["coordinates" if by_points else "distance_matrix", *others]
 
 
 def _move(spec: Spec, mask: Answerer, case: Case, step: int) -> str:
@@ -93,6 +97,8 @@ def _move(spec: Spec, mask: Answerer, case: Case, step: int) -> str:
         f"{name} {_text(torch.as_tensor(value).item())}"
         for name, value in state.arguments(names).items()
     )
+    if kept := mask.kept_after(case.instance, prefixes):
+        given = f"{given}; state: {kept}".removeprefix("; ")
     verb = "blocks" if case.kind == "too_strict" else "allows"
     what = "the depot, node" if node < case.instance.depots else "customer"
     return (

@@ -4,24 +4,29 @@ An entry is one JSON file, replaced atomically, so processes can share the cache
 A mask that reads `coordinates` has a slot of its own: it serves only unrounded Euclidean instances.
 """
 
-import hashlib
+import contextlib
 import json
 import logging
 import os
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Literal
 
 import platformdirs
 from pydantic import BaseModel, ConfigDict, ValidationError
 
+from masksynth._util.code import digest
 from masksynth._util.folders import write_file
 from masksynth.errors import InputError
 from masksynth.formats.text import read_text
-from masksynth.judge.verdict import JUDGE_VERSION, Verdict
+from masksynth.judge import verify
+from masksynth.judge.verdict import Verdict
+from masksynth.masks import keys
 from masksynth.sandbox.compiler import compile_mask
 from masksynth.specs import Spec
 
 _log = logging.getLogger(__name__)
+_SLOTS = ("distances", "coordinates")
 
 
 class CachedMask(BaseModel):
@@ -37,8 +42,7 @@ class CachedMask(BaseModel):
     checksum: str = ""
 
     def sealed(self) -> "CachedMask":
-        content = json.dumps(self.model_dump(exclude={"checksum"}), sort_keys=True)
-        return self.model_copy(update={"checksum": hashlib.sha256(content.encode()).hexdigest()})
+        return self.model_copy(update={"checksum": digest(self.model_dump(exclude={"checksum"}))})
 
 
 def folder() -> Path:
@@ -50,7 +54,8 @@ def store(spec: Spec, code: str, verdict: Verdict, found_by: str) -> Path | None
     """Keep an accepted mask. A cache that cannot be written costs a warning, not the result."""
     if not verdict.accepted:
         raise ValueError(f"only accepted masks are cached, and this one is {verdict.verdict}")
-    key = _key(spec, "coordinates" in compile_mask(code, spec.problem.arguments).arguments)
+    reads_points = "coordinates" in compile_mask(code, spec.problem.arguments).arguments
+    key = f"{keys.current_key(spec)}-{_SLOTS[reads_points]}"
     entry = CachedMask(
         key=key,
         spec=spec.name,
@@ -71,10 +76,51 @@ def lookup(spec: Spec, coordinates: bool = False) -> CachedMask | None:
     """The spec's newest mask, of those that can serve. A damaged entry is reported, and a miss.
 
     `coordinates` says that the instances are unrounded Euclidean, with their coordinates given.
+    A mask that another release accepted is judged once more, and then stored under today's key.
     """
-    keys = [_key(spec, reads) for reads in {False, coordinates}]
-    present = sorted((key for key in keys if _written_at(key)), key=_written_at, reverse=True)
-    return next(filter(None, (read_entry(_path(key), key) for key in present)), None)
+    slots, current = _SLOTS[: 1 + coordinates], keys.current_key(spec)
+    if entry := next(_newest_first([current], slots), None):
+        return entry
+    earlier = [f"{keys.spec_key(spec)}-*", keys.first_release_key(spec)]
+    others = _newest_first(earlier, slots, skipping=current)
+    return next(filter(None, (_judged_again(spec, entry) for entry in others)), None)
+
+
+def note_failure(spec: Spec, attempt: str, account: str) -> None:
+    """Remember that `attempt` (part of a file name) gave no mask, so that it is not made again."""
+    with contextlib.suppress(OSError):  # then it is only made again
+        write_file(_failure_path(spec, attempt), account)
+
+
+def has_failed(spec: Spec, attempt: str) -> bool:
+    return os.path.exists(_failure_path(spec, attempt))  # noqa: PTH110 - False where unreadable
+
+
+def _judged_again(spec: Spec, entry: CachedMask) -> CachedMask | None:
+    if has_failed(spec, entry.checksum[:16]):
+        return None
+    verdict = verify(spec, entry.code)
+    if verdict.accepted:
+        store(spec, entry.code, verdict, entry.found_by)
+        return entry.model_copy(update={"evidence": verdict.evidence})
+    _log.warning(
+        "the mask in %s was accepted by another release, but is now judged %s, so it is not used",
+        _path(entry.key),
+        verdict.verdict,
+    )
+    if verdict.verdict != "timeout":
+        note_failure(spec, entry.checksum[:16], verdict.counterexample or "")
+    return None
+
+
+def _newest_first(
+    patterns: Sequence[str], slots: Sequence[str], skipping: str | None = None
+) -> Iterator[CachedMask]:
+    names = (f"{pattern}-{slot}.json" for pattern in patterns for slot in slots)
+    found = [path for name in names for path in (folder() / "masks").glob(name)]
+    for path in sorted(found, key=lambda path: path.stat().st_mtime_ns, reverse=True):
+        if path.stem.rpartition("-")[0] != skipping and (entry := read_entry(path, path.stem)):
+            yield entry
 
 
 def read_entry(path: Path, key: str) -> CachedMask | None:
@@ -90,18 +136,9 @@ def read_entry(path: Path, key: str) -> CachedMask | None:
     return entry
 
 
-def _key(spec: Spec, reads_coordinates: bool) -> str:
-    digest = hashlib.sha256(f"{JUDGE_VERSION} {spec.fingerprint}".encode()).hexdigest()[:32]
-    return f"{digest}-{'coordinates' if reads_coordinates else 'distances'}"
-
-
 def _path(key: str) -> Path:
     return folder() / "masks" / f"{key}.json"
 
 
-def _written_at(key: str) -> int:
-    """When the entry was written, or 0 if there is none."""
-    try:
-        return _path(key).stat().st_mtime_ns
-    except OSError:
-        return 0
+def _failure_path(spec: Spec, attempt: str) -> Path:
+    return folder() / "failures" / f"{keys.current_key(spec)}-{attempt}.txt"

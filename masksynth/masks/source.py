@@ -6,7 +6,10 @@ import re
 import textwrap
 from collections.abc import Iterable, Sequence
 
+from masksynth._util.code import without_docstring
 from masksynth.sandbox.functions import FUNCTION_NAME
+from masksynth.sandbox.signatures import Signature
+from urs_core.decoding.program import INITIAL, KEPT, UPDATE
 
 MAX_IDEA_CHARACTERS = 300
 
@@ -71,7 +74,7 @@ def compact(code: str) -> str:
             node.annotation = None
         elif isinstance(node, ast.FunctionDef):
             node.returns = None
-            node.body = _without_docstring(node.body) or node.body
+            node.body = without_docstring(node.body) or node.body
     try:
         return ast.unparse(tree)
     except (RecursionError, ValueError):
@@ -88,10 +91,6 @@ def _parse(code: str) -> ast.Module | None:
         return ast.parse(code)
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return None
-
-
-def _without_docstring(body: list[ast.stmt]) -> list[ast.stmt]:
-    return [s for s in body if not (isinstance(s, ast.Expr) and isinstance(s.value, ast.Constant))]
 
 
 def _unfenced_code(text: str) -> str:
@@ -128,7 +127,7 @@ def _is_stub(code: str) -> bool:
     return mask is not None and all(
         isinstance(statement, ast.Pass)
         or getattr(getattr(statement, "value", None), "id", "") == "mask"
-        for statement in _without_docstring(mask.body)
+        for statement in without_docstring(mask.body)
     )
 
 
@@ -150,7 +149,8 @@ def _assembled(block: str, other_blocks: Sequence[str]) -> str:
     lines = block.split("\n")
     offered = [pair for code in other_blocks for pair in _statements(code)]
     offered += [(statement, _source(lines, statement)) for statement in tree.body[position + 1 :]]
-    parts = [*_needed(kept, offered), *(_source(lines, statement) for statement in kept)]
+    helpers = {INITIAL, UPDATE} if KEPT in Signature.of_source(mask, tree).named else set()
+    parts = [*_needed(kept, offered, helpers), *(_source(lines, statement) for statement in kept)]
     if "torch" not in _names_bound(kept):
         parts.insert(0, "import torch")
     imports = dict.fromkeys(part for part in parts if part.startswith(("import ", "from ")))
@@ -162,11 +162,13 @@ def _statements(code: str) -> list[tuple[ast.stmt, str]]:
     return [(statement, _source(lines, statement)) for statement in tree.body] if tree else []
 
 
-def _needed(kept: Sequence[ast.stmt], offered: Sequence[tuple[ast.stmt, str]]) -> list[str]:
-    """The source of those offered definitions that `kept` reads, directly or through others."""
+def _needed(
+    kept: Sequence[ast.stmt], offered: Sequence[tuple[ast.stmt, str]], helpers: set[str]
+) -> list[str]:
+    """The source of the offered `helpers`, and of whatever they or `kept` read."""
     unused = {name: pair for pair in offered for name in _names_bound([pair[0]])}
     needed: set[ast.stmt] = set()
-    own, wanted = _names_bound(kept), _names_read(kept)
+    own, wanted = _names_bound(kept), _names_read(kept) | helpers
     while wanted:
         name = wanted.pop()
         if name in unused and name not in own:
@@ -177,7 +179,9 @@ def _needed(kept: Sequence[ast.stmt], offered: Sequence[tuple[ast.stmt, str]]) -
 
 
 def _is_example(statement: ast.stmt) -> bool:
-    return FUNCTION_NAME in _names_bound([statement]) | _names_read([statement])
+    read = _names_read([statement])
+    calls_helper = not isinstance(statement, ast.FunctionDef) and bool({INITIAL, UPDATE} & read)
+    return calls_helper or FUNCTION_NAME in _names_bound([statement]) | read
 
 
 def _is_idle_import(statement: ast.stmt, read: set[str]) -> bool:

@@ -32,6 +32,7 @@ OPERATIONS = names("""
     squeeze stack std sub subtract sum swapaxes swapdims t take take_along_dim tan tanh
     tensor_split tensordot tile topk trace transpose tril triu true_divide trunc unbind unflatten
     unique unique_consecutive unsqueeze var vstack where zero zeros_like
+    isreal logaddexp logcumsumexp nanmedian quantile unravel_index
 """)
 
 # These get the arguments' device by default, so that a mask judged on the CPU also runs on CUDA.
@@ -56,8 +57,12 @@ MODULES = {
     "torch.nn": frozenset[str](),
     "torch.nn.functional": names("normalize one_hot pad pairwise_distance relu softmax"),
     "math": names("""
-        acos asin atan atan2 ceil copysign cos dist e exp fabs floor fsum hypot inf isclose
-        isfinite isinf isnan log log10 log2 nan pi pow prod sin sqrt tan trunc
+        acos asin atan atan2 ceil comb copysign cos dist e exp fabs factorial floor fsum hypot inf
+        isclose isfinite isinf isnan log log10 log2 nan perm pi pow prod sin sqrt tan trunc
+    """),
+    "itertools": names("""
+        accumulate chain combinations combinations_with_replacement islice pairwise permutations
+        product zip_longest
     """),
     "typing": names("""
         Any Callable Dict Final Iterable List Optional Sequence Set Tuple Union
@@ -70,6 +75,7 @@ _MEMBERS = names("""
     tolist type type_as unfold values view view_as is_contiguous is_cuda
     append clear copy count difference discard extend get index insert intersection isdisjoint
     issubset issuperset items join keys pop remove reverse setdefault union update
+    bit_count bit_length from_iterable
 """)
 
 ATTRIBUTES = _MEMBERS.union(

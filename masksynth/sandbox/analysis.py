@@ -8,6 +8,7 @@ from masksynth.sandbox import allowed
 
 _LOOPS = (ast.For, ast.While, ast.comprehension, ast.Lambda, ast.Yield, ast.YieldFrom)
 _LOOPING_BUILTINS = {"range", "iter", "map", "filter"}
+_IMPORTS = (ast.Import, ast.ImportFrom)
 _COPYING_CALLS = {"clone", "zeros", "ones", "full", "zeros_like", "ones_like", "full_like"}
 _CAPTURABLE_CALLS = allowed.names("""
     abs add all amax amin any arange argmax argmin argsort bool cat clamp clamp_max clamp_min clone
@@ -26,6 +27,8 @@ def is_loop_free(tree: ast.Module) -> bool:
     called = {node.func for node in ast.walk(tree) if isinstance(node, ast.Call)}
     for node in ast.walk(tree):
         if isinstance(node, _LOOPS) or (isinstance(node, ast.keyword) and node.arg is None):
+            return False
+        if isinstance(node, _IMPORTS) and "itertools" in ast.unparse(node):
             return False
         if isinstance(node, ast.Name):
             passed_around = node.id in helpers and node not in called

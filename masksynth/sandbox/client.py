@@ -88,6 +88,10 @@ class SandboxedMask:
         """owner [rows], prefixes [rows, steps] -> the mask's answers, bool [rows, nodes]."""
         return self.ask(len(owner), instances, "at_prefixes", instances, owner, prefixes)[0]
 
+    def kept_after(self, one: Instances, prefix: Tensor) -> str:
+        """The mask's own state after a prefix (long [1, steps]), in words. Empty if it has none."""
+        return self._request(0, "kept_after", one, prefix).decode(errors="replace")
+
     def screen(self, codes: Sequence[str], groups: Sequence[wire.Group]) -> list[Tensor | None]:
         """Run many small variations of this mask in its worker, which is then closed.
 
@@ -176,7 +180,7 @@ def accepted_stepper(code: str, problem: Problem) -> Stepper:
     """
     mask = compile_mask(code, problem.arguments)
     if mask.loop_free:
-        return LocalStepper(mask, mask.arguments, pure=True, capturable=mask.capturable)
+        return LocalStepper(mask.program, pure=True, capturable=mask.capturable)
     return Sandbox(ACCEPTED).load(code, problem).stepper()
 
 

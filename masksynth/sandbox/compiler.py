@@ -1,12 +1,11 @@
 """From a candidate's source to a function that can reach only what is allowed."""
 
 import ast
-import difflib
 import symtable
 import threading
 import traceback
 import warnings
-from collections.abc import Callable, Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from types import CodeType
 from typing import Any
@@ -16,12 +15,15 @@ from RestrictedPython import compile_restricted_exec
 
 from masksynth.sandbox import analysis
 from masksynth.sandbox.errors import CandidateError
-from masksynth.sandbox.functions import FUNCTION_NAME
 from masksynth.sandbox.namespace import fresh_globals
 from masksynth.sandbox.policy import MaskPolicy, check_builtins
+from masksynth.sandbox.signatures import Signature, declared_arguments
+from urs_core.decoding.program import INITIAL, KEPT, MASK, UPDATE, MaskProgram, Values, each_tensor
 
 MAX_CODE_CHARACTERS = 100_000
+OUT_OF_MEMORY = "it needs more memory than a mask may use"
 _FILENAME = "<mask>"
+_FUNCTIONS = (MASK, INITIAL, UPDATE)
 _WARNING_FILTERS = threading.Lock()  # they are global, and runs may share a process
 _CPU = torch.device("cpu")
 
@@ -32,21 +34,35 @@ class CompiledMask:
 
     source: str
     bytecode: CodeType
-    arguments: tuple[str, ...]
+    declared: Mapping[str, tuple[str, ...]]  # each function's arguments
     loop_free: bool
     capturable: bool
     edits_arguments: bool
     needs_cpu: bool
     _modules: dict[torch.device, dict[str, Any]] = field(default_factory=dict, repr=False)
 
+    @property
+    def program(self) -> MaskProgram:
+        return MaskProgram(self.declared, lambda function, _, values: self.call(function, values))
+
+    @property
+    def arguments(self) -> tuple[str, ...]:
+        return self.program.arguments
+
     def __call__(self, **arguments: Any) -> torch.Tensor:
-        tensors = (value for value in arguments.values() if isinstance(value, torch.Tensor))
-        device = next((tensor.device for tensor in tensors), _CPU)
+        return self.call(MASK, arguments)
+
+    def call(self, function: str, values: Values) -> Any:
+        """The result of the mask, or of one of its helpers."""
+        kept = values.get(KEPT)
+        flat = [*values.values(), *(kept.values() if isinstance(kept, dict) else ())]
+        device = next((value.device for value in flat if isinstance(value, torch.Tensor)), _CPU)
         if self.needs_cpu and device != _CPU:
-            return self(**_each_tensor(arguments, torch.Tensor.cpu)).to(device)
+            result = self.call(function, each_tensor(values, torch.Tensor.cpu))
+            return each_tensor({function: result}, lambda tensor: tensor.to(device))[function]
         if self.edits_arguments:
-            arguments = _each_tensor(arguments, torch.Tensor.clone)
-        return self.module(device)[FUNCTION_NAME](**arguments)
+            values = each_tensor(values, torch.Tensor.clone)
+        return self.module(device)[function](**values)
 
     def module(self, device: torch.device = _CPU) -> dict[str, Any]:
         """The candidate's globals. Its top level runs once for each device."""
@@ -60,7 +76,7 @@ class CompiledMask:
         """An exception that the mask raised, with the line of its own that raised it."""
         text = f"{type(error).__name__}: {error}"
         if isinstance(error, MemoryError) or "can't allocate memory" in text:
-            text = "it needs more memory than a mask may use"
+            text = OUT_OF_MEMORY
         frames = traceback.walk_tb(error.__traceback__)
         numbers = [line for frame, line in frames if frame.f_code.co_filename == _FILENAME]
         if not numbers:
@@ -87,10 +103,12 @@ def compile_mask(code: str, offered: Collection[str]) -> CompiledMask:
     except (RecursionError, MemoryError):
         raise CandidateError("refused", "the code is nested too deeply") from None
     assert bytecode is not None  # the policy raises at the first fault
+    functions = (node for node in tree.body if isinstance(node, ast.FunctionDef))
+    signatures = {f.name: Signature.of_source(f, tree) for f in functions if f.name in _FUNCTIONS}
     return CompiledMask(
         source=code,
         bytecode=bytecode,
-        arguments=_declared_arguments(tree, offered),
+        declared=declared_arguments(signatures, offered),
         loop_free=analysis.is_loop_free(tree),
         capturable=analysis.is_capturable(tree) and not analysis.needs_cpu(tree),
         edits_arguments=analysis.may_edit_arguments(tree),
@@ -108,35 +126,3 @@ def _without_main_block(tree: ast.Module) -> ast.Module:
         or ast.unparse(node.test) != "__name__ == '__main__'"
     ]
     return tree
-
-
-def _declared_arguments(tree: ast.Module, offered: Collection[str]) -> tuple[str, ...]:
-    functions = {node.name: node for node in tree.body if isinstance(node, ast.FunctionDef)}
-    if FUNCTION_NAME not in functions:
-        raise CandidateError("error", f"the code defines no function called `{FUNCTION_NAME}`")
-    function = functions[FUNCTION_NAME]
-    signature = function.args
-    positional = [*signature.posonlyargs, *signature.args]
-    required = positional[: len(positional) - len(signature.defaults)]
-    keywords = zip(signature.kwonlyargs, signature.kw_defaults, strict=True)
-    required += [keyword for keyword, default in keywords if default is None]
-    for name in (parameter.arg for parameter in required):
-        if name not in offered:
-            close = difflib.get_close_matches(name, offered, n=1)
-            hint = f" (did you mean `{close[0]}`?)" if close else ""
-            raise CandidateError(
-                "error", f"unknown argument `{name}`{hint}; choose from {', '.join(offered)}"
-            )
-    if signature.kwarg and signature.kwarg.arg in analysis.names_in(function):
-        return tuple(offered)
-    declared = (parameter.arg for parameter in (*positional, *signature.kwonlyargs))
-    return tuple(name for name in declared if name in offered)
-
-
-def _each_tensor(
-    arguments: dict[str, Any], change: Callable[[torch.Tensor], torch.Tensor]
-) -> dict[str, Any]:
-    return {
-        name: change(value) if isinstance(value, torch.Tensor) else value
-        for name, value in arguments.items()
-    }

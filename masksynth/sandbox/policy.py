@@ -14,7 +14,7 @@ from masksynth.sandbox import allowed
 from masksynth.sandbox.errors import CandidateError, Failure
 
 _NOT_RANDOM = "is random, and a mask must give the same answer every time"
-_ONLY_TENSORS = "a mask may only compute on its arguments, with torch and math"
+_ONLY_TENSORS = "a mask may only compute on its arguments, with torch, math and itertools"
 
 
 class MaskPolicy(RestrictingNodeTransformer):

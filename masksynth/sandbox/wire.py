@@ -51,8 +51,10 @@ def encode_text(text: str) -> bytes:
     return text.encode(errors="replace")[:MAX_TEXT_BYTES]
 
 
-def encode_array(allowed: torch.Tensor) -> bytes:
-    return allowed.numpy().tobytes()
+def encode_answer(answer: torch.Tensor | str | None) -> bytes:
+    return (
+        answer.numpy().tobytes() if isinstance(answer, torch.Tensor) else encode_text(answer or "")
+    )
 
 
 def decode_array(payload: bytearray) -> torch.Tensor:

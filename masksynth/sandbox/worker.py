@@ -9,18 +9,20 @@ import signal
 import socket
 import time
 import warnings
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Iterator
 from typing import Any, NoReturn
 
 import torch
 from torch import Tensor
 
 from masksynth.sandbox import memory, wire
-from masksynth.sandbox.compiler import compile_mask
+from masksynth.sandbox.compiler import OUT_OF_MEMORY, compile_mask
 from masksynth.sandbox.confinement import confine
 from masksynth.sandbox.errors import CandidateError
 from masksynth.sandbox.limits import Limits
+from masksynth.sandbox.results import ResultChecks, kept_in_words
 from masksynth.sandbox.wire import Group
+from urs_core.decoding.program import MASK, MaskProgram, Values, some_rows
 from urs_core.decoding.stepper import LocalStepper
 from urs_core.instances.batch import Instances
 from urs_core.problem.problem import Problem
@@ -34,6 +36,9 @@ def mask_illegal_nodes(λ="\N{DEGREE SIGN}"):
     "An escape (\\) loads a codec, and the name above loads unicodedata."
     x = torch.ones(2, 3, 3, dtype=torch.float64)
     text = f"{x} {x[0].unique()} {x.norm()} {torch.cdist(x, x)} {torch.einsum('bij->bi', x)}"
+    y = torch.ones(64, 64).double()
+    for z in y, y.float():  # MKL loads a library for these
+        text = f"{(z.sqrt() @ z.exp()).log().sum()} {z.sin()[0] @ z.tanh()[0]} {z[None] @ z[None]}"
     with torch.no_grad():
         return torch.nn.functional.pad(x @ x, (0, 1)).sum(1).sort().values > 0
 """
@@ -59,9 +64,7 @@ def serve(channel: socket.socket) -> NoReturn:
         except CandidateError as error:
             wire.send(channel, wire.Kind.ERROR, wire.encode_text(error.message))
         else:
-            wire.send(
-                channel, wire.Kind.ARRAY, b"" if answer is None else wire.encode_array(answer)
-            )
+            wire.send(channel, wire.Kind.ARRAY, wire.encode_answer(answer))
 
 
 def _next_request(channel: socket.socket) -> tuple[str, list[Any]]:
@@ -75,12 +78,13 @@ class _Host:
     def __init__(self, limits: Limits) -> None:
         self._limits = limits
         self._mirrors: dict[int, tuple[State, LocalStepper]] = {}
-        self._tried = False
+        self._tried: set[str] = set()
 
     def load(self, code: str, problem: Problem) -> None:
         self._problem = problem
         self._start_clock(cells=0)
         self._mask = compile_mask(code, problem.arguments)
+        self._checks = ResultChecks(self._run)
         try:
             self._remembered = memory.snapshot(self._mask.module())
         except Exception as error:
@@ -88,9 +92,14 @@ class _Host:
 
     def at_prefixes(self, instances: Instances, owner: Tensor, prefixes: Tensor) -> Tensor:
         self._start_clock(len(owner) * instances.nodes)
-        names = self._mask.arguments
-        state = State.at_prefixes(self._problem, instances, owner, prefixes, names)
-        return self._ask(state, state.arguments(names))
+        program = self._program(instances.nodes, self._ask)
+        return program.answer(*program.after(self._problem, instances, owner, prefixes))
+
+    def kept_after(self, instances: Instances, prefix: Tensor) -> str:
+        """What the mask has kept after one prefix (long [1, steps]), in words."""
+        self._start_clock(instances.nodes)
+        program = self._program(instances.nodes, self._ask)
+        return kept_in_words(program, self._problem, instances, prefix)
 
     def screen(self, codes: list[str], groups: list[Group]) -> Tensor:
         """For each code: whether it ran, then its answers to all groups. bool [codes, 1 + cells]"""
@@ -100,17 +109,14 @@ class _Host:
         for answer, code in zip(answers, codes, strict=True):
             with contextlib.suppress(CandidateError):
                 self.load(code, self._problem)
-                asked = states(frozenset(self._mask.arguments))
-                parts = [self._call(state.rows, state.nodes, values) for state, values in asked]
+                parts = list(self._screened(groups, states))
                 answer[0], answer[1:] = True, torch.cat([part.flatten() for part in parts])
         return answers
 
     def reset(self, key: int, instances: Instances, owner: Tensor, first: Tensor) -> Tensor:
         self._start_clock(len(owner) * instances.nodes)
         state = State(self._problem, instances, owner, first)
-        stepper = LocalStepper(
-            lambda **arguments: self._ask(state, arguments), self._mask.arguments, pure=True
-        )
+        stepper = LocalStepper(self._program(state.nodes, self._ask), pure=True)
         self._mirrors[key] = state, stepper
         return stepper.reset(state)
 
@@ -128,30 +134,52 @@ class _Host:
         states = [State.at_prefixes(self._problem, *group, names) for group in groups]
         return [(state, state.arguments(names)) for state in states]
 
-    def _ask(self, state: State, arguments: dict[str, Any]) -> Tensor:
-        try:
-            if not self._tried and state.rows > _TRIAL_ROWS:
-                # A few rows get the shortest time limit, so an endless loop is found quickly.
-                self._tried = True
-                self._call(_TRIAL_ROWS, state.nodes, _first_rows(arguments, _TRIAL_ROWS))
-            return self._call(state.rows, state.nodes, arguments)
-        except CandidateError as error:
-            if self._runs_alone(state.nodes, arguments):
-                hint = "It runs for a batch of one only, but each row is a separate tour."
-                raise CandidateError("error", f"{error.message.rstrip('.')}. {hint}") from None
-            raise
+    def _screened(
+        self, groups: list[Group], states: Callable[[frozenset[str]], list[tuple[State, Values]]]
+    ) -> Iterator[Tensor]:
+        """Variations without a state share their arguments."""
+        if not self._mask.program.stateful:
+            for state, values in states(frozenset(self._mask.arguments)):
+                yield self._call(state.nodes, MASK, state.rows, values)
+            return
+        for group in groups:
+            program = self._program(group[0].nodes, self._call)
+            yield program.answer(*program.after(self._problem, *group))
 
-    def _runs_alone(self, nodes: int, arguments: dict[str, Any]) -> bool:
+    def _program(self, nodes: int, call: Callable[[int, str, int, Values], Any]) -> MaskProgram:
+        return MaskProgram(self._mask.declared, functools.partial(call, nodes))
+
+    def _ask(self, nodes: int, function: str, rows: int, values: Values) -> Any:
         try:
-            self._call(1, nodes, _first_rows(arguments, 1))
+            if function not in self._tried and rows > _TRIAL_ROWS:
+                # A few rows get the shortest time limit, so an endless loop is found quickly.
+                self._tried.add(function)
+                self._call(nodes, function, _TRIAL_ROWS, some_rows(values, slice(_TRIAL_ROWS)))
+            return self._call(nodes, function, rows, values)
+        except CandidateError as error:
+            if error.message.startswith("the state") or not self._runs_alone(
+                nodes, function, values
+            ):
+                raise
+            hint = "It runs for a batch of one only, but each row is a separate tour."
+            if error.message.endswith(OUT_OF_MEMORY):
+                hint = f"The batch has {rows} rows of {nodes} nodes."
+            raise CandidateError("error", f"{error.message.rstrip('.')}. {hint}") from None
+
+    def _runs_alone(self, nodes: int, function: str, values: Values) -> bool:
+        try:
+            self._call(nodes, function, 1, some_rows(values, slice(1)))
         except CandidateError:
             return False
         return True
 
-    def _call(self, rows: int, nodes: int, arguments: dict[str, Any]) -> Tensor:
+    def _call(self, nodes: int, function: str, rows: int, values: Values) -> Any:
         self._start_clock(rows * nodes)
+        return self._checks.result(function, rows, nodes, values)
+
+    def _run(self, function: str, values: Values) -> Any:
         try:
-            allowed = self._mask(**arguments)
+            result = self._mask.call(function, values)
         except Exception as error:
             raise CandidateError("error", self._mask.explain(error)) from None
         now = memory.snapshot(self._mask.module())
@@ -162,30 +190,9 @@ class _Host:
                 f"the mask keeps state between calls, in `{name}`; "
                 "it must answer from its arguments alone",
             )
-        _check_answer(allowed, rows, nodes)
-        return allowed
+        return result
 
     def _start_clock(self, cells: int) -> None:
         """SIGPROF ends this process, even inside a torch kernel, once the CPU time is used."""
         left = max(self._limits.total_seconds - time.process_time(), 1e-3)
         signal.setitimer(signal.ITIMER_PROF, min(self._limits.cpu_seconds(cells), left))
-
-
-def _first_rows(arguments: dict[str, Any], rows: int) -> dict[str, Any]:
-    return {k: v[:rows] if isinstance(v, Tensor) else v for k, v in arguments.items()}
-
-
-def _check_answer(allowed: object, rows: int, nodes: int) -> None:
-    if not isinstance(allowed, Tensor):
-        found = "None" if allowed is None else f"a {type(allowed).__name__}"
-    elif allowed.dtype != torch.bool:
-        found = f"dtype {allowed.dtype}"
-    elif allowed.shape != (rows, nodes):
-        found = f"shape {list(allowed.shape)} where [batch, nodes] is {[rows, nodes]}"
-    elif allowed.device.type != "cpu":
-        found = f"a tensor on the device {allowed.device}"
-    else:
-        return
-    raise CandidateError(
-        "error", f"the mask must return a bool tensor [batch, nodes], but returned {found}"
-    )

@@ -10,7 +10,6 @@ from masksynth.errors import InputError
 from masksynth.formats.instances import InstanceFile
 from masksynth.specs import Spec
 from masksynth.specs.checking import problem_flags, rule_checks
-from masksynth.specs.user_code import run_checker
 from urs_core.instances.plain import Instance
 
 Stops = list[int]  # a customer, or a pickup and its delivery
@@ -43,14 +42,14 @@ def refuse_unservable_by_user_rule(file: InstanceFile, spec: Spec) -> None:
     Call it only after no solution was found. A user's rule may need company on a route, so each
     suspect is also tried with every other stop.
     """
-    checker = spec.checker
+    checker = spec.own_check_for(file.instance)
     if checker is None:
         return
-    instance, required = file.instance | problem_flags(file.problem), list(_required_stops(file))
+    instance, required = file.instance, list(_required_stops(file))
 
     def faults(stops: Stops) -> list[str]:
         trips = ([[depot, *stops]] for depot in range(instance["depots"]))
-        return min((run_checker(checker, instance, trip) for trip in trips), key=len)
+        return min((checker(trip) for trip in trips), key=len)
 
     def no_company_helps(stops: Stops) -> bool:
         others = (other for other in required if other is not stops)

@@ -3,16 +3,20 @@
 from __future__ import annotations
 
 import importlib
-import importlib.util
 import inspect
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 from masksynth.checkers import common, visits
+from masksynth.errors import InputError
 
 if TYPE_CHECKING:
     from urs_core.instances.plain import Check, Instance, Routes
     from urs_core.problem.problem import Problem
+
+# These change how distances are counted or where routes start, and forbid and price nothing.
+_WITHOUT_CHECKER = {"asymmetric", "durations", "multi_depot", "no_depot", "open_routes"}
+_WITHOUT_CHECKER |= {"second_cost", "stochastic_prizes"}
 
 
 class _BuiltinCheck:
@@ -72,6 +76,11 @@ def objective(problem: Problem, instance: Instance, routes: Routes) -> float:
 
 
 def _checkers(problem: Problem) -> list[ModuleType]:
-    """A constraint's file has its name. One that neither forbids nor prices anything has none."""
-    names = (f"masksynth.checkers.{name}" for name in problem.names)
-    return [importlib.import_module(name) for name in names if importlib.util.find_spec(name)]
+    """A checker's file has its constraint's name. Without it, every solution would pass."""
+    names = (name for name in problem.names if name not in _WITHOUT_CHECKER)
+    try:
+        return [importlib.import_module(f"masksynth.checkers.{name}") for name in names]
+    except ModuleNotFoundError as error:
+        raise InputError(
+            f"the built-in checker {error.name} is missing; install masksynth again"
+        ) from None

@@ -70,6 +70,7 @@ def _read(path: Path) -> Spec:
     own_draws = generator or content.instances or content.attributes or content.parameters
     if _is_tsptw(problem) and not own_draws:
         generator = load_spec("tsptw").generator  # windows drawn one by one leave no solution
+    graded = content.max_random_dead_end_rate is not None  # then that is the only bound by default
     return Spec(
         name=content.name or path.stem,
         problem=problem,
@@ -81,7 +82,9 @@ def _read(path: Path) -> Spec:
             for number, entry in enumerate(content.instances)
         ),
         min_completeness=content.min_completeness,
-        max_dead_end_rate=content.max_dead_end_rate,
+        max_dead_end_rate=content.max_dead_end_rate or float(graded),
+        max_random_dead_end_rate=content.max_random_dead_end_rate,
+        look_ahead=content.look_ahead,
         file=str(path),
     )
 

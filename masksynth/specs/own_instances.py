@@ -1,7 +1,7 @@
 """Draws from a spec's own generator or listed instances."""
 
-from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import torch
@@ -10,27 +10,36 @@ from masksynth.errors import InputError
 from masksynth.formats import json_instance
 from masksynth.formats.text import quoted
 from masksynth.specs.subsets import units_of, with_customers
+from masksynth.specs.supervision import supervised
 from masksynth.specs.tiny_instances import with_tied_attributes
-from masksynth.specs.user_code import UserCode
+from masksynth.specs.user_code import FAULTS, PATIENT_SECONDS, UserCode
 from urs_core.constraints.asymmetric import shortest_paths
 from urs_core.instances.batch import Instances
-from urs_core.instances.plain import Instance
+from urs_core.instances.plain import Instance, Routes
 from urs_core.problem.problem import Problem
-
-if TYPE_CHECKING:
-    from masksynth.specs.spec import Spec
 
 _PLACES = {"coordinates", "distance_matrix"}
 _TINY_DEPOTS = 3
+_SOLUTION = "routes"  # the key under which a generator may give one
+
+
+@dataclass(frozen=True, eq=False)
+class Origin:
+    """Where a spec's instances come from. `source` is what messages call the spec."""
+
+    problem: Problem
+    source: str
+    generator: UserCode | None
+    instances: tuple[Instance, ...]
 
 
 def from_listed(
-    spec: "Spec", count: int, customers: int, rng: np.random.Generator, tiny: bool
+    origin: Origin, count: int, customers: int, rng: np.random.Generator, tiny: bool
 ) -> Instances:
     """Random customers out of the listed instances that have enough of them."""
-    sizes = [len(each["distance_matrix"]) - each["depots"] for each in spec.instances]
+    sizes = [len(each["distance_matrix"]) - each["depots"] for each in origin.instances]
     customers = min(customers, max(sizes))
-    large = [each for each, size in zip(spec.instances, sizes, strict=True) if size >= customers]
+    large = [each for each, size in zip(origin.instances, sizes, strict=True) if size >= customers]
     depots = large[rng.integers(len(large))]["depots"]
     large = [each for each in large if each["depots"] == depots]
     picks, repeats = np.unique(rng.integers(len(large), size=count), return_counts=True)
@@ -39,34 +48,68 @@ def from_listed(
         units = np.array(units_of(large[pick]))
         wanted = customers // units.shape[1]
         choices = [sorted(rng.permutation(units)[:wanted].ravel().tolist()) for _ in range(repeat)]
-        batches.append(with_customers(spec.problem.stack([large[pick]]), choices))
-    return _fit_to_judge(spec, batches, rng, tiny)
+        batches.append(with_customers(origin.problem.stack([large[pick]]), choices))
+    return _fit_to_judge(origin, batches, rng, tiny)
 
 
 def from_generator(
-    spec: "Spec", generator: UserCode, base: Instances, rng: np.random.Generator, tiny: bool
+    origin: Origin, generator: UserCode, base: Instances, rng: np.random.Generator, tiny: bool
 ) -> Instances:
     """The generator gives whole instances, or just some keys to lay over those of `base`."""
+    batches, _, whole = _generated(origin.problem, generator, base, rng, tiny)
+    return _fit_to_judge(origin, batches, rng, tiny and whole)
+
+
+def with_known_solutions(
+    problem: Problem, generator: UserCode, base: Instances, rng: np.random.Generator
+) -> list[tuple[Instances, Routes]]:
+    """Those of the generator's instances that come with a solution, each as a batch of one."""
+    batches, solutions, _ = _generated(problem, generator, base, rng, tiny=False)
+    pairs = zip(batches, solutions, strict=True)
+    return [(one, routes) for one, routes in pairs if routes is not None]
+
+
+def _generated(
+    problem: Problem, generator: UserCode, base: Instances, rng: np.random.Generator, tiny: bool
+) -> tuple[list[Instances], list[Routes | None], bool]:
+    """Batches of one, their known solutions, and whether the generator gives whole instances."""
     source = f"{generator.file_name}: generate({base.customers}, rng)"
     given = [_call(generator, base.customers, rng) for _ in range(len(base))]
+    solutions = [_take_solution(problem, keys, source) for keys in given]
     whole = bool(_PLACES & given[0].keys())
     if not whole:
-        base = with_tied_attributes(spec.problem, base, rng) if tiny else base
-        given = [_laid_over(spec.problem, base, i, keys, source) for i, keys in enumerate(given)]
-    batches = [spec.problem.stack([json_instance.validate(i, spec.problem, source)]) for i in given]
+        base = with_tied_attributes(problem, base, rng) if tiny else base
+        given = [_laid_over(problem, base, i, keys, source) for i, keys in enumerate(given)]
+    batches = [problem.stack([json_instance.validate(i, problem, source)]) for i in given]
     for batch in batches:
         if (batch.customers, batch.depots) != (base.customers, batches[0].depots):
             raise InputError(
                 f"{source}: gave {batch.customers} customers and {batch.depots} depots; "
                 "give n customers, after the same number of depots each time"
             )
-    return _fit_to_judge(spec, batches, rng, tiny and whole)
+    return batches, solutions, whole
+
+
+def _take_solution(problem: Problem, keys: Instance, source: str) -> Routes | None:
+    routes = None if _SOLUTION in problem.fields else keys.pop(_SOLUTION, None)
+    if routes is None:
+        return None
+    if not (
+        isinstance(routes, list)
+        and all(isinstance(r, list) and all(type(node) is int for node in r) for r in routes)
+    ):
+        raise InputError(
+            f"{source}: routes is {quoted(routes)}; give a list of routes, each a list of node "
+            "numbers that begins with its depot, such as [[0, 2, 1], [0, 3]]"
+        )
+    return routes
 
 
 def _call(generator: UserCode, customers: int, rng: np.random.Generator) -> Instance:
+    function = generator.function
     try:
-        result = generator.function(customers, rng)
-    except (Exception, SystemExit) as error:
+        result = supervised(lambda: function(customers, rng), PATIENT_SECONDS, generator.printed)
+    except FAULTS as error:
         context = f"in generate({customers}, rng), where rng is a numpy.random.Generator"
         raise generator.failure(error, context) from error
     if not isinstance(result, dict):
@@ -100,7 +143,7 @@ def _laid_over(
 
 
 def _fit_to_judge(
-    spec: "Spec", batches: list[Instances], rng: np.random.Generator, tighten: bool
+    origin: Origin, batches: list[Instances], rng: np.random.Generator, tighten: bool
 ) -> Instances:
     shared = [name for name in batches[0].tensors if all(name in batch for batch in batches)]
     first = replace(batches[0], tensors={name: batches[0][name] for name in shared})
@@ -109,11 +152,11 @@ def _fit_to_judge(
         kept = [*range(_TINY_DEPOTS), *range(instances.depots, instances.nodes)]
         instances = instances.take_nodes(torch.tensor([kept] * len(instances)), _TINY_DEPOTS)
     if tighten:
-        instances = _tightened(spec.problem, instances, rng)
-    servable = (~spec.problem.unservable(instances).any(1)).nonzero()[:, 0]
+        instances = _tightened(origin.problem, instances, rng)
+    servable = (~origin.problem.unservable(instances).any(1)).nonzero()[:, 0]
     if 2 * len(servable) < len(instances):
         raise InputError(
-            f"{spec.source}: {'generator' if spec.generator else 'instances'}: its draws are "
+            f"{origin.source}: {'generator' if origin.generator else 'instances'}: its draws are "
             "infeasible: most have a customer whom no trip can serve; widen their limits"
         )
     return instances.select(servable[torch.arange(len(instances)) % len(servable)])

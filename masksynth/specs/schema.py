@@ -134,7 +134,9 @@ class SpecFile(_Section):
         list[Annotated[Any, AfterValidator(_file_or_instance)]], Field(max_length=MAX_INSTANCES)
     ] = []
     min_completeness: Annotated[Number, Field(gt=0, le=1)] = 1.0
-    max_dead_end_rate: Annotated[Number, Field(ge=0, lt=1)] = 0.0
+    max_dead_end_rate: Annotated[Number, Field(ge=0, le=1)] | None = None
+    max_random_dead_end_rate: Annotated[Number, Field(ge=0, le=1)] | None = None
+    look_ahead: bool | None = None
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -142,6 +144,11 @@ class SpecFile(_Section):
             raise ValueError("generator, instances: give one of them, not both")
         if self.attributes and not self.checker:
             raise ValueError("checker: missing, so no rule uses the attributes; name a Python file")
+        if self.max_random_dead_end_rate is not None and self.max_dead_end_rate == 0:
+            raise ValueError(
+                "max_random_dead_end_rate: max_dead_end_rate is 0, which allows no dead end at "
+                "all; raise that or leave it out"
+            )
         for name, entry in self.attributes.items():
             if not (entry.integers or entry.uniform or self.generator or self.instances):
                 raise ValueError(f"attributes.{name}: give a range, such as integers: [1, 9]")
@@ -172,6 +179,12 @@ def _explained(fault: Any) -> str:
             return f"{place}missing; add a line such as '{example}'"
         case "value_error":
             return f"{place}{fault['ctx']['error']}"
+        case "too_long" | "string_too_long":
+            what = "characters" if isinstance(fault["input"], str) else "entries"
+            most = fault["ctx"]["max_length"]
+            return f"{place}it has {len(fault['input']):,} {what}, and the most is {most:,}"
+        case "too_short" | "string_too_short":
+            return f"{place}it is empty; give a value"
         case "model_type" | "dict_type":
             return f"{place}give 'key: value' lines, not {quoted(fault['input'])}"
     advice = fault["msg"].removeprefix("Input ")

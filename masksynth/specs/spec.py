@@ -1,22 +1,26 @@
 """A resolved spec: plain data that depends on no file."""
 
-import hashlib
 import json
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
+from masksynth._util.code import digest
 from masksynth.checkers import visits
 from masksynth.errors import InputError
 from masksynth.specs import checking
 from masksynth.specs.draws import Draws
-from masksynth.specs.user_code import UserCode, run_checker
+from masksynth.specs.isolation import IsolatedChecker
+from masksynth.specs.own_instances import Origin
+from masksynth.specs.user_code import UserCode
 from urs_core.instances.batch import Instances
 from urs_core.instances.plain import Check, Instance, Routes
 from urs_core.problem.problem import Problem
 
 DATA_VERSION = 1
+_OPTIONAL = ("max_random_dead_end_rate", "look_ahead")
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+(?=[A-Z])")
 
 
@@ -32,6 +36,8 @@ class Spec:
     instances: tuple[Instance, ...] = field(default=(), repr=False)
     min_completeness: float = 1.0
     max_dead_end_rate: float = 0.0
+    max_random_dead_end_rate: float | None = None
+    look_ahead: bool | None = None  # whether prompts offer a state and the matrices
     file: str | None = None  # for messages only
 
     @property
@@ -42,6 +48,10 @@ class Spec:
     @property
     def best_effort(self) -> bool:
         return self.min_completeness < 1 or self.max_dead_end_rate > 0
+
+    @property
+    def looks_ahead(self) -> bool:
+        return self.best_effort if self.look_ahead is None else self.look_ahead
 
     @property
     def rules(self) -> tuple[str, ...]:
@@ -55,10 +65,23 @@ class Spec:
 
     def check(self, instance: Instance, routes: Routes) -> list[str]:
         """The violations in words, by the base's checkers and the user's."""
-        violations = self._builtin_check(instance, routes)
-        if self.checker is None or (violations and visits.malformed(instance, routes)):
-            return violations
-        return violations + run_checker(self.checker, instance | self._flags, routes)
+        return self.check_for(instance)(routes)
+
+    def check_for(self, instance: Instance) -> Callable[[Routes], list[str]]:
+        """`check` for one instance, which is quicker for many solutions."""
+        own = self.own_check_for(instance)
+
+        def check(routes: Routes) -> list[str]:
+            violations = self._builtin_check(instance, routes)
+            if own is None or (violations and visits.malformed(instance, routes)):
+                return violations
+            return violations + own(routes)
+
+        return check
+
+    def own_check_for(self, instance: Instance) -> IsolatedChecker | None:
+        """The user's checker alone, if there is one."""
+        return IsolatedChecker(self.checker, instance | self._flags) if self.checker else None
 
     def draw(self, count: int, customers: int, seed: int, tiny: bool = False) -> Instances:
         """Seeded instances. `tiny` ones have limits that bind with few customers, and exact ties.
@@ -69,7 +92,8 @@ class Spec:
 
     @cached_property
     def draws(self) -> Draws:
-        return Draws(self)
+        origin = Origin(self.problem, self.source, self.generator, self.instances)
+        return Draws(origin, self.check_for)
 
     def with_constraints(self, *names: str) -> "Spec":
         """This spec with more built-in constraints, such as those that a file implies."""
@@ -79,19 +103,23 @@ class Spec:
 
     @cached_property
     def fingerprint(self) -> str:
-        """A hash of all that decides a verdict, and so of no name, path or prose."""
-        problem = self.problem.to_data()
-        problem["attributes"] = sorted(
-            json.dumps(attribute | {"meaning": ""}) for attribute in problem["attributes"]
-        )
-        deciding = [
-            problem,
-            checking.checker_sources(self.problem),
-            [code and code.sources for code in (self.checker, self.generator)],
-            self.instances,
-            [self.min_completeness, self.max_dead_end_rate],
+        """A hash of all in the spec that decides a verdict: no name, path, prose or comment.
+
+        Cached masks are found by it, so what it covers for an existing spec must never change.
+        """
+        problem = self.problem
+        attributes = [
+            [a.name, a.per, a.unit, a.bounds, a.integers, a.small] for a in problem.attributes
         ]
-        return hashlib.sha256(json.dumps(deciding, sort_keys=True).encode()).hexdigest()
+        bounds = [self.min_completeness, self.max_dead_end_rate, self.max_random_dead_end_rate]
+        return digest(
+            [
+                [sorted(problem.names), sorted(attributes), problem.parameters, problem.custom],
+                [code and code.substance for code in (self.checker, self.generator)],
+                self.instances,
+                bounds,
+            ]
+        )
 
     def to_data(self) -> dict[str, Any]:
         """The whole spec as JSON values."""
@@ -106,6 +134,7 @@ class Spec:
             "min_completeness": self.min_completeness,
             "max_dead_end_rate": self.max_dead_end_rate,
         }
+        data |= {key: getattr(self, key) for key in _OPTIONAL if getattr(self, key) is not None}
         return json.loads(json.dumps(data))
 
     @classmethod
@@ -121,10 +150,11 @@ class Spec:
             tuple(data["instances"]),
             data["min_completeness"],
             data["max_dead_end_rate"],
+            *(data.get(key) for key in _OPTIONAL),
         )
 
     def is_stored_as(self, data: dict[str, Any]) -> bool:
-        """Both are hashed now, so a release that rewords a built-in checker changes nothing."""
+        """Whether `data` is this spec, but for names, prose and comments."""
         return Spec.from_data(data).fingerprint == self.fingerprint
 
     @cached_property

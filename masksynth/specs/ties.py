@@ -27,17 +27,17 @@ def is_exact(values: Tensor) -> Tensor:
     return (flat % step == 0).all(1)
 
 
-def nudged(instances: Instances, seed: int = 0) -> tuple[Instances, Instances]:
+def nudged(instances: Instances, seed: int = 0, share: float = 1) -> tuple[Instances, Instances]:
     """Two copies whose inexact fields are moved a little, in opposite directions.
 
-    Whole numbers of a user's own unit, such as codes, never move.
+    Whole numbers of a user's own unit, such as codes, never move. `share` scales the nudge.
     """
     rng = np.random.default_rng(seed)
     up, down = dict(instances.tensors), dict(instances.tensors)
     for name, values in instances.tensors.items():
         moves = ~_stays(instances, name)
         if moves.any():
-            shift = _shift(values, instances.fields[name].axis == "instance", rng)
+            shift = _shift(values, instances.fields[name].axis == "instance", rng, share)
             shift *= moves.view(-1, *[1] * (values.dim() - 1))
             up[name], down[name] = values + shift, values - shift
     return replace(instances, tensors=up), replace(instances, tensors=down)
@@ -55,11 +55,11 @@ def _stays(instances: Instances, name: str) -> Tensor:
     return is_exact(values) | (values % 1 == 0).reshape(len(values), -1).all(1)
 
 
-def _shift(values: Tensor, is_limit: bool, rng: np.random.Generator) -> Tensor:
+def _shift(values: Tensor, is_limit: bool, rng: np.random.Generator, share: float) -> Tensor:
     """Equal amounts move alike, and 0 stays: symmetry, pairs and equalities all survive."""
     amounts, inverse = values.abs().unique(return_inverse=True)
     direction = torch.from_numpy(rng.uniform(-1, 1, len(amounts)))
     if is_limit:
         direction = torch.full_like(direction, _LIMIT_WEIGHT)
-    size = (_RELATIVE_NUDGE * amounts + _ABSOLUTE_NUDGE).minimum(amounts / 4)
+    size = (share * _RELATIVE_NUDGE * amounts + _ABSOLUTE_NUDGE).minimum(amounts / 4)
     return (direction * size)[inverse] * values.sign()

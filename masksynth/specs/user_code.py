@@ -3,17 +3,28 @@
 import hashlib
 import sys
 import traceback
-from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, fields
 from functools import cached_property
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from masksynth._util.code import without_prose
 from masksynth.errors import InputError
-from masksynth.formats.text import quoted, read_text, suggestion
+from masksynth.formats.text import read_text
 from masksynth.specs.neighbours import Neighbours, importable, imported_beside
-from urs_core.instances.plain import Instance, Routes
+from masksynth.specs.supervision import Hung, Printed, supervised
+
+PATIENT_SECONDS = 120  # for importing a file, and for drawing one instance
+FAULTS = (Exception, SystemExit, Hung)
+
+
+@dataclass
+class CallCount:
+    """How often a function has been called in this process, and how long its first calls took."""
+
+    made: int = 0
+    seconds_each: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -50,6 +61,11 @@ class UserCode:
         """All the code that decides what the function does."""
         return "\n".join([self.source, *(source for _, source in self.neighbours)])
 
+    @property
+    def substance(self) -> list[str]:
+        """`sources` without comments, docstrings and layout."""
+        return [without_prose(self.source), *(without_prose(text) for _, text in self.neighbours)]
+
     @cached_property
     def function(self) -> Any:
         digest = hashlib.sha256(self.sources.encode()).hexdigest()[:16]
@@ -57,47 +73,33 @@ class UserCode:
         module.__file__ = self._path
         sys.modules[module.__name__] = module  # dataclasses look their module up
         try:
+            bytecode = compile(self.source, self._path, "exec", dont_inherit=True)
             with importable(self.neighbours, self.folder):
-                exec(compile(self.source, self._path, "exec", dont_inherit=True), vars(module))
+                supervised(lambda: exec(bytecode, vars(module)), PATIENT_SECONDS, self.printed)
         except SyntaxError as error:
             name = Path(error.filename or self.file_name).name
             raise InputError(f"{name}: line {error.lineno}: {error.msg}") from error
-        except (Exception, SystemExit) as error:
+        except FAULTS as error:
             raise self.failure(error, "while it was imported") from error
         return getattr(module, self.function_name, None)
+
+    @cached_property
+    def printed(self) -> Printed:
+        return Printed(self.file_name)
+
+    @cached_property
+    def calls(self) -> CallCount:
+        return CallCount()
 
     @property
     def _path(self) -> str:
         return str(self.folder / self.file_name) if self.folder else self.file_name
 
     def failure(self, error: BaseException, context: str) -> InputError:
+        """The message for one of FAULTS, with the line of this file at which it happened."""
         frames = traceback.extract_tb(error.__traceback__)
         lines = [frame.lineno for frame in frames if frame.filename == self._path]
         place = f"{self.file_name}: line {lines[-1]}" if lines else self.file_name
+        if isinstance(error, Hung):
+            return InputError(f"{place}: it hangs, and was stopped here, {context}")
         return InputError(f"{place}: raised {type(error).__name__}: {error}, {context}")
-
-
-def run_checker(checker: UserCode, instance: Instance, routes: Routes) -> list[str]:
-    """The violations that a user's `check` names."""
-    check: Callable[[Instance, Routes], Any] = checker.function
-    try:
-        # Copies, since appending the way home to a route is a natural thing to do.
-        result = check(instance, [route[:] for route in routes])
-        if isinstance(result, Iterator):
-            result = list(result)
-    except (Exception, SystemExit) as error:
-        raise checker.failure(error, _context(error, instance, routes)) from error
-    if not isinstance(result, list | tuple | set):
-        raise InputError(
-            f"{checker.file_name}: check returned {quoted(result)}; "
-            "return a list of violations in words, empty if there is none"
-        )
-    return [str(violation) for violation in result]
-
-
-def _context(error: BaseException, instance: Instance, routes: Routes) -> str:
-    context = f"when the checker was given the routes {quoted(routes)}"
-    if isinstance(error, KeyError) and error.args and isinstance(error.args[0], str):
-        hint = suggestion(error.args[0], instance) or "; declare it under the spec's attributes"
-        return f"{context}. The instance has {', '.join(instance)}{hint}"
-    return f"{context}; mend check(instance, routes)"

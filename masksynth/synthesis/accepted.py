@@ -1,13 +1,44 @@
 """The accepted mask of a spec, for every command that routes with one."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
+from importlib.resources import files
+from typing import Literal
 
+from masksynth._util.code import digest
 from masksynth.errors import NoMaskError
 from masksynth.judge import Judge
 from masksynth.masks import cache
 from masksynth.sandbox import Sandbox
 from masksynth.specs import Spec
-from masksynth.synthesis.search import search_mask
+from masksynth.synthesis.search import SearchResult, search_mask
+
+
+@dataclass(frozen=True)
+class FoundMask:
+    code: str
+    source: Literal["cache", "search"]
+
+
+def find_mask(
+    spec: Spec, coordinates: bool = False, report: Callable[[str], None] | None = None
+) -> FoundMask | None:
+    """An accepted mask, or None if a brief search finds none for a user's rule.
+
+    That failure is remembered until search changes or a mask is cached.
+    """
+    if cached := cache.lookup(spec, coordinates):
+        return FoundMask(cached.code, "cache")
+    if not (spec.problem.custom or spec.best_effort):
+        return FoundMask(_searched_in_full(spec, report), "search")
+    attempt = f"search-{_search_version()}"
+    if cache.has_failed(spec, attempt):
+        return None
+    result = _search(spec, report, brief=True)
+    if not result.verdict.accepted:
+        cache.note_failure(spec, attempt, result.code)
+        return None
+    return FoundMask(result.code, "search")
 
 
 def mask_for(
@@ -16,14 +47,14 @@ def mask_for(
     """The source of an accepted mask: the cached one, or else search's, which is then cached.
 
     `coordinates` says that the instances are unrounded Euclidean, so that a mask that reads
-    coordinates may serve. `report` is told, in words, before a search begins.
+    coordinates may serve. `report` is told, in words, before a search begins. Raises NoMaskError.
     """
-    if cached := cache.lookup(spec, coordinates):
-        return cached.code
-    if report:
-        report(f"No mask is cached for {spec.name}; searching for one, without an LLM")
-    with Sandbox() as sandbox:
-        result = search_mask(spec, Judge(spec, sandbox))
+    cached = cache.lookup(spec, coordinates)
+    return cached.code if cached else _searched_in_full(spec, report)
+
+
+def _searched_in_full(spec: Spec, report: Callable[[str], None] | None) -> str:
+    result = _search(spec, report, brief=False)
     if not result.verdict.accepted:
         raise NoMaskError(
             f"{spec.source}: search cannot express these rules. Its nearest mask is\n\n"
@@ -31,5 +62,20 @@ def mask_for(
             f"Let an LLM write the mask: `masksynth run {spec.source} --llm openai:gpt-4o-mini` "
             "caches it for this command."
         )
-    cache.store(spec, result.code, result.verdict, "search")
     return result.code
+
+
+def _search(spec: Spec, report: Callable[[str], None] | None, brief: bool) -> SearchResult:
+    if report:
+        report(f"No mask is cached for {spec.name}; searching for one, without an LLM")
+    with Sandbox() as sandbox:
+        result = search_mask(spec, Judge(spec, sandbox), brief)
+    if result.verdict.accepted:
+        cache.store(spec, result.code, result.verdict, "search")
+    return result
+
+
+def _search_version() -> str:
+    entries = sorted(files("masksynth.synthesis.search").iterdir(), key=lambda entry: entry.name)
+    sources = [e.read_text(encoding="utf-8") for e in entries if e.name.endswith(".py")]
+    return digest(sources)[:16]

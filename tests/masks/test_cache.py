@@ -8,8 +8,10 @@ import pytest
 
 from masksynth._util.folders import write_file
 from masksynth.judge import Verdict
-from masksynth.masks import cache
+from masksynth.masks import cache, keys
 from masksynth.specs import load_spec
+from tests.support.spec_files import VOLUME, VOLUME_CHECK, VOLUME_MASK
+from urs_core.constraints import time_windows, visits
 
 ACCEPTED = Verdict(verdict="accepted", evidence=["It was checked."])
 PLAIN = "def mask_illegal_nodes(visited):\n    return ~visited\n"
@@ -107,14 +109,61 @@ def test_two_processes_fill_one_cache_at_once():
 def test_the_frozen_sample_of_an_entry_is_found():
     text = (Path(__file__).parent / "samples" / "cache_entry_v1.json").read_text()
     write_file(cache.folder() / "masks" / f"{json.loads(text)['key']}.json", text)
-    assert cache.lookup(load_spec("tsp")).code == PLAIN
+    entry = cache.lookup(load_spec("tsp"))
+    assert (entry.code, entry.found_by) == (PLAIN, "search")
+    assert entry.evidence[0].startswith("Exhaustive")  # it was judged again
+    (stored,) = (cache.folder() / "masks").glob(f"{keys.current_key(load_spec('tsp'))}-*")
+    assert json.loads(stored.read_text())["code"] == PLAIN
 
 
 def test_released_cache_keys_stay_as_they_are():
-    """They hash the built-in checkers' source. An edit there needs a migration of old entries."""
     names = ["amdocvrpbpltw", "apdcvrp", "op", "spctsp", "tsptw"]
     specs = [*map(load_spec, names), load_spec("cvrp").with_constraints("duration_limit")]
     assert (
-        " ".join(spec.fingerprint[:8] for spec in specs)
+        " ".join(keys.first_release_fingerprint(spec)[:8] for spec in specs)
         == "02af4768 aa806149 9dfc7e03 ce721bbc 59a57554 0ede2361"
     )
+
+
+def test_the_first_releases_key_of_a_users_spec_is_frozen_too():
+    assert keys.first_release_fingerprint(load_spec("cvrp_pallets"))[:16] == "0cbf15f507a75baa"
+
+
+def test_the_part_of_a_key_that_finds_a_mask_again_is_frozen():
+    names = ["apdcvrp", "tsptw", "cvrp_pallets"]
+    assert (
+        " ".join(keys.spec_key(load_spec(name))[:8] for name in names)
+        == "63f91179 fbf01c13 61c8f919"
+    )
+
+
+def test_a_mask_outlives_a_change_of_key_unless_it_is_now_refused(monkeypatch, caplog):
+    right, wrong = load_spec("tsp"), load_spec("atsp")
+    with monkeypatch.context() as earlier:
+        earlier.setattr(keys, "_foundation", lambda *_: "0" * 12)
+        cache.store(right, PLAIN, ACCEPTED, "llm")
+        kept = cache.store(wrong, PLAIN.replace("~visited", "visited"), ACCEPTED, "llm")
+    assert cache.lookup(right).code == PLAIN
+    assert cache.lookup(wrong) is None
+    assert "accepted by another release" in caplog.text
+    monkeypatch.setattr(cache, "verify", lambda *_: pytest.fail("judged a second time"))
+    assert (cache.lookup(right).code, cache.lookup(wrong), kept.exists()) == (PLAIN, None, True)
+
+
+def test_comments_in_a_checker_are_no_part_of_the_key(write_spec):
+    spec = load_spec(write_spec(VOLUME, VOLUME_CHECK))
+    cache.store(spec, VOLUME_MASK, ACCEPTED, "llm")
+    commented = f'"""Volumes."""\n# A comment.\n\n{VOLUME_CHECK}'
+    assert cache.lookup(load_spec(write_spec(VOLUME, commented))).evidence == ["It was checked."]
+    assert cache.lookup(load_spec(write_spec(VOLUME, VOLUME_CHECK.replace(">", ">=")))) is None
+
+
+@pytest.mark.parametrize("change", ["argument", "generator"])
+def test_what_an_argument_means_and_what_is_generated_are_part_of_the_key(change, monkeypatch):
+    before = keys.current_key(load_spec("cvrptw"))
+    if change == "argument":
+        monkeypatch.setattr(time_windows, "_departures", time_windows._arrivals)
+    else:
+        monkeypatch.setattr(visits, "draw_points", lambda draft: draft.uniform(draft.nodes, 2) / 2)
+    monkeypatch.setattr(keys, "_foundation", keys._foundation.__wrapped__)
+    assert keys.current_key(load_spec("cvrptw")) != before

@@ -41,7 +41,8 @@ class _Value:
 
 def usable(arguments: Mapping[str, Argument]) -> dict[str, Argument]:
     """Those that are one number or flag to a candidate node."""
-    return {name: a for name, a in arguments.items() if a.shape in (PER_NODE, PER_ROW)}
+    usual = {name: a for name, a in arguments.items() if not a.on_request}
+    return {name: a for name, a in usual.items() if a.shape in (PER_NODE, PER_ROW)}
 
 
 def lift(condition: ast.expr, arguments: Mapping[str, Argument]) -> str:

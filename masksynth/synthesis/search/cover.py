@@ -28,7 +28,7 @@ _REFUTATIONS = 16  # right moves that join the sample for each refuted rule
 _TRIED_AT_ONCE = 8
 # Where no rule is right, the search for one would go on for minutes. Effort is counted in atoms
 # searched, not in seconds, so that the same labels always give the same mask.
-_MAX_EFFORT = 1_500_000
+MAX_EFFORT = 1_500_000
 _MAX_REFUTED_ROUNDS = 20
 
 
@@ -59,12 +59,14 @@ class _Stage:
     min_share: float  # of the wrong moves still open; a rule below it only memorises the labels
 
 
-def find_cover(table: MoveTable, atoms: AtomSet, known: Iterable[Rule]) -> Cover:
+def find_cover(
+    table: MoveTable, atoms: AtomSet, known: Iterable[Rule], effort: int = MAX_EFFORT
+) -> Cover:
     """The simplest rules found that block as many of the table's wrong moves as they can.
 
     The search starts from those of the `known` rules that block no right move.
     """
-    finder = _Finder(table, atoms)
+    finder = _Finder(table, atoms, effort)
     rules = [rule for rule in known if not (table.allow & finder.blocks([rule])).any()]
     stages = [
         # Rules of flags come first, or wider rules that exploit coincidences would hide them.
@@ -87,11 +89,11 @@ def _cost(rule: Rule) -> float:
 
 
 class _Finder:
-    def __init__(self, table: MoveTable, atoms: AtomSet) -> None:
+    def __init__(self, table: MoveTable, atoms: AtomSet, most_effort: int) -> None:
         self._table = table
         self._atoms = atoms
         self._rng = np.random.default_rng(0)  # the labels vary with the seed already
-        self._effort = 0
+        self._effort, self._most_effort = 0, most_effort
         self._truths: dict[Atom, Moves] = {}
         self._right = atoms.bits(table, self._sample(table.allow, _RIGHT_SAMPLE))
 
@@ -104,7 +106,7 @@ class _Finder:
     def next_rule(self, rules: list[Rule], stage: _Stage) -> Rule | None:
         """The harmless rule that, for its cost, blocks most of what `rules` leave open."""
         left = self._table.forbid & ~self.blocks(rules)
-        if not left.any() or self._effort > _MAX_EFFORT:
+        if not left.any() or self._effort > self._most_effort:
             return None
         bits = self._atoms.bits(self._table, self._sample(left, _WRONG_SAMPLE))
         rule = self._harmless_rule(bits, stage.choices, stage.max_atoms, MAX_RULE_COST)
@@ -147,7 +149,7 @@ class _Finder:
     ) -> Rule | None:
         for _ in range(_MAX_REFUTED_ROUNDS):
             self._effort += len(choices)
-            if self._effort > 2 * _MAX_EFFORT:
+            if self._effort > 2 * self._most_effort:
                 break
             beam = Beam(wrong, self._right, self._atoms.costs, self._atoms.is_flag)
             finds = beam.search(choices, depth, limit)[:_TRIED_AT_ONCE]

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from itertools import islice
 
 from masksynth.judge import Judge, LabelledMoves, Verdict
 from masksynth.specs import Spec
 from masksynth.synthesis.search.atoms import AtomSet, Rule
 from masksynth.synthesis.search.comparisons import REACHES, enumerate_comparisons
-from masksynth.synthesis.search.cover import Cover, find_cover
+from masksynth.synthesis.search.cover import MAX_EFFORT, Cover, find_cover
 from masksynth.synthesis.search.moves import MoveTable
 from masksynth.synthesis.search.render import render_mask
 from masksynth.synthesis.search.terms import with_parts
@@ -16,6 +17,7 @@ from masksynth.synthesis.search.vocabulary import Vocabulary
 from urs_core.problem.problem import Problem
 
 MAX_VERDICTS = 5
+_BRIEF_VERDICTS, _BRIEF_TIERS, _BRIEF_EFFORT = 3, 2, MAX_EFFORT // 3
 _REFUSALS_PER_TIER = 2  # then rarer terms are tried even if the common ones seem to do
 
 
@@ -27,12 +29,15 @@ class SearchResult:
     verdict: Verdict
 
 
-def search_mask(spec: Spec, judge: Judge) -> SearchResult:
-    """Search for the spec's mask. It reads no description, and asks no model."""
+def search_mask(spec: Spec, judge: Judge, brief: bool = False) -> SearchResult:
+    """Search for the spec's mask. It reads no description, and asks no model.
+
+    A `brief` search leaves out the rarest terms, and stops after a fixed amount of work.
+    """
     judge.diagnose()
-    tiers = _Tiers(spec)
+    tiers = _Tiers(spec, brief)
     results: dict[str, SearchResult] = {}
-    for refusals in range(MAX_VERDICTS):
+    for refusals in range(_BRIEF_VERDICTS if brief else MAX_VERDICTS):
         cover = tiers.best_cover(judge.labelled(), at_least=1 + refusals // _REFUSALS_PER_TIER)
         code = render_mask(cover.rules)
         if code not in results:
@@ -45,9 +50,11 @@ def search_mask(spec: Spec, judge: Judge) -> SearchResult:
 class _Tiers:
     """Covers from ever rarer terms."""
 
-    def __init__(self, spec: Spec) -> None:
+    def __init__(self, spec: Spec, brief: bool) -> None:
         samples = [spec.draw(32, 6, seed=0, tiny=True), spec.draw(8, 20, seed=0)]
-        self._terms = list(Vocabulary(spec.problem, samples).tiers())
+        tiers = Vocabulary(spec.problem, samples).tiers()
+        self._terms = list(islice(tiers, _BRIEF_TIERS if brief else None))
+        self._effort = _BRIEF_EFFORT if brief else MAX_EFFORT
         self._base = Problem(spec.problem.names).listed_arguments
         self._best_effort = spec.best_effort
         self._covers: dict[int, Cover] = {}
@@ -71,7 +78,7 @@ class _Tiers:
         table = MoveTable(labelled, (term.name for term in with_parts(terms) if term.code is None))
         atoms = AtomSet(enumerate_comparisons(terms, table, REACHES[tier]))
         known = filter(self._is_basic, self._covers[0].rules) if tier else ()
-        self._covers[tier] = find_cover(table, atoms, known)
+        self._covers[tier] = find_cover(table, atoms, known, self._effort)
         return self._covers[tier]
 
     def _is_basic(self, rule: Rule) -> bool:

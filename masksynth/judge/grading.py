@@ -1,0 +1,51 @@
+"""How good a sound best-effort mask is: the share of rollouts that die, on one fixed batch."""
+
+from dataclasses import dataclass
+
+import torch
+
+from masksynth.judge.cases import Case, first_failure, valid_rows
+from masksynth.judge.oracle import Oracle
+from masksynth.judge.walks import Answerer, Walks, roll_out
+from masksynth.specs import Spec
+from urs_core.decoding.policy import Policy
+from urs_core.policies.simple import RandomPolicy
+
+ROLLOUTS, CUSTOMERS = 256, 50
+_CPU = torch.device("cpu")  # another device would draw other random numbers
+
+
+@dataclass(frozen=True)
+class Grade:
+    """What the random policy's rollouts show."""
+
+    dead_end_rate: float
+    microseconds: float  # for one row and step
+    invalid: Case | None
+    dead_end: Case | None
+
+
+class Grader:
+    """Every mask meets the same instances and the same random numbers."""
+
+    def __init__(self, spec: Spec, seed: int) -> None:
+        self._oracle, self._seed = Oracle(spec, spec.draw(ROLLOUTS, CUSTOMERS, seed)), seed
+        self.customers = self._oracle.instances.customers
+
+    def grade(self, mask: Answerer) -> Grade:
+        oracle, walks = self._oracle, self._walks(RandomPolicy(), mask, _CPU)
+        dead = sum(not oracle.shape.finished(tour) for tour in walks.tours)
+        return Grade(
+            dead_end_rate=dead / ROLLOUTS,
+            microseconds=1e6 * walks.seconds / (ROLLOUTS * max(len(walks.options) - 1, 1)),
+            invalid=first_failure(oracle, mask, walks, "invalid"),
+            dead_end=first_failure(oracle, mask, walks, "dead_end"),
+        )
+
+    def validity(self, policy: Policy, mask: Answerer, device: torch.device) -> float:
+        """The share of a policy's rollouts that are solutions."""
+        return sum(valid_rows(self._oracle, self._walks(policy, mask, device))) / ROLLOUTS
+
+    def _walks(self, policy: Policy, mask: Answerer, device: torch.device) -> Walks:
+        oracle = self._oracle
+        return roll_out(policy, oracle.spec.problem, mask, oracle.instances, 1, self._seed, device)
