@@ -126,7 +126,8 @@ class Judge:
         return trial.closed(self.spec.best_effort)
 
     def _on_labelled(self, trial: _Trial) -> Case | None:
-        rate, trial.all_died = self._rollouts.validity(trial.mask)
+        rate, all_died = self._rollouts.validity(trial.mask)
+        trial.all_died = all_died and self.spec.max_dead_end_rate < 1
         trial.note(validity_rate=rate, stage="exhaustive")
         comparison = self._score(trial)
         trial.note(behaviour=comparison.digest(self._first_labels))

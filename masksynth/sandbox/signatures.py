@@ -19,6 +19,7 @@ class Signature:
     required: frozenset[str]
     takes_all: bool = False  # through **kwargs
     quoted: frozenset[str] = frozenset()  # the strings in its module
+    is_source: bool = True  # which models read, in Markdown
 
     @classmethod
     def of_source(cls, function: ast.FunctionDef, module: ast.Module) -> "Signature":
@@ -46,6 +47,7 @@ class Signature:
             frozenset(p.name for p in named if p.default is p.empty),
             any(p.kind == p.VAR_KEYWORD for p in every),
             frozenset(value for value in constants if isinstance(value, str)),
+            is_source=False,
         )
 
 
@@ -79,7 +81,8 @@ def _taken(
     for name in signature.named:
         if name in signature.required and name not in offered and name != besides:
             close = difflib.get_close_matches(name, offered, n=1)
-            hint = f" (did you mean `{close[0]}`?)" if close else ""
+            mark = "`" if signature.is_source else "'"
+            hint = f" (did you mean {mark}{close[0]}{mark}?)" if close else ""
             place = "" if function == MASK else f" of `{function}`"
             raise CandidateError(
                 "error", f"unknown argument `{name}`{place}{hint}; choose from {', '.join(offered)}"
