@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable
+from enum import Enum
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ from numpy.typing import NDArray
 
 from masksynth.solving.native import layout
 
-STORABLE = (str, list, tuple, range, set, frozenset, dict, np.ndarray)
+STORABLE = (Enum, str, list, tuple, range, set, frozenset, dict, np.ndarray)
 Words = NDArray[np.int64]
 _SMALL_TABLE = 4  # is searched without an index
 
@@ -35,6 +36,8 @@ class Image:
         value = value.item() if isinstance(value, np.generic) else value
         if (word := layout.scalar_word(value)) is not None:
             return word
+        if isinstance(value, Enum) and not isinstance(value, str):
+            value = f"\0{type(value).__name__}.{value.name}"  # equal to itself alone
         if isinstance(value, str):
             if value not in self._strings:
                 self._strings[value] = self._header(layout.STRING, len(value), 0)
@@ -77,9 +80,9 @@ class Image:
     def _words(self, items: Any) -> Words:
         types = set(map(type, items))  # a matrix has millions of numbers, so rows go at once
         if types == {float}:
-            reals = np.array(items, np.float64)
+            reals = np.fromiter(items, np.float64, len(items))
             reals[np.isnan(reals)] = np.nan  # one with a payload could pass for an object
             return reals.view(np.int64) + layout.FLOAT_OFFSET
         if types == {int} and min(items) >= -layout.INT_LIMIT and max(items) < layout.INT_LIMIT:
-            return np.array(items, np.int64)
+            return np.fromiter(items, np.int64, len(items))
         return np.array([self._word(each) for each in items], np.int64)

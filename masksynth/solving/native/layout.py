@@ -19,8 +19,8 @@ ABSENT = TRUE - 5  # no value: the end of a loop, or a key that is not there
 COUNTER = TRUE - 6  # as a dict's default: missing keys read as 0 and are not added
 OPAQUE = TRUE - 7  # a value of the instance that has no compiled form
 
-# An object's fields. EXTRA is a route's vehicle, a dict's default, a record's class or a string's
-# rank in sorted order. Only sets and dicts have the last three.
+# An object's fields. EXTRA is a route's vehicle, -1 - a deque's `maxlen`, a dict's default, a
+# record's class or a string's rank in sorted order. Only sets and dicts have the last three.
 KIND, LENGTH, ITEMS, CAPACITY, EXTRA, VALUES, INDEX, INDEX_MASK = range(8)
 SEQUENCE_WORDS, TABLE_WORDS = 5, 8
 SCALAR, LIST, TUPLE, ARRAY, SET, DICT, ITERATOR, STRING, RECORD = range(9)

@@ -12,7 +12,7 @@ from masksynth.specs.user_code import UserCode
 
 PRELUDE = """
 import math
-from collections import Counter, defaultdict
+from collections import Counter, defaultdict, deque
 from itertools import accumulate, combinations, groupby, islice
 import numpy as np
 """
@@ -96,11 +96,21 @@ def test_containers_and_generators():
         "(min(a), sum(a), list(accumulate(b)))",
         "read_twice(a)",
         "without(a, b)",
+        "(Counter(a) - Counter(b), Counter(a) & Counter(b))",
+        "spliced(a, b)",
+        "len({f'{x} is late' for x in a + b if x != 1})",
     ]
     helpers = """
         def read_twice(values):
             lazy = (2 * x for x in values)
             return next(lazy, None), list(lazy), list(lazy)
+        def spliced(a, b):
+            recent, whole = deque(a, maxlen=3), a[:]
+            recent.appendleft(0)
+            recent.extend(b[:2])
+            whole[1:3] = b
+            del whole[-1:]
+            return list(recent), whole
         def without(a, b):
             table = defaultdict(list)
             for place, x in enumerate(a):
@@ -119,6 +129,7 @@ def test_containers_and_generators():
 def test_own_classes_names_and_heaps():
     helpers = """
         import heapq
+        from enum import Enum
         from typing import NamedTuple
         class Leg(NamedTuple):
             start: int
@@ -126,6 +137,8 @@ def test_own_classes_names_and_heaps():
             @property
             def end(self):
                 return self.start + self.count
+        class Size(Enum):
+            SMALL, LARGE = 1, 2
         class Tally:
             def __init__(self, start):
                 self.start, self.seen = start, []
@@ -143,17 +156,19 @@ def test_own_classes_names_and_heaps():
         "(Leg(a).end, Leg(count=b, start=a))",
         "[each.start for each in (Leg(a), Tally(a).add(b))]",
         "heap([5, a, 3, b, 4, 2, 6])",
+        "(Size(a) is Size.SMALL, Size(a) == 1, Size(a).name, Leg(*[a, b][:1]).end)",
         "a.lower().startswith('n')",
         "a < b",
     ]
     assert differences(expressions, [1, 7.5], helpers) == []
-    assert differences(expressions[3:], ["North", "east", "", None]) == []
+    assert differences(expressions[-2:], ["North", "east", "", None]) == []
 
 
 def test_arrays():
     expressions = [
         "(np.array(a) * np.array(b)).tolist()",
         "float(np.sum(a))",
+        "np.array([a, a])[np.ix_([1], [0, 0])].tolist()",
         "np.array(a)[np.array(b) > 1].tolist()",
         "np.array([a, a])[:, -1].tolist()",
     ]

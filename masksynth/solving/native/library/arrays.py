@@ -197,6 +197,18 @@ def argsort(a: Any, *, kind: Any = None) -> Any:
     return _vector(sorted(range(len(a)), key=lambda place: values[place]))  # type: ignore[index]
 
 
+@stands_for(np.round)
+@method("round")
+def round_(a: Any, decimals: Any = 0) -> Any:
+    scale = 10**decimals
+    return _mapped(lambda x: round(x * scale) / scale if isinstance(x, float) else x, a)
+
+
+@stands_for(np.ix_)
+def ix_(rows: Any, columns: Any) -> Any:
+    return _vector([row] for row in rows), _vector([list(columns)])
+
+
 @stands_for(np.isclose)
 def isclose(a: Any, b: Any, rtol: Any = 1e-5, atol: Any = 1e-8) -> Any:
     return abs(o.as_array(a) - o.as_array(b)) <= atol + rtol * abs(o.as_array(b))

@@ -24,12 +24,17 @@ method("__getitem__")(indexing.get_item)
 attribute("vehicle")(indexing.vehicle_of)
 
 
-@stands_for(list, collections.deque)
+@stands_for(list)
 def list_(iterable: Any = ()) -> Any:
     result: Any = []
     for each in iterable:
         words.push(result, each)
     return result
+
+
+@stands_for(collections.deque)
+def deque(iterable: Any = (), maxlen: Any = None) -> Any:
+    return list_(iterable) if maxlen is None else sequences.bounded(list_(iterable), maxlen)
 
 
 @stands_for(tuple)
@@ -242,8 +247,8 @@ def reverse_(target: Any) -> None:
 
 
 @method("union")
-def union(members: Any, other: Any) -> Any:
-    return members | set(other)
+def union(members: Any, *others: Any) -> Any:
+    return members | {each for other in others for each in other}
 
 
 @method("intersection")
@@ -335,6 +340,17 @@ def bisect_left(sequence: Any, value: Any) -> Any:
 @stands_for(bisect.bisect_right)
 def bisect_right(sequence: Any, value: Any) -> Any:
     return _bisect(sequence, value, False)
+
+
+def message_part(value: Any) -> Any:
+    return tuple(value) if isinstance(value, list) else value
+
+
+def member_of(members: Any, value: Any) -> Any:
+    """An enumeration's member, by its value."""
+    if value not in members:
+        raise ValueError
+    return members[value]
 
 
 def each_row(rows: Any, pick: Any) -> Any:

@@ -106,7 +106,8 @@ def pairwise(iterable: Any) -> Any:
 
 @stands_for(reversed)
 def reversed_(sequence: Any) -> Any:
-    yield from sequences.indexable(sequence)[::-1]
+    items: Any = sequences.indexable(sequence)
+    yield from items[::-1]
 
 
 @stands_for(iter)
@@ -245,9 +246,12 @@ def _longer_combinations(pool: Any, r: Any) -> Any:
 
 
 @stands_for(itertools.product)
-def product(first: Any, second: Any) -> Any:
-    inner = list(second)
-    return ((x, y) for x in first for y in inner)
+def product(first: Any, second: Any = MISSING, *, repeat: Any = 1) -> Any:
+    if repeat != (2 if second is MISSING else 1):
+        raise NotImplementedError
+    outer = list(first)
+    inner = outer if second is MISSING else list(second)
+    return ((x, y) for x in outer for y in inner)
 
 
 @stands_for(itertools.islice)
@@ -284,8 +288,15 @@ def compress(data: Any, selectors: Any) -> Any:
 
 
 @stands_for(operator.itemgetter)
-def itemgetter(key: Any) -> Any:
-    return lambda container: container[key]
+def itemgetter(*keys: Any) -> Any:
+    if len(keys) == 1:
+        return lambda container: container[keys[0]]
+    return lambda container: tuple(container[key] for key in keys)
+
+
+@stands_for(operator.attrgetter)
+def attrgetter(name: Any) -> Any:
+    return lambda owner: getattr(owner, name)
 
 
 @stands_for(functools.partial)

@@ -35,7 +35,8 @@ def read_route(nodes: int, starts: int, vehicles: int, number: int) -> int:
     for position in range(count):
         store(items, position, m.load_int32(nodes, start + position))
     w.set_field(route, L.LENGTH, count)
-    w.set_field(route, L.EXTRA, m.load_int32(vehicles, number) if vehicles else 0)
+    vehicle = m.load_int32(vehicles, number) if vehicles else 0
+    w.set_field(route, L.EXTRA, vehicle if vehicle >= 0 else L.ABSENT)
     return route
 
 

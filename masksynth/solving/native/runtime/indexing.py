@@ -59,6 +59,14 @@ def select(array: int, key: int) -> int:
 def select_cells(matrix: int, rows: int, columns: int) -> int:
     if w.is_int(rows):
         return get_item(get_item(matrix, rows), columns)
+    if o.rank(rows) == 2 and o.rank(columns) == 2 and size(columns) == 1:  # as `np.ix_` gives
+        block = w.new_sequence(L.ARRAY, size(rows) + 1)
+        for position in range(size(rows)):
+            if s.length(item(rows, position)) != 1:
+                raise NotImplementedError
+            row = get_item(matrix, w.checked(get_item(item(rows, position), 0)))
+            w.push(block, get_item(row, item(columns, 0)))
+        return block
     if o.rank(rows) != 1 or not (w.is_int(columns) or s.length(columns) == size(rows)):
         raise NotImplementedError
     result = w.new_sequence(L.ARRAY, size(rows) + 1)
@@ -99,6 +107,14 @@ def delete_item(container: int, key: int) -> int:
 
 @inline
 def vehicle_of(route: int) -> int:
-    if kind_of(route) != L.LIST or field(route, L.EXTRA) == L.ABSENT:
+    if kind_of(route) != L.LIST or field(route, L.EXTRA) < 0:
         raise NotImplementedError
     return field(route, L.EXTRA)
+
+
+def set_slice(target: int, start: int, stop: int, source: int) -> int:
+    count = size(t.changeable(target, L.LIST))
+    first, last = s.clamped(start, count, 0, 0), s.clamped(stop, count, count, 0)
+    result = s.extend(w.new_sequence(L.LIST, count), s.sliced(target, 0, first))
+    s.extend(s.extend(result, source), s.sliced(target, last if last > first else first, count))
+    return s.become(target, result)

@@ -76,6 +76,8 @@ def operate(operator: int, left: int, right: int) -> int:
         return elementwise(operator, left, right)
     if kind == L.SET and other == L.SET:
         return t.combine_sets(operator, left, right)
+    if kind == L.DICT and other == L.DICT:
+        return combine_dicts(operator, left, right)
     if operator == L.ADD and kind == other and kind <= L.TUPLE:
         return s.extend(s.extend(w.new_sequence(kind, size(left) + size(right)), left), right)
     if operator == L.MULTIPLY and kind == L.SCALAR:
@@ -86,6 +88,22 @@ def operate(operator: int, left: int, right: int) -> int:
     result = w.new_sequence(kind, n.product(size(left), times))
     for _ in range(times):
         s.extend(result, left)
+    return result
+
+
+def combine_dicts(operator: int, left: int, right: int) -> int:
+    counters = t.is_counter(left) == L.TRUE and t.is_counter(right) == L.TRUE
+    if not counters and operator == L.OR:
+        return t.put_all(s.shallow_copy(left), right, L.NONE, 0)
+    if not counters or operator not in (L.ADD, L.SUBTRACT, L.AND, L.OR):
+        raise NotImplementedError
+    keys, result = t.put_all(s.shallow_copy(left), right, L.NONE, 0), t.new_counter()
+    operator = L.SMALLER if operator == L.AND else L.LARGER if operator == L.OR else operator
+    for position in range(size(keys)):
+        key = item(keys, position)
+        count = n.on_numbers(operator, t.look_up(left, key, 0), t.look_up(right, key, 0))
+        if s.precedes(0, count):
+            t.put(result, L.DICT, key, count)
     return result
 
 
@@ -101,7 +119,7 @@ def change_object(operator: int, left: int, right: int) -> int:
     if kind == L.LIST and operator == L.ADD:
         return s.extend(left, right)
     result = operate(operator, left, right)
-    return s.become(left, result) if kind in (L.LIST, L.SET, L.ARRAY) else result
+    return s.become(left, result) if kind in (L.LIST, L.SET, L.DICT, L.ARRAY) else result
 
 
 def rank(value: int) -> int:

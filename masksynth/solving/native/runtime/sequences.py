@@ -84,6 +84,21 @@ def strided(sequence: int, start: int, stop: int, step: int) -> int:
 def extend(target: int, source: int) -> int:
     for position in range(size(w.iterable(source))):
         w.push(target, w.take_item(source, position))
+    return trimmed(target, 0)
+
+
+def bounded(deque: int, maxlen: int) -> int:
+    if w.whole(maxlen) < 0:
+        raise ValueError
+    set_field(deque, L.EXTRA, -1 - w.whole(maxlen))
+    return trimmed(deque, 0)
+
+
+@inline
+def trimmed(target: int, index: int) -> int:
+    """A deque that is longer than its `maxlen` loses items at this index."""
+    while L.ABSENT < field(target, L.EXTRA) < 0 and size(target) >= -field(target, L.EXTRA):
+        remove_at(target, index)
     return target
 
 
@@ -108,11 +123,19 @@ def unpacked(source: int, count: int, starred: int) -> int:
     return sequence
 
 
+@inline
+def require_length(sequence: int, count: int) -> None:
+    if size(sequence) != count:
+        raise NotImplementedError
+
+
 def shallow_copy(value: int) -> int:
     if w.is_table(value):
         return t.put_all(t.new_table(kind_of(value), field(value, L.EXTRA)), value, L.NONE, 0)
     if kind_of(value) in (L.LIST, L.ARRAY):
-        return extend(w.new_sequence(kind_of(value), size(value) + 1), value)
+        copy = w.new_sequence(kind_of(value), size(value) + 1)
+        set_field(copy, L.EXTRA, field(value, L.EXTRA))
+        return extend(copy, value)
     if kind_of(value) == L.RECORD:
         raise NotImplementedError
     return value
@@ -123,17 +146,19 @@ def append(target: int, value: int) -> int:
     if kind_of(target) != L.LIST:
         raise NotImplementedError
     w.push(target, value)
+    trimmed(target, 0)
     return L.NONE
 
 
 def insert(target: int, index: int, value: int) -> int:
-    append(target, value)
+    w.push(t.changeable(target, L.LIST), value)
     place = clamped(w.whole(index), size(target) - 1, 0, 0)
     position = size(target) - 1
     while position > place:
         store(field(target, L.ITEMS), position, item(target, position - 1))
         position -= 1
     store(field(target, L.ITEMS), place, value)
+    trimmed(target, -1)
     return L.NONE
 
 
@@ -213,7 +238,7 @@ def sorted_by(values: int, keys: int, descending: int) -> int:
             end = middle + width if middle + width < count else count
             left, right = start, middle
             for position in range(start, end):
-                from_right = left == middle
+                from_right = 1 if left == middle else 0
                 if left < middle and right < end:
                     early, late = item(keys, load(order, left)), item(keys, load(order, right))
                     from_right = precedes(early, late) if backwards else precedes(late, early)

@@ -41,6 +41,9 @@ class Attributes(Calls):
     def _built_in(self, owner: Value, name: str) -> Value:
         if name in ATTRIBUTES:
             return self.call(Constant(ATTRIBUTES[name]), [owner], {})
+        if name in ("name", "value") and self.sources.members:
+            table = {member: getattr(member, name) for member in self.sources.members}
+            return self.runtime("prepared_result", Constant(table), owner)
         if name not in METHODS and name not in TEXT_METHODS:
             self.refuse(f"`.{name}` is not supported")
         return Method(owner, name)
@@ -117,9 +120,9 @@ class Attributes(Calls):
 
     def _default(self, kind: Any, name: str) -> Value | None:
         if issubclass(kind, tuple):
-            if name not in kind._field_defaults:  # type: ignore[attr-defined]
+            if name not in kind._field_defaults:
                 self.throw(TypeError)
-            return Constant(kind._field_defaults.get(name))  # type: ignore[attr-defined]
+            return Constant(kind._field_defaults.get(name))
         field = getattr(kind, "__dataclass_fields__", {}).get(name)
         if field and field.default_factory is not dataclasses.MISSING:
             return self.call(Constant(field.default_factory), [], {})

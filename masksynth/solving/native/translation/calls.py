@@ -2,10 +2,10 @@
 
 import ast
 import inspect
-import logging
 import numbers
 from abc import abstractmethod
 from collections.abc import Callable, Hashable
+from enum import EnumType
 from functools import partial
 from types import BuiltinMethodType, MethodDescriptorType, MethodType, MethodWrapperType
 from typing import Any
@@ -14,6 +14,7 @@ import numpy as np
 
 from masksynth.solving.native import layout
 from masksynth.solving.native.image import STORABLE
+from masksynth.solving.native.library import containers
 from masksynth.solving.native.library.registry import METHODS, STAND_INS
 from masksynth.solving.native.runtime_assembly import is_runtime_function
 from masksynth.solving.native.translation.core import MAX_UNROLLED, Core
@@ -48,16 +49,10 @@ _TYPE_CODES: dict[Any, set[int]] = {
 }
 
 
-def only_speaks(callee: Value) -> bool:
-    """Whether a function does nothing but print or log."""
-    if not isinstance(callee, Constant):
-        return False
-    logs = isinstance(getattr(callee.content, "__self__", None), logging.Logger)
-    speakers = (print, logging.debug, logging.info, logging.warning)
-    return logs or any(callee.content is each for each in speakers)
-
-
 class Calls(Core):
+    @abstractmethod
+    def attribute(self, owner: Value, name: str) -> Value: ...
+
     @abstractmethod
     def construct(self, kind: type, arguments: list[Value], keywords: Keywords) -> Value:
         """Make an object of one of the user's classes."""
@@ -89,12 +84,18 @@ class Calls(Core):
                 return Constant(len(items))
             case [Constant(str(text))] if function in (float, int, str) and not keywords:
                 return Constant(function(text))
+            case [owner, Constant(str(name))] if function is getattr:
+                return self.attribute(owner, name)
             case [value, types] if function is isinstance:
                 return self._is_instance(value, types)
         if function is str or function is repr or function is format:
             return str(layout.UNKNOWN_TEXT)
         if isinstance(function, type) and function in self.sources.classes:
             return self.construct(function, arguments, keywords)
+        if isinstance(function, EnumType):
+            members: list[Any] = list(function)
+            by_value = Constant({member.value: member for member in members})
+            return self._call_object(containers.member_of, [by_value, *arguments], keywords)
         if isinstance(function, MethodType) and self.sources.closure(function.__func__):
             arguments = [Constant(function.__self__), *arguments]
             return self._call_object(function.__func__, arguments, keywords)

@@ -5,6 +5,7 @@ import builtins
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from enum import EnumType
 from typing import Any, NoReturn
 
 import numpy as np
@@ -109,6 +110,8 @@ class Core(ABC):
     def _constant(self, content: Any) -> Word:
         if (word := layout.scalar_word(content)) is not None:
             return str(word)
+        if isinstance(content, EnumType):  # as it is looped over
+            return self._entry(list(content))
         if isinstance(content, int):
             self.refuse("integers past 2**49 are not supported; math.inf is")
         if not isinstance(content, STORABLE):

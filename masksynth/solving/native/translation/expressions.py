@@ -3,7 +3,7 @@
 import ast
 import operator
 from collections.abc import Callable
-from itertools import chain
+from enum import EnumType
 from types import UnionType
 from typing import Any
 
@@ -11,8 +11,7 @@ import numpy as np
 
 from masksynth.solving.native import layout
 from masksynth.solving.native.library import containers, iteration
-from masksynth.solving.native.translation.attributes import Attributes
-from masksynth.solving.native.translation.calls import only_speaks
+from masksynth.solving.native.translation.arguments import Arguments, distinguishable
 from masksynth.solving.native.translation.core import is_data
 from masksynth.solving.native.translation.precomputing import precomputed
 from masksynth.solving.native.translation.values import (
@@ -50,10 +49,9 @@ _COMPARISONS: dict[type, tuple[int, bool]] = {  # and whether the sides change p
     ast.GtE: (layout.AT_MOST, True),
 }
 _BUILDERS: dict[type, type] = {ast.ListComp: list, ast.SetComp: set, ast.DictComp: dict}
-_CHANGERS = {"pop", "popleft", "popitem", "setdefault", "next", "heappop"}
 
 
-class Expressions(Attributes):
+class Expressions(Arguments):
     def evaluate(self, node: ast.expr) -> Value:
         self.note_line(node)
         if isinstance(node, ast.Call) and (datum := self.worked_out(node)):
@@ -87,13 +85,13 @@ class Expressions(Attributes):
             case ast.Lambda():
                 return self.closure(node)
             case ast.Call():
-                return self._call(node)
+                return self.written_call(node)
             case ast.Tuple(items) | ast.List(items) | ast.Set(items):
                 return self._display(node, items)
             case ast.Dict(keys, values):
                 return self._dictionary(keys, values)
             case ast.JoinedStr(parts):
-                return self._formatted(parts)
+                return self.formatted(parts)
             case ast.Yield(source) if self.frame.consume:
                 self.frame.consume(self.evaluate(source) if source else Constant(None))
                 return Constant(None)
@@ -143,6 +141,8 @@ class Expressions(Attributes):
                 return items[index]
             case Constant(tuple(items)), Constant(int(index)) if -len(items) <= index < len(items):
                 return Constant(items[index])
+            case Constant(EnumType() as kind), _:
+                return self.item(Constant(dict(kind.__members__)), key)
             case Constant(dict(table)), Constant(str(name)) if name in table:
                 return Constant(table[name])
         return self.runtime("get_item", container, key)
@@ -219,68 +219,16 @@ class Expressions(Attributes):
                 return self.truth(self.call(Constant(iteration.is_among), arguments, {}))
         return self.runtime("contains", container, wanted)
 
-    def _call(self, node: ast.Call) -> Value:
-        callee = self.evaluate(node.func)
-        if only_speaks(callee):
-            self.only_effects(node.args)
-            return Constant(None)
-        if _makes_text(callee) and not all(isinstance(each, ast.Constant) for each in node.args):
-            self.only_effects([*node.args, *(each.value for each in node.keywords)])
-            return str(layout.UNKNOWN_TEXT)
-        match callee, node.args:
-            case Constant(zip_or_chain), [ast.Starred(rows)] if zip_or_chain in (zip, chain):
-                function = iteration.columns if zip_or_chain is zip else iteration.flattened
-                if not node.keywords:
-                    return self.call(Constant(function), [self.evaluate(rows)], {})
-        arguments: list[Value] = []
-        for each in node.args:
-            if not isinstance(each, ast.Starred):
-                arguments.append(self.evaluate(each))
-            elif (items := self.unrolled(self.evaluate(each.value))) is not None:
-                arguments += items
-            else:
-                self.refuse(f"`{ast.unparse(each)}` passes an unknown number of arguments")
-        keywords = {
-            each.arg or self.refuse("`**` in a call is not supported"): self.evaluate(each.value)
-            for each in node.keywords
-        }
-        self.note_line(node)
-        return self.call(callee, arguments, keywords)
-
-    def only_effects(self, nodes: list[ast.expr]) -> None:
-        """Pass over the parts of a message, unless they change something."""
-        for node in nodes:
-            for each in ast.walk(node):
-                name = getattr(each, "attr", None) or getattr(each, "id", None)
-                if isinstance(each, ast.NamedExpr) or name in _CHANGERS:
-                    self.settled(self.evaluate(node))
-                    break
-
-    def _formatted(self, parts: list[ast.expr]) -> Value:
-        texts = [self._known_text(part) for part in parts]
-        if None not in texts:  # such as a key, f"max_{name}"
-            return Constant("".join(map(str, texts)))
-        self.only_effects([part.value for part in parts if isinstance(part, ast.FormattedValue)])
-        return str(layout.MESSAGE if any(texts) else layout.UNKNOWN_TEXT)
-
-    def _known_text(self, part: ast.expr) -> str | None:
-        match part:
-            case ast.Constant(str(text)):
-                return text
-            case ast.FormattedValue(ast.Name(name), -1, None):
-                value = self.read(name)
-                if isinstance(value, Constant) and isinstance(value.content, str | int):
-                    return str(value.content)
-        return None
-
     def _display(self, node: ast.expr, items: list[ast.expr]) -> Value:
         if any(isinstance(each, ast.Starred) for each in items):
-            result = self.sequence(layout.LIST, ())
-            for each in items:
-                if isinstance(each, ast.Starred):
-                    self.runtime("extend", result, self.evaluate(each.value))
-                else:
-                    self.runtime("push", result, self.evaluate(each))
+            result = self.gathered(
+                [
+                    (self.evaluate(each.value), True)
+                    if isinstance(each, ast.Starred)
+                    else (self.evaluate(each), False)
+                    for each in items
+                ]
+            )
             builder = {ast.Tuple: tuple, ast.Set: set}.get(type(node))
             return self.call(Constant(builder), [result], {}) if builder else result
         values = tuple(self.settled(self.evaluate(each)) for each in items)
@@ -306,6 +254,7 @@ class Expressions(Attributes):
     ) -> Value:
         """It is a generator function, called at once with its first iterable."""
         item = ast.Tuple([node.key, node.value]) if isinstance(node, ast.DictComp) else node.elt
+        item = distinguishable(item) if isinstance(node, ast.SetComp) else item
         body: list[ast.stmt] = [ast.Expr(ast.Yield(item))]
         for clause in reversed(node.generators):
             for test in reversed(clause.ifs):
@@ -324,12 +273,3 @@ class Expressions(Attributes):
 
 def _parameters(name: str) -> ast.arguments:
     return ast.arguments([], [ast.arg(name)], None, [], [], None, [])
-
-
-def _makes_text(callee: Value) -> bool:
-    if not isinstance(callee, Constant):
-        return False
-    function = callee.content
-    if isinstance(getattr(function, "__self__", None), str):
-        return function.__name__ in ("format", "join")
-    return function is str or function is repr or function is format

@@ -2,6 +2,7 @@
 
 import ast
 import inspect
+from enum import Enum
 from functools import cache
 from pathlib import Path
 from types import FunctionType, ModuleType
@@ -25,11 +26,9 @@ class Sources:
         self._trees[Path(code.file_name).name] = ast.parse(code.source)
         names = getattr(code.function, "__globals__", {})
         modules = {names.get("__name__"), *(name for name, _ in code.neighbours)}
-        self.classes = [  # the user's own
-            each
-            for each in names.values()
-            if isinstance(each, type) and each.__module__ in modules and type(each) is type
-        ]
+        own = [k for k in names.values() if isinstance(k, type) and k.__module__ in modules]
+        self.classes = [kind for kind in own if type(kind) is type]
+        self.members = [member for kind in own if issubclass(kind, Enum) for member in kind]
 
     def closure(self, function: object) -> Closure | None:
         """None for a function whose source is not among these."""

@@ -39,7 +39,10 @@ class Statements(Expressions):
                 self._update(target, OPERATORS[type(op)][0], source)
             case ast.Delete(targets) if all(isinstance(each, ast.Subscript) for each in targets):
                 for each in targets:
-                    self.runtime("delete_item", *self._cell(each))
+                    if isinstance(each, ast.Subscript) and isinstance(each.slice, ast.Slice):
+                        self._assign(each, Constant(()))
+                    else:
+                        self.runtime("delete_item", *self._cell(each))
             case ast.FunctionDef(name) if all(map(_only_remembers, node.decorator_list)):
                 self.bind(name, self.closure(node))
             case ast.Import() | ast.ImportFrom():
@@ -95,6 +98,10 @@ class Statements(Expressions):
             case ast.Tuple(targets) | ast.List(targets):
                 for each, part in zip(targets, self._parts(targets, value), strict=True):
                     self._assign(each.value if isinstance(each, ast.Starred) else each, part)
+            case ast.Subscript(container, ast.Slice(start, stop, None)):
+                word, whole = self.word(value), self.word(self.evaluate(container))
+                bounds = [self.evaluate(each) if each else layout.NONE for each in (start, stop)]
+                self.runtime("set_slice", whole, *bounds, word)
             case ast.Attribute(owner, name):
                 word = self.word(value)
                 self.set_attribute(self.settled(self.evaluate(owner)), name, word)
