@@ -22,7 +22,8 @@ import numpy as np
 from masksynth.errors import InputError
 from masksynth.solving.native import NativeChecker, NotCompilable, compile_checker
 from masksynth.solving.native.trial import trial_routes
-from masksynth.specs.user_code import UserCode, run_checker
+from masksynth.specs.isolation import IsolatedChecker
+from masksynth.specs.user_code import UserCode
 from urs_core.instances.plain import Instance, Route
 
 ROOT = Path(__file__).parents[1]
@@ -100,10 +101,10 @@ def microseconds(code: UserCode, native: NativeChecker, instance: Instance) -> t
 
 def disagreements(code: UserCode, native: NativeChecker, instance: Instance) -> int:
     """On routes that the compiler's own test did not see."""
-    wrong = 0
+    wrong, original = 0, IsolatedChecker(code, instance)
     for routes in itertools.islice(trial_routes(instance, seed=1), 300):
         try:
-            expected = len(run_checker(code, instance, routes))
+            expected = len(original(routes))
         except InputError:
             expected = -1
         wrong += native.count(routes) != expected

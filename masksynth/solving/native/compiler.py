@@ -1,10 +1,13 @@
 """Compiles a checker or a cost for one instance, and tests the result against the original."""
 
+import copy
 import ctypes
 import itertools
 import math
 import time
-from collections.abc import Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from functools import cache
 from typing import Any, ClassVar, TypeVar
 
 import numpy as np
@@ -16,7 +19,9 @@ from masksynth.solving.native.machine_code import MachineCode
 from masksynth.solving.native.refusal import NotCompilable, Place
 from masksynth.solving.native.translation.program import Program, translate
 from masksynth.solving.native.trial import trial_routes
-from masksynth.specs.user_code import UserCode, run_checker
+from masksynth.specs.isolation import CALL_SECONDS, IsolatedChecker
+from masksynth.specs.supervision import supervised
+from masksynth.specs.user_code import FAULTS, UserCode
 from urs_core.instances.plain import Instance, Route, Routes
 
 # The test ends after this many cases or, for slow Python, after fewer and this many CPU seconds.
@@ -26,7 +31,7 @@ _FILL_INDEX = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_int64)
 Nodes = Sequence[Sequence[int]]
 
 
-class NativeFunction:
+class NativeFunction(ABC):
     """Machine code with its instance. The addresses are valid while this object lives.
 
     At `function_address` is `f(void* data, int32* nodes, int32* starts, int32* vehicles,
@@ -53,9 +58,13 @@ class NativeFunction:
         number = self._call(self._code.address("place_of_error"), ctypes.c_int64, routes)
         return self._places[number] if number >= 0 else None
 
-    def answers(self, code: UserCode, instance: Instance, routes: Routes) -> tuple[float, float]:
-        """The compiled code's answer and Python's. NaN stands for an error."""
-        raise NotImplementedError
+    @abstractmethod
+    def answer(self, routes: Nodes) -> float:
+        """The compiled code's result. NaN stands for an error."""
+
+    @abstractmethod
+    def original(self, code: UserCode, instance: Instance) -> Callable[[Routes], float]:
+        """The same in Python, where an error is an InputError."""
 
     def _call(self, address: int, result_type: Any, routes: Nodes) -> Any:
         columns = (
@@ -77,12 +86,12 @@ class NativeChecker(NativeFunction):
         """Call the compiled function from Python."""
         return int(self._call(self.function_address, ctypes.c_int64, routes))
 
-    def answers(self, code: UserCode, instance: Instance, routes: Routes) -> tuple[float, float]:
-        found: float = count if (count := self.count(routes)) >= 0 else math.nan
-        try:
-            return found, len(run_checker(code, instance, routes))
-        except InputError:
-            return found, math.nan
+    def answer(self, routes: Nodes) -> float:
+        return count if (count := self.count(routes)) >= 0 else math.nan
+
+    def original(self, code: UserCode, instance: Instance) -> Callable[[Routes], float]:
+        check = IsolatedChecker(code, instance)
+        return lambda routes: len(check(routes))
 
 
 class NativeCost(NativeFunction):
@@ -94,12 +103,22 @@ class NativeCost(NativeFunction):
         """Call the compiled function from Python."""
         return float(self._call(self.function_address, ctypes.c_double, routes))
 
-    def answers(self, code: UserCode, instance: Instance, routes: Routes) -> tuple[float, float]:
-        found = self.total(routes)
-        try:
-            return found, sum(float(code.function(instance, Route.of(each))) for each in routes)
-        except (Exception, SystemExit):
-            return found, math.nan
+    def answer(self, routes: Nodes) -> float:
+        return self.total(routes)
+
+    def original(self, code: UserCode, instance: Instance) -> Callable[[Routes], float]:
+        private = cache(lambda: copy.deepcopy(instance))
+
+        def total(routes: Routes) -> float:
+            # Compiled code fails at any edit, so only then is the copy worth its time.
+            given = private() if self.place_of_error(routes) else instance
+            costs = (float(code.function(given, Route.of(each))) for each in routes)
+            try:
+                return float(supervised(lambda: sum(costs), CALL_SECONDS, code.printed))
+            except FAULTS as error:
+                raise code.failure(error, f"when it was given {quoted(routes)}") from error
+
+        return total
 
 
 Native = TypeVar("Native", bound=NativeFunction)
@@ -137,12 +156,16 @@ def _compile(kind: type[Native], code: UserCode, instance: Instance) -> Native:
 
 
 def _tested(native: Native, program: Program, code: UserCode, instance: Instance) -> Native:
-    started = time.thread_time()
+    original, started = native.original(code, instance), time.thread_time()
     for done, routes in enumerate(trial_routes(instance)):
         spent = time.thread_time() - started
         if any(done >= cases and spent >= seconds for cases, seconds in ENOUGH):
             break
-        found, expected = native.answers(code, instance, routes)
+        found = native.answer(routes)
+        try:
+            expected = original(routes)
+        except InputError:
+            expected = math.nan
         both_fail = math.isnan(found) and math.isnan(expected)
         if both_fail or math.isclose(found, expected, abs_tol=1e-12):
             continue

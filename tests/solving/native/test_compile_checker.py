@@ -1,3 +1,4 @@
+import copy
 import math
 import random
 import textwrap
@@ -10,6 +11,7 @@ from benchmarks.compiled_checkers import disagreements, read_collection, rich_in
 from masksynth.solving.native import NotCompilable, compile_checker, compile_cost, machine_code
 from masksynth.solving.native.translation.program import translate
 from masksynth.specs.user_code import UserCode
+from urs_core.instances.plain import Route
 
 EVERYDAY = {code.file_name: code for code in read_collection("everyday")}
 
@@ -46,10 +48,10 @@ def test_errors_give_minus_one_and_leak_nothing(instance):
             large[-50_001] = 1
         if first == 5:
             instance["goods"][0][0]
-        return ["one"]
+        return [None] if first == 6 else ["one"]
     """
     native = compile_checker(checker(body), instance)
-    assert [native.count([[0, first]]) for first in range(1, 7)] == [-1] * 5 + [1]
+    assert [native.count([[0, first]]) for first in range(1, 8)] == [-1] * 6 + [1]
     assert native.count([[0]]) == native.count([]) == -1
     before = psutil.Process().memory_info().rss
     for call in range(500):  # 200 MB, if none were released
@@ -165,3 +167,17 @@ def test_what_follows_from_the_instance_alone_is_made_once(instance):
     north = {node for node, name in enumerate(instance["ids"]) if name[0] == "N"}
     assert translate(checker(body), instance, precompute=True).entries[0] == north
     assert compile_checker(checker(body), instance).count([list(range(21))]) == len(north)
+
+
+def test_a_route_knows_its_vehicle(instance):
+    body = 'return ["warm" for r in routes if not instance["vehicles"][r.vehicle]["fridge"]]'
+    native = compile_checker(checker(body), instance)
+    assert native.count([Route([0, 1], 1), Route([0, 2], 0), Route([0, 3], 1)]) == 2
+
+
+def test_a_checker_that_edits_the_instance_is_refused(instance):
+    before = copy.deepcopy(instance)
+    code = checker('demand = instance["demand"]\ndemand[1] += 1\nreturn []')
+    with pytest.raises(NotCompilable, match=r"rule\.py: line 3: .*changes the instance"):
+        compile_checker(code, instance)
+    assert instance == before

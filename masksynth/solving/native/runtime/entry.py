@@ -52,7 +52,17 @@ def read_routes(nodes: int, starts: int, vehicles: int, count: int) -> int:
 def count_violations(result: int) -> int:
     if w.kind_of(result) not in (L.LIST, L.TUPLE, L.SET, L.ITERATOR):
         raise NotImplementedError
+    for position in range(w.size(result)):
+        if w.item(result, position) != L.MESSAGE and is_no_violation(w.item(result, position)):
+            raise NotImplementedError
     return w.size(result)
+
+
+def is_no_violation(value: int) -> int:
+    """A checker may not list None, a bool or something empty."""
+    if w.kind_of(value) in (L.STRING, L.LIST, L.TUPLE, L.SET):
+        return w.size(value) == 0
+    return value == L.NONE or w.is_bool(value)
 
 
 @inline
