@@ -51,19 +51,18 @@ def command(
 
 
 def _show(verdict: Verdict) -> None:
+    from masksynth.synthesis.report.phrases import grade_in_words
+
     if verdict.accepted:
         output.say("accepted" + " (best effort)" * verdict.best_effort, style="bold green")
     else:
         output.say(f"{verdict.verdict} (in the {verdict.stage} stage)", style="bold red")
     rates = {"validity rate": verdict.validity_rate, "completeness": verdict.completeness}
     shown = [f"{name} {percent(rate)}" for name, rate in rates.items() if rate is not None]
-    if shown:
-        output.say(", ".join(shown))
     if verdict.random_dead_end_rate is not None:
-        output.say(
-            f"sound, with a random dead-end rate of {verdict.random_dead_end_rate:.1%}, "
-            f"at {verdict.microseconds_per_row_step:g} microseconds a row and step"
-        )
+        output.say(grade_in_words(verdict))
+    elif shown:
+        output.say(", ".join(shown))
     for line in verdict.evidence:
         output.say(f"  {line}")
     output.say(verdict.counterexample or "This is evidence from testing, not a proof.")

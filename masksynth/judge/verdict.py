@@ -57,6 +57,25 @@ class Verdict(BaseModel):
         """Whether it allows no invalid solution and is complete enough, whatever its dead ends."""
         return self.accepted or self.random_dead_end_rate is not None
 
+    @property
+    def flawless(self) -> bool:
+        """Whether it is accepted, and the judge has seen nothing that could be better."""
+        dies = self.dead_end_rate or self.random_dead_end_rate
+        return self.accepted and (not self.best_effort or (self.right_moves == 1 and not dies))
+
+    @property
+    def grade(self) -> float | None:
+        """What ranks sound best-effort masks: the share of rollouts that end in a solution."""
+        if self.urs_validity_rate is not None or self.random_dead_end_rate is None:
+            return self.urs_validity_rate
+        return 1 - self.random_dead_end_rate
+
+    @property
+    def rank(self) -> tuple[bool, bool, float, float]:
+        """Larger is better. Validity often ties at 0, so right moves come last."""
+        valid = self.validity_rate if self.grade is None else self.grade
+        return self.accepted, self.sound, valid or 0.0, self.right_moves or 0.0
+
     def __eq__(self, other: object) -> bool:
         """The time that a mask took is no part of the judgement."""
         untimed = {"microseconds_per_row_step": None}

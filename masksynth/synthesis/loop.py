@@ -57,7 +57,8 @@ def synthesise(
             provider = connect(job.settings, job.function, job.withhold_key)
             replies = stack.enter_context(closing(provider))
         sandbox = stack.enter_context(Sandbox())
-        judge = Judge(job.spec, sandbox, seed=job.seed, device=device)
+        urs_score = job.settings.score == "urs"
+        judge = Judge(job.spec, sandbox, seed=job.seed, device=device, urs_score=urs_score)
         judge.diagnose()
         queries = Queries(replies, job.settings, ledger, cancel)
         engine = Synthesis(job, judge, sandbox, queries, ledger, cancel)
@@ -66,7 +67,7 @@ def synthesise(
         error = None
         try:
             proposer(SEARCH if model.provider == SEARCH else job.settings.strategy)(engine)
-            stop = "exhausted"
+            stop = "accepted" if engine.has_accepted else "exhausted"
         except Finished as finished:
             stop = finished.stop
         except ProviderError as failure:
@@ -93,13 +94,19 @@ class Synthesis:
         self.judge = judge
         self.sandbox = sandbox
         self.method: Method = job.settings
-        self.prompts = Prompts(job.spec, job.settings.templates)
+        self.prompts = Prompts(
+            job.spec, self.method.templates, self.method.prompt, self.method.score
+        )
         self.rng = random.Random(job.seed)
         self._queries = queries
         self._ledger = ledger
         self._cancel = cancel
         self._answers = 0
         self._seen: dict[str, Candidate] = {}
+
+    @property
+    def has_accepted(self) -> bool:
+        return any(candidate.verdict.accepted for candidate in self._seen.values())
 
     def ask(self, prompt: Prompt) -> Answer:
         for answer in self.ask_all([prompt]):
@@ -142,8 +149,9 @@ class Synthesis:
                 parents=tuple(parents),
             )
         )
-        if verdict.accepted:
+        if verdict.accepted and (verdict.flawless or not self.method.evolve):
             raise Finished("accepted")
+        self.prompts.note_failures(len(self._seen))
         return candidate
 
     def remark(self, answer: Answer, outcome: str, detail: str = "") -> None:

@@ -57,6 +57,9 @@ def run(
     device: str = "auto",
     on_event: Callable[[Event], None] | None = None,
     strategy: str | Unset = UNSET,
+    prompt: str | Unset = UNSET,
+    evolve: bool | Unset = UNSET,
+    score: str | Unset = UNSET,
     repair: bool | Unset = UNSET,
     feedback: bool | Unset = UNSET,
     population: int | Unset = UNSET,
@@ -90,6 +93,11 @@ def run(
         device: Where the judge's network runs: `auto`, `cpu` or `cuda`.
         on_event: Called with each event once it is in the log.
         strategy: How a model is asked: `eoh`, `sample` or `rules` [`eoh`].
+        prompt: `guided` states each rule move by move over ready-made quantities. `plain` gives
+            the problem in prose and raw data, as the URS paper does [`guided`].
+        evolve: Go on after the first accepted best-effort mask until the budget ends [False].
+        score: What ranks sound best-effort masks: the dead ends of a `random` policy, or the
+            validity rate of `urs` [`random`].
         repair: Mend near misses by small edits, without a query [True].
         feedback: Show the model its counterexamples [True].
         population: The number of candidates that `eoh` keeps [5].

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any, Literal, TypeVar, get_args
 
-from pydantic import BaseModel, Field, StrictInt, ValidationError, field_validator
+from pydantic import BaseModel, Field, StrictInt, ValidationError, ValidationInfo, field_validator
 
 from masksynth.errors import InputError
 from masksynth.formats.text import quoted, suggestion
@@ -19,6 +19,9 @@ class Method(FrozenSettings):
     """How masks are proposed. It decides the prompts, so a resumed run must keep it."""
 
     strategy: str = "eoh"
+    prompt: Literal["guided", "plain"] = "guided"
+    evolve: bool = False
+    score: Literal["random", "urs"] = "random"
     repair: bool = True
     feedback: bool = True
     population: StrictInt = Field(default=5, ge=1, le=1000)
@@ -33,6 +36,18 @@ class Method(FrozenSettings):
         if strategy.lower() not in STRATEGIES:
             raise ValueError(f"choose one of {', '.join(STRATEGIES)}")
         return strategy.lower()
+
+    @field_validator("prompt", "score", mode="before")
+    @classmethod
+    def _any_letter_case(cls, value: object) -> object:
+        return value.lower() if isinstance(value, str) else value
+
+    @field_validator("prompt")
+    @classmethod
+    def _fits_strategy(cls, prompt: str, info: ValidationInfo) -> str:
+        if prompt == "plain" and info.data.get("strategy") == "rules":
+            raise ValueError("the strategy `rules` asks rule by rule, so it has no plain prompt")
+        return prompt
 
     @field_validator("operators", mode="before")
     @classmethod

@@ -19,9 +19,9 @@ def remembering_judge():
     judges, verdicts, lock = {}, {}, threading.Lock()
 
     class RememberingJudge:
-        def __init__(self, spec, sandbox, seed, device):
-            self.key = spec.fingerprint
-            self.real = judges.setdefault(self.key, Judge(spec, Sandbox()))
+        def __init__(self, spec, sandbox, seed, device, urs_score):
+            self.key = spec.fingerprint, urs_score
+            self.real = judges.setdefault(self.key, Judge(spec, Sandbox(), urs_score=urs_score))
             self.labelled = self.real.labelled
 
         def diagnose(self):

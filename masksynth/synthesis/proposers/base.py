@@ -49,11 +49,6 @@ class Candidate:
     verdict: Verdict
     query: int | None = None  # of the answer that it came from
 
-    @property
-    def score(self) -> tuple[float, float]:
-        """Higher is better. Validity often ties at 0, so right moves come second."""
-        return self.verdict.validity_rate or 0.0, self.verdict.right_moves or 0.0
-
 
 class Engine(Protocol):
     spec: Spec
@@ -80,7 +75,7 @@ class Engine(Protocol):
         answer: Answer | None = None,
         verdict: Verdict | None = None,
     ) -> Candidate:
-        """Judge and record a whole mask module; raise `Finished` if it is accepted.
+        """Judge and record a whole mask module; raise `Finished` if that ends the run.
 
         Code seen before is not judged again: the earlier candidate comes back. Pass `verdict` if
         `engine.judge` has already given one for this code.

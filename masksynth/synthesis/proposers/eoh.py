@@ -2,6 +2,7 @@
 
 i1 writes from scratch. e1 writes something unlike two parents, and e2 builds on what they share.
 m1 mends one parent given its counterexample, m2 changes its constants, and m3 simplifies it.
+Once a best-effort mask is sound, each asks in its own way for fewer dead ends than the best has.
 """
 
 import itertools
@@ -25,7 +26,9 @@ class Population:
         """Whether `candidate` is the new best. In a tie the older stays ahead."""
         if any(_behave_alike(candidate, member) for member in self.members):
             return False
-        ranked = sorted([*self.members, candidate], key=lambda each: each.score, reverse=True)
+        ranked = sorted(
+            [*self.members, candidate], key=lambda each: each.verdict.rank, reverse=True
+        )
         self.members = ranked[: self.size]
         return self.members[0] is candidate
 
@@ -63,10 +66,16 @@ class Evolution:
             self._fresh_starts += 1
             return self._prompt("i1", [])
         operator = next(self._operators)
-        return self._prompt(operator, self._population.draw(_PARENTS[operator], self._engine.rng))
+        parents = self._population.draw(_PARENTS[operator], self._engine.rng)
+        if (leader := self._population.members[0]).verdict.sound:  # the one to beat
+            others = [parent for parent in parents if parent is not leader]
+            parents = [leader, *others][: _PARENTS[operator]]
+        return self._prompt(operator, parents)
 
     def _wants_fresh_start(self) -> bool:
         members, size = self._population.members, self._population.size
+        if members and members[0].verdict.sound:
+            size = min(size, 2)  # enough to cross; improving beats starting again
         return not members or (len(members) < size and self._fresh_starts < _TRIES_PER_PLACE * size)
 
     def _prompt(self, operator: str, parents: list[Candidate]) -> Prompt:

@@ -50,7 +50,7 @@ def repair(engine: Engine, candidate: Candidate, others: Sequence[Candidate]) ->
     partners = {
         mate.number: trial
         for mate, trial in zip(mates, others_trials, strict=True)
-        if trial and not trial.blocked_wrongly
+        if trial and not trial.blocked_wrongly and screen.can_cross(candidate.code, mate.code)
     }
     for trials in _generations(screen, first):
         if exact := next((trial for trial in trials if not trial.errors), None):
@@ -77,7 +77,7 @@ def _generations(screen: "_Screen", best: _Trial) -> Iterator[list[_Trial]]:
 
 def _can_be_edited(candidate: Candidate) -> bool:
     ran = candidate.verdict.verdict in ("invalid", "dead_end", "too_strict")
-    return ran and len(candidate.code) <= MAX_CODE_CHARACTERS
+    return ran and not candidate.verdict.sound and len(candidate.code) <= MAX_CODE_CHARACTERS
 
 
 def _submit(engine: Engine, code: str, operator: str, *parents: int) -> Candidate:
@@ -110,6 +110,10 @@ class _Screen:
             None if allowed is None else self._score(code, allowed)
             for code, allowed in zip(codes, answers, strict=True)
         ]
+
+    def can_cross(self, *codes: str) -> bool:
+        offered = self._engine.spec.problem.arguments
+        return not any(compile_mask(code, offered).program.stateful for code in codes)
 
     def is_exact(self, allowed: Tensor) -> bool:
         return not torch.where(allowed, self._forbid, self._allow).any()

@@ -122,7 +122,7 @@ class RunRecord:
 
     @property
     def best(self) -> Judged | None:
-        return max(self.candidates, key=lambda judged: rank(judged.verdict), default=None)
+        return max(self.candidates, key=lambda judged: judged.verdict.rank, default=None)
 
     def add(self, event: Event) -> None:
         match event:
@@ -138,11 +138,6 @@ class RunRecord:
                 self.candidates.append(event)
             case End():
                 self.end = event
-
-
-def rank(verdict: Verdict) -> tuple[bool, float, float]:
-    """A sort key that is larger for better verdicts."""
-    return verdict.accepted, verdict.validity_rate or 0.0, verdict.right_moves or 0.0
 
 
 def read_run(folder: Path) -> RunRecord | None:

@@ -24,6 +24,7 @@ class Summary(BaseModel):
     spec: str
     seed: int
     strategy: str
+    prompt: str = "guided"
     accepted: bool = False
     found_by: Author | None = None
     stop: Stop
@@ -49,6 +50,9 @@ class Summary(BaseModel):
     stage: str | None = None  # at which it failed
     validity_rate: float | None = None
     completeness: float | None = None
+    random_dead_end_rate: float | None = None
+    urs_validity_rate: float | None = None
+    microseconds_per_row_step: float | None = None
     counterexample: str | None = None
     best_effort: bool = False
 
@@ -81,6 +85,7 @@ def summarise(record: RunRecord) -> Summary:
         spec=start.spec,
         seed=start.seed,
         strategy=SEARCH if provider == SEARCH else start.settings.strategy,
+        prompt=start.settings.prompt,
         stop=end.stop if end else "interrupted",
         error=end.error if end else None,
         queries=len(replies),

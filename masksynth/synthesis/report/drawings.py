@@ -45,6 +45,31 @@ class Axis:
 
 
 @dataclass(frozen=True)
+class Climb:
+    """Graded candidates against what had been spent on reaching them."""
+
+    axis: Axis
+    points: dict[int, Point]  # the spend and the grade, by candidate number
+    descents: list[tuple[int, int]]  # a parent's number and its child's
+
+    @property
+    def best_so_far(self) -> str:
+        spends, grades = zip(*self.points.values(), strict=True)
+        return self.axis.staircase([*zip(spends, itertools.accumulate(grades, max), strict=True)])
+
+    @property
+    def places(self) -> dict[int, Point]:
+        return {
+            n: (self.axis.x(spent), self.axis.y(grade)) for n, (spent, grade) in self.points.items()
+        }
+
+    @property
+    def edges(self) -> list[tuple[Point, Point]]:
+        places = self.places
+        return [(places[a], places[b]) for a, b in self.descents if a in places and b in places]
+
+
+@dataclass(frozen=True)
 class Lineage:
     places: dict[int, Point]  # by candidate number
     edges: list[tuple[Point, Point]]

@@ -53,8 +53,21 @@ def rates_were_earlier(verdict: Verdict) -> bool:
     return verdict.stage not in (None, "static", "exhaustive")
 
 
+def grade_in_words(verdict: Verdict) -> str:
+    """The figures of a sound best-effort mask."""
+    urs = verdict.urs_validity_rate
+    return (
+        f"sound, completeness {percent(verdict.completeness)}, "
+        f"random dead-end rate {verdict.random_dead_end_rate:.1%}, "
+        + ("" if urs is None else f"URS validity {percent(urs)}, ")
+        + f"{verdict.microseconds_per_row_step:g} microseconds a row and step"
+    )
+
+
 def scores_in_words(verdict: Verdict) -> str:
     """The verdict with its validity and completeness."""
+    if verdict.random_dead_end_rate is not None:
+        return f"{verdict_in_words(verdict)}, {grade_in_words(verdict)}"
     rates = {"validity": verdict.validity_rate, "completeness": verdict.completeness}
     shown = [f"{name} {percent(rate)}" for name, rate in rates.items() if rate is not None]
     if shown and rates_were_earlier(verdict):

@@ -31,6 +31,29 @@ def write_run_report(folder: Path, record: RunRecord) -> Path:
         remarks=remarks,
         axis=drawings.Axis.up_to(len(record.replies), whole=True),
         best_so_far=list(zip(queries, itertools.accumulate(validities, max), strict=True)),
+        climbs=_climbs(record),
         lineage=drawings.lineage(record.candidates),
         drawings=drawings,
     )
+
+
+def _climbs(record: RunRecord) -> dict[str, drawings.Climb]:
+    """The grades of the sound masks against queries and against tokens, if there are any."""
+    grades = {j.number: j.verdict.grade for j in record.candidates if j.verdict.grade is not None}
+    if not grades:
+        return {}
+    tokens = [0, *itertools.accumulate(reply.estimated_usage.total for reply in record.replies)]
+    unit = "tokens" if all(reply.usage for reply in record.replies) else "tokens (estimated)"
+    spends = {"queries": range(len(tokens)), unit: tokens}
+    return {
+        name: drawings.Climb(
+            drawings.Axis.up_to(spent[-1], whole=True),
+            {
+                j.number: (spent[j.queries_used], grades[j.number])
+                for j in record.candidates
+                if j.number in grades
+            },
+            [(parent, j.number) for j in record.candidates for parent in j.parents],
+        )
+        for name, spent in spends.items()
+    }
