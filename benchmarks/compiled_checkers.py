@@ -9,6 +9,7 @@ import itertools
 import math
 import os
 import random
+import sys
 import tempfile
 import time
 from collections.abc import Callable
@@ -55,7 +56,7 @@ def rich_instance(customers: int, seed: int = 0) -> Instance:
         **{name: column(lambda: rng.uniform(1, 10), 0.0) for name in ("weight", "volume")},
         **{"capacity": 40, "max_weight": 45.5, "max_volume": 50, "max_leg": 0.8, "max_length": 4},
         **{"min_stops": 3, "max_ride": 1.5, "max_wait": 1, "chilled_capacity": 15, "places": 18},
-        "tanks": 3,
+        **{"tanks": 3, "break_after": 4.0, "break_time": 0.5},
         "depots": [0],
         "coordinates": points,
         "distance_matrix": [[math.dist(a, b) for b in points] for a in points],
@@ -67,6 +68,7 @@ def rich_instance(customers: int, seed: int = 0) -> Instance:
         "hazardous": column(lambda: rng.random() < 0.2, None),
         "conflict": [[rng.random() < 0.05 for _ in nodes] for _ in nodes],
         "pairs": [[node, node + customers // 2] for node in range(1, customers // 2 + 1)],
+        "draft": [5 * customers + 5 * node for node in nodes],
         "ids": column(lambda: f"{rng.choice('NESW')}-{rng.randrange(1000)}", "depot"),
         "vehicles": [
             {"name": "van", "capacity": 40, "fridge": True},
@@ -114,6 +116,10 @@ def disagreements(code: UserCode, native: NativeChecker, instance: Instance) -> 
 def report(title: str, checkers: list[UserCode], instance: Instance) -> None:
     rows = []
     for code in checkers:
+        try:
+            IsolatedChecker(code, instance)([Route(range(STOPS + 1), 0)])
+        except InputError as error:
+            sys.exit(f"{error}. Give rich_instance what it reads.")
         start = time.process_time()
         try:
             native = compile_checker(code, instance)

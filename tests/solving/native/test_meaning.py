@@ -126,7 +126,7 @@ def test_containers_and_generators():
     assert differences(expressions, operands, helpers) == []
 
 
-def test_own_classes_names_and_heaps():
+def test_own_classes_and_heaps():
     helpers = """
         import heapq
         from enum import Enum
@@ -157,11 +157,13 @@ def test_own_classes_names_and_heaps():
         "[each.start for each in (Leg(a), Tally(a).add(b))]",
         "heap([5, a, 3, b, 4, 2, 6])",
         "(Size(a) is Size.SMALL, Size(a) == 1, Size(a).name, Leg(*[a, b][:1]).end)",
-        "a.lower().startswith('n')",
-        "a < b",
     ]
     assert differences(expressions, [1, 7.5], helpers) == []
-    assert differences(expressions[-2:], ["North", "east", "", None]) == []
+
+
+def test_names():
+    expressions = ["a.lower().startswith('n')", "a < b", "a[:2]", "a.split('-')[-1][0]", "'t' in a"]
+    assert differences(expressions, ["North-1", "east", "", None, "W-"]) == []
 
 
 def test_arrays():

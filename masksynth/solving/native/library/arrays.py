@@ -1,5 +1,6 @@
 """The everyday part of numpy, for arrays of one or two dimensions."""
 
+import bisect
 import itertools
 import math
 import statistics
@@ -197,6 +198,26 @@ def argsort(a: Any, *, kind: Any = None) -> Any:
     return _vector(sorted(range(len(a)), key=lambda place: values[place]))  # type: ignore[index]
 
 
+@stands_for(np.linspace)
+def linspace(start: Any, stop: Any, num: Any = 50) -> Any:
+    step = (stop - start) / max(num - 1, 1)
+    return _vector(float(stop) if 0 < i == num - 1 else i * step + start for i in range(num))
+
+
+@stands_for(np.average)
+def average(a: Any, *, weights: Any = None) -> Any:
+    if weights is None:
+        return _mean(_flat(a))
+    return _total(_flat(a) * _flat(weights)) / _total(_flat(weights))
+
+
+@stands_for(np.searchsorted)
+def searchsorted(a: Any, v: Any, side: Any = "left") -> Any:
+    if side == "left":
+        return _mapped(lambda each: bisect.bisect_left(a, each), v)
+    return _mapped(lambda each: bisect.bisect_right(a, each), v)
+
+
 @stands_for(np.round)
 @method("round")
 def round_(a: Any, decimals: Any = 0) -> Any:
@@ -269,6 +290,12 @@ _ONE_LINERS: dict[Any, Any] = {
     np.logical_not: lambda a: o.as_array(a) == 0,
     np.flatnonzero: lambda a: _vector(place for place, each in enumerate(_flat(a)) if each),
     np.sort: lambda a: _vector(sorted(a)),
+    np.sign: _each(lambda x: x * 0 + (x > 0) - (x < 0)),
+    np.allclose: lambda a, b: np.all(np.isclose(a, b)),
+    np.zeros_like: lambda a: o.as_array(a) * 0,
+    np.flip: lambda a: _flat(a)[::-1] if o.rank(o.as_array(a)) == 1 else _unfollowed(),
+    np.intersect1d: lambda a, b: _vector(sorted(set(_flat(a)) & set(_flat(b)))),
+    np.setdiff1d: lambda a, b: _vector(sorted(set(_flat(a)) - set(_flat(b)))),
     np.take: lambda a, indices: _flat(a)[indices],
     np.append: lambda a, b: _vector([*_flat(a), *_flat(b)]),
     np.concatenate: lambda parts: _vector(each for part in parts for each in part),

@@ -24,8 +24,9 @@ class Arguments(Attributes):
         if _only_speaks(callee):
             self._only_effects(written)
             return Constant(None)
-        if _makes_text(callee) and not all(isinstance(each, ast.Constant) for each in written):
-            self._only_effects([*written, *(each.value for each in node.keywords)])
+        given = [*written, *(each.value for each in node.keywords)]
+        if _makes_text(callee) and not all(isinstance(each, ast.Constant) for each in given):
+            self._only_effects(given)
             return str(layout.UNKNOWN_TEXT)
         if isinstance(callee, Method) and callee.name == "add":
             written = [distinguishable(each) for each in written]

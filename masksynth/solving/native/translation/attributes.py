@@ -6,6 +6,7 @@ An object of such a class is a sequence of its fields, marked with the class's n
 import ast
 import dataclasses
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -13,7 +14,7 @@ from masksynth.solving.native import layout
 from masksynth.solving.native.image import STORABLE
 from masksynth.solving.native.library.registry import ATTRIBUTES, METHODS
 from masksynth.solving.native.translation.calls import Calls, Keywords
-from masksynth.solving.native.translation.values import Constant, Datum, Method, Value, Word
+from masksynth.solving.native.translation.values import Constant, Datum, Method, Name, Value, Word
 
 TEXT_METHODS = {
     *("lower", "upper", "casefold", "title", "strip", "lstrip", "rstrip", "replace", "isdigit"),
@@ -86,13 +87,18 @@ class Attributes(Calls):
         return self._by_class(owner, classes, own, built_in if fits else None)
 
     def _on_name(self, text: Value, name: str, arguments: list[Value], keywords: Keywords) -> Value:
-        """A string's method, as a table of its results for each name that the instance holds."""
         known = [each.content for each in arguments if isinstance(each, Constant)]
         if keywords or len(known) < len(arguments):
             self.refuse(f"{name}() is supported only with constant arguments")
-        names = dict.fromkeys(_strings([self.instance, self.entries]))
-        table = {each: getattr(each, name)(*known) for each in names}
-        return self.runtime("prepared_result", Datum(table), text)
+        return self.of_each_name(text, lambda each: getattr(each, name)(*known))
+
+    def of_each_name(self, text: Value, function: Callable[[str], Any]) -> Name:
+        """A function of a string, as a table of its results for all that the instance holds."""
+        table = {}
+        for each in dict.fromkeys(_strings([self.instance, self.entries])):
+            with suppress(IndexError, ValueError):  # the call then gives up
+                table[each] = function(each)
+        return Name(self.runtime("prepared_result", Datum(table), text))
 
     def construct(self, kind: type, arguments: list[Value], keywords: Keywords) -> Value:
         fields, is_tuple = self._fields(kind), issubclass(kind, tuple)

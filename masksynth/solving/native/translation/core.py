@@ -21,6 +21,7 @@ from masksynth.solving.native.translation.values import (
     Datum,
     Frame,
     Method,
+    Name,
     Origin,
     Pack,
     Scope,
@@ -231,7 +232,7 @@ class Core(ABC):
         if scope is None or name not in scope.slots:
             self.refuse(f"it changes {name}, which outlives the call")
         once = scope.assignments[name] == 1
-        if once and isinstance(value, Constant | Datum | WholeInstance | Closure | Method):
+        if once and isinstance(value, Constant | Datum | Name | WholeInstance | Closure | Method):
             scope.known[name] = value
             if not is_data(value):
                 return

@@ -4,6 +4,7 @@ import ast
 import operator
 from collections.abc import Callable
 from enum import EnumType
+from functools import partial
 from types import UnionType
 from typing import Any
 
@@ -19,6 +20,7 @@ from masksynth.solving.native.translation.values import (
     Closure,
     Constant,
     Datum,
+    Name,
     Pack,
     Stream,
     Value,
@@ -118,7 +120,14 @@ class Expressions(Arguments):
         match key:
             case ast.Slice(start, stop, step):
                 word = self.word(container)
-                bounds = [self.evaluate(each) if each else layout.NONE for each in (start, stop)]
+                bounds = [self.evaluate(each) if each else Constant(None) for each in (start, stop)]
+                match container, bounds:
+                    case Name(), [Constant(first), Constant(last)] if not step:
+                        return self._text_or(
+                            word,
+                            lambda text: text[first:last],
+                            lambda: self.runtime("sliced", word, *bounds),
+                        )
                 if step:
                     return self.runtime("strided", word, *bounds, self.evaluate(step))
                 return self.runtime("sliced", word, *bounds)
@@ -145,7 +154,23 @@ class Expressions(Arguments):
                 return self.item(Constant(dict(kind.__members__)), key)
             case Constant(dict(table)), Constant(str(name)) if name in table:
                 return Constant(table[name])
+            case Datum([*_, str()]), _:
+                return Name(self.runtime("get_item", container, key))
+            case Name(), Constant(int(index)):
+                return self._text_or(
+                    container,
+                    lambda text: text[index],
+                    lambda: self.runtime("get_item", container, key),
+                )
         return self.runtime("get_item", container, key)
+
+    def _text_or(
+        self, value: Word, of_text: Callable[[str], Any], otherwise: Callable[[], Value]
+    ) -> Name:
+        """What comes from a name may also be None, or the list that `split` gives."""
+        is_text = self.runtime("is_text", value)
+        result = self.either(is_text, lambda: self.of_each_name(value, of_text), otherwise)
+        return Name(self.word(result))
 
     def _binary(self, op: ast.operator, left: Value, right: Value) -> Value:
         if isinstance(op, ast.MatMult):
@@ -214,6 +239,9 @@ class Expressions(Arguments):
         match container, wanted:
             case WholeInstance(), Constant(str(name)):
                 return name in self.instance
+            case Name(), Constant(str(part)):
+                search = partial(self.runtime, "contains", container, wanted)
+                return self.truth(self._text_or(container, lambda text: part in text, search))
             case Stream() | Pack(), _:
                 arguments = [container, self.settled(wanted)]
                 return self.truth(self.call(Constant(iteration.is_among), arguments, {}))

@@ -28,6 +28,10 @@ class Datum:
     content: Any
 
 
+class Name(str):
+    """A word that was read from a list of strings, or made from one of them."""
+
+
 class WholeInstance:
     """The checker's first argument."""
 
