@@ -1,6 +1,6 @@
 """No delivery follows a pickup on a route."""
 
-from .common import Instance, Routes, listed
+from .common import Instance, Routes, listed, named
 
 
 def check(instance: Instance, routes: Routes) -> list[str]:
@@ -13,8 +13,8 @@ def check(instance: Instance, routes: Routes) -> list[str]:
                 pickup = node
             elif demand[node] > 0 and pickup is not None:
                 violations.append(
-                    f"route {listed(route)} delivers to customer {node} "
-                    f"after the backhaul pickup at customer {pickup}"
+                    f"route {listed(route, instance)} delivers to customer {named(node, instance)} "
+                    f"after the backhaul pickup at customer {named(pickup, instance)}"
                 )
                 break
     return violations

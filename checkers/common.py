@@ -5,6 +5,7 @@ always with `distance_matrix` and `depots`, and two flags that describe the prob
 `open_routes` and `optional_customers`. A missing flag is false.
 """
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -34,6 +35,11 @@ def travelled(instance: Instance, route: Route, matrix: Matrix) -> float:
     return total
 
 
+def kind_of(instance: Instance, route: Any) -> Mapping[str, Any]:
+    """The kind of vehicle that drives a route, in an instance that lists `vehicles`."""
+    return instance["vehicles"][route.vehicle]
+
+
 def travel_times(instance: Instance) -> Matrix:
     """Travel time equals distance unless the instance gives times of its own."""
     return instance.get("duration_matrix") or instance["distance_matrix"]
@@ -44,7 +50,23 @@ def number(value: float) -> str:
     return f"{value:.6g}" if abs(value) < 0.1 else f"{round(value, 6):.15g}"
 
 
-def listed(nodes: Sequence[int]) -> str:
+def moment(value: float, instance: Instance) -> str:
+    """A time for a message: as on a clock if the instance came with clock times, in minutes."""
+    if instance.get("clock_times") is not True:
+        return number(value)
+    minutes, seconds = divmod(math.ceil(round(value * 60, 4)), 60)  # up, so that late reads late
+    return f"{minutes // 60:02}:{minutes % 60:02}" + (f":{seconds:02}" if seconds else "")
+
+
+def named(node: int, instance: Instance) -> str:
+    """A node for a message: its id if the instance has ids, else its number."""
+    ids = instance.get("ids")
+    return ids[node] if ids else str(node)
+
+
+def listed(nodes: Sequence[int], instance: Instance | None = None) -> str:
     """Nodes for a message, the middle of a long list left out."""
-    shown = nodes if len(nodes) <= 12 else [*nodes[:8], "...", *nodes[-3:]]
+    ids = instance and instance.get("ids")
+    names: Sequence[object] = [ids[node] for node in nodes] if ids else nodes
+    shown = names if len(names) <= 12 else [*names[:8], "...", *names[-3:]]
     return f"[{', '.join(map(str, shown))}]"

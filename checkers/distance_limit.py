@@ -11,7 +11,7 @@ def check(instance: Instance, routes: Routes) -> list[str]:
         if length > limit and length > limit + tolerance(limit):
             way_back = "" if instance.get("open_routes") else " with the way back"
             violations.append(
-                f"route {listed(route)} has length {number(length)}{way_back}, "
+                f"route {listed(route, instance)} has length {number(length)}{way_back}, "
                 f"above the distance limit {number(limit)}"
             )
     return violations

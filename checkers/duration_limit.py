@@ -11,7 +11,7 @@ def check(instance: Instance, routes: Routes) -> list[str]:
         duration = travelled(instance, route, times) + sum(service[node] for node in route[1:])
         if duration > limit and duration > limit + tolerance(limit):
             violations.append(
-                f"route {listed(route)} takes {number(duration)} in travel and service, "
+                f"route {listed(route, instance)} takes {number(duration)} in travel and service, "
                 f"above the duration limit {number(limit)}"
             )
     return violations

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from .common import Instance, Routes
+from .common import Instance, Routes, named
 
 
 def check(instance: Instance, routes: Routes) -> list[str]:
@@ -13,7 +13,8 @@ def check(instance: Instance, routes: Routes) -> list[str]:
     per_depot = instance.get("max_vehicles_per_depot")
     if per_depot is not None:
         violations += [
-            f"{used} routes leave depot {depot}, more than max_vehicles_per_depot {per_depot}"
+            f"{used} routes leave depot {named(depot, instance)}, "
+            f"more than max_vehicles_per_depot {per_depot}"
             for depot, used in Counter(route[0] for route in routes).items()
             if used > per_depot
         ]

@@ -1,6 +1,6 @@
 """Each pickup precedes its delivery, on the same route."""
 
-from .common import Instance, Routes
+from .common import Instance, Routes, named
 
 
 def check(instance: Instance, routes: Routes) -> list[str]:
@@ -16,8 +16,12 @@ def check(instance: Instance, routes: Routes) -> list[str]:
         deliverer, delivered = place.get(delivery, nowhere)
         if collector != deliverer:
             violations.append(
-                f"pickup {pickup} and its delivery {delivery} are not on the same route"
+                f"pickup {named(pickup, instance)} and its delivery {named(delivery, instance)} "
+                "are not on the same route"
             )
         elif delivered < collected:
-            violations.append(f"delivery {delivery} comes before its pickup {pickup}")
+            violations.append(
+                f"delivery {named(delivery, instance)} comes before "
+                f"its pickup {named(pickup, instance)}"
+            )
     return violations

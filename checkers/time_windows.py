@@ -1,6 +1,6 @@
 """Service starts inside each window, and closed routes are home when the depot closes."""
 
-from .common import Instance, Route, Routes, listed, number, tolerance, travel_times
+from .common import Instance, Route, Routes, listed, moment, named, tolerance, travel_times
 
 
 def check(instance: Instance, routes: Routes) -> list[str]:
@@ -17,8 +17,9 @@ def _first_late_arrival(instance: Instance, route: Route) -> str | None:
         opens, closes = windows[node]
         if clock > closes and clock > closes + tolerance(closes):
             return (
-                f"route {listed(route)} reaches customer {node} at {number(clock)}, "
-                f"after its time window closes at {number(closes)}"
+                f"route {listed(route, instance)} reaches customer {named(node, instance)} "
+                f"at {moment(clock, instance)}, "
+                f"after its time window closes at {moment(closes, instance)}"
             )
         clock = (clock if clock > opens else opens) + service[node]
         here = node
@@ -28,7 +29,7 @@ def _first_late_arrival(instance: Instance, route: Route) -> str | None:
     closes = windows[depot][1]
     if clock > closes and clock > closes + tolerance(closes):
         return (
-            f"route {listed(route)} is back at {number(clock)}, "
-            f"after the depot's time window closes at {number(closes)}"
+            f"route {listed(route, instance)} is back at {moment(clock, instance)}, "
+            f"after the depot's time window closes at {moment(closes, instance)}"
         )
     return None

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from .common import Instance, Routes, listed
+from .common import Instance, Routes, listed, named
 
 
 def check(instance: Instance, routes: Routes) -> list[str]:
@@ -28,9 +28,9 @@ def malformed(instance: Instance, routes: Routes) -> list[str]:
             unknown = next(node for node in route if not 0 <= node < nodes)
             violations.append(f"node {unknown} does not exist: the nodes are 0 to {nodes - 1}")
         elif depots and route[0] >= depots:
-            violations.append(f"route {listed(route)} does not begin at a depot")
+            violations.append(f"route {listed(route, instance)} does not begin at a depot")
         elif min(route[1:], default=depots) < depots:
-            violations.append(f"route {listed(route)} has a depot after its first node")
+            violations.append(f"route {listed(route, instance)} has a depot after its first node")
     return violations
 
 
@@ -38,15 +38,20 @@ def _miscounted(instance: Instance, routes: Routes, served: list[int]) -> list[s
     depots, nodes = instance["depots"], len(instance["distance_matrix"])
     visits = Counter(served)
     violations = [
-        f"customer {node} is served {times} times" for node, times in visits.items() if times > 1
+        f"customer {named(node, instance)} is served {times} times"
+        for node, times in visits.items()
+        if times > 1
     ]
     if instance.get("optional_customers"):
         return violations
     if depots:
-        violations += [f"route {listed(r)} serves no customer" for r in routes if len(r) == 1]
-    missing = [node for node in range(depots, nodes) if node not in visits]
+        violations += [
+            f"route {listed(r, instance)} serves no customer" for r in routes if len(r) == 1
+        ]
+    excused = instance.get("may_be_left_out", ())
+    missing = [node for node in range(depots, nodes) if node not in visits and node not in excused]
     if len(missing) == 1:
-        violations.append(f"customer {missing[0]} is not served")
+        violations.append(f"customer {named(missing[0], instance)} is not served")
     elif missing:
-        violations.append(f"{len(missing)} customers are not served: {listed(missing)}")
+        violations.append(f"{len(missing)} customers are not served: {listed(missing, instance)}")
     return violations

@@ -16,6 +16,9 @@ def command(
     ],
     spec: SpecOption = None,
     rounding: RoundOption = None,
+    drop: Annotated[
+        bool, typer.Option("--drop", help="Let required customers be left out, and list them.")
+    ] = False,
     json: JsonOption = False,
 ) -> None:
     """Check a solution, name its violations, and compute its cost.
@@ -26,7 +29,7 @@ def command(
     """
     from masksynth.solving.check import check
 
-    result = check(file, solution, spec, rounding=rounding)
+    result = check(file, solution, spec, rounding=rounding, drop=drop)
     show(result, json, with_routes=False, failure="infeasible")
     if not result.feasible:
         raise typer.Exit(Status.NEGATIVE)

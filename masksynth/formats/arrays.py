@@ -36,6 +36,33 @@ def as_array(value: Any, field: Field, nodes: int, source: str) -> np.ndarray:
     return array
 
 
+def as_number(value: Any, where: str, signed: bool = False) -> float:
+    """One finite number, as an int if it is whole. `where` names it in an error."""
+    _check_shape(value, [], where, 0)
+    if not abs(value) <= MAX_MAGNITUDE:
+        raise InputError(f"{where} must be a finite number, at most {MAX_MAGNITUDE:g} in size")
+    if value < 0 and not signed:
+        raise InputError(f"{where} is {value}, but it must not be negative")
+    return float(value) if value % 1 else int(value)
+
+
+def as_count(value: Any, least: int, where: str) -> int:
+    """One whole number, at least `least`."""
+    if type(value) not in _NUMBERS or not least <= value < 2**53 or value % 1:
+        raise InputError(f"{where} must be one whole number, at least {least}, not {quoted(value)}")
+    return int(value)
+
+
+def entries(value: Any, count: int, where: str, per_node: bool = False) -> Any:
+    """`value`, if it is a list of `count` entries."""
+    if not isinstance(value, list | tuple | np.ndarray):
+        raise InputError(f"{where} must be a list, not {quoted(value)}")
+    if len(value) != count:
+        hint = ", one per node, depots included" if per_node else ""
+        raise InputError(f"{where} has {len(value)} entries, but needs {count}{hint}")
+    return value
+
+
 def first_where(wrong: np.ndarray, array: np.ndarray, name: str) -> str | None:
     """The first entry where `wrong` holds, in words such as 'demand[3] is -2'."""
     if not wrong.any():
@@ -56,11 +83,7 @@ def _check_shape(value: Any, shape: list[int], where: str, nodes: int) -> None:
             hint = "; write a number, without quotes" if isinstance(value, str) else ""
             raise InputError(f"{where} must be one number, not {quoted(value)}{hint}")
         return
-    if not isinstance(value, list | tuple | np.ndarray):
-        raise InputError(f"{where} must be a list, not {quoted(value)}")
-    if len(value) != shape[0]:
-        per_node = ", one per node, depots included" if shape[0] == nodes != 2 else ""
-        raise InputError(f"{where} has {len(value)} entries, but needs {shape[0]}{per_node}")
+    entries(value, shape[0], where, per_node=shape[0] == nodes != 2)
     if len(shape) == 1 and set(map(type, value)) <= _NUMBERS:
         return
     for index, entry in enumerate(value):

@@ -1,18 +1,22 @@
 """The one validator of instances: every reader's result passes through it."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from masksynth.errors import InputError
 from masksynth.formats import distances
-from masksynth.formats.arrays import as_array, first_where, plain
+from masksynth.formats.arrays import MAX_MAGNITUDE, as_array, as_count, first_where, plain
+from masksynth.formats.json_planning import planning_values
 from masksynth.formats.lines import MAX_NODES
+from masksynth.formats.named_values import named_values
 from masksynth.formats.rounding import Rounding
 from masksynth.formats.text import quoted, suggestion
+from urs_core.constraints.time_windows import SERVICE_FIELD
 from urs_core.instances.fields import Field
-from urs_core.instances.plain import Instance
+from urs_core.instances.plain import PLANNING_KEYS, Instance
 from urs_core.problem.problem import Problem
 from urs_core.problem.variants import VARIANT_NAMES, variant
 
@@ -31,16 +35,21 @@ def validate(
     Raises InputError, naming `source`, the field and the mend. `rounding` applies to distances
     that are computed from coordinates.
     """
-    fields = {"coordinates": _COORDINATES} | problem.fields
     given = normalised_keys(data, source, problem)
+    fields = _fields(given, problem, source)
     _refuse_foreign_keys(given, fields, source)
     nodes = _count_nodes(given, source)
     depots = _depots(given, problem, nodes, source)
-    given = _with_lists_for_numbers(given, problem, depots, nodes)
+    given = _with_lists_for_numbers(given, fields, problem, depots, nodes)
+    named = {
+        attribute.name: named_values(given[attribute.name], attribute, depots, nodes, source)
+        for attribute in problem.attributes
+        if attribute.values and attribute.name in given
+    }
     arrays = {
         name: as_array(given[name], field, nodes, source)
         for name, field in fields.items()
-        if name in given
+        if name in given and name not in named
     }
     for matrix, points in _POINTS.items():
         if points in arrays and matrix not in arrays:
@@ -48,15 +57,50 @@ def validate(
     for name, field in fields.items():
         if name in arrays:
             _check_values(arrays[name], field, problem, depots, source)
-        elif field.required:
+        elif field.required and name not in named:
             key = _POINTS.get(name, name)
             raise InputError(f"{source}: {key} is missing; add it ({field.meaning.rstrip('.')})")
     if "time_windows" in arrays:
         _check_windows(arrays["time_windows"], source)
     if "pairs" in arrays:
         _check_pairs(arrays["pairs"], arrays.get("demand"), range(depots, nodes), source)
-    limits = {key: _count(given[key], key, 1, source) for key in FLEET_LIMITS if key in given}
-    return {"depots": depots} | {name: plain(array) for name, array in arrays.items()} | limits
+    instance = {"depots": depots} | {name: plain(array) for name, array in arrays.items()} | named
+    instance |= {k: as_count(given[k], 1, f"{source}: {k}") for k in FLEET_LIMITS if k in given}
+    instance |= planning_values(given, instance, problem, source)
+    if "distance_limit" in fields and "distance_limit" not in instance:
+        instance["distance_limit"] = _longest_distance_limit(instance["vehicles"], source)
+    return instance
+
+
+def _fields(given: dict[str, Any], problem: Problem, source: str) -> dict[str, Field]:
+    """The keys that hold numbers or a spec's values. A list of vehicles takes some over."""
+    fields = {"coordinates": _COORDINATES} | problem.fields
+    per_vehicle = [a.name for a in problem.attributes if a.per == "vehicle"]
+    if "vehicles" not in problem.planning(given) or problem.one_route:
+        if per_vehicle:
+            raise InputError(
+                f"{source}: vehicles is missing; the spec has {per_vehicle[0]} per vehicle, so "
+                f"list the kinds of vehicle, each with its capacity and {per_vehicle[0]}"
+            )
+        return fields
+    for key in ("capacity", *per_vehicle, *FLEET_LIMITS):
+        if key in given:
+            own = "count" if key in FLEET_LIMITS else key
+            raise InputError(
+                f"{source}: vehicles takes the place of {key}; "
+                f"remove {key}, and give each kind of vehicle its {own}"
+            )
+        fields.pop(key, None)
+    if "distance_limit" in fields:
+        fields["distance_limit"] = replace(fields["distance_limit"], required=False)
+    return fields | {"service_time": fields.get("service_time", SERVICE_FIELD)}
+
+
+def _longest_distance_limit(kinds: list[Instance], source: str) -> float:
+    limits = [kind["distance_limit"] for kind in kinds]
+    if min(limits) > MAX_MAGNITUDE:
+        raise InputError(f"{source}: distance_limit is missing; add it, here or to the vehicles")
+    return min(max(limits), MAX_MAGNITUDE)
 
 
 def normalised_keys(data: Any, source: str, problem: Problem | None = None) -> dict[str, Any]:
@@ -80,7 +124,7 @@ def normalised_keys(data: Any, source: str, problem: Problem | None = None) -> d
 
 
 def _refuse_foreign_keys(given: dict[str, Any], fields: dict[str, Field], source: str) -> None:
-    allowed = [*fields, "depots", *FLEET_LIMITS, *_LABELS]
+    allowed = [*fields, "depots", *FLEET_LIMITS, *PLANNING_KEYS, *_LABELS]
     foreign = next((key for key in given if key not in allowed), None)
     if foreign is None:
         return
@@ -115,7 +159,7 @@ def _count_nodes(given: dict[str, Any], source: str) -> int:
 
 def _depots(given: dict[str, Any], problem: Problem, nodes: int, source: str) -> int:
     usual = min(problem.depots, 1)
-    depots = _count(given.get("depots", usual), "depots", usual, source)
+    depots = as_count(given.get("depots", usual), usual, f"{source}: depots")
     if depots != usual and not problem.multi_depot:
         mend = "name a multi-depot variant, such as MDCVRP" if usual else "remove the key"
         raise InputError(f"{source}: depots is {depots}, but this problem has {usual}; {mend}")
@@ -124,19 +168,11 @@ def _depots(given: dict[str, Any], problem: Problem, nodes: int, source: str) ->
     return depots
 
 
-def _count(value: Any, key: str, least: int, source: str) -> int:
-    if type(value) not in (int, float) or not least <= value < 2**53 or value % 1:
-        raise InputError(
-            f"{source}: {key} must be one whole number, at least {least}, not {quoted(value)}"
-        )
-    return int(value)
-
-
 def _with_lists_for_numbers(
-    given: dict[str, Any], problem: Problem, depots: int, nodes: int
+    given: dict[str, Any], fields: dict[str, Field], problem: Problem, depots: int, nodes: int
 ) -> dict[str, Any]:
     """One number may stand for every customer's service time (by default 0) or attribute."""
-    given = ({"service_time": 0} if "service_time" in problem.fields else {}) | given
+    given = ({"service_time": 0} if "service_time" in fields else {}) | given
     for name in ["service_time", *(a.name for a in problem.attributes if a.per == "customer")]:
         if type(given.get(name)) in (int, float):
             given[name] = [0] * depots + [given[name]] * (nodes - depots)
@@ -147,8 +183,7 @@ def _check_values(
     array: np.ndarray, field: Field, problem: Problem, depots: int, source: str
 ) -> None:
     signed = set(_POINTS.values())
-    # An attribute that declares no range has the bounds (0, 0), and may have any sign.
-    signed |= {a.name for a in problem.attributes if a.bounds[0] < 0 or a.bounds == (0, 0)}
+    signed |= {a.name for a in problem.attributes if a.may_be_negative}
     if problem.signed_demand:
         signed.add("demand")
     if field.name not in signed and (found := first_where(array < 0, array, field.name)):

@@ -4,14 +4,13 @@ import math
 from dataclasses import replace
 from pathlib import Path
 
-from masksynth.checkers import visits
 from masksynth.formats.instances import InstanceFile
 from masksynth.formats.rounding import Rounding
 from masksynth.formats.solutions import SolutionFile, read_solution, routes_from_data
 from masksynth.solving.inputs import InstanceSource, open_instance, spec_of
 from masksynth.solving.result import Result
+from masksynth.solving.unserved import unserved
 from masksynth.specs import Spec, load_spec
-from masksynth.specs.checking import objective
 from urs_core.instances.plain import Routes
 
 
@@ -21,15 +20,18 @@ def check(
     spec: str | Path | Spec | None = None,
     *,
     rounding: Rounding | str | None = None,
+    drop: bool = False,
 ) -> Result:
     """Check a solution against every rule of its problem, and compute its objective.
 
     Args:
         instance: An instance file, or the object that a JSON file holds.
         solution: A `.sol`, `.tour` or JSON file, or a list of routes that begin at their depots.
+            Routes that name no vehicle get the cheapest vehicles that can drive them.
         spec: A YAML spec or a variant name, in place of the instance's own variant.
         rounding: How Euclidean distances are rounded: "none", "nearest", "up", "down" or
             "tenths". By default, as the file's format has it.
+        drop: Let required customers be left out. They are listed in `unserved`.
 
     Returns:
         The verdict, with a sentence for each violation. The objective is None if the routes are
@@ -45,7 +47,7 @@ def check(
     else:
         given = SolutionFile(routes_from_data(solution, "solution"))
     full_spec = spec_of(file, spec)
-    result = _verdict(file, full_spec, given.routes)
+    result = _verdict(file, full_spec, given.routes, drop)
     notes = list(file.notes)
     value, stated = result.objective, given.stated_cost
     if value is not None and stated is not None and not same_cost(value, stated):
@@ -54,7 +56,7 @@ def check(
             "if its author rounded distances in another way, choose that with --round"
         )
     for number, routes in enumerate(given.other_tours, start=2):
-        other = _verdict(file, full_spec, routes)
+        other = _verdict(file, full_spec, routes, drop)
         notes.append(
             f"the result is for the first of several whole tours; tour {number} is "
             f"{'feasible' if other.feasible else 'infeasible'}, {other.summary()}"
@@ -62,11 +64,14 @@ def check(
     return replace(result, notes=tuple(notes))
 
 
-def _verdict(file: InstanceFile, spec: Spec, routes: Routes) -> Result:
-    violations = tuple(spec.check(file.instance, routes))
-    if visits.malformed(file.instance, routes):
+def _verdict(file: InstanceFile, spec: Spec, routes: Routes, drop: bool) -> Result:
+    referee = spec.referee(file.instance, drop)
+    routes = referee.assigned(routes)
+    violations = tuple(referee.check(routes))
+    if referee.malformed(routes):
         return Result(file, routes, None, violations)
-    return Result(file, routes, objective(file.problem, file.instance, routes), violations)
+    left_out = unserved(file, spec, routes)
+    return Result(file, routes, referee.objective(routes), violations, unserved=left_out)
 
 
 def same_cost(computed: float, stated: float) -> bool:

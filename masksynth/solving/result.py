@@ -1,13 +1,20 @@
 """What `solve` and `check` return."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from masksynth._util.text import counted
 from masksynth.formats.instances import InstanceFile
-from urs_core.instances.plain import Routes
+from urs_core.instances.plain import Route, Routes
 
 DEAD_END = "every attempt reached a point where the mask allows no move"
+
+
+class Unserved(NamedTuple):
+    """A customer who is on no route, and why."""
+
+    node: int
+    reason: str
 
 
 @dataclass(frozen=True)
@@ -15,7 +22,8 @@ class Result:
     """Routes with the checkers' verdict. `objective` is the cost, or the prize in orienteering.
 
     From `solve`, routes are there only if the checker passes them. Otherwise `violations` are those
-    of the nearest attempt, which is in `nearest_routes`.
+    of the nearest attempt, which is in `nearest_routes`. A route is one vehicle's, and a depot
+    inside it is a reload.
     """
 
     file: InstanceFile = field(repr=False)
@@ -25,19 +33,41 @@ class Result:
     nearest_routes: Routes | None = None
     notes: tuple[str, ...] = ()
     interrupted: bool = False  # by Ctrl-C: these are the best routes so far
+    mask: str | None = None  # from `solve`: "cache", "search", "file" or "none"
+    compiled: bool | None = None  # whether the user's checker was, if there is one
+    unserved: tuple[Unserved, ...] = ()
 
     @property
     def feasible(self) -> bool:
         return not self.violations
 
+    @property
+    def vehicles(self) -> list[int | None] | None:
+        """Each route's kind, as its index in the instance's `vehicles`. None without that list."""
+        return [Route.of(route).vehicle for route in self.routes] if self._has_kinds else None
+
+    @property
+    def units(self) -> list[int | None] | None:
+        """Which vehicle of its kind drives each route, from 0. None without a list of vehicles."""
+        return [Route.of(route).unit for route in self.routes] if self._has_kinds else None
+
+    @property
+    def _has_kinds(self) -> bool:
+        return "vehicles" in self.file.problem.planning(self.file.instance)
+
     def to_data(self) -> dict[str, Any]:
-        data = {
+        data: dict[str, Any] = {
             "file": self.file.source,
             "feasible": self.feasible,
             "objective": self.objective,
             "routes": self.routes,
             "violations": list(self.violations),
+            "vehicles": self.vehicles,
+            "units": self.units,
+            "unserved": [customer._asdict() for customer in self.unserved],
         }
+        if self.mask is not None:
+            data |= {"mask": self.mask, "compiled": self.compiled}
         return data | ({"nearest_routes": self.nearest_routes} if self.nearest_routes else {})
 
     def summary(self) -> str:
@@ -45,4 +75,7 @@ class Result:
         if self.objective is None:
             return "no objective"
         measure = "prize" if self.file.problem.maximises else "cost"
-        return f"{measure} {self.objective:.10g}, {counted(len(self.routes), 'route')}"
+        summary = f"{measure} {self.objective:.10g}, {counted(len(self.routes), 'route')}"
+        if self.unserved and self.feasible and not self.file.problem.optional_customers:
+            return f"{summary}, {len(self.unserved):,} unserved"
+        return summary

@@ -24,6 +24,7 @@ from masksynth.solving.result import DEAD_END, Result
 from masksynth.solving.servable import refuse_unservable, refuse_unservable_by_user_rule
 from masksynth.solving.small_limits import construct_at_any_scale
 from masksynth.solving.tasks import Tasks
+from masksynth.solving.unsupported import refuse_unsupported
 from masksynth.specs import Spec, load_spec
 from masksynth.specs.checking import objective
 from urs_core.decoding.construct import Solution
@@ -86,6 +87,7 @@ class Solver:
     def open(self, source: InstanceSource) -> InstanceFile:
         """Read an instance, and refuse it if some customer cannot be served."""
         file = open_instance(source, self._spec, self._rounding)
+        refuse_unsupported(file, self._spec, "solve")
         refuse_unservable(file)
         return file
 

@@ -1,8 +1,11 @@
-"""The one way in which a user's checker is called, so that it can mislead nothing else."""
+"""The one way in which a user's checker or cost is called, so that it can mislead nothing else."""
 
+import math
 import time
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
-from typing import Any
+from numbers import Real
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 
@@ -10,20 +13,21 @@ from masksynth.errors import InputError
 from masksynth.formats.text import quoted, suggestion
 from masksynth.specs.supervision import supervised
 from masksynth.specs.user_code import FAULTS, UserCode
-from urs_core.instances.plain import Instance, Routes
+from urs_core.instances.plain import Instance, Route, Routes
 
 CALL_SECONDS = 20
 _COMPARED_NODES = 16  # larger matrices report their edits, since comparing them would cost more
 _FIRST_REPEATS, _FIRST_REPEATS_SECONDS = 100, 0.2
 _ALWAYS_REPEATED, _THEN_EVERY = 200, 97  # calls
 _RETURN_THIS = "return a list of violations in words, empty if there is none"
+_Given, _Answer = TypeVar("_Given"), TypeVar("_Answer")
 
 
-class IsolatedChecker:
-    """A user's `check` for one instance. Keep it to check many solutions of that instance.
+class _Isolated(ABC, Generic[_Given, _Answer]):
+    """A user's function for one instance. Keep it for many calls on that instance.
 
-    The checker gets a copy, which is made anew whenever it has edited it. Some calls are made
-    twice, to catch a checker that answers at random. Its faults raise InputError.
+    The function gets a copy, which is made anew whenever it has edited it. Some calls are made
+    twice, to catch one that answers at random. Its faults raise InputError.
     """
 
     def __init__(self, code: UserCode, instance: Instance) -> None:
@@ -31,45 +35,53 @@ class IsolatedChecker:
         self._function, self._calls, self._printed = code.function, code.calls, code.printed
         self._copy_instance()
 
-    def __call__(self, routes: Routes) -> list[str]:
-        """The violations that the checker names."""
+    def __call__(self, given: _Given) -> _Answer:
         calls = self._calls
         calls.made += 1
         if calls.made == 1:
-            return self._first_call(routes)
-        violations = self._once(routes)
+            return self._first_call(given)
+        answer = self._once(given)
         if calls.made <= _ALWAYS_REPEATED or not calls.made % _THEN_EVERY:
-            self._repeat(routes, violations)
-        return violations
+            self._compare(given, answer, self._once(given))
+        return answer
 
-    def _first_call(self, routes: Routes) -> list[str]:
+    @abstractmethod
+    def _copy(self, given: _Given) -> Any:
+        """The function's second argument."""
+
+    @abstractmethod
+    def _answer(self, result: Any, given: _Given) -> _Answer:
+        """What the function returned, or an InputError if that is no answer."""
+
+    @abstractmethod
+    def _compare(self, given: _Given, answer: _Answer, again: _Answer) -> None:
+        """Raise InputError unless two answers agree."""
+
+    @abstractmethod
+    def _call_in_words(self, given: _Given) -> tuple[str, str]:
+        """When a fault happened, and the function's signature."""
+
+    def _first_call(self, given: _Given) -> _Answer:
         """`check` makes no other, so this one is repeated often."""
-        violations, started, repeats = self._once(routes), time.perf_counter(), 0
+        answer, started, repeats = self._once(given), time.perf_counter(), 0
         while repeats < _FIRST_REPEATS and time.perf_counter() < started + _FIRST_REPEATS_SECONDS:
-            self._repeat(routes, violations)
+            self._compare(given, answer, self._once(given))
             repeats += 1
         self._calls.seconds_each = (time.perf_counter() - started) / max(repeats, 1)
-        return violations
+        return answer
 
-    def _repeat(self, routes: Routes, violations: list[str]) -> None:
-        if bool(self._once(routes)) != bool(violations):
-            raise InputError(
-                f"{self._code.file_name}: the checker is not repeatable: it both passed and "
-                f"rejected the routes {quoted(routes)}. It must answer from the instance and the "
-                "routes alone, with no chance, clock or memory"
-            )
-
-    def _once(self, routes: Routes) -> list[str]:
+    def _once(self, given: _Given) -> _Answer:
         try:
-            result = supervised(lambda: self._run(routes), CALL_SECONDS, self._printed)
+            result = supervised(lambda: self._run(given), CALL_SECONDS, self._printed)
         except FAULTS as error:
-            raise self._code.failure(error, _context(error, self._instance, routes)) from error
-        return result if type(result) is list and not result else self._in_words(result)
+            context = _context(error, self._instance, *self._call_in_words(given))
+            raise self._code.failure(error, context) from error
+        return self._answer(result, given)
 
-    def _run(self, routes: Routes) -> Any:
+    def _run(self, given: _Given) -> Any:
         if self._was_edited():
             self._copy_instance()
-        result = self._function(self._given.copy(), [route.copy() for route in routes])
+        result = self._function(self._given.copy(), self._copy(given))
         return list(result) if type(result) is not list and isinstance(result, Iterator) else result
 
     def _copy_instance(self) -> None:
@@ -79,6 +91,9 @@ class IsolatedChecker:
         for name, value in self._instance.items():
             if not isinstance(value, list):
                 self._given[name] = value
+            elif value and isinstance(value[0], dict):
+                self._unedited[name] = [self._watched(kind) for kind in value]
+                self._given[name] = [kind.copy() for kind in self._unedited[name]]
             elif not (value and isinstance(value[0], list)):
                 self._given[name] = value.copy()
             elif len(value[0]) <= _COMPARED_NODES:
@@ -87,17 +102,73 @@ class IsolatedChecker:
                 self._unedited[name] = [_WatchedRow(row, self._edits) for row in value]
                 self._given[name] = self._unedited[name].copy()
 
+    def _watched(self, kind: Instance) -> Instance:
+        return {
+            key: _WatchedRow(value, self._edits) if isinstance(value, list) else value
+            for key, value in kind.items()
+        }
+
     def _was_edited(self) -> bool:
         try:
             return bool(self._edits) or self._given != self._unedited
         except ValueError:  # a row has become an array
             return True
 
-    def _in_words(self, result: Any) -> list[str]:
+
+class IsolatedChecker(_Isolated[Routes, list[str]]):
+    """A user's `check`. Called with routes, one per trip, it gives the violations in words."""
+
+    def _copy(self, given: Routes) -> list[Route]:
+        return list(map(Route.of, given))
+
+    def _answer(self, result: Any, given: Routes) -> list[str]:
+        if type(result) is list and not result:
+            return result
         if not isinstance(result, _COLLECTIONS) or any(map(_is_no_violation, result)):
             name = self._code.file_name
             raise InputError(f"{name}: check returned {quoted(result)}; {_RETURN_THIS}")
         return list(map(str, result))
+
+    def _compare(self, given: Routes, answer: list[str], again: list[str]) -> None:
+        if bool(answer) != bool(again):
+            raise InputError(
+                f"{self._code.file_name}: the checker is not repeatable: it both passed and "
+                f"rejected the routes {_shown(given)}. It must answer from the instance and the "
+                "routes alone, with no chance, clock or memory"
+            )
+
+    def _call_in_words(self, given: Routes) -> tuple[str, str]:
+        return f"when the checker was given the routes {_shown(given)}", "check(instance, routes)"
+
+
+class IsolatedCost(_Isolated[list[int], float]):
+    """A user's `cost`. Called with one trip, it gives a finite number."""
+
+    def _copy(self, given: list[int]) -> Route:
+        return Route.of(given)
+
+    def _answer(self, result: Any, given: list[int]) -> float:
+        if isinstance(result, bool) or not isinstance(result, Real) or not abs(result) < 1e300:
+            raise InputError(
+                f"{self._code.file_name}: cost returned {quoted(result)} for the route "
+                f"{quoted(given[:])}; return a finite number, and forbid routes with a checker"
+            )
+        return float(result)
+
+    def _compare(self, given: list[int], answer: float, again: float) -> None:
+        if not math.isclose(answer, again):
+            raise InputError(
+                f"{self._code.file_name}: the cost is not repeatable: it gave both {answer:g} and "
+                f"{again:g} for the route {quoted(given[:])}. It must answer from the instance and "
+                "the route alone, with no chance, clock or memory"
+            )
+
+    def _call_in_words(self, given: list[int]) -> tuple[str, str]:
+        return f"when cost was given the route {quoted(given[:])}", "cost(instance, route)"
+
+
+def _shown(routes: Routes) -> str:
+    return quoted([route[:] for route in routes])
 
 
 _COLLECTIONS = (list, tuple, set)
@@ -139,9 +210,11 @@ for _name in (
     setattr(_WatchedRow, _name, _noting(getattr(list, _name)))
 
 
-def _context(error: BaseException, instance: Instance, routes: Routes) -> str:
-    context = f"when the checker was given the routes {quoted(routes)}"
+def _context(error: BaseException, instance: Instance, context: str, signature: str) -> str:
     if isinstance(error, KeyError) and error.args and isinstance(error.args[0], str):
+        kinds = instance.get("vehicles")
+        if isinstance(kinds, list) and isinstance(kinds[0], dict) and error.args[0] in kinds[0]:
+            return f'{context}. Read it from instance["vehicles"][route.vehicle]'
         hint = suggestion(error.args[0], instance) or "; declare it under the spec's attributes"
         return f"{context}. The instance has {', '.join(instance)}{hint}"
-    return f"{context}; mend check(instance, routes)"
+    return f"{context}; mend {signature}"

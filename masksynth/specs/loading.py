@@ -66,6 +66,8 @@ def _or_packaged(path: Path) -> Path:
 def _read(path: Path) -> Spec:
     content = parse(load_yaml(path), str(path))
     problem = _problem(content, path)
+    if content.cost and problem.maximises:
+        raise InputError(f"{path}: cost: the base collects a prize, which no cost can be added to")
     generator = _code(path, "generator", content.generator, "generate")
     own_draws = generator or content.instances or content.attributes or content.parameters
     if _is_tsptw(problem) and not own_draws:
@@ -86,6 +88,7 @@ def _read(path: Path) -> Spec:
         max_random_dead_end_rate=content.max_random_dead_end_rate,
         look_ahead=content.look_ahead,
         file=str(path),
+        cost=_code(path, "cost", content.cost, "cost"),
     )
 
 

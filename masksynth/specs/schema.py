@@ -126,6 +126,7 @@ class SpecFile(_Section):
         Field(max_length=MAX_ATTRIBUTES),
     ] = {}
     checker: Text | None = None
+    cost: Text | None = None
     parameters: Annotated[
         dict[str, Annotated[Number, Field(ge=0)]], BeforeValidator(_lower_keys)
     ] = {}
@@ -142,7 +143,7 @@ class SpecFile(_Section):
     def _consistent(self) -> Self:
         if self.generator and self.instances:
             raise ValueError("generator, instances: give one of them, not both")
-        if self.attributes and not self.checker:
+        if self.attributes and not (self.checker or self.cost):
             raise ValueError("checker: missing, so no rule uses the attributes; name a Python file")
         if self.max_random_dead_end_rate is not None and self.max_dead_end_rate == 0:
             raise ValueError(

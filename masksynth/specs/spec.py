@@ -8,12 +8,12 @@ from functools import cached_property
 from typing import Any
 
 from masksynth._util.code import digest
-from masksynth.checkers import visits
 from masksynth.errors import InputError
 from masksynth.specs import checking
 from masksynth.specs.draws import Draws
-from masksynth.specs.isolation import IsolatedChecker
+from masksynth.specs.isolation import IsolatedChecker, IsolatedCost
 from masksynth.specs.own_instances import Origin
+from masksynth.specs.referee import Referee
 from masksynth.specs.user_code import UserCode
 from urs_core.instances.batch import Instances
 from urs_core.instances.plain import Check, Instance, Routes
@@ -39,6 +39,7 @@ class Spec:
     max_random_dead_end_rate: float | None = None
     look_ahead: bool | None = None  # whether prompts offer a state and the matrices
     file: str | None = None  # for messages only
+    cost: UserCode | None = None  # of one trip, added to the objective
 
     @property
     def source(self) -> str:
@@ -63,25 +64,43 @@ class Spec:
     def description(self) -> str:
         return " ".join([self.problem.goal, *self.rules])
 
-    def check(self, instance: Instance, routes: Routes) -> list[str]:
-        """The violations in words, by the base's checkers and the user's."""
-        return self.check_for(instance)(routes)
+    def check(self, instance: Instance, routes: Routes, drop: bool = False) -> list[str]:
+        """The violations in words, by the base's checkers and the user's.
 
-    def check_for(self, instance: Instance) -> Callable[[Routes], list[str]]:
+        With `drop`, leaving a customer out is none.
+        """
+        return self.referee(instance, drop).check(routes)
+
+    def check_for(self, instance: Instance, drop: bool = False) -> Callable[[Routes], list[str]]:
         """`check` for one instance, which is quicker for many solutions."""
-        own = self.own_check_for(instance)
+        return self.referee(instance, drop).check
 
-        def check(routes: Routes) -> list[str]:
-            violations = self._builtin_check(instance, routes)
-            if own is None or (violations and visits.malformed(instance, routes)):
-                return violations
-            return violations + own(routes)
+    def objective(self, instance: Instance, routes: Routes) -> float:
+        """The cost of well-formed routes, the user's own included, or their prize."""
+        cost = self.own_cost_for(instance)
+        if self.checker and "vehicles" in instance:  # it has a say in who drives which route
+            return self.referee(instance).objective(routes)
+        return Referee(self.problem, instance, self._builtin_check, None, cost).objective(routes)
 
-        return check
+    def referee(self, instance: Instance, drop: bool = False) -> Referee:
+        """What checks and prices the solutions of one instance."""
+        builtin = checking.builtin_check(self.problem, drop) if drop else self._builtin_check
+        own = self.own_check_for(instance), self.own_cost_for(instance)
+        return Referee(self.problem, instance, builtin, *own)
 
     def own_check_for(self, instance: Instance) -> IsolatedChecker | None:
-        """The user's checker alone, if there is one."""
-        return IsolatedChecker(self.checker, instance | self._flags) if self.checker else None
+        """The user's checker alone, if there is one. It takes one route per trip."""
+        return IsolatedChecker(self.checker, self.checker_view(instance)) if self.checker else None
+
+    def own_cost_for(self, instance: Instance) -> IsolatedCost | None:
+        """The user's cost of one trip, if there is one."""
+        return IsolatedCost(self.cost, self.checker_view(instance)) if self.cost else None
+
+    def checker_view(self, instance: Instance) -> Instance:
+        """The instance as a user's checker and cost get it."""
+        view = instance | self._flags
+        capacities = {k["capacity"] for k in self.problem.planning(instance).get("vehicles", ())}
+        return view | {"capacity": capacities.pop()} if len(capacities) == 1 else view
 
     def draw(self, count: int, customers: int, seed: int, tiny: bool = False) -> Instances:
         """Seeded instances. `tiny` ones have limits that bind with few customers, and exact ties.
@@ -109,7 +128,8 @@ class Spec:
         """
         problem = self.problem
         attributes = [
-            [a.name, a.per, a.unit, a.bounds, a.integers, a.small] for a in problem.attributes
+            [a.name, a.per, a.unit, a.bounds, a.integers, a.small, *a.values]
+            for a in problem.attributes
         ]
         bounds = [self.min_completeness, self.max_dead_end_rate, self.max_random_dead_end_rate]
         return digest(
@@ -135,6 +155,7 @@ class Spec:
             "max_dead_end_rate": self.max_dead_end_rate,
         }
         data |= {key: getattr(self, key) for key in _OPTIONAL if getattr(self, key) is not None}
+        data |= {"cost": self.cost.to_data()} if self.cost else {}
         return json.loads(json.dumps(data))
 
     @classmethod
@@ -151,6 +172,7 @@ class Spec:
             data["min_completeness"],
             data["max_dead_end_rate"],
             *(data.get(key) for key in _OPTIONAL),
+            cost=UserCode.from_data(data["cost"]) if "cost" in data else None,
         )
 
     def is_stored_as(self, data: dict[str, Any]) -> bool:

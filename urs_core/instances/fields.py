@@ -4,6 +4,12 @@ from dataclasses import dataclass
 from typing import Literal
 
 Axis = Literal["instance", "node", "arc", "pair"]
+_AXES: dict[str, Axis] = {
+    "customer": "node",
+    "instance": "instance",
+    "vehicle": "node",
+    "pair": "arc",
+}
 
 
 @dataclass(frozen=True)
@@ -24,22 +30,36 @@ class Field:
 
 @dataclass(frozen=True)
 class Attribute:
-    """A field that a user declares, with its inclusive range for usual and for tiny instances."""
+    """A field that a user declares, with its inclusive range for usual and for tiny instances.
+
+    In place of a range it may have `values`: names, or False and True. Tensors hold a name as its
+    place in `values`, from 1, and a boolean as 0 or 1. A missing value, as at a depot, is 0.
+    """
 
     name: str
     meaning: str
-    per: Literal["customer", "instance"]
+    per: Literal["customer", "instance", "vehicle", "pair"]
     unit: str
     bounds: tuple[float, float]
     integers: bool
     small: tuple[float, float] | None = None
+    values: tuple[str, ...] | tuple[bool, ...] = ()
 
     def __post_init__(self) -> None:
         # JSON gives lists, and a problem must be hashable.
         object.__setattr__(self, "bounds", tuple(self.bounds))
         object.__setattr__(self, "small", self.small and tuple(self.small))
+        object.__setattr__(self, "values", tuple(self.values))
+
+    @property
+    def is_flag(self) -> bool:
+        return bool(self.values) and isinstance(self.values[0], bool)
+
+    @property
+    def may_be_negative(self) -> bool:
+        """An attribute that declares no range has the bounds (0, 0), and may have any sign."""
+        return self.bounds[0] < 0 or self.bounds == (0, 0)
 
     @property
     def field(self) -> Field:
-        axis: Axis = "node" if self.per == "customer" else "instance"
-        return Field(self.name, axis, self.unit, self.meaning)
+        return Field(self.name, _AXES[self.per], self.unit, self.meaning)

@@ -1,6 +1,7 @@
 """An instance and its routes as plain Python data, the form that checkers and files use."""
 
 from collections.abc import Callable, Iterable
+from itertools import pairwise
 from typing import Any
 
 
@@ -42,3 +43,30 @@ class Route(list[int]):
 Instance = dict[str, Any]
 Routes = list[list[int]]  # users may pass plain lists where the solver gives a `Route`
 Check = Callable[[Instance, Routes], list[str]]
+
+# Keys that a real day may add to any problem's instance. No mask depends on them.
+PLANNING_KEYS = ("vehicles", "penalty", "release_time", "minimise_vehicles", "ids")
+
+
+def trips_of(routes: Iterable[list[int]]) -> list[Route]:
+    """One route per trip: each is split wherever it comes back to its first node to reload."""
+    trips = []
+    for route in map(Route.of, routes):
+        starts = [place for place, node in enumerate(route) if node == route[0]] or [0]
+        for number, (start, end) in enumerate(pairwise([*starts, len(route)])):
+            trips.append(Route(route[start:end], route.vehicle, route.unit, route.trip + number))
+    return trips
+
+
+def days_of(routes: Iterable[list[int]]) -> list[Route]:
+    """One route per vehicle: each later trip is joined to the first trip of its vehicle."""
+    days: list[Route] = []
+    first_trips: dict[tuple[int | None, int | None], Route] = {}
+    for route in sorted(map(Route.of, routes), key=lambda route: route.trip):
+        key = route.vehicle, route.unit
+        if route.trip and key in first_trips:
+            first_trips[key].extend(route)
+        else:
+            first_trips[key] = Route(route, *key)
+            days.append(first_trips[key])
+    return days

@@ -14,7 +14,7 @@ from urs_core.constraints.features import FEATURES, Gauge, Timetable
 from urs_core.constraints.user_attributes import UserAttributes
 from urs_core.instances.batch import Instances
 from urs_core.instances.fields import Attribute, Field
-from urs_core.instances.plain import Instance
+from urs_core.instances.plain import PLANNING_KEYS, Instance
 from urs_core.tours.arguments import Argument
 from urs_core.tours.state import ProblemView, State
 
@@ -59,7 +59,11 @@ class Problem(ProblemView):
         return Problem, (self.names, self.attributes, self.parameters, self.custom)
 
     def to_data(self) -> dict[str, Any]:
-        return asdict(self)
+        data = asdict(self)
+        for attribute in data["attributes"]:
+            if not attribute["values"]:  # so that the first release reads it
+                del attribute["values"]
+        return data
 
     @classmethod
     def from_data(cls, data: dict[str, Any]) -> "Problem":
@@ -149,6 +153,10 @@ class Problem(ProblemView):
     def timetable(self, instances: Instances) -> Timetable | None:
         """The times that a policy watches."""
         return _first_offered(constraint.timetable(instances) for constraint in self.constraints)
+
+    def planning(self, instance: Instance) -> Instance:
+        """The instance's PLANNING_KEYS, but for those that this problem uses for its own fields."""
+        return {k: instance[k] for k in PLANNING_KEYS if k in instance and k not in self.fields}
 
     def stack(self, instances: Sequence[Instance]) -> Instances:
         return Instances.stack(instances, self.fields)

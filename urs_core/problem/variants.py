@@ -23,6 +23,7 @@ _FLEET: list[_Parts] = [
     {"": (), "TW": ("time_windows",)},
 ]
 _PAIRED: list[_Parts] = [_ASYMMETRIC, _OPEN, {"PDCVRP": ("fleet", "pairs", "paired_load")}]
+_LIMITED_PAIRS: list[_Parts] = [*_PAIRED, *_FLEET[-2:]]
 _ONE_ROUTE: list[_Parts] = [
     _ASYMMETRIC,
     {
@@ -44,7 +45,7 @@ def _spell(family: list[_Parts]) -> _Parts:
 
 
 _STANDARD = _spell(_FLEET) | _spell(_PAIRED) | _spell(_ONE_ROUTE)
-_ALL = _STANDARD | _OTHERS
+_ALL = _STANDARD | _spell(_LIMITED_PAIRS) | _OTHERS
 
 VARIANT_NAMES = tuple(_STANDARD)
 TRAINING_VARIANTS = (

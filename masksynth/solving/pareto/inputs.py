@@ -8,6 +8,7 @@ from masksynth.formats.instances import InstanceFile
 from masksynth.formats.rounding import Rounding
 from masksynth.solving.inputs import InstanceSource, open_instance
 from masksynth.solving.servable import refuse_unservable
+from masksynth.solving.unsupported import refuse_unsupported
 from masksynth.specs import Spec
 
 Opened = InstanceFile | InputError
@@ -38,6 +39,7 @@ def open_each(
 def _try_open(source: InstanceSource, spec: Spec | None, rounding: Rounding | str | None) -> Opened:
     try:
         file = open_instance(source, spec, rounding)
+        refuse_unsupported(file, spec, "pareto")
         refuse_unservable(file)
     except InputError as error:
         if spec and spec.problem.two_costs and not spec.problem.attributes:
