@@ -23,7 +23,7 @@ from urs_core.problem.problem import Problem
 
 MOST_CUSTOMERS = 8
 _INSTANCES = 24  # of each size, at most
-_ROUTES = 45_000  # tried at each size, after which no further instance is begun
+_ROUTES = 30_000  # tried at each size, after which no further instance is begun
 _WALKS, _RANDOM_SOLUTIONS = 16, 60  # of each instance
 _STRAYING = 0.3  # the share of states that are also followed one wrong move further
 

@@ -76,7 +76,7 @@ def label_tiny_draws(spec: Spec, seed: int, share: float = 1) -> LabelledMoves:
     """Draw tiny instances of each size and label them. `share` scales how many."""
     problem = spec.problem
     counts = _PAIRED_INSTANCES_BY_SIZE if problem.paired else _INSTANCES_BY_SIZE
-    share *= 1.5 if problem.custom else 1
+    share *= 1.5 if problem.custom and not spec.looks_ahead else 1  # those get deep labels instead
     batches = [
         spec.draw(max(2, round(count * share)), customers, seed, tiny=True)
         for customers, count in counts.items()
