@@ -1,8 +1,9 @@
 """Test the judge: mutate accepted masks, and see that each mutant is refused or behaves the same.
 
-    python benchmarks/judge_mutants.py [--show] [SPEC ...]
+    python benchmarks/judge_mutants.py [--show] [--most N] [SPEC ...]
 
-Exits with 1 if the judge accepts a mutant that answers differently from its original.
+Whether a mutant differs is decided without the judge's labels or the checkers: by comparing its
+answers with the original's, along tours of other instances. Exits with 1 if the judge accepts a mutant that answers differently from its original.
 """
 
 import argparse
@@ -13,21 +14,23 @@ from collections.abc import Iterator
 
 import torch
 
-from masksynth.judge import Judge, LabelledMoves
-from masksynth.judge.labels import label_tiny_draws
-from masksynth.judge.walks import Answerer, roll_out, walk
-from masksynth.sandbox import Sandbox
+from masksynth.judge import Judge
+from masksynth.judge.rollouts import clear_of_ties
+from masksynth.judge.walks import Answerer, Walks, roll_out, walk
+from masksynth.sandbox import CandidateError, Sandbox
 from masksynth.specs import Spec, load_spec
 from masksynth.synthesis.accepted import mask_for
 from masksynth.synthesis.proposers.edits import edited
-from urs_core.policies.simple import BrimPolicy
+from urs_core.policies.simple import BrimPolicy, RandomPolicy
 from urs_core.problem.problem import Problem
 
 # Between them, every built-in constraint. A "+" adds those that only instance files bring.
-SPECS = ["tsp", "pdtsp", "aop", "spctsp", "apdcvrp", "cvrptw", "ocvrpbl", "amdcvrpbpltw"]
-SPECS += ["cvrp+durations+duration_limit"]
-COLUMNS = ["mutants", "refused", "same", "missed", "valid", "valid, wrong"]
-_OTHER_SEEDS = range(1000, 1004)
+SPECS = ["tsp", "pdtsp", "aop", "spctsp", "apdcvrp", "cvrptw", "ocvrpbl"]
+SPECS += ["cvrp+durations+duration_limit", "amdcvrpbpltw"]
+COLUMNS = ["mutants", "refused", "unconfirmed", "same", "missed", "valid", "valid, wrong"]
+_OTHER_SEED = 1000
+# Instances, customers and whether tiny.
+_DRAWS = [(400, 2, True), (400, 4, True), (400, 6, True), (16, 20, False), (4, 100, False)]
 
 
 def mutants(code: str, problem: Problem) -> list[str]:
@@ -67,36 +70,42 @@ def _other_arguments(tree: ast.Module, problem: Problem) -> Iterator[str]:
         node.id, function.args.args = used.name, declared
 
 
-def behaves_the_same(spec: Spec, labels: LabelledMoves, first: Answerer, second: Answerer) -> bool:
-    """On moves that the judge did not use: labelled ones, and every answer along real tours."""
-    for group in labels:
-        one, other = (
-            mask.at_prefixes(group.instances, group.owner, group.prefixes)
-            for mask in (first, second)
-        )
-        if ((one != other) & (group.allow | group.forbid)).any():
-            return False
-    for customers in 20, 100:
-        instances = spec.draw(8, customers, _OTHER_SEEDS[0])
-        walks = roll_out(BrimPolicy(), spec.problem, first, instances, 4, 0, torch.device("cpu"))
-        again = walk(spec.problem, second, instances, walks.owner, walks.tours)
-        if (walks.answers != again.answers)[:, :-1][walks.padded[:, 1:] >= 0].any():
-            return False
-    return True
+def tours_under(spec: Spec, mask: Answerer) -> list[Walks]:
+    """Random tours on instances that the judge did not draw, with the mask's every answer."""
+    found = []
+    for count, customers, tiny in _DRAWS:
+        instances = clear_of_ties(spec, spec.draw(count, customers, _OTHER_SEED, tiny))
+        policy = RandomPolicy() if customers < 6 else BrimPolicy()
+        found.append(roll_out(policy, spec.problem, mask, instances, 2, 0, torch.device("cpu")))
+    return found
 
 
-def trial(spec: Spec, sandbox: Sandbox, show: bool) -> Counter[str]:
+def differs(spec: Spec, sandbox: Sandbox, mutant: str, tours: list[Walks]) -> bool:
+    """Whether it fails, or gives another answer, anywhere along the original's tours."""
+    try:
+        with sandbox.load(mutant, spec.problem) as mask:
+            for walks in tours:
+                again = walk(spec.problem, mask, walks.instances, walks.owner, walks.tours)
+                if (walks.answers != again.answers)[:, :-1][walks.padded[:, 1:] >= 0].any():
+                    return True
+    except CandidateError:
+        return True
+    return False
+
+
+def trial(spec: Spec, sandbox: Sandbox, show: bool, most: int | None) -> Counter[str]:
     code, judge = mask_for(spec), Judge(spec, sandbox, seed=1)
-    labels = sum((label_tiny_draws(spec, seed) for seed in _OTHER_SEEDS), LabelledMoves())
+    with sandbox.load(code, spec.problem) as original:
+        tours = tours_under(spec, original)
     counts: Counter[str] = Counter()
-    for mutant in mutants(code, spec.problem):
-        verdict = judge.judge(mutant)
-        outcome = "refused"
+    for mutant in mutants(code, spec.problem)[:most]:
+        verdict, different = judge.judge(mutant), differs(spec, sandbox, mutant, tours)
         if verdict.accepted:
-            with sandbox.load(code, spec.problem) as a, sandbox.load(mutant, spec.problem) as b:
-                outcome = "same" if behaves_the_same(spec, labels, a, b) else "missed"
-            if show or outcome == "missed":
-                print(f"  {outcome}: {_change(code, mutant)}")
+            outcome = "missed" if different else "same"
+        else:
+            outcome = "refused" if different else "unconfirmed"
+        if outcome in ("missed", "unconfirmed") or (show and outcome == "same"):
+            print(f"  {outcome}: {_change(code, mutant)}")
         counts.update(["mutants", outcome])
         counts["valid"] += verdict.validity_rate == 1
         counts["valid, wrong"] += verdict.validity_rate == 1 and outcome == "refused"
@@ -116,13 +125,16 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("specs", nargs="*", default=SPECS)
     parser.add_argument("--show", action="store_true", help="print each accepted mutant's change")
+    parser.add_argument("--most", type=int, help="try only this many mutants of each mask")
     options = parser.parse_args()
     total: Counter[str] = Counter()
     print(_row("spec", COLUMNS))
     with Sandbox() as sandbox:
         for name in options.specs:
             base, *added = name.split("+")
-            counts = trial(load_spec(base).with_constraints(*added), sandbox, options.show)
+            counts = trial(
+                load_spec(base).with_constraints(*added), sandbox, options.show, options.most
+            )
             total.update(counts)
             print(_row(name, [counts[column] for column in COLUMNS]), flush=True)
     print(_row("all", [total[column] for column in COLUMNS]))

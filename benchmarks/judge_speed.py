@@ -1,11 +1,13 @@
 """How long the judge takes to label a spec, to refuse a wrong mask and to accept a right one.
 
 python benchmarks/judge_speed.py [SPEC ...]
+python benchmarks/judge_speed.py cvrptw_breaks=mask.py
 """
 
 import argparse
 import time
 from collections.abc import Callable
+from pathlib import Path
 from statistics import median
 
 from masksynth.judge import Judge
@@ -24,10 +26,11 @@ def seconds(work: Callable[[], object]) -> float:
 
 def measure(name: str, sandbox: Sandbox) -> tuple[float, float, float]:
     """Seconds to label, to refuse (the median of five) and to accept, on unseen instances too."""
+    name, _, file = name.partition("=")
     spec = load_spec(name)
-    right = mask_for(spec)
+    right = Path(file).read_text(encoding="utf-8") if file else mask_for(spec)
     # With all of the right mask's arguments and work, a refusal costs what it would in a run.
-    wrong = right.replace("return ", "return visited | ", 1)
+    wrong = "return visited | ".join(right.rsplit("return ", 1))
     judge = Judge(spec, sandbox, seed=1)
 
     def expect(code: str, accepted: bool) -> None:

@@ -1,5 +1,6 @@
 """What the sandbox costs. Run: python benchmarks/sandbox_overhead.py"""
 
+import argparse
 import statistics
 import time
 from collections.abc import Callable
@@ -14,12 +15,12 @@ from masksynth.synthesis.accepted import mask_for
 from urs_core.decoding.stepper import LocalStepper, Stepper
 from urs_core.tours.state import Move, State
 
-ROWS, CUSTOMERS, REPEATS = 800, 100, 200
+ROWS, CUSTOMERS = 800, 100
 
 
-def median_ms(action: Callable[[], object]) -> float:
+def median_of(repeats: int, action: Callable[[], object]) -> float:
     seconds = []
-    for _ in range(REPEATS):
+    for _ in range(repeats):
         started = time.perf_counter()
         action()
         seconds.append(time.perf_counter() - started)
@@ -27,6 +28,9 @@ def median_ms(action: Callable[[], object]) -> float:
 
 
 def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--repeats", type=int, default=200)
+    median_ms = partial(median_of, parser.parse_args().repeats)
     torch.set_num_threads(1)
     spec = load_spec("cvrp")
     code, problem = mask_for(spec), spec.problem

@@ -38,7 +38,7 @@ _LATEX = str.maketrans(
 class Curves:
     """For each model, the share of its runs that succeeded within a spend."""
 
-    axis: drawings.Axis
+    axis: drawings.ChartAxis
     steps: dict[str, list[drawings.Point]]  # without the models whose spend is unknown
     estimated: list[str]  # the models whose spend is an estimate
 
@@ -80,7 +80,7 @@ def _curves(comparison: ComparisonResult, measure: str) -> Curves:
             largest = max(largest, *spends)
             won = sorted(getattr(run, at_success) for run in runs if is_success(run))
             steps[name] = [(spend, n / len(runs)) for n, spend in enumerate(won, 1)]
-    return Curves(drawings.Axis.up_to(largest, whole=measure != "cost_usd"), steps, estimated)
+    return Curves(drawings.ChartAxis.up_to(largest, whole=measure != "cost_usd"), steps, estimated)
 
 
 def _success_rows(comparison: ComparisonResult) -> list[dict[str, object]]:

@@ -11,7 +11,7 @@ from masksynth.specs import Spec
 from masksynth.specs.ties import can_round, nudged
 from urs_core.instances.batch import Instances
 
-Kind = Literal["invalid", "dead_end", "too_strict"]
+FailureKind = Literal["invalid", "dead_end", "too_strict"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,7 +22,7 @@ class Case:
     leads. `step` is the index of the stop that the mask is wrong about, where that is known.
     """
 
-    kind: Kind
+    kind: FailureKind
     instance: Instances  # a batch of one
     tour: Tour
     step: int | None = None
@@ -30,7 +30,7 @@ class Case:
     better: tuple[int, ...] = ()  # the moves at `step` that a solution makes
 
 
-def failures(oracle: Oracle, mask: Answerer, walks: Walks, kind: Kind) -> Iterator[Case]:
+def failures(oracle: Oracle, mask: Answerer, walks: Walks, kind: FailureKind) -> Iterator[Case]:
     """The failures of one kind among `walks`, near ties left out."""
     for row, (index, tour) in enumerate(zip(walks.owner, walks.tours, strict=True)):
         blocked, malformed = walks.first_blocked[row], oracle.shape.first_malformed(tour)
@@ -49,7 +49,7 @@ def failures(oracle: Oracle, mask: Answerer, walks: Walks, kind: Kind) -> Iterat
                 yield Case(kind, one, tour)
 
 
-def first_failure(oracle: Oracle, mask: Answerer, walks: Walks, *kinds: Kind) -> Case | None:
+def first_failure(oracle: Oracle, mask: Answerer, walks: Walks, *kinds: FailureKind) -> Case | None:
     return next((case for kind in kinds for case in failures(oracle, mask, walks, kind)), None)
 
 

@@ -13,7 +13,7 @@ import torch
 from masksynth.errors import InputError
 from masksynth.judge.labels import LabelledMoves, MoveGroup
 from masksynth.judge.oracle import Oracle
-from masksynth.judge.progress import Progress
+from masksynth.judge.progress import LabellingProgress
 from masksynth.judge.route_table import MOST_ROUTES, RouteTable, TooManyRoutes
 from masksynth.judge.tree import Tour
 from masksynth.specs import Spec
@@ -27,7 +27,7 @@ _ROUTES = 30_000  # tried at each size, after which no further instance is begun
 _WALKS, _RANDOM_SOLUTIONS = 16, 60  # of each instance
 _STRAYING = 0.3  # the share of states that are also followed one wrong move further
 
-Moves = tuple[set[int], set[int]]  # those that surely can be completed, and those that may
+OpenMoves = tuple[set[int], set[int]]  # those that surely can be completed, and those that may
 
 
 class _RoutesAreTied(Exception):
@@ -43,7 +43,10 @@ def label_deeply(spec: Spec, seed: int) -> LabelledMoves:
     if not goes_deep(spec.problem):
         return LabelledMoves()
     sizes = sorted({spec.problem.whole_requests(MOST_CUSTOMERS - 1), MOST_CUSTOMERS})
-    progress, rng = Progress(spec.checker, _ROUTES * len(sizes)), np.random.default_rng(seed)
+    progress, rng = (
+        LabellingProgress(spec.checker, _ROUTES * len(sizes)),
+        np.random.default_rng(seed),
+    )
     try:
         batches = (spec.draw(_INSTANCES, size, seed, tiny=True) for size in sizes)
         return sum((_labelled(spec, batch, rng, progress) for batch in batches), LabelledMoves())
@@ -63,10 +66,10 @@ def deep_completion(spec: Spec, one: Instances, tour: Tour) -> Tour | None:
 
 
 def _labelled(
-    spec: Spec, instances: Instances, rng: np.random.Generator, progress: Progress
+    spec: Spec, instances: Instances, rng: np.random.Generator, progress: LabellingProgress
 ) -> LabelledMoves:
     oracle, tried, rejections, solvable = Oracle(spec, instances), 0, 0, 0
-    by_length: dict[int, list[tuple[int, Tour, Moves]]] = defaultdict(list)
+    by_length: dict[int, list[tuple[int, Tour, OpenMoves]]] = defaultdict(list)
     for index in range(len(instances)):
         if tried >= _ROUTES:
             break
@@ -88,11 +91,11 @@ def _labelled(
 
 def _sampled_states(
     oracle: Oracle, index: int, tables: list[RouteTable], rng: np.random.Generator
-) -> dict[Tour, Moves]:
-    shape, states = oracle.shape, dict[Tour, Moves]()
+) -> dict[Tour, OpenMoves]:
+    shape, states = oracle.shape, dict[Tour, OpenMoves]()
     solutions: set[Tour] = set()
 
-    def moves_at(tour: Tour) -> Moves:
+    def moves_at(tour: Tour) -> OpenMoves:
         found = {node: [t.completion((*tour, node)) for t in tables] for node in shape.moves(tour)}
         solutions.update(each[0] for each in found.values() if each[0])
         surely = {node for node, each in found.items() if all(each)}
@@ -129,7 +132,7 @@ def _compare_random_solutions(
 
 
 def _group(
-    problem: Problem, instances: Instances, rows: list[tuple[int, Tour, Moves]]
+    problem: Problem, instances: Instances, rows: list[tuple[int, Tour, OpenMoves]]
 ) -> MoveGroup:
     nodes = range(instances.nodes)
     return MoveGroup(

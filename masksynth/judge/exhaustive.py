@@ -22,7 +22,7 @@ _CONTINUATIONS = 6
 _MOVES_FOLLOWED = 400  # in each group, where wrong moves may end in dead ends
 
 
-class Comparison:
+class LabelMatch:
     """What a mask answers in the labelled states, and how far that is right."""
 
     def __init__(self, spec: Spec, mask: Answerer, labels: LabelledMoves) -> None:

@@ -15,7 +15,7 @@ from masksynth._util.devices import chosen_device
 from masksynth.judge import consistency, diagnosis, shrinking, wording
 from masksynth.judge.cases import Case
 from masksynth.judge.deep_labels import label_deeply
-from masksynth.judge.exhaustive import Comparison
+from masksynth.judge.exhaustive import LabelMatch
 from masksynth.judge.grading import Grader
 from masksynth.judge.known_solutions import KnownSolutions
 from masksynth.judge.labels import LabelledMoves, label_tiny_draws, most_customers
@@ -38,7 +38,7 @@ class _Trial:
         self.mask, self.examples = mask, examples
         self.all_died = False
         self.dead_end: Case | None = None  # of a sound mask
-        self.comparison: Comparison | None = None  # with the labels that proposers may see
+        self.comparison: LabelMatch | None = None  # with the labels that proposers may see
         self.so_far = Verdict(verdict="error", stage="static")
 
     def note(self, **findings: Any) -> None:
@@ -141,9 +141,9 @@ class Judge:
     def _on_unseen(self, trial: _Trial) -> Case | None:
         seed = self._seed_for(f"round {self._round}")
         unseen = self._unseen = self._unseen or label_tiny_draws(self.spec, seed, _UNSEEN_SHARE)
-        if case := Comparison(self.spec, trial.mask, unseen).failure():
+        if case := LabelMatch(self.spec, trial.mask, unseen).failure():
             lesson, self._unseen = unseen, None
-        elif case := Comparison(self.spec, trial.mask, deep := self._deeper(seed)).failure():
+        elif case := LabelMatch(self.spec, trial.mask, deep := self._deeper(seed)).failure():
             lesson, self._unseen_deep = deep, None
             case, _ = shrinking.explain(self.spec, trial.mask, case)
         else:
@@ -233,8 +233,8 @@ class Judge:
             )
         return case
 
-    def _score(self, trial: _Trial) -> Comparison:
-        comparison = trial.comparison = Comparison(self.spec, trial.mask, self.labelled())
+    def _score(self, trial: _Trial) -> LabelMatch:
+        comparison = trial.comparison = LabelMatch(self.spec, trial.mask, self.labelled())
         trial.note(completeness=comparison.completeness, right_moves=comparison.right_moves)
         return comparison
 

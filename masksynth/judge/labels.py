@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from masksynth.judge.oracle import Oracle
-from masksynth.judge.progress import Progress
+from masksynth.judge.progress import LabellingProgress
 from masksynth.judge.tree import Flags, Shape, Tour, Tree, look_up, tree_of
 from masksynth.specs import Spec
 from urs_core.instances.batch import Instances
@@ -83,7 +83,7 @@ def label_tiny_draws(spec: Spec, seed: int, share: float = 1) -> LabelledMoves:
         if (problem.depots or customers > 1) and customers <= most_customers(problem)
     ]
     solutions = sum(len(b) * len(tree_of(Shape.of(problem, b)).finished) for b in batches)
-    progress = Progress(spec.checker, solutions).advance
+    progress = LabellingProgress(spec.checker, solutions).advance
     return sum((label(spec, b, seed=seed, progress=progress) for b in batches), LabelledMoves())
 
 

@@ -10,7 +10,7 @@ _SLOW_CALL = 5e-4  # seconds
 _FIRST_AFTER, _THEN_EVERY = 3, 20  # seconds
 
 
-class Progress:
+class LabellingProgress:
     """Counts work towards a total, and logs an estimate now and then."""
 
     def __init__(self, checker: UserCode | None, total: int) -> None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import torch
 
-from masksynth.judge.cases import Case, Kind, first_failure, valid_rows
+from masksynth.judge.cases import Case, FailureKind, first_failure, valid_rows
 from masksynth.judge.oracle import Oracle
 from masksynth.judge.strictness import wrongly_blocked
 from masksynth.judge.walks import Answerer, Walks, roll_out
@@ -56,7 +56,9 @@ class RolloutStage:
 
     def fixed_failure(self, mask: Answerer) -> Case | None:
         """What keeps the validity rate below 100%, unless the spec tolerates it."""
-        kinds: list[Kind] = ["invalid"] if self._spec.max_dead_end_rate else ["invalid", "dead_end"]
+        kinds: list[FailureKind] = (
+            ["invalid"] if self._spec.max_dead_end_rate else ["invalid", "dead_end"]
+        )
         return first_failure(self._fixed, mask, self._fixed_walks(mask), *kinds)
 
     def _fixed_walks(self, mask: Answerer) -> Walks:

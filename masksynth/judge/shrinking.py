@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from masksynth.judge.cases import Case, first_failure
 from masksynth.judge.completions import plain_completion
-from masksynth.judge.exhaustive import Comparison
+from masksynth.judge.exhaustive import LabelMatch
 from masksynth.judge.labels import LabelledMoves, label, label_one_move, most_customers
 from masksynth.judge.oracle import Oracle
 from masksynth.judge.tree import Shape, Tour
@@ -21,7 +21,7 @@ def explain(spec: Spec, mask: Answerer, case: Case) -> tuple[Case, LabelledMoves
     """The smallest form of a failure that can be found, and the labels that it teaches."""
     small = _shrunk(spec, mask, case)
     labels = _labels_around(spec, small)
-    if not spec.best_effort and (pinpointed := Comparison(spec, mask, labels).failure()):
+    if not spec.best_effort and (pinpointed := LabelMatch(spec, mask, labels).failure()):
         small = pinpointed
     elif case.kind == "dead_end" and not labels.instances and not spec.draws.always_feasible:
         small = case  # leaving customers out may have made the instance itself infeasible

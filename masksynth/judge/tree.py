@@ -17,7 +17,7 @@ from urs_core.tours.padded import to_routes
 
 Tour = tuple[int, ...]
 Flags = NDArray[np.bool_]
-Indices = NDArray[np.int64]
+TreeIndices = NDArray[np.int64]
 
 
 @dataclass(frozen=True)
@@ -81,15 +81,15 @@ class Shape:
 
 @dataclass(frozen=True, eq=False)
 class Level:
-    """All prefixes of one length. Indices in `children` count within the next level."""
+    """All prefixes of one length. TreeIndices in `children` count within the next level."""
 
     tours: list[Tour]
-    parent: Indices  # [prefixes]
-    children: Indices  # [prefixes, nodes], -1 where there is no such move
-    leaf: Indices  # [prefixes], the index among the tree's finished tours, else -1
+    parent: TreeIndices  # [prefixes]
+    children: TreeIndices  # [prefixes, nodes], -1 where there is no such move
+    leaf: TreeIndices  # [prefixes], the index among the tree's finished tours, else -1
 
     @cached_property
-    def array(self) -> Indices:
+    def array(self) -> TreeIndices:
         return np.array(self.tours, dtype=np.int64)
 
 
@@ -126,7 +126,7 @@ class Tree:
         return [self.shape.routes(tour) for tour in self.finished]
 
     @cached_property
-    def route_table(self) -> tuple[list[list[int]], Indices]:
+    def route_table(self) -> tuple[list[list[int]], TreeIndices]:
         """The distinct routes, and each solution as indices of them, padded with its first."""
         numbers: dict[Tour, int] = {}
         rows = [
@@ -138,7 +138,7 @@ class Tree:
         return [list(route) for route in numbers], table
 
     @cached_property
-    def situations(self) -> list[Indices]:
+    def situations(self) -> list[TreeIndices]:
         """Per level, a number for each prefix that is equal where the current route is."""
         numbers: dict[Tour, int] = {}
         return [
@@ -158,7 +158,7 @@ class Tree:
         return result[::-1]
 
 
-def look_up(flags: Flags, index: Indices) -> Flags:
+def look_up(flags: Flags, index: TreeIndices) -> Flags:
     """`flags[:, index]`, where the index -1 gives False."""
     return np.pad(flags, ((0, 0), (0, 1)))[:, index]
 

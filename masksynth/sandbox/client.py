@@ -92,7 +92,9 @@ class SandboxedMask:
         """The mask's own state after a prefix (long [1, steps]), in words. Empty if it has none."""
         return self._request(0, "kept_after", one, prefix).decode(errors="replace")
 
-    def screen(self, codes: Sequence[str], groups: Sequence[wire.Group]) -> list[Tensor | None]:
+    def screen(
+        self, codes: Sequence[str], groups: Sequence[wire.AskedStates]
+    ) -> list[Tensor | None]:
         """Run many small variations of this mask in its worker, which is then closed.
 
         Each gives its answers to all groups, flattened and joined, or None if it failed.
@@ -136,7 +138,7 @@ class SandboxedMask:
         channel = self._worker.channel
         try:
             channel.settimeout(self._limits.wall_seconds(cells))
-            wire.send(channel, wire.Kind.REQUEST, wire.encode_request(*request))
+            wire.send(channel, wire.MessageKind.REQUEST, wire.encode_request(*request))
             kind, payload = wire.receive(channel, max(cells, wire.MAX_TEXT_BYTES))
         except TimeoutError:
             raise self._fail(CandidateError("timeout", "the mask stopped answering")) from None
@@ -145,7 +147,7 @@ class SandboxedMask:
         except KeyboardInterrupt:
             self.close()  # the reply still to come would be taken for the next request's
             raise
-        if kind != wire.Kind.ARRAY:
+        if kind != wire.MessageKind.ARRAY:
             raise self._fail(CandidateError("error", payload.decode(errors="replace")))
         return payload
 
@@ -188,7 +190,7 @@ def _confine(worker: launcher.Worker, limits: Limits) -> list[str]:
     """No candidate has run yet, so a failure here is never a candidate's."""
     try:
         worker.channel.settimeout(_START_SECONDS)
-        wire.send(worker.channel, wire.Kind.REQUEST, wire.encode_request("confine", limits))
+        wire.send(worker.channel, wire.MessageKind.REQUEST, wire.encode_request("confine", limits))
         return json.loads(wire.receive(worker.channel, wire.MAX_TEXT_BYTES)[1])
     except OSError as error:
         raise RuntimeError(f"the sandbox's worker process did not start: {error}") from error

@@ -16,20 +16,22 @@ import torch
 
 from urs_core.instances.batch import Instances
 
-Group = tuple[Instances, torch.Tensor, torch.Tensor]  # with owner [rows], prefixes [rows, steps]
+AskedStates = tuple[
+    Instances, torch.Tensor, torch.Tensor
+]  # with owner [rows], prefixes [rows, steps]
 
 MAX_TEXT_BYTES = 2000
 _HEADER = struct.Struct("<BQ")
 
 
-class Kind(enum.IntEnum):
+class MessageKind(enum.IntEnum):
     REQUEST = 0
     TEXT = 1
     ARRAY = 2
     ERROR = 3
 
 
-def send(channel: socket.socket, kind: Kind, payload: bytes) -> None:
+def send(channel: socket.socket, kind: MessageKind, payload: bytes) -> None:
     channel.sendall(_HEADER.pack(kind, len(payload)) + payload)
 
 

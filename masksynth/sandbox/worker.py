@@ -21,7 +21,7 @@ from masksynth.sandbox.confinement import confine
 from masksynth.sandbox.errors import CandidateError
 from masksynth.sandbox.limits import Limits
 from masksynth.sandbox.results import ResultChecks, kept_in_words
-from masksynth.sandbox.wire import Group
+from masksynth.sandbox.wire import AskedStates
 from urs_core.decoding.program import MASK, MaskProgram, Values, some_rows
 from urs_core.decoding.stepper import LocalStepper
 from urs_core.instances.batch import Instances
@@ -55,16 +55,16 @@ def serve(channel: socket.socket) -> NoReturn:
     _, (limits,) = _next_request(channel)
     signal.signal(signal.SIGPROF, signal.SIG_DFL)
     missing = confine(limits.memory_bytes)
-    wire.send(channel, wire.Kind.TEXT, json.dumps(missing).encode())
+    wire.send(channel, wire.MessageKind.TEXT, json.dumps(missing).encode())
     host = _Host(limits)
     while True:
         name, values = _next_request(channel)
         try:
             answer = getattr(host, name)(*values)
         except CandidateError as error:
-            wire.send(channel, wire.Kind.ERROR, wire.encode_text(error.message))
+            wire.send(channel, wire.MessageKind.ERROR, wire.encode_text(error.message))
         else:
-            wire.send(channel, wire.Kind.ARRAY, wire.encode_answer(answer))
+            wire.send(channel, wire.MessageKind.ARRAY, wire.encode_answer(answer))
 
 
 def _next_request(channel: socket.socket) -> tuple[str, list[Any]]:
@@ -101,7 +101,7 @@ class _Host:
         program = self._program(instances.nodes, self._ask)
         return kept_in_words(program, self._problem, instances, prefix)
 
-    def screen(self, codes: list[str], groups: list[Group]) -> Tensor:
+    def screen(self, codes: list[str], groups: list[AskedStates]) -> Tensor:
         """For each code: whether it ran, then its answers to all groups. bool [codes, 1 + cells]"""
         cells = sum(len(owner) * instances.nodes for instances, owner, _ in groups)
         answers = torch.zeros(len(codes), 1 + cells, dtype=torch.bool)
@@ -130,12 +130,16 @@ class _Host:
     def forget(self, key: int) -> None:
         self._mirrors.pop(key, None)
 
-    def _states(self, groups: list[Group], names: Collection[str]) -> list[tuple[State, dict]]:
+    def _states(
+        self, groups: list[AskedStates], names: Collection[str]
+    ) -> list[tuple[State, dict]]:
         states = [State.at_prefixes(self._problem, *group, names) for group in groups]
         return [(state, state.arguments(names)) for state in states]
 
     def _screened(
-        self, groups: list[Group], states: Callable[[frozenset[str]], list[tuple[State, Values]]]
+        self,
+        groups: list[AskedStates],
+        states: Callable[[frozenset[str]], list[tuple[State, Values]]],
     ) -> Iterator[Tensor]:
         """Variations without a state share their arguments."""
         if not self._mask.program.stateful:

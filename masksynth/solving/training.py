@@ -9,6 +9,7 @@ import torch
 from pydantic import TypeAdapter, ValidationError
 
 from masksynth._util.devices import chosen_device
+from masksynth._util.output_files import require_writable
 from masksynth.errors import InputError
 from masksynth.formats.text import suggestion
 from masksynth.sandbox import accepted_stepper
@@ -70,6 +71,7 @@ def train(
             if resume
             else f"{folder}: holds an earlier run; add --resume, or choose another --out"
         )
+    require_writable(folder)
     chosen = chosen_device(device)
     stored = folder / CHECKPOINT if resume else source
     try:

@@ -8,7 +8,7 @@ import numpy as np
 
 from masksynth.errors import InputError
 from masksynth.specs import own_instances, tiny_instances
-from masksynth.specs.own_instances import Origin
+from masksynth.specs.own_instances import InstanceOrigin
 from masksynth.specs.subsets import units_of, with_customers
 from urs_core.instances.batch import Instances
 from urs_core.instances.plain import Instance, Routes
@@ -24,7 +24,7 @@ class Draws:
     """Like the built-in generators, it redraws an instance with a customer whom no trip serves."""
 
     def __init__(
-        self, origin: Origin, check_for: Callable[[Instance], Callable[[Routes], list[str]]]
+        self, origin: InstanceOrigin, check_for: Callable[[Instance], Callable[[Routes], list[str]]]
     ) -> None:
         self._origin, self._problem, self._check_for = origin, origin.problem, check_for
 

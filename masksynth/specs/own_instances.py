@@ -24,7 +24,7 @@ _SOLUTION = "routes"  # the key under which a generator may give one
 
 
 @dataclass(frozen=True, eq=False)
-class Origin:
+class InstanceOrigin:
     """Where a spec's instances come from. `source` is what messages call the spec."""
 
     problem: Problem
@@ -34,7 +34,7 @@ class Origin:
 
 
 def from_listed(
-    origin: Origin, count: int, customers: int, rng: np.random.Generator, tiny: bool
+    origin: InstanceOrigin, count: int, customers: int, rng: np.random.Generator, tiny: bool
 ) -> Instances:
     """Random customers out of the listed instances that have enough of them."""
     sizes = [len(each["distance_matrix"]) - each["depots"] for each in origin.instances]
@@ -53,7 +53,11 @@ def from_listed(
 
 
 def from_generator(
-    origin: Origin, generator: UserCode, base: Instances, rng: np.random.Generator, tiny: bool
+    origin: InstanceOrigin,
+    generator: UserCode,
+    base: Instances,
+    rng: np.random.Generator,
+    tiny: bool,
 ) -> Instances:
     """The generator gives whole instances, or just some keys to lay over those of `base`."""
     batches, _, whole = _generated(origin.problem, generator, base, rng, tiny)
@@ -143,7 +147,7 @@ def _laid_over(
 
 
 def _fit_to_judge(
-    origin: Origin, batches: list[Instances], rng: np.random.Generator, tighten: bool
+    origin: InstanceOrigin, batches: list[Instances], rng: np.random.Generator, tighten: bool
 ) -> Instances:
     shared = [name for name in batches[0].tensors if all(name in batch for batch in batches)]
     first = replace(batches[0], tensors={name: batches[0][name] for name in shared})

@@ -12,7 +12,7 @@ from masksynth.errors import InputError
 from masksynth.specs import checking
 from masksynth.specs.draws import Draws
 from masksynth.specs.isolation import IsolatedChecker, IsolatedCost
-from masksynth.specs.own_instances import Origin
+from masksynth.specs.own_instances import InstanceOrigin
 from masksynth.specs.referee import Referee
 from masksynth.specs.user_code import UserCode
 from urs_core.instances.batch import Instances
@@ -111,7 +111,7 @@ class Spec:
 
     @cached_property
     def draws(self) -> Draws:
-        origin = Origin(self.problem, self.source, self.generator, self.instances)
+        origin = InstanceOrigin(self.problem, self.source, self.generator, self.instances)
         return Draws(origin, self.check_for)
 
     def with_constraints(self, *names: str) -> "Spec":

@@ -37,7 +37,7 @@ def read_conditions(reply: str, names: Collection[str]) -> list[ast.expr]:
     return found
 
 
-def with_parts(condition: ast.expr) -> Iterator[ast.expr]:
+def with_subconditions(condition: ast.expr) -> Iterator[ast.expr]:
     """The condition, and then each condition that it is made of."""
     yield condition
     match condition:
@@ -50,7 +50,7 @@ def with_parts(condition: ast.expr) -> Iterator[ast.expr]:
         case _:
             parts = []
     for part in parts:
-        yield from with_parts(part)
+        yield from with_subconditions(part)
 
 
 def _statements(reply: str) -> list[str]:

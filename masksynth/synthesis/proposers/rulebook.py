@@ -20,7 +20,7 @@ _MAX_CROSSED = 24  # the latest conditions of one sentence
 
 
 @dataclass(frozen=True)
-class Rule:
+class Condition:
     """A condition that forbids moves, written in answer to the sentence of this number."""
 
     condition: str  # plain Python about one node
@@ -34,7 +34,7 @@ class Rulebook:
 
     def __init__(self, problem: Problem, labelled: LabelledMoves) -> None:
         self._arguments = usable(problem.arguments)
-        self._rules: dict[str, Rule] = {}
+        self._rules: dict[str, Condition] = {}
         self._labelled: LabelledMoves | None = None
         self.learn(labelled)
 
@@ -47,20 +47,20 @@ class Rulebook:
         self._allow, self._forbid = _bits(self._table.allow), _bits(self._table.forbid)
         self._blocks = {code: self._evaluate(code) for code in self._rules}
 
-    def add(self, condition: ast.expr, sentence: int, repaired: bool = False) -> Rule:
+    def add(self, condition: ast.expr, sentence: int, repaired: bool = False) -> Condition:
         """Raises Unreadable. A rule that the model writes itself stops counting as repaired."""
         code = lift(condition, self._arguments)
         if code not in self._blocks:
             self._blocks[code] = self._evaluate(code)
         if code not in self._rules or (self._rules[code].repaired and not repaired):
-            self._rules[code] = Rule(ast.unparse(condition), code, sentence, repaired)
+            self._rules[code] = Condition(ast.unparse(condition), code, sentence, repaired)
         return self._rules[code]
 
-    def add_edits(self, rule: Rule) -> None:
+    def add_edits(self, rule: Condition) -> None:
         for source in edited(ast.parse(rule.condition, mode="eval")):
             self._add_repaired(source, rule.sentence)
 
-    def add_crossings(self, rules: Sequence[Rule]) -> None:
+    def add_crossings(self, rules: Sequence[Condition]) -> None:
         """Join two conditions, either of them negated, where only together they are harmless."""
         literals = {}
         for rule in rules[-_MAX_CROSSED:]:
@@ -71,14 +71,14 @@ class Rulebook:
             if ones & others & self._forbid and not ones & others & self._allow:
                 self._add_repaired(f"{first} and {second}", rules[-1].sentence)
 
-    def is_harmless(self, rule: Rule) -> bool:
+    def is_harmless(self, rule: Condition) -> bool:
         """Whether it never blocks a move that can be completed."""
         return not self._blocks[rule.code] & self._allow
 
-    def cover(self) -> list[Rule]:
+    def cover(self) -> list[Condition]:
         """Few harmless rules that block all that any can. The model's own words are preferred."""
         harmless = [rule for rule in self._rules.values() if self.is_harmless(rule)]
-        chosen: list[Rule] = []
+        chosen: list[Condition] = []
         for pool in ([rule for rule in harmless if not rule.repaired], harmless):
             while best := self._widest(pool, self._left_by(chosen)):
                 chosen.append(best)
@@ -88,7 +88,7 @@ class Rulebook:
                 chosen.remove(rule)
         return sorted(chosen, key=lambda rule: rule.sentence)
 
-    def render(self, rules: Sequence[Rule], sentences: Sequence[str]) -> str:
+    def render(self, rules: Sequence[Condition], sentences: Sequence[str]) -> str:
         """A standalone module that allows what none of `rules` forbids."""
         lines = []
         for number, group in itertools.groupby(rules, lambda rule: rule.sentence):
@@ -105,13 +105,13 @@ class Rulebook:
         except Unreadable:  # such as a comparison of constants, once a term is dropped
             return
 
-    def _widest(self, rules: Sequence[Rule], wrong: int) -> Rule | None:
-        def merit(rule: Rule) -> tuple[int, int]:
+    def _widest(self, rules: Sequence[Condition], wrong: int) -> Condition | None:
+        def merit(rule: Condition) -> tuple[int, int]:
             return (self._blocks[rule.code] & wrong).bit_count(), -len(rule.code)
 
         return max((rule for rule in rules if merit(rule)[0]), key=merit, default=None)
 
-    def _left_by(self, rules: Iterable[Rule]) -> int:
+    def _left_by(self, rules: Iterable[Condition]) -> int:
         wrong = self._forbid
         for rule in rules:
             wrong &= ~self._blocks[rule.code]

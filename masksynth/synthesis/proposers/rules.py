@@ -10,10 +10,10 @@ from dataclasses import dataclass, field
 
 from masksynth.sandbox.functions import FUNCTION_NAME
 from masksynth.synthesis.proposers.base import Answer, Candidate, Engine, Prompt
-from masksynth.synthesis.proposers.conditions import read_conditions, with_parts
+from masksynth.synthesis.proposers.conditions import read_conditions, with_subconditions
 from masksynth.synthesis.proposers.lifting import Unreadable, usable
 from masksynth.synthesis.proposers.relevance import most_relevant, relevance
-from masksynth.synthesis.proposers.rulebook import Rule, Rulebook
+from masksynth.synthesis.proposers.rulebook import Condition, Rulebook
 from masksynth.synthesis.proposers.whole import judge_answer
 from urs_core.tours.arguments import Argument
 
@@ -29,7 +29,7 @@ class _Sentence:
     number: int
     text: str
     tries: int = 0
-    parts: list[Rule] = field(default_factory=list)
+    parts: list[Condition] = field(default_factory=list)
     fault: dict[str, str] | None = None  # what was wrong with the last reply
 
 
@@ -107,10 +107,10 @@ class RuleByRule:
             book.add_crossings(sentence.parts)
         self._report(answer, whole, [rule for rule in book.cover() if rule not in before])
 
-    def _add_parts(self, answer: Answer, sentence: _Sentence) -> list[Rule]:
+    def _add_parts(self, answer: Answer, sentence: _Sentence) -> list[Condition]:
         conditions = read_conditions(answer.text, self._engine.spec.problem.arguments)
         parts, complaint = [], "the reply holds no condition"
-        for part in [part for each in conditions for part in with_parts(each)][:_MAX_PARTS]:
+        for part in [part for each in conditions for part in with_subconditions(each)][:_MAX_PARTS]:
             try:
                 parts.append(self._book.add(part, sentence.number))
             except Unreadable as error:
@@ -119,7 +119,7 @@ class RuleByRule:
             self._engine.remark(answer, "no_code", complaint)
         return parts
 
-    def _report(self, answer: Answer, whole: Rule, new: list[Rule]) -> None:
+    def _report(self, answer: Answer, whole: Condition, new: list[Condition]) -> None:
         if new:
             outcome = "rule_repaired" if all(rule.repaired for rule in new) else "rule_kept"
             self._engine.remark(answer, outcome, "; ".join(rule.condition for rule in new))

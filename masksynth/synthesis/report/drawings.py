@@ -10,7 +10,7 @@ import networkx as nx
 from masksynth.judge import Witness
 from masksynth.synthesis.records.events import Judged
 
-Point = tuple[float, float]
+PagePoint = tuple[float, float]
 
 CHART_WIDTH, CHART_HEIGHT = 440, 200
 MAP_SIZE = 260
@@ -18,13 +18,13 @@ _LINEAGE_STEP = 76, 40
 
 
 @dataclass(frozen=True)
-class Axis:
+class ChartAxis:
     """From 0 to a round number."""
 
     ticks: Sequence[float]
 
     @classmethod
-    def up_to(cls, largest: float, whole: bool = False) -> "Axis":
+    def up_to(cls, largest: float, whole: bool = False) -> "ChartAxis":
         largest = largest or 1
         power = 10.0 ** math.floor(math.log10(largest / 5))
         step = next(n * power for n in (1, 2, 5, 10) if n * power * 5 >= largest)
@@ -38,7 +38,7 @@ class Axis:
     def y(share: float) -> float:
         return CHART_HEIGHT * (1 - share)
 
-    def staircase(self, steps: Sequence[Point]) -> str:
+    def staircase(self, steps: Sequence[PagePoint]) -> str:
         """An SVG path from (0, 0) that rises to each (value, share) in turn."""
         moves = (f"H{self.x(value):.1f}V{self.y(share):.1f}" for value, share in steps)
         return f"M0 {CHART_HEIGHT}{''.join(moves)}H{CHART_WIDTH}"
@@ -48,8 +48,8 @@ class Axis:
 class Climb:
     """Graded candidates against what had been spent on reaching them."""
 
-    axis: Axis
-    points: dict[int, Point]  # the spend and the grade, by candidate number
+    axis: ChartAxis
+    points: dict[int, PagePoint]  # the spend and the grade, by candidate number
     descents: list[tuple[int, int]]  # a parent's number and its child's
 
     @property
@@ -58,21 +58,21 @@ class Climb:
         return self.axis.staircase([*zip(spends, itertools.accumulate(grades, max), strict=True)])
 
     @property
-    def places(self) -> dict[int, Point]:
+    def places(self) -> dict[int, PagePoint]:
         return {
             n: (self.axis.x(spent), self.axis.y(grade)) for n, (spent, grade) in self.points.items()
         }
 
     @property
-    def edges(self) -> list[tuple[Point, Point]]:
+    def edges(self) -> list[tuple[PagePoint, PagePoint]]:
         places = self.places
         return [(places[a], places[b]) for a, b in self.descents if a in places and b in places]
 
 
 @dataclass(frozen=True)
 class Lineage:
-    places: dict[int, Point]  # by candidate number
-    edges: list[tuple[Point, Point]]
+    places: dict[int, PagePoint]  # by candidate number
+    edges: list[tuple[PagePoint, PagePoint]]
     width: float
     height: float
 
@@ -103,10 +103,10 @@ def lineage(candidates: Sequence[Judged]) -> Lineage:
 
 @dataclass(frozen=True)
 class Map:
-    points: list[Point]
+    points: list[PagePoint]
     depots: int
-    legs: list[tuple[Point, Point]]  # the tour so far
-    move: tuple[Point, Point] | None  # the one that the mask is wrong about
+    legs: list[tuple[PagePoint, PagePoint]]  # the tour so far
+    move: tuple[PagePoint, PagePoint] | None  # the one that the mask is wrong about
     to_scale: bool
     radius: float
 
@@ -122,7 +122,7 @@ def draw_witness(witness: Witness) -> Map:
         angles = (2 * math.pi * node / nodes for node in range(nodes))
         points = _fitted([(math.sin(angle), math.cos(angle)) for angle in angles])
 
-    def arrow(start: int, end: int) -> tuple[Point, Point]:
+    def arrow(start: int, end: int) -> tuple[PagePoint, PagePoint]:
         (x1, y1), (x2, y2) = points[start], points[end]
         gap = min(0.4, (radius + 2) / (math.dist(points[start], points[end]) or 1))
         dx, dy = (x2 - x1) * gap, (y2 - y1) * gap
@@ -137,7 +137,7 @@ def draw_witness(witness: Witness) -> Map:
     return Map(points, depots, legs, move, to_scale, radius)
 
 
-def _fitted(coordinates: Sequence[Sequence[float]]) -> list[Point]:
+def _fitted(coordinates: Sequence[Sequence[float]]) -> list[PagePoint]:
     xs, ys = zip(*coordinates, strict=True)
     scale = (MAP_SIZE - 40) / (max(max(xs) - min(xs), max(ys) - min(ys)) or 1)
     middle_x, middle_y = (max(xs) + min(xs)) / 2, (max(ys) + min(ys)) / 2
@@ -145,7 +145,7 @@ def _fitted(coordinates: Sequence[Sequence[float]]) -> list[Point]:
     return [(half + (x - middle_x) * scale, half - (y - middle_y) * scale) for x, y in coordinates]
 
 
-def _is_legible(points: Sequence[Point], radius: float) -> bool:
+def _is_legible(points: Sequence[PagePoint], radius: float) -> bool:
     apart = all(math.dist(a, b) > 3 * radius for i, a in enumerate(points) for b in points[:i])
     on_one_line = any(len(set(values)) == 1 for values in zip(*points, strict=True))
     return apart and not (on_one_line and len(points) > 2)

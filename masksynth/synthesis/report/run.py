@@ -29,7 +29,7 @@ def write_run_report(folder: Path, record: RunRecord) -> Path:
         phrases=phrases,
         judged_after=judged_after,
         remarks=remarks,
-        axis=drawings.Axis.up_to(len(record.replies), whole=True),
+        axis=drawings.ChartAxis.up_to(len(record.replies), whole=True),
         best_so_far=list(zip(queries, itertools.accumulate(validities, max), strict=True)),
         climbs=_climbs(record),
         lineage=drawings.lineage(record.candidates),
@@ -47,7 +47,7 @@ def _climbs(record: RunRecord) -> dict[str, drawings.Climb]:
     spends = {"queries": range(len(tokens)), unit: tokens}
     return {
         name: drawings.Climb(
-            drawings.Axis.up_to(spent[-1], whole=True),
+            drawings.ChartAxis.up_to(spent[-1], whole=True),
             {
                 j.number: (spent[j.queries_used], grades[j.number])
                 for j in record.candidates

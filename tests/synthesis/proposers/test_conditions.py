@@ -6,7 +6,7 @@ import random
 import pytest
 import torch
 
-from masksynth.synthesis.proposers.conditions import read_conditions, with_parts
+from masksynth.synthesis.proposers.conditions import read_conditions, with_subconditions
 from masksynth.synthesis.proposers.lifting import Unreadable, lift, usable
 from urs_core.problem.generate import generate
 from urs_core.problem.variants import variant
@@ -59,7 +59,7 @@ def test_untidy_replies_are_read(reply, expected):
 
 def test_parts_are_conditions_but_not_their_operands():
     (condition,) = read_conditions(f"x = not visited or {TOO_MUCH}", ARGUMENTS)
-    parts = [ast.unparse(part) for part in with_parts(condition)]
+    parts = [ast.unparse(part) for part in with_subconditions(condition)]
     assert parts[1:] == ["not visited", "visited", TOO_MUCH]
 
 
