@@ -3,7 +3,8 @@
     python benchmarks/judge_mutants.py [--show] [--most N] [SPEC ...]
 
 Whether a mutant differs is decided without the judge's labels or the checkers: by comparing its
-answers with the original's, along tours of other instances. Exits with 1 if the judge accepts a mutant that answers differently from its original.
+answers with the original's, along tours of other instances. Exits with 1 if the judge accepts a
+mutant that differs.
 """
 
 import argparse

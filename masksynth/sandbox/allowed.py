@@ -32,7 +32,8 @@ OPERATIONS = names("""
     squeeze stack std sub subtract sum swapaxes swapdims t take take_along_dim tan tanh
     tensor_split tensordot tile topk trace transpose tril triu true_divide trunc unbind unflatten
     unique unique_consecutive unsqueeze var vstack where zero zeros_like
-    isreal logaddexp logcumsumexp nanmedian quantile unravel_index
+    addbmm addmm baddbmm exp2 float_power gcd isreal kron lcm ldexp logaddexp logcumsumexp
+    nanmedian quantile rot90 threshold unravel_index
 """)
 
 # These get the arguments' device by default, so that a mask judged on the CPU also runs on CUDA.
@@ -55,7 +56,10 @@ MODULES = {
     "torch.cuda": names("is_available"),
     "torch.linalg": names("norm vector_norm"),
     "torch.nn": frozenset[str](),
-    "torch.nn.functional": names("normalize one_hot pad pairwise_distance relu softmax"),
+    "torch.nn.functional": names("""
+        avg_pool1d hardtanh max_pool1d normalize one_hot pad pairwise_distance relu
+        softmax threshold threshold_
+    """),
     "math": names("""
         acos asin atan atan2 ceil comb copysign cos dist e exp fabs factorial floor fsum hypot inf
         isclose isfinite isinf isnan log log10 log2 nan perm pi pow prod sin sqrt tan trunc

@@ -9,6 +9,7 @@ from masksynth.sandbox import allowed
 _LOOPS = (ast.For, ast.While, ast.comprehension, ast.Lambda, ast.Yield, ast.YieldFrom)
 _LOOPING_BUILTINS = {"range", "iter", "map", "filter"}
 _IMPORTS = (ast.Import, ast.ImportFrom)
+_ACTIVATIONS = {"relu", "threshold", "hardtanh"}
 _COPYING_CALLS = {"clone", "zeros", "ones", "full", "zeros_like", "ones_like", "full_like"}
 _CAPTURABLE_CALLS = allowed.names("""
     abs add all amax amin any arange argmax argmin argsort bool cat clamp clamp_max clamp_min clone
@@ -115,8 +116,8 @@ def _edited(tree: ast.Module) -> Iterator[ast.AST]:
                 yield target
             case ast.keyword(arg="out" | "inplace" | None):
                 yield node
-            case ast.Call(func=function, args=[_, _, *_]) if _last_name(function) == "relu":
-                yield node  # the second argument is `inplace`
+            case ast.Call(func=function, args=[_, _, *_]) if _last_name(function) in _ACTIVATIONS:
+                yield node  # the last argument may be `inplace`
 
 
 def _names_of_new_tensors(tree: ast.Module) -> set[str]:

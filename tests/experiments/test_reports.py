@@ -11,7 +11,7 @@ import pytest
 from masksynth.judge import Witness
 from masksynth.synthesis.records.events import read_run
 from masksynth.synthesis.records.summary import summarise
-from masksynth.synthesis.report.drawings import MAP_SIZE, Axis, draw_witness
+from masksynth.synthesis.report.drawings import MAP_SIZE, ChartAxis, draw_witness
 from tests.support.cli import masksynth
 from tests.support.replies import RIGHT
 
@@ -112,7 +112,7 @@ def test_a_counterexample_is_drawn_with_every_node_in_sight(coordinates):
 
 @pytest.mark.parametrize("largest", [0, 0.00037, 1, 7, 2500, 123_456])
 def test_an_axis_covers_its_values_in_few_ticks(largest):
-    ticks = Axis.up_to(largest).ticks
+    ticks = ChartAxis.up_to(largest).ticks
     assert ticks[-1] >= largest
     assert 2 <= len(ticks) <= 7
 
