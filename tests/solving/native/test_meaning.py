@@ -98,6 +98,7 @@ def test_containers_and_generators():
         "without(a, b)",
         "(Counter(a) - Counter(b), Counter(a) & Counter(b))",
         "spliced(a, b)",
+        "dict.fromkeys(a).keys() - set(b)",
         "len({f'{x} is late' for x in a + b if x != 1})",
     ]
     helpers = """

@@ -125,7 +125,7 @@ def values(table: Any) -> Any:
 
 @method("keys")
 def keys_as_set(table: Any) -> Any:
-    return set(keys(table))
+    return tables.key_view(keys(table))
 
 
 def keys(table: Any) -> Any:

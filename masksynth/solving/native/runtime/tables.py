@@ -223,3 +223,11 @@ def prepared_result(table: int, key: int) -> int:
     if result == L.ABSENT:
         raise NotImplementedError
     return result
+
+
+def key_view(table: int) -> int:
+    """A dict's present keys as a set that cannot be changed, without copying them."""
+    address = w.copied(table - L.OBJECT, L.TABLE_WORDS, L.TABLE_WORDS)
+    store(address, L.KIND, L.SET)
+    store(address, L.CAPACITY, L.FROZEN)
+    return address + L.OBJECT
