@@ -27,6 +27,7 @@ COMMANDS = (
     "solve",
     "check",
     "compare",
+    "suite",
     "pareto",
     "specs",
     "train",
