@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import deque
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -18,6 +18,7 @@ from masksynth.judge.deep_labels import label_deeply
 from masksynth.judge.exhaustive import LabelMatch
 from masksynth.judge.grading import Grader
 from masksynth.judge.known_solutions import KnownSolutions
+from masksynth.judge.label_store import Kept, LabelStore
 from masksynth.judge.labels import LabelledMoves, label_tiny_draws, most_customers
 from masksynth.judge.rollouts import RolloutStage, Tally, default_policies, too_many
 from masksynth.judge.verdict import GRADES, Verdict
@@ -61,7 +62,8 @@ class Judge:
     """Judges masks for one spec. The same seed and candidates give the same verdicts.
 
     `policies` drive the rollouts, by name; the last one also gives the validity rate. With
-    `urs_score`, its validity is also measured on the batch that grades best-effort masks.
+    `urs_score`, its validity is also measured on the batch that grades best-effort masks. Judges
+    of one spec that share a `store` label each instance once.
     """
 
     def __init__(
@@ -72,6 +74,7 @@ class Judge:
         device: torch.device | str = "cpu",
         policies: Mapping[str, Policy] | None = None,
         urs_score: bool = False,
+        store: LabelStore | None = None,
     ) -> None:
         if policies is not None and not policies:
             raise ValueError("the judge needs at least one policy")
@@ -83,11 +86,13 @@ class Judge:
         self._unseen: LabelledMoves | None = None
         self._unseen_deep: LabelledMoves | None = None
         self._urs_score, self._diagnosed = urs_score, False
+        self._store = store
 
     def diagnose(self) -> None:
         """Raise InputError if the spec cannot give a verdict that means anything."""
         if not self._diagnosed:
-            diagnosis.diagnose(self.spec, self._first_labels, self._seed_for("diagnosis"))
+            labels, seed = self._first_labels, self._seed_for("diagnosis")
+            self._shared(lambda: diagnosis.diagnose(self.spec, labels, seed), "diagnosis", seed)
             _ = self._known  # a generator's wrong solution shows now, before any query
             self._diagnosed = True
 
@@ -140,7 +145,7 @@ class Judge:
 
     def _on_unseen(self, trial: _Trial) -> Case | None:
         seed = self._seed_for(f"round {self._round}")
-        unseen = self._unseen = self._unseen or label_tiny_draws(self.spec, seed, _UNSEEN_SHARE)
+        unseen = self._unseen = self._unseen or self._tiny_labels(seed, _UNSEEN_SHARE)
         if case := LabelMatch(self.spec, trial.mask, unseen).failure():
             lesson, self._unseen = unseen, None
         elif case := LabelMatch(self.spec, trial.mask, deep := self._deeper(seed)).failure():
@@ -160,7 +165,7 @@ class Judge:
     def _deeper(self, seed: int) -> LabelledMoves:
         if self._deep_at_once or not self.spec.problem.custom:
             return LabelledMoves()
-        self._unseen_deep = self._unseen_deep or label_deeply(self.spec, seed)
+        self._unseen_deep = self._unseen_deep or self._deep_labels(seed)
         return self._unseen_deep
 
     def _on_larger(self, trial: _Trial, seed: int) -> Case | None:
@@ -247,14 +252,25 @@ class Judge:
             f"customers, {unseen.instances:,} of which no proposer has seen."
         )
 
+    def _tiny_labels(self, seed: int, share: float) -> LabelledMoves:
+        return self._shared(lambda: label_tiny_draws(self.spec, seed, share), "tiny", seed)
+
+    def _deep_labels(self, seed: int) -> LabelledMoves:
+        return self._shared(lambda: label_deeply(self.spec, seed), "deep", seed)
+
+    def _shared(self, make: Callable[[], Kept], *key: object) -> Kept:
+        if self._store is None:
+            return make()
+        return self._store.get((*key, self.spec.max_dead_end_rate), make)
+
     def _seed_for(self, purpose: str) -> int:
         return int(np.random.default_rng([self._seed % 2**63, *purpose.encode()]).integers(2**31))
 
     @cached_property
     def _first_labels(self) -> LabelledMoves:
         seed = self._seed_for("labels")
-        labels = label_tiny_draws(self.spec, seed)
-        return labels + label_deeply(self.spec, seed) if self._deep_at_once else labels
+        labels = self._tiny_labels(seed, 1)
+        return labels + self._deep_labels(seed) if self._deep_at_once else labels
 
     @cached_property
     def _deep_at_once(self) -> bool:
@@ -276,7 +292,8 @@ class Judge:
     @cached_property
     def _tolerant(self) -> "Judge":
         spec = replace(self.spec, max_dead_end_rate=1.0)
-        return Judge(spec, self._sandbox, self._seed, self._device, self._policies, self._urs_score)
+        options = self._device, self._policies, self._urs_score, self._store
+        return Judge(spec, self._sandbox, self._seed, *options)
 
     @cached_property
     def _policies(self) -> Mapping[str, Policy]:

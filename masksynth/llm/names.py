@@ -83,6 +83,11 @@ def default_llm() -> str:
     return os.environ.get("MASKSYNTH_LLM", "").strip() or SEARCH
 
 
+def provider_of(llm: str) -> str:
+    """The provider in a model's name. Stored results need no more, nor that it be installed."""
+    return llm.strip().partition(":")[0].lower()
+
+
 def parse_model(llm: str) -> ModelName:
     """Split a model's name into its parts. Raises `InputError` if it has no known form."""
     provider, _, rest = llm.strip().partition(":")

@@ -10,7 +10,7 @@ from masksynth.llm.names import ModelName
 MILLION = 1_000_000
 Dollars = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 # "namesake" is the list price of a hosted model, applied by name to a third party's server.
-PriceSource = Literal["given", "list", "namesake"]
+PriceSource = Literal["given", "list", "namesake", "free"]
 CostSource = Literal["stated", "unrecorded"] | PriceSource
 RATES = ("input", "output", "cached", "cache_write")
 _BYTES_PER_TOKEN = 4

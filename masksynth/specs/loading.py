@@ -89,6 +89,7 @@ def _read(path: Path) -> Spec:
         look_ahead=content.look_ahead,
         file=str(path),
         cost=_code(path, "cost", content.cost, "cost"),
+        suite=content.suite,
     )
 
 

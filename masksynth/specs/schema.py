@@ -15,6 +15,7 @@ from pydantic import (
 
 from masksynth.errors import InputError
 from masksynth.formats.text import quoted, suggestion
+from masksynth.specs.suite_place import SuitePlace
 
 MAX_ATTRIBUTES = 32
 MAX_INSTANCES = 1000
@@ -138,6 +139,7 @@ class SpecFile(_Section):
     max_dead_end_rate: Annotated[Number, Field(ge=0, le=1)] | None = None
     max_random_dead_end_rate: Annotated[Number, Field(ge=0, le=1)] | None = None
     look_ahead: bool | None = None
+    suite: SuitePlace | None = None
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -172,7 +174,8 @@ def _explained(fault: Any) -> str:
     place = ".".join(location) + ": " if location else ""
     match fault["type"]:
         case "extra_forbidden":
-            known = (SpecFile if len(location) == 1 else AttributeEntry).model_fields
+            section = SuitePlace if location[0] == "suite" else AttributeEntry
+            known = (SpecFile if len(location) == 1 else section).model_fields
             hint = suggestion(location[-1], known) or f"; the keys are {', '.join(known)}"
             return f"{place}unknown key{hint}"
         case "missing":

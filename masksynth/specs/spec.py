@@ -14,6 +14,7 @@ from masksynth.specs.draws import Draws
 from masksynth.specs.isolation import IsolatedChecker, IsolatedCost
 from masksynth.specs.own_instances import InstanceOrigin
 from masksynth.specs.referee import Referee
+from masksynth.specs.suite_place import SuitePlace
 from masksynth.specs.user_code import UserCode
 from urs_core.instances.batch import Instances
 from urs_core.instances.plain import Check, Instance, Routes
@@ -40,6 +41,7 @@ class Spec:
     look_ahead: bool | None = None  # whether prompts offer a state and the matrices
     file: str | None = None  # for messages only
     cost: UserCode | None = None  # of one trip, added to the objective
+    suite: SuitePlace | None = None  # for results only
 
     @property
     def source(self) -> str:
@@ -156,6 +158,7 @@ class Spec:
         }
         data |= {key: getattr(self, key) for key in _OPTIONAL if getattr(self, key) is not None}
         data |= {"cost": self.cost.to_data()} if self.cost else {}
+        data |= {"suite": self.suite.model_dump()} if self.suite else {}
         return json.loads(json.dumps(data))
 
     @classmethod
@@ -171,7 +174,8 @@ class Spec:
             tuple(data["instances"]),
             data["min_completeness"],
             data["max_dead_end_rate"],
-            *(data.get(key) for key in _OPTIONAL),
+            **{key: data.get(key) for key in _OPTIONAL},
+            suite=SuitePlace.of(data),
             cost=UserCode.from_data(data["cost"]) if "cost" in data else None,
         )
 

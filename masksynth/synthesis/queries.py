@@ -161,7 +161,7 @@ class Queries:
         grant = self._reserve(number, estimate, self._connection.reply_tokens)
         limit = grant.reply_tokens
         assert limit is not None
-        question = Question(prompt.text, limit, grant.limit_was_ignored)
+        question = Question(prompt.text, limit, grant.limit_was_ignored, number)
 
         def fetch() -> None:
             try:

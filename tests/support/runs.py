@@ -19,7 +19,7 @@ def remembering_judge():
     judges, verdicts, lock = {}, {}, threading.Lock()
 
     class RememberingJudge:
-        def __init__(self, spec, sandbox, seed, device, urs_score):
+        def __init__(self, spec, sandbox, seed, device, urs_score, store=None):
             self.key = spec.fingerprint, urs_score
             self.real = judges.setdefault(self.key, Judge(spec, Sandbox(), urs_score=urs_score))
             self.labelled = self.real.labelled

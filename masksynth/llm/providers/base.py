@@ -35,6 +35,7 @@ class Question:
     prompt: str
     reply_tokens: int
     limit_was_ignored: bool = False  # by an earlier reply of this model
+    number: int = 1  # of the query in its run
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,9 @@ from typing import TypeVar
 
 from pydantic import BaseModel, ConfigDict
 
-from masksynth.llm.names import REPLAY, SEARCH, parse_model
+from masksynth.llm.names import REPLAY, SEARCH, provider_of
 from masksynth.llm.prices import CostSource
+from masksynth.specs.suite_place import SuitePlace
 from masksynth.synthesis.outcomes import Author, Stop
 from masksynth.synthesis.records.events import FORMAT_VERSION, Judged, Reply, RunRecord
 
@@ -25,6 +26,10 @@ class Summary(BaseModel):
     seed: int
     strategy: str
     prompt: str = "guided"
+    suite_version: int | None = None  # this and the next three are given for a task of the suite
+    suite_seed: int | None = None
+    level: int | None = None
+    family: str | None = None
     accepted: bool = False
     found_by: Author | None = None
     stop: Stop
@@ -73,7 +78,7 @@ def total(amounts: Iterable[Number | None]) -> Number | None:
 
 def summarise(record: RunRecord) -> Summary:
     start, end, replies = record.start, record.end, record.replies
-    provider = parse_model(start.settings.llm).provider
+    provider, place = provider_of(start.settings.llm), SuitePlace.of(start.spec_data)
     own = [judged for judged in record.candidates if judged.found_by != "repair"]
     valid = next((judged for judged in own if judged.verdict.validity_rate == 1), None)
     accepted = next((judged for judged in record.candidates if judged.verdict.accepted), None)
@@ -86,6 +91,7 @@ def summarise(record: RunRecord) -> Summary:
         seed=start.seed,
         strategy=SEARCH if provider == SEARCH else start.settings.strategy,
         prompt=start.settings.prompt,
+        **(place.as_result_keys() if place else {}),
         stop=end.stop if end else "interrupted",
         error=end.error if end else None,
         queries=len(replies),

@@ -25,6 +25,7 @@ _COST_SOURCES: dict[CostSource, str] = {
     "list": "the list price in genai-prices",
     "namesake": "the list price in genai-prices of the hosted model of the same name, which this "
     "server may not charge (--price sets another)",
+    "free": "no price, since no model is asked",
     "unrecorded": "a price whose source was not recorded",
 }
 
