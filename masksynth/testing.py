@@ -15,8 +15,9 @@ from masksynth.judge.local import LocalMask, MaskFunction
 from masksynth.sandbox import CandidateError
 from masksynth.specs import Spec, load_spec
 from urs_core.instances.batch import Instances
-from urs_core.instances.plain import Instance
+from urs_core.instances.plain import Instance, Route
 from urs_core.problem.problem import Problem
+from urs_core.tours.padded import to_routes
 
 __all__ = ["ReachableState", "check_mask", "instances", "reachable_states"]
 
@@ -60,7 +61,8 @@ def instances(spec: str | Path | Spec, max_customers: int = 20) -> st.SearchStra
 class ReachableState:
     """The start of a feasible solution, with the checker's word on each next node.
 
-    A node in neither set is a near tie, or a depot that is not this route's.
+    A node in neither set is a near tie, or a depot that is not this route's. `vehicles` has the
+    kind of each route of the tour, if the instance lists vehicles.
     """
 
     instance: Instance
@@ -68,12 +70,18 @@ class ReachableState:
     allowed: frozenset[int]
     forbidden: frozenset[int]
     problem: Problem = field(repr=False)
+    vehicles: tuple[int, ...] = ()
 
     def ask(self, mask: MaskFunction) -> frozenset[int]:
         """The nodes that a mask function allows here."""
         one, owner = self.problem.stack([self.instance]), torch.zeros(1, dtype=torch.long)
-        answer = LocalMask(self.problem, mask).at_prefixes(one, owner, torch.tensor([self.tour]))
-        return _nodes(answer[0])
+        tour = self.tour
+        if one.kinds:
+            driven = zip(to_routes(tour, one.kinds.depots, False), self.vehicles, strict=True)
+            routes = one.kinds.batch_routes(Route(*each) for each in driven)
+            tour = [node for route in routes for node in route]
+        answer = LocalMask(self.problem, mask).at_prefixes(one, owner, torch.tensor([tour]))
+        return _nodes(one, answer[0])
 
 
 def reachable_states(spec: str | Path | Spec) -> st.SearchStrategy[ReachableState]:
@@ -87,9 +95,11 @@ def reachable_states(spec: str | Path | Spec) -> st.SearchStrategy[ReachableStat
         rows = [(group, row) for group in label(loaded, one) for row in range(len(group.owner))]
         assume(rows)
         group, row = rows[draw(st.integers(0, len(rows) - 1))]
-        allowed, forbidden = _nodes(group.allow[row]), _nodes(group.forbid[row])
-        tour = group.prefixes[row].tolist()
-        return ReachableState(one.to_dict(0), tour, allowed, forbidden, loaded.problem)
+        allowed, forbidden = _nodes(one, group.allow[row]), _nodes(one, group.forbid[row])
+        stops = group.prefixes[row].tolist()
+        vehicles = tuple(node for node in stops if one.kinds and node < one.depots)
+        tour = one.plain_nodes(stops)
+        return ReachableState(one.to_dict(0), tour, allowed, forbidden, loaded.problem, vehicles)
 
     return states()
 
@@ -107,5 +117,5 @@ def _batches_of_one(spec: Spec, max_customers: int) -> st.SearchStrategy[Instanc
     return st.builds(drawn, st.sampled_from(sizes), _SEEDS, st.sampled_from([False, False, True]))
 
 
-def _nodes(flags: Tensor) -> frozenset[int]:
-    return frozenset(flags.nonzero()[:, 0].tolist())
+def _nodes(one: Instances, flags: Tensor) -> frozenset[int]:
+    return frozenset(one.plain_nodes(flags.nonzero()[:, 0].tolist()))

@@ -11,6 +11,7 @@ from masksynth.formats.arrays import as_array, as_count, as_number, entries, fir
 from masksynth.formats.named_values import named_value
 from masksynth.formats.text import quoted, suggestion
 from urs_core.instances.fields import Field
+from urs_core.instances.kinds import usual_kind
 from urs_core.instances.plain import Instance
 from urs_core.problem.problem import Problem
 
@@ -20,8 +21,8 @@ VEHICLE_KEYS = (
     *("name", "count", "capacity", "depot", "fixed_cost", "distance_cost", "working_hours"),
     *("distance_limit", "shift_limit", "may_serve", "max_trips", "loading_time"),
 )
-_AMOUNTS = {"fixed_cost": 0, "distance_cost": 1, "loading_time": 0}
-_AMOUNTS_AND_LIMITS = _AMOUNTS | {"distance_limit": math.inf, "shift_limit": math.inf}
+_AMOUNTS = ("capacity", "fixed_cost", "distance_cost", "loading_time")
+_LIMITS = ("distance_limit", "shift_limit")
 _RELEASE = Field("release_time", "node", "distance", "When each customer's goods are ready.")
 
 
@@ -49,19 +50,6 @@ def planning_values(given: Instance, instance: Instance, problem: Problem, sourc
     if not isinstance(fewest, bool):
         raise InputError(f"{source}: minimise_vehicles must be true or false, not {quoted(fewest)}")
     return values | ({"minimise_vehicles": True} if fewest else {})
-
-
-def usual_kind(instance: Instance, problem: Problem, index: int, depot: int) -> Instance:
-    """A kind of vehicle with every key but its capacity at the default."""
-    opens, closes = instance["time_windows"][depot] if problem.has_windows else (0, math.inf)
-    return _AMOUNTS_AND_LIMITS | {
-        "name": str(index),
-        "count": 1,
-        "depot": depot,
-        "working_hours": [opens, math.inf if problem.open_routes else closes],
-        "may_serve": list(range(instance["depots"], len(instance["distance_matrix"]))),
-        "max_trips": 1,
-    }
 
 
 def _kinds(given: Any, instance: Instance, problem: Problem, source: str) -> list[Instance]:
@@ -93,7 +81,7 @@ def _kind(entry: Any, index: int, instance: Instance, problem: Problem, where: s
         if instance["depots"] > 1:
             depots = f"depots are 0 to {instance['depots'] - 1}"
         raise InputError(f"{where}.depot is {depot}, but the {depots}")
-    kind = usual_kind(instance, problem, index, depot)
+    kind = usual_kind(instance, index, depot, problem.open_routes)
     for key, value in given.items():
         place = f"{where}.{key}"
         if key == "name":
@@ -104,8 +92,8 @@ def _kind(entry: Any, index: int, instance: Instance, problem: Problem, where: s
             kind[key] = _hours(value, kind[key], place)
         elif key == "may_serve":
             kind[key] = _customers(value, instance, place)
-        elif key in ("capacity", *_AMOUNTS_AND_LIMITS):
-            unlimited = kind.get(key) == math.inf and isinstance(value, float) and value == math.inf
+        elif key in _AMOUNTS + _LIMITS:
+            unlimited = key in _LIMITS and isinstance(value, float) and value == math.inf
             kind[key] = value if unlimited else as_number(value, place)
     if kind["capacity"] == 0:
         raise InputError(f"{where}.capacity is 0, but it must be above 0")

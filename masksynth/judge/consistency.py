@@ -30,7 +30,8 @@ def check_row(problem: Problem, mask: Answerer, walks: Walks, row: int) -> None:
         again = walk(problem, mask, copy, walks.owner, walks.tours)
         if _first_difference(problem, mask, again, row) is None:
             return
-    raise CandidateError("error", _MIXES_ROWS.format(tour=list(walks.tours[row][: step + 1])))
+    tour = walks.instances.plain_nodes(walks.tours[row][: step + 1])
+    raise CandidateError("error", _MIXES_ROWS.format(tour=tour))
 
 
 def check_case(problem: Problem, mask: Answerer, case: Case) -> None:
@@ -42,7 +43,8 @@ def check_case(problem: Problem, mask: Answerer, case: Case) -> None:
     node = case.tour[case.step]
     node = int(walks.homes[0, case.step - 1]) if node < case.instance.depots else node
     if bool(walks.answers[0, case.step - 1, node]) == (case.kind == "too_strict"):
-        raise CandidateError("error", _MIXES_ROWS.format(tour=list(case.tour[: case.step])))
+        tour = case.instance.plain_nodes(case.tour[: case.step])
+        raise CandidateError("error", _MIXES_ROWS.format(tour=tour))
 
 
 def _first_difference(problem: Problem, mask: Answerer, walks: Walks, row: int) -> int | None:

@@ -35,7 +35,7 @@ class _RoutesAreTied(Exception):
 
 
 def goes_deep(problem: Problem) -> bool:
-    return not (problem.multi_depot or problem.optional_customers or problem.free_start)
+    return not (problem.chooses_depot or problem.optional_customers or problem.free_start)
 
 
 def label_deeply(spec: Spec, seed: int) -> LabelledMoves:

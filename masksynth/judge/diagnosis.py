@@ -27,7 +27,12 @@ def diagnose(spec: Spec, labels: LabelledMoves, seed: int) -> None:
         )
     spec.draw(2, 100, seed)  # whatever is wrong with large draws shows now, before any query
     if not spec.draws.always_feasible:
-        _check_usual_draws(spec, most_customers(spec.problem, spec.problem.depots), seed)
+        _check_usual_draws(spec, most_customers(spec.problem, _usual_depots(spec, seed)), seed)
+
+
+def _usual_depots(spec: Spec, seed: int) -> int:
+    """Kinds of vehicle count as depots, and a spec's own instances may have many."""
+    return spec.draw(1, 2, seed).depots if spec.problem.vehicle_attributes else spec.problem.depots
 
 
 def _check_usual_draws(spec: Spec, customers: int, seed: int) -> None:

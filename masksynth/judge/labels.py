@@ -11,6 +11,7 @@ from masksynth.judge.oracle import Oracle
 from masksynth.judge.progress import LabellingProgress
 from masksynth.judge.tree import Flags, Shape, Tour, Tree, look_up, tree_of
 from masksynth.specs import Spec
+from urs_core.decoding.shown import shown_arguments
 from urs_core.instances.batch import Instances
 from urs_core.problem.problem import Problem
 from urs_core.tours.state import State
@@ -35,7 +36,12 @@ class MoveGroup:
         """What a mask that names these arguments is given in these states."""
         names = list(names)
         state = State.at_prefixes(self.problem, self.instances, self.owner, self.prefixes, names)
-        return state.arguments(names)
+        return shown_arguments(state, names)
+
+    def as_shown(self, moves: Tensor) -> Tensor:
+        """`allow` or `forbid` with a column for each node that a mask sees."""
+        copies = 1 + self.instances.nodes - self.instances.shown_nodes
+        return torch.cat([moves[:, :copies].any(1, keepdim=True), moves[:, copies:]], 1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,7 +73,7 @@ class LabelledMoves:
 
 def most_customers(problem: Problem, depots: int = 1) -> int:
     """The size up to which every solution is enumerated. Tiny draws have at most three depots."""
-    if problem.multi_depot:
+    if problem.chooses_depot:
         return 4 if depots <= 3 else 3 if depots <= 10 else 2
     return 6 if problem.one_route or problem.paired else 5
 

@@ -32,11 +32,11 @@ class LocalMask:
         self.arguments = self.program(0).arguments
 
     def at_prefixes(self, instances: Instances, owner: Tensor, prefixes: Tensor) -> Tensor:
-        program = self.program(instances.nodes)
+        program = self.program(instances.shown_nodes)
         return program.answer(*program.after(self._problem, instances, owner, prefixes))
 
     def kept_after(self, one: Instances, prefix: Tensor) -> str:
-        return kept_in_words(self.program(one.nodes), self._problem, one, prefix)
+        return kept_in_words(self.program(one.shown_nodes), self._problem, one, prefix)
 
     def stepper(self) -> Stepper:
         return _CheckedStepper(self)
@@ -58,7 +58,7 @@ class _CheckedStepper:
         self._mask = mask
 
     def reset(self, state: State) -> Tensor:
-        self._stepper = LocalStepper(self._mask.program(state.nodes), pure=True)
+        self._stepper = LocalStepper(self._mask.program(state.instances.shown_nodes), pure=True)
         return self._stepper.reset(state)
 
     def step(self, move: Move) -> Tensor:

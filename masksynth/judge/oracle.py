@@ -13,7 +13,10 @@ from urs_core.instances.plain import Instance, Routes
 
 
 class Oracle:
-    """Judges tours on one batch of instances. A near tie is neither passed nor rejected surely."""
+    """Judges tours on one batch of instances. A near tie is neither passed nor rejected surely.
+
+    Its instances and routes are in the batch's numbers. A user's checker gets their plain form.
+    """
 
     def __init__(self, spec: Spec, instances: Instances, nudge: float = 1) -> None:
         self.spec, self.instances, self._nudge = spec, instances, nudge
@@ -21,14 +24,21 @@ class Oracle:
         self.user_rejections = 0  # solutions that only the user's checker has turned down
         self._rules = checking.rule_checks(spec.problem)
         self._flags = checking.problem_flags(spec.problem)
-        self._plain: dict[int, Instance] = {}
+        self._numbers: dict[int, Instance] = {}
         self._nudged: dict[int, list[Instance]] = {}
+        self._origins: dict[int, tuple[Instances, int]] = {}  # by the instance's id
+        self._is_coded = bool(instances.kinds) or any(a.values for a in spec.problem.attributes)
         self._checks: dict[int, Callable[[Routes], list[str]]] = {}  # by the instance's id
 
     def instance(self, index: int) -> Instance:
-        if index not in self._plain:
-            self._plain[index] = self.instances.to_dict(index) | self._flags
-        return self._plain[index]
+        if index not in self._numbers:
+            self._numbers[index] = self._version(self.instances, index)
+        return self._numbers[index]
+
+    def as_checked(self, version: Instance) -> Instance:
+        """One of the `versions` of an instance, with its names and its list of vehicles."""
+        batch, index = self._origins[id(version)]
+        return batch.to_dict(index) if self._is_coded else version
 
     def violations(self, index: int, tour: Tour) -> list[str]:
         return self.check(self.instance(index), self.shape.routes(tour))
@@ -36,8 +46,8 @@ class Oracle:
     def check(self, version: Instance, routes: Routes) -> list[str]:
         """The violations on one of the `versions` of an instance."""
         if id(version) not in self._checks:
-            self._checks[id(version)] = self.spec.check_for(version)
-        return self._checks[id(version)](routes)
+            self._checks[id(version)] = self.spec.check_for(self.as_checked(version))
+        return self._checks[id(version)](self.shape.plain(routes))
 
     def versions(self, index: int) -> list[Instance]:
         """The instance, and its nudged copies if rounding can matter."""
@@ -78,9 +88,9 @@ class Oracle:
         routes, table = tree.route_table
         passes = np.array([self.builtin_passes(instance, route) for route in routes])
         passing = np.asarray(passes[table].all(1))
-        if own := self.spec.own_check_for(instance):
+        if own := self.spec.own_check_for(self.as_checked(instance)):
             for leaf in passing.nonzero()[0].tolist():
-                if own(tree.solutions[leaf]):
+                if own(tree.plain_solutions[leaf]):
                     passing[leaf] = False
                     self.user_rejections += 1
         return passing
@@ -93,10 +103,15 @@ class Oracle:
                 return False
         return True
 
+    def _version(self, batch: Instances, index: int) -> Instance:
+        version = batch.to_numbers(index) | self._flags
+        self._origins[id(version)] = batch, index
+        return version
+
     def _copies(self, index: int) -> list[Instance]:
         if index not in self._nudged:
             copies = self._nudged_batches if self._can_round[index] else ()
-            self._nudged[index] = [copy.to_dict(index) | self._flags for copy in copies]
+            self._nudged[index] = [self._version(copy, index) for copy in copies]
         return self._nudged[index]
 
     @cached_property

@@ -194,7 +194,7 @@ def _own_failure(oracle: Oracle, mask: Answerer, walks: Walks, twins: _Twins) ->
         row
         for row in suspects
         if oracle.surely_passes(*on_twin(twins.other(row)))
-        or (not spec.problem.one_route and spec.draws.lone_trips_pass(oracle.instance(row)))
+        or (not spec.problem.one_route and spec.draws.lone_trips_pass(twins.both.to_dict(row)))
     ]
     return first_failure(oracle, mask, _rows(walks, solvable), "dead_end")
 

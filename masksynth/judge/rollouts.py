@@ -10,7 +10,7 @@ from masksynth.judge.oracle import Oracle
 from masksynth.judge.strictness import wrongly_blocked
 from masksynth.judge.walks import Answerer, Walks, roll_out
 from masksynth.specs import Spec
-from masksynth.specs.own_instances import metric
+from masksynth.specs.own_instances import metric, stack_for_masks
 from masksynth.specs.ties import nudged
 from urs_core.decoding.policy import Policy
 from urs_core.instances.batch import Instances
@@ -82,7 +82,7 @@ class RolloutStage:
             yield spec.draw(instances, customers, seed), every
         whole = [i for i in spec.instances if len(i["distance_matrix"]) <= _LISTED_NODES]
         for instance in whole[:_LISTED_INSTANCES]:
-            yield metric(spec.problem.stack([instance])), [BrimPolicy()]
+            yield metric(stack_for_masks(spec.problem, instance)), [BrimPolicy()]
         if not (spec.problem.custom or spec.best_effort or spec.generator or spec.instances):
             # The tiny generator's limits at a larger size: long routes, in unusual units.
             drawn = spec.draw(_LONG_ROUTE_INSTANCES, _LONG_ROUTE_CUSTOMERS, seed, tiny=True)

@@ -59,7 +59,7 @@ class RouteTable:
         return None
 
     def _passing(self, oracle: Oracle, version: Instance) -> Iterable[Tour]:
-        shape, own = self._shape, oracle.spec.own_check_for(version)
+        shape, own = self._shape, oracle.spec.own_check_for(oracle.as_checked(version))
         pickup_of = {delivery: pickup for pickup, delivery in version.get("pairs", ())}
         waiting = [([0], 0)]  # each route, and how many deliveries it owes
         while waiting:

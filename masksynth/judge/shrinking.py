@@ -10,7 +10,7 @@ from masksynth.judge.oracle import Oracle
 from masksynth.judge.tree import Shape, Tour
 from masksynth.judge.walks import Answerer, walk
 from masksynth.specs import Spec
-from masksynth.specs.subsets import units_of, with_customers
+from masksynth.specs.subsets import units_in, with_customers
 
 _MAX_ROUNDS = 30
 _MAX_TRIALS = 32  # in one round
@@ -73,7 +73,7 @@ def _shrunk(spec: Spec, mask: Answerer, case: Case) -> Case:
 
 def _in_tour_order(case: Case) -> list[list[int]]:
     place = {node: step for step, node in enumerate(case.tour)}
-    units = units_of(case.instance.to_dict(0))
+    units = units_in(case.instance)
     return sorted(units, key=lambda unit: place.get(unit[0], len(case.tour)))
 
 

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from urs_core.instances.batch import Instances
+from urs_core.instances.kinds import Kinds
 from urs_core.problem.problem import Problem
 from urs_core.tours.padded import to_routes
 
@@ -29,11 +30,12 @@ class Shape:
     one_route: bool
     optional_customers: bool
     free_start: bool
+    kinds: Kinds | None = None
 
     @classmethod
     def of(cls, problem: Problem, instances: Instances) -> "Shape":
         flags = problem.one_route, problem.optional_customers, problem.free_start
-        return cls(instances.depots, instances.nodes, *flags)
+        return cls(instances.depots, instances.nodes, *flags, instances.kinds)
 
     def starts(self) -> range:
         return range(self.nodes if self.free_start else max(self.depots, 1))
@@ -57,6 +59,10 @@ class Shape:
 
     def routes(self, tour: Tour) -> list[list[int]]:
         return to_routes(tour, self.depots, self.one_route)
+
+    def plain(self, routes: list[list[int]]) -> list[list[int]]:
+        """Routes as a user's checker gets them: with vehicles, in place of copies of a depot."""
+        return self.kinds.plain_routes(routes) if self.kinds else routes
 
     def first_malformed(self, tour: Tour) -> int | None:
         """The index of the first stop that is not among `moves`."""
@@ -124,6 +130,10 @@ class Tree:
     @cached_property
     def solutions(self) -> list[list[list[int]]]:
         return [self.shape.routes(tour) for tour in self.finished]
+
+    @cached_property
+    def plain_solutions(self) -> list[list[list[int]]]:
+        return list(map(self.shape.plain, self.solutions))
 
     @cached_property
     def route_table(self) -> tuple[list[list[int]], TreeIndices]:

@@ -12,6 +12,8 @@ from masksynth.judge.tree import Tour
 from masksynth.judge.verdict import Witness
 from masksynth.judge.walks import Answerer
 from masksynth.specs import Spec
+from urs_core.decoding.shown import shown_arguments
+from urs_core.instances.plain import Route, Routes
 from urs_core.tours.arguments import PER_ROW
 from urs_core.tours.state import State
 
@@ -29,16 +31,17 @@ def describe(spec: Spec, mask: Answerer, case: Case) -> str:
         lines.append(_move(spec, mask, case, case.step))
     lines.append(_outcome(oracle, case))
     if case.better:
-        lines.append(f"A solution goes on with any of {_text(case.better)} instead.")
+        better = case.instance.plain_nodes(case.better)
+        lines.append(f"A solution goes on with any of {_text(better)} instead.")
     return "\n".join(filter(None, lines))
 
 
 def witness(spec: Spec, case: Case) -> Witness:
-    instance = case.instance.to_dict(0)
+    instance, tour = case.instance.to_dict(0), case.instance.plain_nodes(case.tour)
     if case.step is None:
-        return Witness(instance=instance, tour=list(case.tour))
-    prefix = case.tour[: case.step]
-    return Witness(instance=instance, tour=list(prefix), node=_node(spec, case, case.step))
+        return Witness(instance=instance, tour=tour)
+    (node,) = case.instance.plain_nodes([_node(spec, case, case.step)])
+    return Witness(instance=instance, tour=tour[: case.step], node=node)
 
 
 def _node(spec: Spec, case: Case, step: int) -> int:
@@ -50,12 +53,17 @@ def _node(spec: Spec, case: Case, step: int) -> int:
 
 def _instance(spec: Spec, mask: Answerer, case: Case) -> str:
     one, values = case.instance, case.instance.to_dict(0)
-    depots = {0: "no depot", 1: "depot 0"}.get(one.depots, f"depots 0 to {one.depots - 1}")
+    count = values["depots"]
+    depots = {0: "no depot", 1: "depot 0"}.get(count, f"depots 0 to {count - 1}")
     heading = f"Instance with {depots} and {counted(one.customers, 'customer')}"
-    shown = _nodes_shown(case)
+    shown = one.plain_nodes(_nodes_shown(case))
     parts = []
     for name in _fields_shown(spec, mask, case):
-        value, axis = values[name], one.fields[name].axis
+        if one.fields[name].per_vehicle:
+            parts.append(f"{name} by vehicle {_text([kind[name] for kind in values['vehicles']])}")
+            continue
+        value = values[name] if name in values else values["vehicles"][0][name]
+        axis = one.fields[name].axis
         if axis == "node" and one.nodes > _NODES_IN_FULL:
             value = {node: value[node] for node in shown}
         elif axis == "pair" and one.nodes > _NODES_IN_FULL:
@@ -95,14 +103,16 @@ def _move(spec: Spec, mask: Answerer, case: Case, step: int) -> str:
     state = State.at_prefixes(spec.problem, case.instance, owner, prefixes, names)
     given = ", ".join(
         f"{name} {_text(torch.as_tensor(value).item())}"
-        for name, value in state.arguments(names).items()
+        for name, value in shown_arguments(state, names).items()
     )
     if kept := mask.kept_after(case.instance, prefixes):
         given = f"{given}; state: {kept}".removeprefix("; ")
     verb = "blocks" if case.kind == "too_strict" else "allows"
     what = "the depot, node" if node < case.instance.depots else "customer"
+    *so_far, node = case.instance.plain_nodes([*prefix, node])
+    vehicle = f" in vehicle {int(state.home)}" if case.instance.kinds else ""
     return (
-        f"After the route so far, {_text(prefix)}{f' ({given})' if given else ''}, "
+        f"After the route so far, {_text(so_far)}{vehicle}{f' ({given})' if given else ''}, "
         f"the mask {verb} {what} {node}."
     )
 
@@ -116,9 +126,9 @@ def _outcome(oracle: Oracle, case: Case) -> str:
     leads = "That leads to" if case.step else "The mask leads to"
     if case.kind == "invalid":
         return f"{leads} {_objection(oracle, case)}"
+    taken, left = map(case.instance.plain_nodes, (tour, shape.remaining(tour)))
     stuck = (
-        f"{leads} a dead end: after {_text(tour)} it allows nothing, "
-        f"and {_text(shape.remaining(tour))} are left."
+        f"{leads} a dead end: after {_text(taken)} it allows nothing, and {_text(left)} are left."
     )
     return f"{stuck} Going on gives {_objection(oracle, case)}" if case.step else stuck
 
@@ -135,11 +145,16 @@ def _objection(oracle: Oracle, case: Case) -> str:
 
 def _routes(oracle: Oracle, tour: Tour, step: int | None) -> str:
     """All the routes if they are few, else the one that holds `step`."""
-    routes = oracle.shape.routes(tour)
+    routes = oracle.shape.plain(oracle.shape.routes(tour))
     if len(tour) > _LONGEST_LIST and len(routes) > 1 and step:
         route = routes[len(oracle.shape.routes(tour[:step])) - 1]
-        return f"a solution with the route {_text(route)}"
-    return f"the solution {_text(routes)}"
+        return f"a solution with the route {_text(route)}{_vehicles([route])}"
+    return f"the solution {_text(routes)}{_vehicles(routes)}"
+
+
+def _vehicles(routes: Routes) -> str:
+    kinds = [Route.of(route).vehicle for route in routes]
+    return "" if None in kinds else f" in the vehicles {_text(kinds)}"
 
 
 def _text(value: Any) -> str:

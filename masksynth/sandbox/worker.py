@@ -23,6 +23,7 @@ from masksynth.sandbox.limits import Limits
 from masksynth.sandbox.results import ResultChecks, kept_in_words
 from masksynth.sandbox.wire import AskedStates
 from urs_core.decoding.program import MASK, MaskProgram, Values, some_rows
+from urs_core.decoding.shown import at_every_depot, shown_arguments
 from urs_core.decoding.stepper import LocalStepper
 from urs_core.instances.batch import Instances
 from urs_core.problem.problem import Problem
@@ -92,13 +93,13 @@ class _Host:
 
     def at_prefixes(self, instances: Instances, owner: Tensor, prefixes: Tensor) -> Tensor:
         self._start_clock(len(owner) * instances.nodes)
-        program = self._program(instances.nodes, self._ask)
+        program = self._program(instances.shown_nodes, self._ask)
         return program.answer(*program.after(self._problem, instances, owner, prefixes))
 
     def kept_after(self, instances: Instances, prefix: Tensor) -> str:
         """What the mask has kept after one prefix (long [1, steps]), in words."""
         self._start_clock(instances.nodes)
-        program = self._program(instances.nodes, self._ask)
+        program = self._program(instances.shown_nodes, self._ask)
         return kept_in_words(program, self._problem, instances, prefix)
 
     def screen(self, codes: list[str], groups: list[AskedStates]) -> Tensor:
@@ -116,7 +117,7 @@ class _Host:
     def reset(self, key: int, instances: Instances, owner: Tensor, first: Tensor) -> Tensor:
         self._start_clock(len(owner) * instances.nodes)
         state = State(self._problem, instances, owner, first)
-        stepper = LocalStepper(self._program(state.nodes, self._ask), pure=True)
+        stepper = LocalStepper(self._program(instances.shown_nodes, self._ask), pure=True)
         self._mirrors[key] = state, stepper
         return stepper.reset(state)
 
@@ -134,7 +135,7 @@ class _Host:
         self, groups: list[AskedStates], names: Collection[str]
     ) -> list[tuple[State, dict]]:
         states = [State.at_prefixes(self._problem, *group, names) for group in groups]
-        return [(state, state.arguments(names)) for state in states]
+        return [(state, shown_arguments(state, names)) for state in states]
 
     def _screened(
         self,
@@ -144,10 +145,11 @@ class _Host:
         """Variations without a state share their arguments."""
         if not self._mask.program.stateful:
             for state, values in states(frozenset(self._mask.arguments)):
-                yield self._call(state.nodes, MASK, state.rows, values)
+                answer = self._call(state.instances.shown_nodes, MASK, state.rows, values)
+                yield at_every_depot(answer, state)
             return
         for group in groups:
-            program = self._program(group[0].nodes, self._call)
+            program = self._program(group[0].shown_nodes, self._call)
             yield program.answer(*program.after(self._problem, *group))
 
     def _program(self, nodes: int, call: Callable[[int, str, int, Values], Any]) -> MaskProgram:

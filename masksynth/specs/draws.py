@@ -9,9 +9,10 @@ import numpy as np
 from masksynth.errors import InputError
 from masksynth.specs import own_instances, tiny_instances
 from masksynth.specs.own_instances import InstanceOrigin
-from masksynth.specs.subsets import units_of, with_customers
+from masksynth.specs.referee import Referee
+from masksynth.specs.subsets import units_in, units_of, with_customers
 from urs_core.instances.batch import Instances
-from urs_core.instances.plain import Instance, Routes
+from urs_core.instances.plain import Instance, Route, Routes, trips_of
 from urs_core.problem.generate import generate
 
 _REDRAWS = 12
@@ -23,10 +24,8 @@ _COMPANY_INSTANCES = 16
 class Draws:
     """Like the built-in generators, it redraws an instance with a customer whom no trip serves."""
 
-    def __init__(
-        self, origin: InstanceOrigin, check_for: Callable[[Instance], Callable[[Routes], list[str]]]
-    ) -> None:
-        self._origin, self._problem, self._check_for = origin, origin.problem, check_for
+    def __init__(self, origin: InstanceOrigin, referee_for: Callable[[Instance], Referee]) -> None:
+        self._origin, self._problem, self._referee_for = origin, origin.problem, referee_for
 
     def draw(self, count: int, customers: int, seed: int, tiny: bool) -> Instances:
         rng = np.random.default_rng([seed % 2**63, customers, tiny])
@@ -38,7 +37,9 @@ class Draws:
                 batch = max(count, _LEAST_BATCH) if attempt else count
                 kept += self._servable(self._unfiltered(batch, customers, rng, tiny))
             else:  # among many customers one is always out of reach, so draw more and pick
-                kept += self._trimmed(self._unfiltered(count, 3 * customers, rng, tiny), customers)
+                times = 3 + (attempt - _REDRAWS) * bool(self._problem.vehicle_attributes)
+                larger = self._unfiltered(count, times * customers, rng, tiny)
+                kept += self._trimmed(larger, customers)
             if len(kept) >= count:
                 return Instances.concatenate(kept[:count])
         drawn = self._unfiltered(1, customers, rng, tiny)
@@ -50,13 +51,16 @@ class Draws:
             return []
         rng = np.random.default_rng([seed % 2**63, customers])
         base = self._of_base(count, customers, rng, tiny=False)
-        solved = own_instances.with_known_solutions(self._problem, generator, base, rng)
-        for one, routes in solved:
-            if violations := self._check_for(one.to_dict(0))(routes):
+        solved = []
+        for one, given in own_instances.with_known_solutions(self._problem, generator, base, rng):
+            referee = self._referee_for(one.to_dict(0))
+            routes = referee.assigned(given)
+            if violations := referee.check(routes):
                 raise InputError(
                     f"{generator.file_name}: generate({one.customers}, rng): its routes are no "
                     f"solution: {violations[0]}"
                 )
+            solved.append((one, one.kinds.batch_routes(trips_of(routes)) if one.kinds else routes))
         return solved
 
     @cached_property
@@ -67,6 +71,9 @@ class Draws:
         """
         if not self._problem.custom or self._problem.one_route:
             return False
+        if self._problem.vehicle_attributes:  # a few kinds may suit few customers
+            few = self._unfiltered(_PROBE_INSTANCES, 2, np.random.default_rng(0), False)
+            return bool(self._servable(few)) and not self._needs_company()
         probe = self._unfiltered(
             _PROBE_INSTANCES, _PROBE_CUSTOMERS, np.random.default_rng(0), False
         )
@@ -79,8 +86,8 @@ class Draws:
             drawn = self._unfiltered(_COMPANY_INSTANCES, 4, np.random.default_rng(1), tiny)
             for one in (drawn.select([index]) for index in range(len(drawn))):
                 instance = one.to_dict(0)
-                if not any(self._serves(one, unit) for unit in units_of(instance)):
-                    check = self._check_for(instance)
+                if not any(self._serves(one, unit) for unit in units_in(one)):
+                    check = self._referee_for(instance).check
                     if any(not check(routes) for routes in _groupings(instance)):
                         return True
         return False
@@ -93,8 +100,14 @@ class Draws:
         return not (self._problem.one_route and self._problem.has_windows)
 
     def lone_trips_pass(self, instance: Instance) -> bool:
-        """Whether one route for each customer or pair, all from one depot, is a solution."""
-        check = self._check_for(instance)
+        """Whether one route for each customer or pair, all of one depot and kind, is a solution."""
+        check = self._referee_for(instance).check
+        if kinds := self._problem.planning(instance).get("vehicles"):
+            units = list(enumerate(units_of(instance)))
+            return any(
+                not check([Route([kind["depot"], *unit], index, n) for n, unit in units])
+                for index, kind in enumerate(kinds)
+            )
         return any(
             not check([[depot, *unit] for unit in units_of(instance)])
             for depot in range(instance["depots"])
@@ -106,7 +119,9 @@ class Draws:
         routes = [[0, *unit] for unit in units_of(instance)]
         if self._problem.one_route:
             routes = [[0, *(node for route in routes for node in route if node)]]
-        example = "".join(f" (for example, {v})" for v in self._check_for(instance)(routes)[:1])
+        example = "".join(
+            f" (for example, {v})" for v in self._referee_for(instance).check(routes)[:1]
+        )
         return InputError(
             f"{self._origin.source}: its {what} are infeasible: the checker passes no solution"
             f"{example}. Widen the ranges under attributes, mend the checker, or name a generator"
@@ -156,13 +171,13 @@ class Draws:
         instance = one.to_dict(0)
         if self.lone_trips_pass(instance):
             return True
-        return all(self._serves(one, unit) for unit in units_of(instance))
+        return all(self._serves(one, unit) for unit in units_in(one))
 
     def _trimmed(self, instances: Instances, customers: int) -> list[Instances]:
         kept = []
         for index in range(len(instances)):
             one = instances.select([index])
-            served = (unit for unit in units_of(one.to_dict(0)) if self._serves(one, unit))
+            served = (unit for unit in units_in(one) if self._serves(one, unit))
             size = self._problem.whole_requests(customers)
             nodes = list(islice((node for unit in served for node in unit), size))
             if len(nodes) == size:

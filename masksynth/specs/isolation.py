@@ -3,7 +3,7 @@
 import math
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from numbers import Real
 from typing import Any, Generic, TypeVar
 
@@ -27,11 +27,13 @@ class _Isolated(ABC, Generic[_Given, _Answer]):
     """A user's function for one instance. Keep it for many calls on that instance.
 
     The function gets a copy, which is made anew whenever it has edited it. Some calls are made
-    twice, to catch one that answers at random. Its faults raise InputError.
+    twice, to catch one that answers at random. Its faults raise InputError. With
+    `kind_by_depot`, the instance has a kind of vehicle for each depot, which routes do not name.
     """
 
-    def __init__(self, code: UserCode, instance: Instance) -> None:
+    def __init__(self, code: UserCode, instance: Instance, kind_by_depot: bool = False) -> None:
         self._code, self._instance = code, instance
+        self._copy_route = _with_depots_kind if kind_by_depot else Route.of
         self._function, self._calls, self._printed = code.function, code.calls, code.printed
         self._copy_instance()
 
@@ -119,7 +121,7 @@ class IsolatedChecker(_Isolated[Routes, list[str]]):
     """A user's `check`. Called with routes, one per trip, it gives the violations in words."""
 
     def _copy(self, given: Routes) -> list[Route]:
-        return list(map(Route.of, given))
+        return list(map(self._copy_route, given))
 
     def _answer(self, result: Any, given: Routes) -> list[str]:
         if type(result) is list and not result:
@@ -145,7 +147,7 @@ class IsolatedCost(_Isolated[list[int], float]):
     """A user's `cost`. Called with one trip, it gives a finite number."""
 
     def _copy(self, given: list[int]) -> Route:
-        return Route.of(given)
+        return self._copy_route(given)
 
     def _answer(self, result: Any, given: list[int]) -> float:
         if isinstance(result, bool) or not isinstance(result, Real) or not abs(result) < 1e300:
@@ -165,6 +167,10 @@ class IsolatedCost(_Isolated[list[int], float]):
 
     def _call_in_words(self, given: list[int]) -> tuple[str, str]:
         return f"when cost was given the route {quoted(given[:])}", "cost(instance, route)"
+
+
+def _with_depots_kind(route: Sequence[int]) -> Route:
+    return Route(route, route[0])
 
 
 def _shown(routes: Routes) -> str:

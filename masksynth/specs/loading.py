@@ -120,10 +120,13 @@ def _check_parameter(name: str, value: float, base: Problem, place: str) -> None
 
 
 def _attribute(name: str, entry: AttributeEntry) -> Attribute:
+    meaning = entry.meaning or name.replace("_", " ")
+    if values := entry.values:  # attributes with the same values share a unit, and can be compared
+        codes = (0, 1) if isinstance(values[0], bool) else (1, len(values))
+        return Attribute(name, meaning, entry.per, f"one of {values}", codes, True, None, values)
     # Without a range, the values come from the spec's generator or instances.
     bounds = entry.integers or entry.uniform or (0.0, 0.0)
     whole = not entry.uniform and not any(bound % 1 for bound in entry.small or ())
-    meaning = entry.meaning or name.replace("_", " ")
     return Attribute(name, meaning, entry.per, entry.unit, bounds, whole, entry.small)
 
 

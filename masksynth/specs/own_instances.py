@@ -9,16 +9,19 @@ import torch
 from masksynth.errors import InputError
 from masksynth.formats import json_instance
 from masksynth.formats.text import quoted
-from masksynth.specs.subsets import units_of, with_customers
+from masksynth.specs.subsets import units_in, with_customers
 from masksynth.specs.supervision import supervised
 from masksynth.specs.tiny_instances import with_tied_attributes
 from masksynth.specs.user_code import FAULTS, PATIENT_SECONDS, UserCode
 from urs_core.constraints.asymmetric import shortest_paths
 from urs_core.instances.batch import Instances
+from urs_core.instances.fleets import stack_fleets
+from urs_core.instances.kinds import Kinds
 from urs_core.instances.plain import Instance, Routes
 from urs_core.problem.problem import Problem
 
 _PLACES = {"coordinates", "distance_matrix"}
+_TRAVELLED = {"distance_matrix", "distance_matrix_2", "duration_matrix"}
 _TINY_DEPOTS = 3
 _SOLUTION = "routes"  # the key under which a generator may give one
 
@@ -40,16 +43,39 @@ def from_listed(
     sizes = [len(each["distance_matrix"]) - each["depots"] for each in origin.instances]
     customers = min(customers, max(sizes))
     large = [each for each, size in zip(origin.instances, sizes, strict=True) if size >= customers]
-    depots = large[rng.integers(len(large))]["depots"]
-    large = [each for each in large if each["depots"] == depots]
+    starts = _starts(origin.problem, large[rng.integers(len(large))])
+    large = [each for each in large if _starts(origin.problem, each) == starts]
     picks, repeats = np.unique(rng.integers(len(large), size=count), return_counts=True)
     batches = []
     for pick, repeat in zip(picks, repeats, strict=True):
-        units = np.array(units_of(large[pick]))
+        one = stack_for_masks(origin.problem, large[pick])
+        units = np.array(units_in(one))
         wanted = customers // units.shape[1]
         choices = [sorted(rng.permutation(units)[:wanted].ravel().tolist()) for _ in range(repeat)]
-        batches.append(with_customers(origin.problem.stack([large[pick]]), choices))
+        batches.append(with_customers(one, choices))
     return _fit_to_judge(origin, batches, rng, tiny)
+
+
+def stack_for_masks(problem: Problem, instance: Instance, kinds: int = 0) -> Instances:
+    """A batch of one, without what no mask answers for: vehicles differ only in their attributes.
+
+    The last kind is repeated until there are `kinds`. Among several depots each gets its own.
+    """
+    if not (fleet := problem.planning(instance).get("vehicles")):
+        return problem.stack([instance])
+    if not problem.vehicle_attributes:
+        capacity = max(kind["capacity"] for kind in fleet)
+        return Instances.stack([instance | {"capacity": capacity}], problem.fields)
+    fleet = fleet + fleet[-1:] * (kinds - len(fleet))
+    one = stack_fleets([instance | {"vehicles": fleet}], problem.fields, problem.open_routes)
+    if instance["depots"] == 1:
+        return one
+    return replace(one, kinds=Kinds(tuple(range(len(fleet))), len(fleet), problem.open_routes))
+
+
+def _starts(problem: Problem, instance: Instance) -> tuple[int, int]:
+    """The numbers of depots and of kinds, which the instances of a batch share."""
+    return instance["depots"], len(instance["vehicles"]) if problem.vehicle_attributes else 0
 
 
 def from_generator(
@@ -84,7 +110,11 @@ def _generated(
     if not whole:
         base = with_tied_attributes(problem, base, rng) if tiny else base
         given = [_laid_over(problem, base, i, keys, source) for i, keys in enumerate(given)]
-    batches = [problem.stack([json_instance.validate(i, problem, source)]) for i in given]
+    instances = [json_instance.validate(each, problem, source) for each in given]
+    kinds = max(_starts(problem, each)[1] for each in instances)
+    batches = [stack_for_masks(problem, each, kinds) for each in instances]
+    if kinds and instances[0]["depots"] > 1:  # their depots have been renumbered
+        solutions = [None] * len(batches)
     for batch in batches:
         if (batch.customers, batch.depots) != (base.customers, batches[0].depots):
             raise InputError(
@@ -127,6 +157,8 @@ def _call(generator: UserCode, customers: int, rng: np.random.Generator) -> Inst
 def _plain(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return [_plain(item) for item in value]
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
     return value.tolist() if hasattr(value, "tolist") else value
 
 
@@ -134,16 +166,31 @@ def _laid_over(
     problem: Problem, base: Instances, index: int, keys: Instance, source: str
 ) -> Instance:
     for attribute in problem.attributes:
-        if attribute.bounds == (0, 0) and attribute.name not in keys:
+        key = "vehicles" if attribute.per == "vehicle" else attribute.name
+        if attribute.bounds == (0, 0) and key not in keys:
             raise InputError(f"{source}: '{attribute.name}' is missing; return it, or give a range")
     instance = base.to_dict(index)
     if "coordinates" in instance:
         del instance["distance_matrix"]
-    spare_depots = problem.depots - base.depots  # tiny instances have fewer
+    spare_depots = problem.depots - instance["depots"]  # tiny instances have fewer
     for name, value in keys.items():
         per_node = name in problem.fields and problem.fields[name].axis == "node"
         instance[name] = value[spare_depots:] if per_node and isinstance(value, list) else value
+    if "vehicles" in problem.planning(instance):
+        instance["vehicles"] = _kinds_laid_over(problem, base.to_dict(index), keys)
+        instance.pop("capacity", None)
     return instance
+
+
+def _kinds_laid_over(problem: Problem, base: Instance, keys: Instance) -> Any:
+    """The generator's kinds, or else the drawn ones. They need not give a capacity."""
+    drawn = base.get("vehicles", [base])
+    capacity = {"capacity": keys.get("capacity", drawn[0]["capacity"])}
+    own = ["depot", *(attribute.name for attribute in problem.vehicle_attributes)]
+    kinds = keys["vehicles"] if "vehicles" in keys else [{k: d[k] for k in own} for d in drawn]
+    if not isinstance(kinds, list):
+        return kinds  # validation says what is wrong
+    return [capacity | kind if isinstance(kind, dict) else kind for kind in kinds]
 
 
 def _fit_to_judge(
@@ -170,10 +217,18 @@ def metric(instances: Instances) -> Instances:
     """Where a detour is shorter than an arc, no mask that looks one move ahead is exact."""
     tensors = dict(instances.tensors)
     for name, matrix in instances.tensors.items():
-        if instances.fields[name].axis == "arc":
+        if name in _TRAVELLED and instances.fields[name].axis == "arc":
             closure = shortest_paths(matrix)
             tensors[name] = torch.where(closure < matrix * (1 - 1e-12), closure, matrix)
     return replace(instances, tensors=tensors)
+
+
+def _alike_at_copies(matrices: torch.Tensor, instances: Instances) -> torch.Tensor:
+    """[batch, nodes, nodes] with 0 on the diagonal, and equal for all copies of one depot."""
+    matrices.diagonal(dim1=1, dim2=2).zero_()
+    hidden = instances.kinds.hidden if instances.kinds else 0
+    nodes = torch.arange(instances.nodes).clamp(min=hidden)
+    return matrices[:, nodes[:, None], nodes]
 
 
 def _tightened(problem: Problem, instances: Instances, rng: np.random.Generator) -> Instances:
@@ -199,5 +254,9 @@ def _tightened(problem: Problem, instances: Instances, rng: np.random.Generator)
             small = torch.from_numpy(np.floor(values) if attribute.integers else values)
             if attribute.per == "customer":
                 small[:, : instances.depots] = 0
+            elif attribute.per == "vehicle":
+                small[:, instances.depots :] = 0
+            elif attribute.per == "pair":
+                small = _alike_at_copies(small, instances)
             sometimes(attribute.name, small)
     return replace(instances, tensors=tensors)

@@ -14,10 +14,12 @@ from pydantic import (
 )
 
 from masksynth.errors import InputError
+from masksynth.formats.json_planning import VEHICLE_KEYS
 from masksynth.formats.text import quoted, suggestion
 from masksynth.specs.suite_place import SuitePlace
 
 MAX_ATTRIBUTES = 32
+MAX_VALUES = 100
 MAX_INSTANCES = 1000
 MAX_DESCRIPTION = 10_000
 MAX_MAGNITUDE = 1e12
@@ -70,6 +72,26 @@ def _file_or_instance(entry: Any) -> Any:
     return _without_nul(entry) if isinstance(entry, str) else entry
 
 
+def _names_or_flags(values: Any) -> tuple[str, ...] | tuple[bool, ...]:
+    if not isinstance(values, list) or not 2 <= len(values) <= MAX_VALUES:
+        raise ValueError(
+            f"list 2 to {MAX_VALUES} names, such as [chilled, dry], or give [true, false]; "
+            f"not {quoted(values)}"
+        )
+    if all(isinstance(value, bool) for value in values) and sorted(values) == [False, True]:
+        return False, True
+    for value in values:
+        if not isinstance(value, str) or not 0 < len(value.strip()) <= 100:
+            raise ValueError(
+                f"{quoted(value)} is no name of 1 to 100 characters. Put quotes round a name that "
+                "YAML reads as a number or a boolean, such as 7 or no; for numbers, use integers"
+            )
+    names = tuple(_without_nul(value.strip()) for value in values)
+    if len({name.casefold() for name in names}) < len(names):
+        raise ValueError("a name is given twice, perhaps in different letter cases; keep one")
+    return names
+
+
 def _argument_name(name: str) -> str:
     if not (name.isascii() and name.isidentifier()) or name.startswith("_"):
         raise ValueError("masks take it as an argument, so use a name such as max_volume")
@@ -101,15 +123,20 @@ class _Section(BaseModel):
 
 
 class AttributeEntry(_Section):
-    per: Annotated[Literal["customer", "instance"], BeforeValidator(_lower)]
+    per: Annotated[Literal["customer", "instance", "vehicle", "pair"], BeforeValidator(_lower)]
     meaning: Text | None = None
     unit: Annotated[Text, BeforeValidator(_lower)] = "number"
     integers: Bounds | None = None
     uniform: Bounds | None = None
     small: Bounds | None = None
+    values: Annotated[Any, AfterValidator(_names_or_flags)] = ()
 
     @model_validator(mode="after")
     def _one_range(self) -> Self:
+        if self.values and (self.integers or self.uniform or self.small):
+            raise ValueError("give values or a range, not both")
+        if self.values and "unit" in self.model_fields_set:
+            raise ValueError("values have no unit; remove it")
         if self.integers and self.uniform:
             raise ValueError("give integers or uniform, not both")
         if self.integers and any(bound % 1 for bound in self.integers + (self.small or ())):
@@ -153,7 +180,12 @@ class SpecFile(_Section):
                 "all; raise that or leave it out"
             )
         for name, entry in self.attributes.items():
-            if not (entry.integers or entry.uniform or self.generator or self.instances):
+            if entry.per == "vehicle" and name in VEHICLE_KEYS:
+                raise ValueError(f"attributes.{name}: every vehicle has that key; rename it")
+            if entry.per == "vehicle" and "vehicles" in self.attributes:
+                raise ValueError(f"attributes.vehicles: {name} is listed under that key; rename it")
+            drawn = entry.integers or entry.uniform or entry.values
+            if not (drawn or self.generator or self.instances):
                 raise ValueError(f"attributes.{name}: give a range, such as integers: [1, 9]")
         return self
 

@@ -17,11 +17,13 @@ from masksynth.specs.referee import Referee
 from masksynth.specs.suite_place import SuitePlace
 from masksynth.specs.user_code import UserCode
 from urs_core.instances.batch import Instances
+from urs_core.instances.kinds import unlimited_kind
 from urs_core.instances.plain import Check, Instance, Routes
 from urs_core.problem.problem import Problem
 
 DATA_VERSION = 1
 _OPTIONAL = ("max_random_dead_end_rate", "look_ahead")
+_VEHICLES_KEY = re.compile(r"""\[\s*["']vehicles["']\s*\]""")
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+(?=[A-Z])")
 
 
@@ -92,17 +94,34 @@ class Spec:
 
     def own_check_for(self, instance: Instance) -> IsolatedChecker | None:
         """The user's checker alone, if there is one. It takes one route per trip."""
-        return IsolatedChecker(self.checker, self.checker_view(instance)) if self.checker else None
+        if self.checker is None:
+            return None
+        view = self.checker_view(instance)
+        return IsolatedChecker(self.checker, view, self._implies_kinds(instance))
 
     def own_cost_for(self, instance: Instance) -> IsolatedCost | None:
         """The user's cost of one trip, if there is one."""
-        return IsolatedCost(self.cost, self.checker_view(instance)) if self.cost else None
+        if self.cost is None:
+            return None
+        return IsolatedCost(self.cost, self.checker_view(instance), self._implies_kinds(instance))
 
     def checker_view(self, instance: Instance) -> Instance:
-        """The instance as a user's checker and cost get it."""
+        """The instance as a user's checker and cost get it, whichever way it gives the fleet."""
         view = instance | self._flags
+        if self._implies_kinds(instance):
+            depots, is_open = range(instance["depots"]), self.problem.open_routes
+            return view | {"vehicles": [unlimited_kind(instance, d, d, is_open) for d in depots]}
         capacities = {k["capacity"] for k in self.problem.planning(instance).get("vehicles", ())}
         return view | {"capacity": capacities.pop()} if len(capacities) == 1 else view
+
+    def _implies_kinds(self, instance: Instance) -> bool:
+        """Whether the user's code reads a list of vehicles that the instance lacks."""
+        return self._reads_vehicles and "vehicles" not in instance and "capacity" in instance
+
+    @cached_property
+    def _reads_vehicles(self) -> bool:
+        sources = (code.sources for code in (self.checker, self.cost) if code)
+        return any(map(_VEHICLES_KEY.search, sources))
 
     def draw(self, count: int, customers: int, seed: int, tiny: bool = False) -> Instances:
         """Seeded instances. `tiny` ones have limits that bind with few customers, and exact ties.
@@ -114,7 +133,7 @@ class Spec:
     @cached_property
     def draws(self) -> Draws:
         origin = InstanceOrigin(self.problem, self.source, self.generator, self.instances)
-        return Draws(origin, self.check_for)
+        return Draws(origin, self.referee)
 
     def with_constraints(self, *names: str) -> "Spec":
         """This spec with more built-in constraints, such as those that a file implies."""

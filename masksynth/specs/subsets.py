@@ -16,3 +16,10 @@ def units_of(instance: Instance) -> list[list[int]]:
 def with_customers(one: Instances, choices: list[list[int]]) -> Instances:
     """From a batch of one, an instance for each list of customers, numbered in that order."""
     return one.take_nodes(torch.tensor([[*range(one.depots), *kept] for kept in choices]))
+
+
+def units_in(one: Instances) -> list[list[int]]:
+    """`units_of` for a batch of one, in the batch's own numbers."""
+    if "pairs" in one:
+        return list(one["pairs"][0].tolist())
+    return [[node] for node in range(one.depots, one.nodes)]

@@ -12,6 +12,7 @@ from urs_core.decoding.capture import run_once_and_capture
 from urs_core.decoding.policy import Observation, Policy, Scorer
 from urs_core.decoding.stepper import Mask, Stepper, as_stepper
 from urs_core.instances.batch import Instances
+from urs_core.instances.fleets import COUNT
 from urs_core.instances.plain import Routes
 from urs_core.problem.objective import tour_objective
 from urs_core.problem.problem import Problem
@@ -40,7 +41,9 @@ class Rollouts:
     objective: Tensor  # [rows]
 
     def routes(self, row: int) -> Routes:
-        return to_routes(self.tours[row].tolist(), self.instances.depots, self.problem.one_route)
+        """One row's routes in the plain instance's numbers, with their vehicles if it has any."""
+        routes = to_routes(self.tours[row].tolist(), self.instances.depots, self.problem.one_route)
+        return self.instances.kinds.plain_routes(routes) if self.instances.kinds else routes
 
 
 class Trace:
@@ -85,7 +88,8 @@ def decode(
 
     With `force_starts`, each start makes another of the first moves that the mask allows; by
     default there are enough for all. With several depots, the policy picks a route's first customer
-    and `depot_choice` picks among the depots from which the mask allows that customer.
+    and `depot_choice` picks among the depots from which the mask allows that customer. Kinds of
+    vehicle are chosen in the same way, and those with a vehicle left come first.
     """
     device = instances.device
     starts = starts or all_starts(problem, instances)
@@ -169,6 +173,8 @@ class _Loop:
         buffer = partial(torch.empty, state.rows, device=state.device)
         self._node_noise = buffer(state.nodes) if sample else None
         self._depot_noise = buffer(state.depots) if random_depots else None
+        counted = COUNT in state.instances
+        self._at_home = state.instances[COUNT][state.owner, : state.depots] if counted else None
         self._options = stepper.reset(state).clone()
 
     def force_first_moves(self, views: int, starts: int) -> None:
@@ -235,4 +241,10 @@ class _Loop:
         else:
             out = state.distances[state.owner, : state.depots, nodes]
             cost = out + state.distances[state.owner, nodes, : state.depots]
-        return cost.masked_fill(~serves, torch.inf).argmin(1)
+        if self._at_home is None:
+            return cost.masked_fill(~serves, torch.inf).argmin(1)
+        ready = serves & (self._at_home > 0)
+        offered = torch.where(ready.any(1, keepdim=True), ready, serves)
+        origins = cost.masked_fill(~offered, torch.inf).argmin(1)
+        self._at_home.scatter_add_(1, origins[:, None], -state.at_depot[:, None].double())
+        return origins

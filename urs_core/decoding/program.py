@@ -12,6 +12,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from urs_core.decoding.shown import at_every_depot, shown_arguments, shown_matrix
 from urs_core.instances.batch import Instances
 from urs_core.problem.problem import Problem
 from urs_core.tours.state import Move, State
@@ -47,7 +48,7 @@ class MaskProgram:
     def answer(self, state: State, kept: Kept | None = None) -> Tensor:
         """bool [rows, nodes]."""
         parts = self._results(MASK, state, kept)
-        return parts[0] if len(parts) == 1 else torch.cat(parts)
+        return at_every_depot(parts[0] if len(parts) == 1 else torch.cat(parts), state)
 
     def initial(self, state: State) -> Kept:
         """What is kept before the first move."""
@@ -77,8 +78,10 @@ class MaskProgram:
         matrices: Values = {}
         if state.rows * state.nodes**2 > MOST_ARCS:
             sources = {name: state.problem.arguments[name].per_instance for name in names}
-            matrices = {name: source(state) for name, source in sources.items() if source}
-        values: Values = state.arguments(name for name in names if name not in matrices)
+            matrices = {
+                n: shown_matrix(source(state), state) for n, source in sources.items() if source
+            }
+        values: Values = shown_arguments(state, (name for name in names if name not in matrices))
         if kept is not None:
             values[KEPT] = dict(kept)
         if not matrices:

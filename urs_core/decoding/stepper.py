@@ -58,6 +58,8 @@ class LocalStepper:
     def reset(self, state: State) -> Tensor:
         self._state = state
         state.track_arguments(self._program.arguments)
+        if any(state.problem.arguments[name].per_instance for name in self._program.arguments):
+            self.capturable = False  # an attribute per pair is a matrix too
         return self._options(None)
 
     def step(self, move: Move) -> Tensor:

@@ -1,6 +1,6 @@
 """A batch of instances of equal size, as tensors."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -8,23 +8,29 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from urs_core.instances.codes import decoded, encoded
 from urs_core.instances.fields import Field
+from urs_core.instances.kinds import Kinds, unlimited_kind
 from urs_core.instances.plain import Instance
 
 
 @dataclass(frozen=True, eq=False)
 class Instances:
-    """Instances of one size, in float64 and the user's units. Depots are the first nodes."""
+    """Instances of one size, in float64 and the user's units. Depots are the first nodes.
+
+    With `kinds`, each of those depots stands for a kind of vehicle.
+    """
 
     depots: int
     tensors: Mapping[str, Tensor]
     fields: Mapping[str, Field]
+    kinds: Kinds | None = None
 
     @classmethod
     def stack(cls, instances: Sequence[Instance], fields: Mapping[str, Field]) -> "Instances":
         """Batch plain instances. Keys that are not among `fields` are left behind."""
         tensors = {
-            name: _to_tensor([instance[name] for instance in instances], field)
+            name: _to_tensor([encoded(instance[name], field) for instance in instances], field)
             for name, field in fields.items()
             if field.required or all(name in instance for instance in instances)
         }
@@ -52,6 +58,11 @@ class Instances:
     @property
     def nodes(self) -> int:
         return self["distance_matrix"].shape[1]
+
+    @property
+    def shown_nodes(self) -> int:
+        """How many nodes a mask sees."""
+        return self.nodes - self.kinds.hidden if self.kinds else self.nodes
 
     @property
     def customers(self) -> int:
@@ -87,7 +98,23 @@ class Instances:
                     taken[name] = tensor[batch[:, :, None], nodes[:, :, None], nodes[:, None, :]]
                 case "pair":
                     taken[name] = _renumber_pairs(tensor, nodes, self.nodes)
-        return Instances(self.depots if depots is None else depots, taken, self.fields)
+        depots = self.depots if depots is None else depots
+        return Instances(depots, taken, self.fields, self.kinds and self.kinds.first(depots))
+
+    def with_kinds(
+        self, kinds: Kinds, values: Mapping[Field, Tensor | list[list[float]]]
+    ) -> "Instances":
+        """A copy of its depot for each kind, with the `values` [batch, kinds] of more fields."""
+        order = torch.tensor([*kinds.homes, *range(self.depots, self.nodes)], device=self.device)
+        copied = self.take_nodes(order.expand(len(self), -1), len(kinds.homes))
+        added = {
+            field.name: torch.nn.functional.pad(
+                torch.as_tensor(by_kind, dtype=torch.float64), (0, self.customers)
+            )
+            for field, by_kind in values.items()
+        }
+        fields = {**self.fields, **{field.name: field for field in values}}
+        return Instances(copied.depots, {**copied.tensors, **added}, fields, kinds)
 
     def rescale(self, unit: str, factor: float | Tensor) -> "Instances":
         """Multiply every field of `unit` by one factor, or by one per instance ([batch])."""
@@ -100,13 +127,43 @@ class Instances:
         return replace(self, tensors={**self.tensors, **scaled})
 
     def to_dict(self, index: int) -> Instance:
-        """One instance as a checker sees it. Whole-numbered fields are ints, as in a JSON file."""
-        instance: Instance = {"depots": self.depots}
-        for name, tensor in self.tensors.items():
-            values = tensor[index].cpu().numpy()
-            whole = np.all((values == np.trunc(values)) & (np.abs(values) < 2**53))
-            instance[name] = (values.astype(np.int64) if whole else values).tolist()
+        """One instance as a checker sees it, with its names, booleans and list of vehicles."""
+        if self.kinds:
+            return self._with_vehicles(index, self.kinds)
+        instance = self.to_numbers(index)
+        for name in self.tensors:
+            instance[name] = decoded(instance[name], self.fields[name], self.depots)
         return instance
+
+    def plain_nodes(self, nodes: Iterable[int]) -> list[int]:
+        """Nodes of this batch by the numbers that `to_dict` gives them."""
+        return list(map(self.kinds.plain_node, nodes) if self.kinds else nodes)
+
+    def _with_vehicles(self, index: int, kinds: Kinds) -> Instance:
+        one = self.select([index])
+        own = {n: one[n][0, : self.depots] for n in self.tensors if self.fields[n].per_vehicle}
+        shared = {name: tensor for name, tensor in one.tensors.items() if name not in own}
+        nodes = [*map(kinds.homes.index, range(kinds.depots)), *range(self.depots, self.nodes)]
+        without = Instances(self.depots, shared, self.fields)
+        instance = without.take_nodes(torch.tensor([nodes]), kinds.depots).to_dict(0)
+        values = {name: decoded(_as_lists(own[name]), self.fields[name], 0) for name in own}
+        instance["vehicles"] = [
+            unlimited_kind(instance, kind, home, kinds.open_routes)
+            | {name: by_kind[kind] for name, by_kind in values.items()}
+            for kind, home in enumerate(kinds.homes)
+        ]
+        del instance["capacity"]
+        return instance
+
+    def to_numbers(self, index: int) -> Instance:
+        """One instance as the tensors hold it, in lists. Whole-numbered fields are ints."""
+        return {"depots": self.depots} | {n: _as_lists(t[index]) for n, t in self.tensors.items()}
+
+
+def _as_lists(tensor: Tensor) -> Any:
+    values = tensor.cpu().numpy()
+    whole = np.all((values == np.trunc(values)) & (np.abs(values) < 2**53))
+    return (values.astype(np.int64) if whole else values).tolist()
 
 
 def _to_tensor(values: list[Any], field: Field) -> Tensor:

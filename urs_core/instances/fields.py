@@ -17,7 +17,8 @@ class Field:
     """One key of an instance.
 
     Behind the batch axis its shape is [], [nodes], [nodes, nodes] or [pairs] by `axis`, and then
-    [width] if that is above 1. Times have the unit "distance".
+    [width] if that is above 1. Times have the unit "distance". A field `per_vehicle` has each
+    kind's value at the depot node that stands for it (see `Kinds`). `values` are an `Attribute`'s.
     """
 
     name: str
@@ -26,6 +27,8 @@ class Field:
     meaning: str
     width: int = 1
     required: bool = True
+    per_vehicle: bool = False
+    values: tuple[str, ...] | tuple[bool, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -62,4 +65,5 @@ class Attribute:
 
     @property
     def field(self) -> Field:
-        return Field(self.name, _AXES[self.per], self.unit, self.meaning)
+        axis, per_vehicle = _AXES[self.per], self.per == "vehicle"
+        return Field(self.name, axis, self.unit, self.meaning, 1, True, per_vehicle, self.values)

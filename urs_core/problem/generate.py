@@ -2,12 +2,15 @@
 
 import torch
 
+from urs_core.constraints.user_attributes import draw_by_kind
 from urs_core.instances.batch import Instances
 from urs_core.instances.draft import GRID, BatchDraft
+from urs_core.instances.kinds import Kinds
 from urs_core.problem.problem import Problem
 
 _MAX_REDRAWS = 200
 _TINY_DEPOTS = 2  # enough to choose between, and labelling grows fast with more
+_USUAL_KINDS = 3
 
 
 def generate(
@@ -43,12 +46,22 @@ def generate(
 def _draw(problem: Problem, draft: BatchDraft) -> Instances:
     for constraint in problem.constraints:
         constraint.draw(draft)
+    drawn = _with_kinds(problem, draft) if problem.vehicle_attributes else draft.instances
     # A user's checker may hold limits in the spec's own units.
-    return _vary_units(draft) if draft.tiny and not problem.custom else draft.instances
+    return _vary_units(drawn, draft) if draft.tiny and not problem.custom else drawn
 
 
-def _vary_units(draft: BatchDraft) -> Instances:
+def _with_kinds(problem: Problem, draft: BatchDraft) -> Instances:
+    """A kind of vehicle at each of several depots, or a few kinds at the only one."""
+    homes = tuple(range(draft.depots))
+    if draft.depots == 1:
+        homes *= _TINY_DEPOTS if draft.tiny else _USUAL_KINDS
+    values = {a.field: draw_by_kind(a, draft, len(homes)) for a in problem.vehicle_attributes}
+    return draft.instances.with_kinds(Kinds(homes, draft.depots, problem.open_routes), values)
+
+
+def _vary_units(drawn: Instances, draft: BatchDraft) -> Instances:
     """Expose masks that count on the unit square, on one horizon, or on whole loads."""
     length = float(GRID) ** draft.integers(low=0, high=2)
     load = 16.0 ** draft.uniform(low=-0.9, high=0.9).round()
-    return draft.instances.rescale("distance", length).rescale("load", load)
+    return drawn.rescale("distance", length).rescale("load", load)

@@ -14,6 +14,7 @@ from urs_core.constraints.features import FEATURES, Gauge, Timetable
 from urs_core.constraints.user_attributes import UserAttributes
 from urs_core.instances.batch import Instances
 from urs_core.instances.fields import Attribute, Field
+from urs_core.instances.fleets import stack_fleets, with_limits_by_kind
 from urs_core.instances.plain import PLANNING_KEYS, Instance
 from urs_core.tours.arguments import Argument
 from urs_core.tours.state import ProblemView, State
@@ -48,6 +49,8 @@ class Problem(ProblemView):
         for name, _ in self.parameters:
             if name not in self.parameter_names:
                 raise ValueError(f"no parameter '{name}' here; use {list(self.parameter_names)}")
+        if self.one_route and self.vehicle_attributes:
+            raise ValueError("this base has one route; give per: instance in place of per: vehicle")
         if self.attributes:
             base = Problem(self.names)
             taken = base.fields.keys() | {n for n, a in base.arguments.items() if not a.on_request}
@@ -159,7 +162,11 @@ class Problem(ProblemView):
         return {k: instance[k] for k in PLANNING_KEYS if k in instance and k not in self.fields}
 
     def stack(self, instances: Sequence[Instance]) -> Instances:
-        return Instances.stack(instances, self.fields)
+        """A batch of plain instances, which have equal sizes and the same kinds of vehicle."""
+        if "vehicles" not in self.planning(instances[0]):
+            return Instances.stack(instances, self.fields)
+        batch = stack_fleets(instances, self.fields, self.open_routes)
+        return with_limits_by_kind(batch, instances)
 
     def as_travelled(self, instances: Instances, name: str) -> Tensor:
         """The matrix `name` [batch, nodes, nodes] as routes pay it."""

@@ -10,6 +10,7 @@ import torch
 from torch import Tensor
 
 from urs_core.instances.batch import Instances
+from urs_core.instances.fleets import OF_KIND
 from urs_core.tours.padded import PADDING
 from urs_core.tours.rows import all_in_row
 from urs_core.tours.traits import Traits
@@ -92,6 +93,11 @@ class State:
         self._stops = first.new_zeros(self.max_moves + 1, self.rows)
         self._running: dict[Running, Tensor] = {}
         self._constants: dict[str, Tensor] = {}
+        self._by_vehicle = {
+            name.removesuffix(OF_KIND): name
+            for name in instances.tensors
+            if instances.fields[name].per_vehicle
+        }
 
     @classmethod
     def at_prefixes(
@@ -187,6 +193,8 @@ class State:
 
     def field(self, name: str) -> Tensor:
         """A field with one entry per row: [rows, 1] or [rows, nodes, ...]."""
+        if name in self._by_vehicle:
+            return self.at(self._by_vehicle[name], self.home)[:, None]
 
         def per_row() -> Tensor:
             values = self.instances[name][self.owner]

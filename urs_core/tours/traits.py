@@ -35,6 +35,15 @@ class Traits:
         return int(dict(self.parameters).get("depots", self.usual_depots))
 
     @property
+    def vehicle_attributes(self) -> tuple[Attribute, ...]:
+        return tuple(attribute for attribute in self.attributes if attribute.per == "vehicle")
+
+    @property
+    def chooses_depot(self) -> bool:
+        """Whether routes of generated instances have a choice of depots, or of vehicles."""
+        return self.multi_depot or bool(self.vehicle_attributes)
+
+    @property
     def free_start(self) -> bool:
         """Whether a tour may start at any node. A user's rule may care, so those start at 0."""
         return not self.usual_depots and not self.custom

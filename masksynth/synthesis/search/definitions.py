@@ -85,6 +85,41 @@ class Definitions:
         code = f"({attribute} - {attribute}.gather(1, current_node)).abs()"
         yield self._define(f"next_{attribute}_step", code, attribute.unit, 2.5, per_node=True)
 
+    def equals(self, attribute: Term, code: int, name: str) -> Term:
+        """Where an attribute has one of its names."""
+        label = re.sub(r"\W", "_", name, flags=re.ASCII)
+        test = f"{attribute} == {code}"
+        return self._define(f"{attribute}_is_{label}", test, None, per_node=attribute.per_node)
+
+    def any_among(self, members: Term, flag: Term, cost: float) -> Term:
+        code = f"({members} & {flag}).any(1, keepdim=True)"
+        return self._define(f"{_label(members)}_has_{flag}", code, None, cost)
+
+    def next_leg(self, matrix: Term, cost: float) -> Term:
+        """A matrix's entry for the leg from the current node to each node."""
+        code = f"{matrix}.take_along_dim(current_node[:, :, None], 1)[:, 0]"
+        return self._copy(matrix, f"next_{matrix}", code, cost, per_node=True)
+
+    def against(self, matrix: Term, members: Term, cost: float) -> Iterator[Term]:
+        """For each node, a summary of a matrix's entries from a set's members, and to them."""
+        for way, index, axis in ("from", ":, :, None", 1), ("to", ":, None", 2):
+            name, among = f"{matrix}_{way}_{_label(members)}", f"{members}[{index}]"
+            if matrix.is_boolean:
+                yield self._define(name, f"({matrix} & {among}).any({axis})", None, cost, True)
+                continue
+            code = f"({matrix} * {among}).sum({axis})"
+            yield self._define(f"total_{name}", code, matrix.unit, cost + 0.3, True)
+            code = f"torch.where({among}, {matrix}, -torch.inf).amax({axis})"
+            yield self._copy(matrix, f"max_{name}", code, cost, per_node=True, unbounded=True)
+
+    def along_legs(self, matrix: Term, home: str, cost: float) -> Iterator[Term]:
+        """A matrix summed over the legs driven so far, and its entry for each node's way home."""
+        follows = "(position[:, None] == position[:, :, None] + 1)"
+        code = f"({matrix} * ({follows} & (on_route | {home})[:, :, None])).sum((1, 2))[:, None]"
+        yield self._define(f"route_total_{matrix}", code, matrix.unit or "count", cost)
+        code = f"({matrix} * {home}[:, None]).sum(2)"
+        yield self._define(f"{matrix}_home", code, matrix.unit or "count", cost, True)
+
     def scaled(self, quantity: Term, factor: Term) -> Term:
         name, code = f"{quantity}_times_{factor}", f"{quantity} * {factor}"
         return self._define(name, code, quantity.unit, 2.5, quantity.per_node or factor.per_node)

@@ -31,15 +31,15 @@ class MoveTable:
         names = list(names)
         by_size = defaultdict(list)
         for group in labelled:
-            by_size[group.allow.shape[1]].append(group)
+            by_size[group.instances.shown_nodes].append(group)
         self._arguments: list[Arguments] = []
         self._labelled: list[Tensor] = []  # bool [rows, nodes], one for each number of nodes
         allowed = []
         for groups in by_size.values():
             parts = [cast(Arguments, group.arguments(names)) for group in groups]
             self._arguments.append({n: torch.cat([part[n] for part in parts]) for n in names})
-            self._labelled.append(torch.cat([group.allow | group.forbid for group in groups]))
-            allowed.append(torch.cat([group.allow for group in groups]))
+            self._labelled.append(torch.cat([g.as_shown(g.allow | g.forbid) for g in groups]))
+            allowed.append(torch.cat([group.as_shown(group.allow) for group in groups]))
         self._places = [flags.flatten().nonzero()[:, 0] for flags in self._labelled]
         self._row_of = np.repeat(*self._rows_and_their_moves())
         self._columns: dict[Term, NDArray[np.float64]] = {}

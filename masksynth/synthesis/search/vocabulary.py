@@ -16,6 +16,7 @@ import torch
 from masksynth.synthesis.search.definitions import NOTES, Definitions
 from masksynth.synthesis.search.terms import NODE, Term
 from urs_core.instances.batch import Instances
+from urs_core.instances.fields import Attribute
 from urs_core.problem.problem import Problem
 from urs_core.tours.arguments import PER_NODE, PER_ROW, Argument
 
@@ -32,16 +33,23 @@ class Vocabulary:
 
     def __init__(self, problem: Problem, samples: Sequence[Instances]) -> None:
         self._problem = problem
-        self._values = {each.name: _values_of(each.name, samples) for each in problem.attributes}
+        self._values = {each.name: _values_of(each, samples) for each in problem.attributes}
         # This leaves out coordinates, which rounded distances contradict, and the growing tour.
         usual = (a for a in problem.arguments.values() if not a.on_request)
         usable = [a for a in usual if a.shape in (PER_ROW, PER_NODE)]
         arguments = [self._from_argument(argument) for argument in usable]
-        self._make = Definitions(arguments)
+        self._matrices = [
+            self._from_argument(problem.arguments[each.name])
+            for each in problem.attributes
+            if each.per == "pair"
+        ]
+        self._make = Definitions([*arguments, *self._matrices])
         self._route = self._make["on_route"]
         self._notes = [term for term in arguments if term.name in NOTES.keys() - self._values]
         self._given = [term for term in arguments if term.unit != NODE and term not in self._notes]
-        self._declared = [term for term in self._given if term.name in self._values]
+        declared = [term for term in self._given if term.name in self._values]
+        self._declared = [term for term in declared if not term.is_boolean]
+        self._flags = [term for term in declared if term.is_boolean]
         self._attributes = [term for term in self._declared if term.per_node]
         # What would happen at the next node says nothing when summed over other nodes.
         fixed = {argument.name for argument in usable if not argument.needs} - self._values.keys()
@@ -66,6 +74,15 @@ class Vocabulary:
         for term in filter(self._is_integer, self._lone):
             summaries = self._along_route(term, 1.4) if term.per_node else ()
             yield from (self._make.as_unit(each, "count") for each in (term, *summaries))
+        for flag in self._flags_and_names:
+            yield flag
+            if flag.per_node:
+                yield self._make.look_up(flag, "current", self._make["current_node"], 1.4)
+                yield self._make.any_among(self._route, flag, 1.5)
+        for matrix in self._matrices:
+            for form in self._as_flags(matrix) or [matrix]:
+                yield self._make.next_leg(form, 1.2)
+                yield from self._make.against(form, self._route, 1.5)
 
     def _rare(self) -> Iterator[Term]:
         """The same for built-in quantities; other sets of customers; kinds and equal values."""
@@ -90,6 +107,11 @@ class Vocabulary:
             yield make.count(members := make.both(self._route, kind), 1.8)
             yield from (make.total(q, members, 2.5) for q in self._built_in if q.unit == "load")
         yield from self._across_pairs(self._attributes)
+        for matrix in self._matrices:
+            for form in self._as_flags(matrix) or [matrix]:
+                yield from (t for s in self._other_sets for t in make.against(form, s, 1.8))
+                if self._problem.depots and not self._problem.multi_depot:
+                    yield from make.along_legs(form, "is_depot", 1.5)
 
     def _rarest(self) -> Iterator[Term]:
         """One quantity summarised over the customers whom another picks out; products."""
@@ -136,9 +158,10 @@ class Vocabulary:
     @cached_property
     def _kinds(self) -> list[Term]:
         """The customers who have one of an attribute's few values, or who pass a declared limit."""
-        kinds = []
+        kinds = [flag for flag in self._flags_and_names if flag.per_node]
         for attribute in filter(self._is_integer, self._attributes):
-            if len(values := self._values[attribute.name]) <= MAX_KINDS:
+            values = self._values[attribute.name]
+            if len(values) <= MAX_KINDS and attribute.name not in self._names:
                 for value in map(int, values):
                     name = f"{attribute}_is_{value}".replace("-", "minus_")
                     kinds.append(self._make.nodes(name, f"{attribute} == {value}"))
@@ -149,15 +172,31 @@ class Vocabulary:
                     kinds.append(self._make.nodes(name, code))
         return kinds
 
+    @cached_property
+    def _names(self) -> dict[str, Sequence[object]]:
+        """The values of each attribute that has names."""
+        return {a.name: a.values for a in self._problem.attributes if a.values and not a.is_flag}
+
+    @cached_property
+    def _flags_and_names(self) -> list[Term]:
+        return [*self._flags, *(flag for term in self._declared for flag in self._as_flags(term))]
+
+    def _as_flags(self, attribute: Term) -> list[Term]:
+        """A boolean term for each of an attribute's names, if it has a few."""
+        names = self._names.get(attribute.name, ())
+        codes = enumerate(names if len(names) <= MAX_KINDS else (), start=1)
+        return [self._make.equals(attribute, code, str(name)) for code, name in codes]
+
     @property
     def _in_own_units(self) -> list[Term]:
         """A user's unit, such as "stops" or "minutes", may be another word for a built-in one."""
-        return [term for term in self._declared if term.unit not in _BUILT_IN_UNITS]
+        numbers = (term for term in self._declared if term.name not in self._names)
+        return [term for term in numbers if term.unit not in _BUILT_IN_UNITS]
 
     @property
     def _lone(self) -> list[Term]:
         """Attributes whose unit no other argument has."""
-        units = [term.unit for term in self._given]
+        units = [term.unit for term in (*self._given, *self._matrices)]
         return [term for term in self._in_own_units if units.count(term.unit) == 1]
 
     def _is_integer(self, attribute: Term) -> bool:
@@ -171,8 +210,11 @@ class Vocabulary:
         return replace(term, cost=1.1 if argument.advanced else 1.0, exact=counted, whole=counted)
 
 
-def _values_of(attribute: str, samples: Sequence[Instances]) -> list[float]:
-    """The distinct values, without the 0 that a customer attribute has at depots."""
-    drawn = ((each[attribute], each.depots) for each in samples)
-    flat = [every[:, depots:].flatten() if every.dim() > 1 else every for every, depots in drawn]
+def _values_of(attribute: Attribute, samples: Sequence[Instances]) -> list[float]:
+    """The distinct values, without the 0 that fills the nodes which have none."""
+    flat = []
+    for each in samples:
+        nodes = {"customer": slice(each.depots, None), "vehicle": slice(each.depots)}
+        values = each[attribute.name]
+        flat.append((values[:, nodes[attribute.per]] if attribute.per in nodes else values).ravel())
     return list(torch.cat(flat).unique().tolist())
