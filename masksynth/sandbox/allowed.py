@@ -10,7 +10,7 @@ def names(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-# Each is offered as `torch.NAME`, `tensor.NAME` and `tensor.NAME_`, wherever torch has that form.
+# Each is offered as `NAME` and `NAME_`, of `torch` and of a tensor, wherever torch has that form.
 OPERATIONS = names("""
     abs absolute acos add addcdiv addcmul all allclose amax amin aminmax angle any arccos arcsin
     arctan arctan2 argmax argmin argsort argwhere asin atan atan2 atleast_1d atleast_2d atleast_3d
@@ -51,8 +51,10 @@ _TORCH_VALUES = names("""
     pairwise_distance pi short uint8
 """)
 
+_IN_PLACE = frozenset(f"{operation}_" for operation in OPERATIONS)
+
 MODULES = {
-    "torch": OPERATIONS | FACTORIES | CPU_CONSTRUCTORS | _TORCH_VALUES,
+    "torch": OPERATIONS | _IN_PLACE | FACTORIES | CPU_CONSTRUCTORS | _TORCH_VALUES,
     "torch.cuda": names("is_available"),
     "torch.linalg": names("norm vector_norm"),
     "torch.nn": frozenset[str](),
@@ -85,7 +87,6 @@ _MEMBERS = names("""
 ATTRIBUTES = _MEMBERS.union(
     *MODULES.values(),
     (module.rpartition(".")[2] for module in MODULES),
-    (f"{operation}_" for operation in OPERATIONS),
 )
 
 BUILTINS = names("""

@@ -114,6 +114,8 @@ def _edited(tree: ast.Module) -> Iterator[ast.AST]:
                 yield target
             case ast.Attribute(value=target, attr=name) if name.endswith("_"):
                 yield target
+            case ast.alias(name=name) if name.endswith("_"):  # from torch import relu_
+                yield node
             case ast.keyword(arg="out" | "inplace" | None):
                 yield node
             case ast.Call(func=function, args=[_, _, *_]) if _last_name(function) in _ACTIVATIONS:

@@ -141,3 +141,11 @@ def mask_illegal_nodes(distance_matrix):
     with pytest.raises(CandidateError, match="more memory"):
         sandbox.load(greedy, spec.problem).at_prefixes(*asked)
     assert sandbox.load(KEEPING, spec.problem).at_prefixes(*asked)[0, 1:].all()
+
+
+@pytest.mark.parametrize("edit", ["torch.threshold_(demands, 9, 0)", "relu_(demands.neg())"])
+def test_in_place_functions_run_on_copies(edit):
+    code = f"from torch import relu_\ndef mask_illegal_nodes(demands):\n    return {edit} > 0"
+    demands = torch.ones(1, 2)
+    assert not compile_mask(code, ["demands"])(demands=demands).any()
+    assert demands.all()
