@@ -57,7 +57,7 @@ def rich_instance(customers: int, seed: int = 0) -> Instance:
         **{"capacity": 40, "max_weight": 45.5, "max_volume": 50, "max_leg": 0.8, "max_length": 4},
         **{"min_stops": 3, "max_ride": 1.5, "max_wait": 1, "chilled_capacity": 15, "places": 18},
         **{"tanks": 3, "break_after": 4.0, "break_time": 0.5},
-        "depots": [0],
+        "depots": 1,
         "coordinates": points,
         "distance_matrix": [[math.dist(a, b) for b in points] for a in points],
         "time_windows": [[start, start + 4 if start else 20.0] for start in opening],

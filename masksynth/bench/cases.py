@@ -20,7 +20,7 @@ from urs_core.problem.variants import TRAINING_VARIANTS, VARIANT_NAMES, variant
 Suite = Literal["variants", "files", "sets"]
 
 BEST_KNOWN = "best_known.json"
-_INSTANCE_SUFFIXES = (".vrp", ".tsp", ".atsp", ".txt", ".json", ".npz")
+_INSTANCE_SUFFIXES = (".vrp", ".tsp", ".atsp", ".sop", ".tw", ".txt", ".json", ".npz")
 UNSEEN_VARIANTS = tuple(name for name in VARIANT_NAMES if name not in TRAINING_VARIANTS)
 _VARIANT_GROUPS = {
     "ALL": TRAINING_VARIANTS + UNSEEN_VARIANTS,

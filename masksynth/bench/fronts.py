@@ -51,7 +51,7 @@ class SetScore:
 
 
 def score_set(
-    path: Path, count: int, solver: FrontSolver, time_limit: float, report: Callable[[str], None]
+    path: Path, count: int, solver: FrontSolver, report: Callable[[str], None]
 ) -> SetScore:
     """Score the first `count` instances of an `.npz` set. `report` is told which one is next."""
     files = [instance_from_data(data, source=str(path)) for data in read_set(path, count)]
@@ -66,7 +66,7 @@ def score_set(
         draft = solver.construct(file)
         seconds = time.perf_counter() - began
         constructed = [member.objectives for member in draft.archive.members]
-        front = solver.improve(draft, time_limit)
+        front = solver.improve(draft)
         if front.interrupted:
             raise KeyboardInterrupt
         scores = [hypervolume(points, reference) for points in (draft.best_per_weight, constructed)]

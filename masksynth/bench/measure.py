@@ -61,16 +61,16 @@ def measure(
 ) -> Measurement:
     """Solve one case, and then let PyVRP solve it if that is needed or asked for.
 
-    Reading the instance, loading the weights and finding the mask are not timed.
+    Reading the instance, loading the weights, finding the mask and compiling are not timed.
     """
     file = solver.open(case.load())
     if case.best_known is None or settings.against_pyvrp:
         importlib.import_module("masksynth.bench.references")  # says now if PyVRP is missing
     solver.prepare(file)
     start, cpu_start = time.perf_counter(), time.process_time()
-    (solutions,) = solver.construct([file])
+    (first,) = solver.construct([file])
     middle = time.perf_counter()
-    improved = solver.improve(file, solutions, settings.time_limit)
+    improved = solver.improve(file, first)
     end, cpu_end = time.perf_counter(), time.process_time()
     if improved.interrupted:
         raise KeyboardInterrupt  # a measurement that was cut short is not kept
@@ -94,7 +94,7 @@ def measure(
         reference_from="pyvrp" if case.best_known is None else "published",
         pyvrp=pyvrp,
         pyvrp_seconds=pyvrp_seconds,
-        constructed=solver.improve(file, solutions, time_limit=0).objective,
+        constructed=first.objective if first and first.feasible else None,
         construction_seconds=middle - start,
         improved=improved.objective,
         improvement_seconds=end - middle,

@@ -20,6 +20,10 @@ class BenchSettings(BaseModel):
     weights: str  # a digest of the file
     seed: int
     device: str
+    # Results that lack these came from the first search, in Python.
+    search_version: int = 1
+    threads: int = 1
+    start: str = "urs"
 
 
 class Measurement(BaseModel):

@@ -19,6 +19,8 @@ from masksynth.cli.options import (
     JsonOption,
     ModelOption,
     SeedOption,
+    StartOption,
+    ThreadsOption,
     TimeLimitOption,
     WeightsOption,
     finite,
@@ -48,6 +50,8 @@ def command(
         int, typer.Option(min=2, max=2000, metavar="N", help="The size of a variant's instances.")
     ] = 100,
     time_limit: TimeLimitOption = 5,
+    threads: ThreadsOption = None,
+    start: StartOption = None,
     reference_seconds: Annotated[
         float | None,
         typer.Option(
@@ -77,7 +81,7 @@ def command(
     ] = False,
     augment: AugmentOption = False,
     model: ModelOption = None,
-    weights: WeightsOption = "urs",
+    weights: WeightsOption = None,
     seed: SeedOption = 0,
     device: DeviceOption = Device.AUTO,
     json: JsonOption = False,
@@ -91,7 +95,7 @@ def command(
     Examples:
       masksynth bench cvrp cvrptw --instances 5
       masksynth bench all --out runs/variants --resume --by-family
-      masksynth bench data/solomon --pyvrp
+      masksynth bench data/solomon --pyvrp --threads 1
       masksynth bench data/uniform/cvrp100.npz --instances 100
       masksynth bench data/biobjective --instances 50 --time-limit 0
     """
@@ -100,20 +104,26 @@ def command(
     from masksynth.bench.measure import measure_each, reference_seconds_for, weights_digest
     from masksynth.bench.measurements import BenchSettings, ResultsFile
     from masksynth.masks import cache
+    from masksynth.solving.efforts import effort_of
     from masksynth.solving.solver import Solver
+    from urs_core.improve import SEARCH_VERSION
 
     if resume and out is None:
         raise InputError("--resume needs --out, the folder of the results to go on from")
     out = out or Path("runs", time.strftime("bench-%Y%m%d-%H%M%S"))
     selection = select(targets or ["all"], instances, customers)
-    with Solver(weights=weights, device=device, seed=seed, report=output.note) as solver:
+    effort = effort_of(time_limit, threads=threads, seed=seed)
+    with Solver(effort, start=start, weights=weights, device=device, report=output.note) as solver:
         settings = BenchSettings(
             time_limit=time_limit,
             reference_seconds=reference_seconds,
             against_pyvrp=pyvrp,
-            weights=weights_digest(weights),
+            weights=weights_digest(weights or "urs"),
             seed=seed,
             device=solver.device.type,
+            search_version=SEARCH_VERSION,
+            threads=effort.threads,
+            start=solver.start.value,
         )
         results = ResultsFile(out, resume)
         if reference_seconds is None:
@@ -173,16 +183,18 @@ def _front_table(
     json: bool,
 ) -> Table:
     from masksynth.bench.fronts import front_table, score_set
+    from masksynth.solving.efforts import effort_of
     from masksynth.solving.pareto.solver import FrontSolver
 
     scores = []
+    effort = effort_of(settings.time_limit, threads=settings.threads, seed=settings.seed)
     solver = FrontSolver(
-        augment=augment, model=model, device=settings.device, seed=settings.seed, report=output.note
+        effort, augment=augment, model=model, device=settings.device, report=output.note
     )
     with solver:
         for path in sets:
             with output.progress(f"Measuring {path.stem}") as update:
-                scores.append(score_set(path, instances, solver, settings.time_limit, update))
+                scores.append(score_set(path, instances, solver, update))
             if json:
                 output.json_line(asdict(scores[-1]))
             else:

@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from masksynth.formats.rounding import Rounding
+from masksynth.solving import DEFAULT_TIME_LIMIT, MOST_THREADS, Start
 
 
 class Device(StrEnum):
@@ -49,6 +50,46 @@ TimeLimitOption = Annotated[
         help="Improvement time per instance; 0 is construction alone.",
     ),
 ]
+OptionalTimeLimitOption = Annotated[
+    float | None,
+    typer.Option(
+        "--time-limit",
+        min=0,
+        callback=finite,
+        metavar="SECONDS",
+        help="Improvement time per instance, by the clock; 0 is construction alone. "
+        f"[default: {DEFAULT_TIME_LIMIT:g}, or none with --iterations]",
+    ),
+]
+IterationsOption = Annotated[
+    int | None,
+    typer.Option(
+        "--iterations",
+        min=0,
+        max=10**15,
+        metavar="N",
+        help="Stop after this many steps on each thread. With equal --threads, a seed repeats.",
+    ),
+]
+ThreadsOption = Annotated[
+    int | None,
+    typer.Option(
+        "--threads",
+        min=1,
+        max=MOST_THREADS,
+        metavar="N",
+        help="How many cores to use. [default: all that are available]",
+    ),
+]
+StartOption = Annotated[
+    Start | None,
+    typer.Option(
+        "--start",
+        case_sensitive=False,
+        help="What makes the first routes. [default: insertion; urs with --time-limit 0, --mask "
+        "or --weights]",
+    ),
+]
 PlotOption = Annotated[bool, typer.Option("--plot", help="Draw the result as a PNG file.")]
 RoundOption = Annotated[
     Rounding | None,
@@ -59,7 +100,10 @@ RoundOption = Annotated[
     ),
 ]
 WeightsOption = Annotated[
-    str, typer.Option("--weights", metavar="FILE", help="Weights from `masksynth train`.")
+    str | None,
+    typer.Option(
+        "--weights", metavar="FILE", help="Weights from `masksynth train`. [default: urs]"
+    ),
 ]
 AugmentOption = Annotated[
     bool,

@@ -138,6 +138,23 @@ def progress(text: str) -> Iterator[Callable[[str], None]]:
         yield lambda text: display.update(task, description=printable(text))
 
 
+class StatusLine:
+    """A progress line whose end another part of the program keeps up to date."""
+
+    def __init__(self) -> None:
+        self._text = ""
+        self._update: Callable[[str], None] = lambda text: None
+
+    @contextmanager
+    def showing(self, text: str) -> Iterator[None]:
+        with progress(text) as update:
+            self._text, self._update = text, update
+            yield
+
+    def add(self, detail: str) -> None:
+        self._update(f"{self._text}: {detail}")
+
+
 def _console(stderr: bool = False) -> Console:
     from rich.console import Console
 

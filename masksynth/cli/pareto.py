@@ -15,17 +15,18 @@ from masksynth.cli.options import (
     AugmentOption,
     Device,
     DeviceOption,
+    IterationsOption,
     JsonOption,
     ModelOption,
+    OptionalTimeLimitOption,
     PlotOption,
     RoundOption,
     SeedOption,
     SpecOption,
-    TimeLimitOption,
+    ThreadsOption,
 )
 from masksynth.cli.output import Status
 from masksynth.errors import InputError
-from masksynth.solving import DEFAULT_TIME_LIMIT
 from masksynth.solving.pareto import DEFAULT_WEIGHTS, MOST_WEIGHTS
 
 if TYPE_CHECKING:
@@ -47,7 +48,9 @@ def command(
         int, typer.Option(min=1, max=MOST_WEIGHTS, metavar="N", help="Trade-offs to decode.")
     ] = DEFAULT_WEIGHTS,
     augment: AugmentOption = False,
-    time_limit: TimeLimitOption = DEFAULT_TIME_LIMIT,
+    time_limit: OptionalTimeLimitOption = None,
+    iterations: IterationsOption = None,
+    threads: ThreadsOption = None,
     reference: Annotated[
         tuple[float, float] | None,
         typer.Option(
@@ -78,18 +81,19 @@ def command(
         wanted = [f"{Path(path).stem}-front" for path in files]
         stems = stack.enter_context(output.file_stems(out, wanted, [".png"] * plot))
         unused_stems = zip(files, stems, strict=True)
+        from masksynth.solving.efforts import effort_of
         from masksynth.solving.pareto.inputs import open_each
         from masksynth.solving.pareto.solver import FrontSolver
         from masksynth.specs import load_spec
 
         loaded = None if spec is None else load_spec(spec)
         solver = FrontSolver(
+            effort_of(time_limit, iterations, threads, seed),
             loaded,
             weights=weights,
             augment=augment,
             model=model,
             device=device,
-            seed=seed,
             report=output.note,
         )
         stack.enter_context(solver)
@@ -98,7 +102,7 @@ def command(
                 if isinstance(opened, InputError):
                     raise opened
                 with output.progress(f"Finding the front of {opened.source}"):
-                    front = solver.solve(opened, time_limit)
+                    front = solver.solve(opened)
             except InputError as error:
                 output.error(str(error))
                 if json and len(files) > 1:  # so that the lines of a batch still match its files

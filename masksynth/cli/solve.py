@@ -12,17 +12,19 @@ from masksynth.cli import output
 from masksynth.cli.options import (
     Device,
     DeviceOption,
+    IterationsOption,
     JsonOption,
+    OptionalTimeLimitOption,
     PlotOption,
     RoundOption,
     SeedOption,
     SpecOption,
-    TimeLimitOption,
+    StartOption,
+    ThreadsOption,
     WeightsOption,
 )
 from masksynth.cli.output import Status
 from masksynth.errors import InputError
-from masksynth.solving import DEFAULT_TIME_LIMIT
 
 if TYPE_CHECKING:
     from masksynth.solving.result import Result
@@ -40,26 +42,31 @@ def command(
         Path | None,
         typer.Option(metavar="MASK.py", help="Route with this mask, which runs in the sandbox."),
     ] = None,
-    time_limit: TimeLimitOption = DEFAULT_TIME_LIMIT,
+    time_limit: OptionalTimeLimitOption = None,
+    iterations: IterationsOption = None,
+    threads: ThreadsOption = None,
+    start: StartOption = None,
     out: Annotated[
         Path | None,
         typer.Option(metavar="DIR", help="Keep a .sol file per instance here, as it improves."),
     ] = None,
     plot: PlotOption = False,
     rounding: RoundOption = None,
-    weights: WeightsOption = "urs",
+    weights: WeightsOption = None,
     seed: SeedOption = 0,
     device: DeviceOption = Device.AUTO,
     json: JsonOption = False,
 ) -> None:
     """Find routes for instance files, and check them.
 
-    The mask comes from the cache. If there is none, search finds one, without any LLM.
+    A compiled search improves the first routes, under the built-in rules and your own checker. No
+    LLM takes part. Ctrl-C gives the best routes so far.
 
     Examples:
       masksynth solve X-n101-k25.vrp --plot
       masksynth solve solomon/*.txt --time-limit 10 --out solutions
       masksynth solve monday.json --spec pallets.yaml --json
+      masksynth solve monday.json --iterations 200000 --threads 2 --seed 7
     """
     suffixes = [".sol"] * (out is not None) + [".png"] * plot
     status = Status.SUCCESS
@@ -69,23 +76,26 @@ def command(
 
             preload()
         from masksynth.solving.autosave import Autosave
+        from masksynth.solving.efforts import effort_of
         from masksynth.solving.solver import Solver
 
-        autosave = Autosave()
+        autosave, status_line = Autosave(), output.StatusLine()
         with Solver(
+            effort_of(time_limit, iterations, threads, seed),
             spec,
+            start=start,
             mask=mask,
             weights=weights,
             rounding=rounding,
             device=device,
-            seed=seed,
             report=output.note,
             on_better=autosave.offer,
+            on_progress=status_line.add,
         ) as solver:
-            outcomes = solver.solve_each(files, time_limit)
+            outcomes = solver.solve_each(files)
             for number, (file, stem) in enumerate(zip(files, stems, strict=True), 1):
                 saving = autosave.writing_to(out / f"{stem}.sol") if out else nullcontext()
-                with output.progress(f"Solving {file} ({number} of {len(files)})"), saving:
+                with status_line.showing(f"Solving {file} ({number} of {len(files)})"), saving:
                     outcome = next(outcomes)
                 if isinstance(outcome, InputError):
                     _show_failure(file, outcome, json_line=json and len(files) > 1)

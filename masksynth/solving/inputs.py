@@ -1,6 +1,5 @@
 """What a solver is given: an instance with its spec, weights, and a time limit."""
 
-import math
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -41,8 +40,3 @@ def open_weights(source: str | Path, device: torch.device) -> Network:
         return load_policy(source, device)
     except (OSError, ValueError) as error:
         raise InputError(f"weights: {error}") from None
-
-
-def check_time_limit(seconds: float) -> None:
-    if not (math.isfinite(seconds) and seconds >= 0):
-        raise InputError(f"the time limit is {seconds}; give seconds, 0 or more")

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator
 
 import numpy as np
-from scipy.sparse.csgraph import csgraph_from_dense, dijkstra
 
 from masksynth.checkers.common import listed
 from masksynth.errors import InputError
@@ -32,8 +31,14 @@ def refuse_unservable(file: InstanceFile) -> None:
     suspects = [stops for stops in _required_stops(file) if directly(stops)]
     if suspects:
         # Where the matrix is not metric, a detour may arrive sooner than the direct trip.
-        by_any_way = faults_in(_with_shortest_depot_legs(instance))
-        _refuse(file, [stops for stops in suspects if by_any_way(stops)], directly)
+        by_any_way = faults_in(_with_shortest_legs(instance, suspects))
+
+        def quoted_faults(stops: Stops) -> list[str]:
+            if (faults := by_any_way(stops)) == directly(stops):
+                return faults
+            return [f"even by the shortest way, through other customers, {faults[0]}"]
+
+        _refuse(file, [stops for stops in suspects if by_any_way(stops)], quoted_faults)
 
 
 def refuse_unservable_by_user_rule(file: InstanceFile, spec: Spec) -> None:
@@ -87,12 +92,16 @@ def _refuse(
     )
 
 
-def _with_shortest_depot_legs(instance: Instance) -> Instance:
+def _with_shortest_legs(instance: Instance, trips: list[Stops]) -> Instance:
+    """The instance with each leg of these trips as short as any way between its ends."""
+    from scipy.sparse.csgraph import csgraph_from_dense, dijkstra  # slow to import
+
     depots, relaxed = list(range(instance["depots"])), dict(instance)
+    origins = depots + [stops[0] for stops in trips if len(stops) > 1]
     for key in {"distance_matrix", "duration_matrix"} & instance.keys():
         matrix = np.array(instance[key], dtype=np.float64)
         graph = csgraph_from_dense(matrix, null_value=np.inf)
-        matrix[depots] = dijkstra(graph, indices=depots)
+        matrix[origins] = dijkstra(graph, indices=origins)
         matrix[:, depots] = dijkstra(graph.T, indices=depots).T
         relaxed[key] = matrix.tolist()
     return relaxed

@@ -23,14 +23,19 @@ _SMALL = 0.1  # below it, the checkers allow less than a mask's 1e-6
 
 
 def construct_at_any_scale(
-    task: Task, policy: Policy, instances: Sequence[Instance], seed: int, device: torch.device
+    task: Task,
+    policy: Policy,
+    instances: Sequence[Instance],
+    seed: int,
+    device: torch.device,
+    seconds: float | None = None,
 ) -> list[list[Solution]]:
     """For each instance, the policy's checked solutions, best first."""
     # The user's own units are always tried, since a mask may hold constants in them.
-    found = construct(task, policy, instances, seed=seed, device=device)
+    found = construct(task, policy, instances, seed=seed, device=device, seconds=seconds)
     for index, instance in enumerate(instances):
         if factors := _unit_factors(task.problem, instance):
-            more = _construct_rescaled(task, policy, instance, factors, seed, device)
+            more = _construct_rescaled(task, policy, instance, factors, seed, device, seconds)
             found[index] = _best_first(task.problem, found[index] + more)
     return found
 
@@ -59,6 +64,7 @@ def _construct_rescaled(
     factors: dict[str, float],
     seed: int,
     device: torch.device,
+    seconds: float | None,
 ) -> list[Solution]:
     """Only the mask and the policy see the new units. Verdicts and objectives are in the user's."""
     rescaled = instance | {
@@ -67,7 +73,7 @@ def _construct_rescaled(
         if field.unit in factors and name in instance
     }
     as_given = replace(task, check=lambda _, routes: task.check(instance, routes))
-    [found] = construct(as_given, policy, [rescaled], seed=seed, device=device)
+    [found] = construct(as_given, policy, [rescaled], seed=seed, device=device, seconds=seconds)
     return [replace(s, objective=objective(task.problem, instance, s.routes)) for s in found]
 
 

@@ -1,67 +1,76 @@
-"""From instances to checked routes: find the mask, construct with the policy, then improve."""
+"""From instances to checked routes: construct with URS or by insertion, then improve."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import cached_property
 from itertools import groupby
 from pathlib import Path
 from typing import Self
 
 from masksynth._util.devices import chosen_device
-from masksynth.errors import InputError, NoMaskError
+from masksynth.errors import InputError
 from masksynth.formats.instances import InstanceFile
 from masksynth.formats.rounding import Rounding
 from masksynth.sandbox import CandidateError
-from masksynth.solving import DEFAULT_TIME_LIMIT
-from masksynth.solving.inputs import (
-    InstanceSource,
-    check_time_limit,
-    open_instance,
-    open_weights,
-    spec_of,
-)
+from masksynth.solving import Start
+from masksynth.solving.efforts import effort_of, torch_within
+from masksynth.solving.improver import Improver
+from masksynth.solving.inputs import InstanceSource, open_instance, open_weights, spec_of
 from masksynth.solving.result import DEAD_END, Result
 from masksynth.solving.servable import refuse_unservable, refuse_unservable_by_user_rule
 from masksynth.solving.small_limits import construct_at_any_scale
-from masksynth.solving.tasks import Tasks
+from masksynth.solving.tasks import MaskSource, Tasks
+from masksynth.solving.unserved import unserved
 from masksynth.solving.unsupported import refuse_unsupported
 from masksynth.specs import Spec, load_spec
-from masksynth.specs.checking import objective
-from urs_core.decoding.construct import Solution
+from masksynth.specs.checking import builtin_check
+from urs_core.decoding.construct import Solution, can_construct
 from urs_core.decoding.policy import Policy
-from urs_core.decoding.task import Task
-from urs_core.improve import improve
+from urs_core.improve.effort import Effort
 from urs_core.instances.plain import Routes
 
 # On a CPU, batches are no faster, and alone a file gives the same routes wherever it is listed.
 FILES_PER_BATCH = {"cpu": 1, "cuda": 128}
+CONSTRUCTION_SHARE = 0.2  # of the time limit, on top of it
 
 
 class Solver:
     """Solves instances one after another, loading the policy and each mask only once.
 
-    Use it in a `with` block. The arguments are those of `solve`, and `report`, which is given a
-    sentence about each slow step, such as a search for a mask. `on_better` is given each checked
-    solution that beats those before it, while its instance is being solved.
+    Use it in a `with` block. The arguments are those of `solve`, with its limits in `effort`, and:
+
+    Args:
+        report: Given a sentence about each slow step, such as a search for a mask.
+        on_better: Given each checked solution that beats those before it.
+        on_progress: Given the best objective and the effort left, in words, many times a second.
     """
 
     def __init__(
         self,
+        effort: Effort,
         spec: str | Path | Spec | None = None,
         *,
+        start: Start | str | None = None,
         mask: str | Path | None = None,
-        weights: str | Path = "urs",
+        weights: str | Path | None = None,
         rounding: Rounding | str | None = None,
         device: str = "auto",
-        seed: int = 0,
         report: Callable[[str], None] = lambda text: None,
         on_better: Callable[[InstanceFile, Routes], None] = lambda file, routes: None,
+        on_progress: Callable[[str], None] = lambda text: None,
     ) -> None:
-        self.device = chosen_device(device)
+        if start not in (None, *Start):
+            raise InputError(f"start is {start!r}; give one of {', '.join(Start)}")
+        needs_urs = effort.is_nil or mask is not None or weights is not None
+        self.start = Start(start or (Start.URS if needs_urs else Start.INSERTION))
+        self.device, self.effort = chosen_device(device), effort
+        self._may_use_urs = start != Start.INSERTION
         self._spec = None if spec is None else load_spec(spec)
-        self._mask, self._weights, self._rounding, self._seed = mask, weights, rounding, seed
+        self._mask, self._weights, self._rounding = mask, weights or "urs", rounding
         self._tasks = Tasks(mask, report)
-        self._on_better = on_better
+        self._report, self._on_better, self._on_progress = report, on_better, on_progress
+        self._latest: Improver | None = None
 
     def __enter__(self) -> Self:
         return self
@@ -73,16 +82,14 @@ class Solver:
     def _policy(self) -> Policy:
         return open_weights(self._weights, self.device)
 
-    def solve_each(
-        self, sources: Sequence[InstanceSource], time_limit: float = DEFAULT_TIME_LIMIT
-    ) -> Iterator[Result | InputError]:
+    def solve_each(self, sources: Sequence[InstanceSource]) -> Iterator[Result | InputError]:
         """One outcome per source, in order and as each is ready. A bad one stops no other."""
-        check_time_limit(time_limit)
-        size = FILES_PER_BATCH[self.device.type]
+        size = FILES_PER_BATCH[self.device.type] if self.start is Start.URS else 1
         for first in range(0, len(sources), size):
+            self._latest = None  # it holds a matrix
             opened = [self._try_open(source) for source in sources[first : first + size]]
             for _, group in groupby(opened, key=_batch_key):
-                yield from self._solve_batch(list(group), time_limit)
+                yield from self._solve_batch(list(group))
 
     def open(self, source: InstanceSource) -> InstanceFile:
         """Read an instance, and refuse it if some customer cannot be served."""
@@ -91,44 +98,103 @@ class Solver:
         refuse_unservable(file)
         return file
 
-    def prepare(self, file: InstanceFile) -> tuple[Task, Policy]:
-        """The file's task and the policy. The first call may search for a mask."""
-        policy = self._policy
-        with self._mask_failures_as_bad_input(file):
-            return self._tasks.get(spec_of(file, self._spec), file.euclidean), policy
+    def prepare(self, file: InstanceFile) -> None:
+        """Do what is done once and cached: find the mask, load the weights, and compile."""
+        self._mask_source(file)
+        if self.start is Start.URS:
+            _ = self._policy
+        if not self.effort.is_nil or self.start is Start.INSERTION:
+            self._improver(file).compile()
 
-    def construct(self, files: Sequence[InstanceFile]) -> list[list[Solution]]:
-        """For each of some files of one problem, the policy's checked solutions, best first."""
-        task, policy = self.prepare(files[0])
-        instances = [file.instance for file in files]
-        with self._mask_failures_as_bad_input(files[0]):
-            return construct_at_any_scale(task, policy, instances, self._seed, self.device)
+    def construct(self, files: Sequence[InstanceFile]) -> list[Solution | None]:
+        """For each of some files of one problem, the first solution. It may be a near miss."""
+        if self.start is Start.INSERTION:
+            return [self._inserted_or_decoded(file) for file in files]
+        source, firsts = self._mask_source(files[0]), self._decode(files)
+        for index, first in enumerate(firsts):
+            # Insertion takes over where every rollout died, or no mask kept the user's rule.
+            if source != "file" and (not first or (source == "none" and not first.feasible)):
+                firsts[index] = self._insert(files[index], first)
+        return firsts
 
-    def improve(self, file: InstanceFile, solutions: list[Solution], time_limit: float) -> Result:
-        """The best checked routes after `time_limit` seconds of search from `solutions`."""
+    def improve(self, file: InstanceFile, first: Solution | None) -> Result:
+        """The best checked routes that the search reaches from `first`."""
+        improver, best, interrupted = self._improver(file), first, False
 
         def announce(solution: Solution) -> None:
-            if solution.feasible:
-                self._on_better(file, solution.routes)
+            self._on_better(file, solution.routes)
 
-        if solutions:
-            announce(solutions[0])
-        spec = spec_of(file, self._spec)
-        if not any(solution.feasible for solution in solutions):
-            refuse_unservable_by_user_rule(file, spec)
-        task, policy = self.prepare(file)
+        def show(spent: float, best: Solution | None) -> None:
+            measure = "prize" if file.problem.maximises else "cost"
+            value = f"{measure} {best.objective:.8g}" if best else "nothing feasible yet"
+            self._on_progress(f"{value}, {self.effort.left_in_words(spent)}")
+
+        if first and first.feasible:
+            announce(first)
+        if not self.effort.is_nil:
+            outcome = improver.improve(first, self.effort, announce, show)
+            best, interrupted = outcome.best, outcome.interrupted
+        if not (interrupted or (best and best.feasible)):
+            refuse_unservable_by_user_rule(file, improver.spec)
+        result = Result(file, [], None, (DEAD_END,), None, file.notes + improver.notes, interrupted)
+        result = replace(result, mask=self._mask_source(file), compiled=improver.compiled)
+        if best is None:
+            return result
+        best = improver.assess(best.routes)
+        if not best.feasible:
+            return replace(result, violations=best.violations, nearest_routes=best.routes)
+        return replace(
+            result,
+            routes=best.routes,
+            objective=best.objective,
+            violations=(),
+            unserved=unserved(file, improver.spec, best.routes),
+        )
+
+    def _improver(self, file: InstanceFile) -> Improver:
+        if self._latest is None or self._latest.file is not file:
+            self._latest = Improver(file, spec_of(file, self._spec), self._report)
+        return self._latest
+
+    def _mask_source(self, file: InstanceFile) -> MaskSource:
         with self._mask_failures_as_bad_input(file):
-            outcome = improve(
-                task,
-                policy,
-                file.instance,
-                solutions,
-                time_limit,
-                seed=self._seed,
-                device=self.device,
-                on_better=announce,
+            spec = spec_of(file, self._spec)
+            return self._tasks.source(spec, file.euclidean, searching=self._may_use_urs)
+
+    def _insert(self, file: InstanceFile, partial: Solution | None = None) -> Solution | None:
+        outcome = self._improver(file).improve(partial, replace(self.effort, seconds=0))
+        if outcome.interrupted:
+            raise KeyboardInterrupt
+        return outcome.best
+
+    def _inserted_or_decoded(self, file: InstanceFile) -> Solution | None:
+        """A mask looks ahead where insertion cannot, so it gets its turn if insertion fails."""
+        unmasked = self._mask_source(file) == "none"
+        inserted = self._insert(file)
+        if (inserted and inserted.feasible) or unmasked or not self._may_use_urs:
+            return inserted
+        if not can_construct(file.nodes, CONSTRUCTION_SHARE * self.effort.seconds, self.device):
+            return inserted
+        [decoded] = self._decode([file])
+        return decoded if decoded and decoded.feasible else inserted
+
+    def _decode(self, files: Sequence[InstanceFile]) -> list[Solution | None]:
+        """The best of the policy's rollouts, under the base's mask if the spec has none."""
+        spec, effort = spec_of(files[0], self._spec), self.effort
+        with self._mask_failures_as_bad_input(files[0]), torch_within(effort.threads):
+            if (task := self._tasks.get(spec, files[0].euclidean)) is None:
+                return [None] * len(files)
+            if self._mask_source(files[0]) == "none":  # no rollout is likely to keep the rule
+                task = replace(task, check=builtin_check(task.problem))
+            seconds = None if effort.is_nil else CONSTRUCTION_SHARE * effort.seconds
+            instances = [file.instance for file in files]
+            found = construct_at_any_scale(
+                task, self._policy, instances, effort.seed, self.device, seconds
             )
-        return _checked_result(file, spec, outcome.best, outcome.interrupted)
+        return [
+            self._improver(file).assess(solutions[0].routes) if solutions else None
+            for file, solutions in zip(files, found, strict=True)
+        ]
 
     def _try_open(self, source: InstanceSource) -> InstanceFile | InputError:
         try:
@@ -136,9 +202,7 @@ class Solver:
         except InputError as error:
             return error
 
-    def _solve_batch(
-        self, batch: list[InstanceFile | InputError], time_limit: float
-    ) -> Iterator[Result | InputError]:
+    def _solve_batch(self, batch: list[InstanceFile | InputError]) -> Iterator[Result | InputError]:
         files = [file for file in batch if isinstance(file, InstanceFile)]
         if not files:
             yield from (error for error in batch if isinstance(error, InputError))
@@ -148,12 +212,9 @@ class Solver:
         except InputError as error:
             yield from [error] * len(files)
             return
-        except NoMaskError as failure:
-            yield from (Result(file, [], None, (str(failure),)) for file in files)
-            return
-        for file, solutions in zip(files, constructed, strict=True):
+        for file, first in zip(files, constructed, strict=True):
             try:
-                yield self.improve(file, solutions, time_limit)
+                yield self.improve(file, first)
             except InputError as error:
                 yield error
 
@@ -171,9 +232,12 @@ def solve(
     instance: InstanceSource,
     spec: str | Path | Spec | None = None,
     *,
-    time_limit: float = DEFAULT_TIME_LIMIT,
+    time_limit: float | None = None,
+    iterations: int | None = None,
+    threads: int | None = None,
+    start: Start | str | None = None,
     mask: str | Path | None = None,
-    weights: str | Path = "urs",
+    weights: str | Path | None = None,
     rounding: Rounding | str | None = None,
     device: str = "auto",
     seed: int = 0,
@@ -183,7 +247,13 @@ def solve(
     Args:
         instance: An instance file, or the object that a JSON file holds.
         spec: A YAML spec or a variant name, in place of the instance's own variant.
-        time_limit: Seconds of improvement after construction; 0 is construction alone.
+        time_limit: Seconds of improvement after construction; 0 is construction alone. The default
+            is 3, or no limit if `iterations` is given.
+        iterations: Stop after this many steps on each thread. Without a time limit, a seed then
+            gives the same routes each time, for equal `threads`.
+        threads: How many cores to use. By default, all that are available.
+        start: "urs" or "insertion": what makes the first routes. By default it is URS if the time
+            limit is 0, if `mask` or `weights` is given, or if insertion finds nothing feasible.
         mask: A Python file with the mask to route with. It runs in the sandbox and is not
             judged. By default the mask comes from the cache, or is found by search.
         weights: A weights file from `train`, or "urs" for the shipped one.
@@ -199,10 +269,11 @@ def solve(
     Raises:
         InputError: Bad input, which includes a customer whom no trip can serve.
     """
+    effort = effort_of(time_limit, iterations, threads, seed)
     with Solver(
-        spec, mask=mask, weights=weights, rounding=rounding, device=device, seed=seed
+        effort, spec, start=start, mask=mask, weights=weights, rounding=rounding, device=device
     ) as solver:
-        (outcome,) = solver.solve_each([instance], time_limit)
+        (outcome,) = solver.solve_each([instance])
     if isinstance(outcome, InputError):
         raise outcome
     return outcome
@@ -210,15 +281,3 @@ def solve(
 
 def _batch_key(opened: InstanceFile | InputError) -> object:
     return (opened.problem, opened.euclidean) if isinstance(opened, InstanceFile) else None
-
-
-def _checked_result(
-    file: InstanceFile, spec: Spec, best: Solution | None, interrupted: bool
-) -> Result:
-    """The verdict and the objective come from the checkers, whatever the solver believes."""
-    if best is None:
-        return Result(file, [], None, (DEAD_END,), None, file.notes, interrupted)
-    if violations := spec.check(file.instance, best.routes):
-        return Result(file, [], None, tuple(violations), best.routes, file.notes, interrupted)
-    value = objective(file.problem, file.instance, best.routes)
-    return Result(file, best.routes, value, notes=file.notes, interrupted=interrupted)

@@ -1,48 +1,73 @@
 """The mask under which a spec's instances are solved: the user's, the cache's, or search's."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 from masksynth.errors import NoMaskError
 from masksynth.formats.text import read_text
+from masksynth.masks import cache
 from masksynth.sandbox import Sandbox, accepted_stepper
 from masksynth.sandbox.limits import ACCEPTED
-from masksynth.specs import Spec
-from masksynth.synthesis.accepted import mask_for
+from masksynth.specs import Spec, spec_for
+from masksynth.synthesis.accepted import find_mask
 from urs_core.decoding.stepper import Stepper
 from urs_core.decoding.task import Task
 from urs_core.problem.problem import Problem
 
+MaskSource = Literal["cache", "search", "file", "none"]
+
+
+@dataclass(frozen=True)
+class _Mask:
+    source: MaskSource
+    stepper: Stepper | None = None
+
 
 class Tasks:
-    """Makes each problem's task once. `mask` is a user's file; nobody has judged it."""
+    """Finds each problem's mask once. `mask` is a user's file; nobody has judged it.
+
+    In each method, `euclidean` says that distances are those between coordinates.
+    """
 
     def __init__(self, mask: str | Path | None, report: Callable[[str], None]) -> None:
         self._mask, self._report = mask, report
         self._code = None if mask is None else read_text(mask)
         self._sandbox = None if mask is None else Sandbox(ACCEPTED)
-        self._tasks: dict[tuple[Problem, bool], Task] = {}
-        self._failed_searches: dict[Problem, NoMaskError] = {}
+        self._masks: dict[tuple[Problem, bool], _Mask] = {}
 
-    def get(self, spec: Spec, euclidean: bool) -> Task:
-        """The task for `spec`. `euclidean` says that distances are those between coordinates."""
-        key = (spec.problem, euclidean)
-        if key not in self._tasks:
-            stepper = self._users_mask(spec, euclidean) or self._accepted_mask(spec, euclidean)
-            self._tasks[key] = Task(spec.problem, stepper, spec.check)
-        return self._tasks[key]
+    def source(self, spec: Spec, euclidean: bool, searching: bool = True) -> MaskSource:
+        """Where the spec's mask comes from. Without `searching`, only the cache is asked."""
+        if searching:
+            return self._found(spec, euclidean).source
+        return "cache" if cache.lookup(spec, euclidean) else "none"
+
+    def get(self, spec: Spec, euclidean: bool) -> Task | None:
+        """The task under the spec's mask, else under its base's. None if neither has one."""
+        stepper = self._found(spec, euclidean).stepper
+        if stepper is None and spec.checker:
+            base = self._search(spec_for(Problem(spec.problem.names)), euclidean)
+            stepper = base and accepted_stepper(base[1], spec.problem)
+        return stepper and Task(spec.problem, stepper, spec.check)
 
     def close(self) -> None:
-        self._tasks.clear()
+        self._masks.clear()
         if self._sandbox:
             self._sandbox.close()
 
-    def _users_mask(self, spec: Spec, euclidean: bool) -> Stepper | None:
+    def _found(self, spec: Spec, euclidean: bool) -> _Mask:
+        key = (spec.problem, euclidean)
+        if key not in self._masks:
+            self._masks[key] = self._users_mask(spec, euclidean) or self._accepted(spec, euclidean)
+        return self._masks[key]
+
+    def _users_mask(self, spec: Spec, euclidean: bool) -> _Mask | None:
         if self._sandbox is None or self._code is None:
             return None
         mask = self._sandbox.load(self._code, spec.problem)
         if euclidean or "coordinates" not in mask.arguments:
-            return mask.stepper()
+            return _Mask("file", mask.stepper())
         mask.close()
         self._report(
             f"note: {self._mask} reads coordinates, but these distances are rounded or given; "
@@ -50,11 +75,13 @@ class Tasks:
         )
         return None
 
-    def _accepted_mask(self, spec: Spec, euclidean: bool) -> Stepper:
-        if spec.problem in self._failed_searches:
-            raise self._failed_searches[spec.problem]
+    def _accepted(self, spec: Spec, euclidean: bool) -> _Mask:
+        found = self._search(spec, euclidean)
+        return _Mask(found[0], accepted_stepper(found[1], spec.problem)) if found else _Mask("none")
+
+    def _search(self, spec: Spec, euclidean: bool) -> tuple[MaskSource, str] | None:
         try:
-            return accepted_stepper(mask_for(spec, euclidean, self._report), spec.problem)
-        except NoMaskError as failure:
-            self._failed_searches[spec.problem] = failure
-            raise
+            found = find_mask(spec, euclidean, self._report)
+        except NoMaskError:
+            return None
+        return (found.source, found.code) if found else None

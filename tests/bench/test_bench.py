@@ -14,6 +14,7 @@ from masksynth.bench.tables import family_table, tables
 from masksynth.errors import InputError
 from tests.support.cli import masksynth
 from tests.support.instance_files import ATSP, CVRP, write
+from urs_core import improve
 
 SAMPLE = Path(__file__).with_name("samples") / "results-v1.jsonl"  # its figures are made up
 QUICK = ("--time-limit", 0.2, "--reference-seconds", 0.05, "--customers", 8)
@@ -166,7 +167,27 @@ def test_stored_results_are_summarised_and_say_that_times_differed(stored):
 
 def test_stored_results_are_resumed_under_their_own_reference(stored, tmp_path, monkeypatch):
     monkeypatch.setattr(measure, "weights_digest", lambda weights: stored[0].settings.weights)
+    monkeypatch.setattr(improve, "SEARCH_VERSION", 1)
     monkeypatch.delattr(measure, "measure")
-    result = masksynth("bench", "cvrp", "--device", "cpu", "--out", tmp_path, "--resume", "--json")
+    options = ("--device", "cpu", "--threads", 1, "--start", "urs", "--resume", "--json")
+    result = masksynth("bench", "cvrp", "--out", tmp_path, *options)
     assert [line["improved"] for line in result.lines] == [10.2, 10.0]
     assert (tmp_path / "results.jsonl").read_bytes() == SAMPLE.read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("version", "threads", "start"), [(2, 1, "urs"), (1, 2, "urs"), (1, 1, "insertion")]
+)
+def test_results_of_another_search_are_kept_but_not_mixed_in(
+    stored, tmp_path, monkeypatch, version, threads, start
+):
+    def anew(case, solver, settings, references):
+        return stored[0].model_copy(update={"settings": settings, "improved": 7.0})
+
+    monkeypatch.setattr(measure, "weights_digest", lambda weights: stored[0].settings.weights)
+    monkeypatch.setattr(improve, "SEARCH_VERSION", version)
+    monkeypatch.setattr(measure, "measure", anew)
+    options = ("--device", "cpu", "--threads", threads, "--start", start, "--resume", "--json")
+    result = masksynth("bench", "cvrp", "--out", tmp_path, *options)
+    assert [line["improved"] for line in result.lines] == [7, 7]
+    assert (tmp_path / "results.jsonl").read_bytes().startswith(SAMPLE.read_bytes())

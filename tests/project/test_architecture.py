@@ -31,7 +31,7 @@ def libraries(modules):
 def test_the_core_needs_only_its_own_libraries_and_never_masksynth():
     essentials = {"urs_core", "torch", "numpy", "safetensors"}
     assert libraries(imports_under("urs_core", skipping="improve")) == essentials
-    assert libraries(imports_under("urs_core/improve")) <= essentials | {"scipy"}
+    assert libraries(imports_under("urs_core/improve")) <= essentials | {"numba", "llvmlite"}
 
 
 def test_checkers_share_no_code_with_what_they_check():

@@ -67,7 +67,7 @@ def test_a_killed_process_keeps_no_name(tmp_path):
 
 
 def test_a_long_solve_saves_as_it_goes_and_sigterm_ends_it_like_ctrl_c(day, tmp_path, monkeypatch):
-    saved, improve = tmp_path / "out" / "day.sol", solver.improve
+    saved, improve = tmp_path / "out" / "day.sol", solver.Solver.improve
 
     def terminated_once_saved(*arguments, **options):
         def watch():
@@ -83,10 +83,10 @@ def test_a_long_solve_saves_as_it_goes_and_sigterm_ends_it_like_ctrl_c(day, tmp_
 
     seen, handler = [], signal.getsignal(signal.SIGTERM)
     monkeypatch.setattr(autosave, "SECONDS_BETWEEN_SAVES", 0.05)
-    monkeypatch.setattr(solver, "improve", terminated_once_saved)
+    monkeypatch.setattr(solver.Solver, "improve", terminated_once_saved)
     result = masksynth("solve", day, "--time-limit", 600, "--out", saved.parent, "--json")
     assert (result.status, result.json["feasible"], seen) == (130, True, [True])
-    assert masksynth("check", day, saved, "--json").json == result.json
+    assert masksynth("check", day, saved, "--json").json.items() < result.json.items()
     assert signal.getsignal(signal.SIGTERM) == handler
 
 

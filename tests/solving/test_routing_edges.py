@@ -50,7 +50,8 @@ def test_solved_at_the_right_cost(solve, check, name):
     solved = solve(instance, time_limit=0.05)
     assert (solved.status, solved.json["objective"]) == (0, pytest.approx(cost))
     checked = check(instance, solved.json["routes"])
-    assert (checked.status, checked.json) == (0, solved.json)
+    assert checked.status == 0
+    assert checked.json | {"mask": solved.json["mask"], "compiled": None} == solved.json
 
 
 @pytest.mark.parametrize(

@@ -6,11 +6,12 @@ import vrplib
 
 from masksynth.errors import InputError, NoMaskError
 from masksynth.formats.instances import instance_from_data
-from masksynth.solving import solver, tasks
+from masksynth.solving import improver, solver, tasks
 from masksynth.solving.servable import refuse_unservable
 from tests.support.cli import masksynth
 from tests.support.instance_files import ATSP, CVRP, CVRP_SOLUTION, JSON, SOLOMON, write
-from urs_core.improve import Improvement
+from urs_core.improve.effort import Effort
+from urs_core.improve.improvement import Improvement, improve
 from urs_core.problem.generate import generate
 from urs_core.problem.variants import variant
 
@@ -52,7 +53,10 @@ def test_routes_are_checked_at_any_size(solve, check, customers):
     instance = generate(variant("apdcvrp"), 1, customers, seed=3).to_dict(0)
     solved = solve(instance, "--spec", "APDCVRP")
     assert (solved.status, solved.json["feasible"]) == (0, True)
-    assert check(instance, solved.json["routes"], "--spec", "apdcvrp").json == solved.json
+    assert (
+        check(instance, solved.json["routes"], "--spec", "apdcvrp").json.items()
+        < solved.json.items()
+    )
 
 
 def test_a_batch_keeps_its_order_and_outlives_a_bad_file(tmp_path):
@@ -80,24 +84,24 @@ def test_files_that_share_a_batch_get_their_own_results(monkeypatch):
     monkeypatch.setitem(solver.FILES_PER_BATCH, "cpu", 4)
     one = {"variant": "cvrp", "coordinates": [[0, 0], [3, 4]], "demand": [0, 1], "capacity": 1}
     sources = [CROSS, one, CROSS | {"capacity": 2}, CROSS | {"capacity": 1}, one]
-    with solver.Solver(device="cpu") as batched:
-        *solved, bad, last = batched.solve_each(sources, time_limit=0.2)
+    with solver.Solver(Effort(0.2), start="urs", device="cpu") as batched:
+        *solved, bad, last = batched.solve_each(sources)
     assert [result.objective for result in [*solved, last]] == [160, 10, 280, 10]
     assert "no trip can serve" in str(bad)
 
 
-def test_rules_that_search_cannot_express_are_a_clean_negative(tmp_path, monkeypatch):
+def test_without_any_mask_insertion_gives_the_routes(tmp_path, monkeypatch):
     searches = []
 
     def fails(spec, *_):
         searches.append(spec.name)
         raise NoMaskError("search cannot express these rules")
 
-    monkeypatch.setattr(tasks, "mask_for", fails)
+    monkeypatch.setattr(tasks, "find_mask", fails)
     path = write(tmp_path, "tiny.vrp", CVRP)
-    result = masksynth("solve", path, path, "--json")
-    assert (result.status, searches) == (1, ["cvrp"])
-    assert result.lines[1]["violations"] == ["search cannot express these rules"]
+    result = masksynth("solve", path, path, "--json", "--start", "urs", "--iterations", 200)
+    assert (result.status, searches) == (0, ["cvrp"])
+    assert (result.lines[1]["objective"], result.lines[1]["mask"]) == (82, "none")
 
 
 def test_plain_output(tmp_path):
@@ -179,10 +183,12 @@ def test_a_users_mask_is_not_trusted(solve, tmp_path, body):
 
 
 def test_ctrl_c_prints_the_best_so_far_and_ends_the_batch(tmp_path, monkeypatch):
-    def interrupted(task, policy, instance, solutions, *_, **__):
-        return Improvement(solutions[0], interrupted=True)
+    def interrupted(model, rules, assess, start, effort, *callbacks):
+        if effort.is_nil:
+            return improve(model, rules, assess, start, effort, *callbacks)
+        return Improvement(start, interrupted=True)
 
-    monkeypatch.setattr(solver, "improve", interrupted)
+    monkeypatch.setattr(improver, "improve", interrupted)
     path = write(tmp_path, "tiny.vrp", CVRP)
     result = masksynth("solve", path, path, "--json")
     assert (result.status, result.json["feasible"]) == (130, True)

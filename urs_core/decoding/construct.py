@@ -1,5 +1,6 @@
 """Construction: decode many rollouts of each instance, and keep the best checked ones."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -23,6 +24,10 @@ SAMPLING_ROUNDS = 6
 # Decoding takes time in proportion to rows × nodes², and encoding memory to views × nodes².
 DECODING_WORK = {"cpu": 10**8, "cuda": 10**10}
 ENCODED_ARCS = 8_100_000
+# What one 2 GHz core takes, in seconds: for each step, encoded arc, and unit of decoding work.
+STEP_SECONDS = 1.2e-3
+ENCODING_SECONDS = 7e-7
+DECODING_SECONDS = 9e-8
 BYTES_PER_ARC = 48
 BYTES_PER_ROW_AND_NODE = 160
 BYTES_PER_ENCODED_NODE = 8_000
@@ -50,12 +55,14 @@ def construct(
     device: torch.device | str = "cpu",
     starts: int | None = None,
     augmentations: int | None = None,
+    seconds: float | None = None,
 ) -> list[list[Solution]]:
     """For each instance, a few distinct solutions, best first.
 
     They are feasible if any rollout was; otherwise they are the nearest misses, or there are none
     because every rollout died. Instances may differ in size. By default small ones get every start
-    and 8 augmentations, and large ones fewer.
+    and 8 augmentations, and large ones fewer. `seconds` cuts that work to what a slow core does in
+    so long, but never below one rollout; the clock is not read.
     """
     device = torch.device(device)
     solutions: dict[int, list[Solution]] = {}
@@ -63,11 +70,12 @@ def construct(
         sample = task.problem.stack([instances[group[0]]])
         views = augmentations or default_views(sample.nodes)
         rows = starts or default_starts(task.problem, sample, views, device)
+        views, rows, samplings = _affordable(sample.nodes, views, rows, seconds, device)
         size = batch_size(sample.nodes, views, rows, device)
         while group:
             batch = [instances[index] for index in group[:size]]
             try:
-                found = _construct_batch(task, policy, batch, views, rows, seed, device)
+                found = _construct_batch(task, policy, batch, views, rows, samplings, seed, device)
             except torch.OutOfMemoryError:  # `batch_size` is an estimate, and a GPU may be shared
                 if len(batch) == views == rows == 1:
                     raise
@@ -76,6 +84,28 @@ def construct(
                 solutions.update(zip(group[:size], found, strict=True))
                 del group[:size]
     return [solutions[index] for index in range(len(instances))]
+
+
+def can_construct(nodes: int, seconds: float, device: torch.device) -> bool:
+    """Whether one rollout fits in `seconds`."""
+    return _seconds(nodes, 1, 1, device) <= seconds
+
+
+def _seconds(nodes: int, views: int, starts: int, device: torch.device) -> float:
+    work = views * nodes**2 * (ENCODING_SECONDS + starts * DECODING_SECONDS)
+    return nodes * STEP_SECONDS + work * DECODING_WORK["cpu"] / DECODING_WORK[device.type]
+
+
+def _affordable(
+    nodes: int, views: int, starts: int, seconds: float | None, device: torch.device
+) -> tuple[int, int, int]:
+    """The views and starts that fit in `seconds`, and how many sampled rounds may follow."""
+    budget = math.inf if seconds is None else seconds
+    while _seconds(nodes, views, starts, device) > budget and views * starts > 1:
+        views, starts = (views, starts * 3 // 4) if starts > 4 * views - 3 else (views // 2, starts)
+    samplings = max(DECODING_WORK[device.type] // (views * starts * nodes**2), 1)
+    spare_rounds = max(budget / _seconds(nodes, views, starts, device) - 1, 0)
+    return views, starts, int(min(samplings, SAMPLING_ROUNDS, spare_rounds))
 
 
 def default_views(nodes: int) -> int:
@@ -124,14 +154,13 @@ def _construct_batch(
     instances: list[Instance],
     views: int,
     starts: int,
+    samplings: int,
     seed: int,
     device: torch.device,
 ) -> list[list[Solution]]:
     """Decode greedily. A best-effort mask may leave an instance with nothing: sample for those."""
     best: list[list[Solution]] = [[] for _ in instances]
     waiting = list(range(len(instances)))
-    work = views * starts * len(instances[0]["distance_matrix"]) ** 2
-    samplings = min(max(DECODING_WORK[device.type] // work, 1), SAMPLING_ROUNDS)
     for attempt in range(1 + samplings):
         rollouts = decode(
             policy,

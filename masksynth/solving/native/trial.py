@@ -14,7 +14,7 @@ def trial_routes(instance: Instance, seed: int = 0) -> Iterator[Routes]:
     a rule is seen both kept and broken.
     """
     rng = random.Random(seed)
-    depots = list(instance.get("depots") or [0])
+    depots = range(instance.get("depots") or 1)  # a tour begins at node 0
     nodes = range(len(instance["distance_matrix"]))
     customers = [node for node in nodes if node not in depots]
     kinds = len(instance.get("vehicles") or [])

@@ -9,8 +9,9 @@ from masksynth._util.devices import chosen_device
 from masksynth.errors import InputError, NoMaskError
 from masksynth.formats.instances import InstanceFile
 from masksynth.formats.rounding import Rounding
-from masksynth.solving import DEFAULT_TIME_LIMIT
-from masksynth.solving.inputs import InstanceSource, check_time_limit, open_weights, spec_of
+from masksynth.solving.efforts import effort_of, torch_within
+from masksynth.solving.improver import Improver
+from masksynth.solving.inputs import InstanceSource, open_weights, spec_of
 from masksynth.solving.pareto import DEFAULT_WEIGHTS, MOST_WEIGHTS
 from masksynth.solving.pareto.archive import Archive, Point
 from masksynth.solving.pareto.decoding import affordable_weights, decode_weights, even_weights
@@ -23,6 +24,7 @@ from masksynth.solving.small_limits import construct_at_any_scale
 from masksynth.solving.tasks import Tasks
 from masksynth.specs import Spec, load_spec
 from urs_core.decoding.task import Task
+from urs_core.improve.effort import Effort
 from urs_core.instances.plain import Routes
 from urs_core.policies.pmsa import PMSA
 from urs_core.problem.variants import variant
@@ -44,20 +46,20 @@ class FrontSolver:
 
     def __init__(
         self,
+        effort: Effort,
         spec: Spec | None = None,
         *,
         weights: int = DEFAULT_WEIGHTS,
         augment: bool = False,
         model: str | Path | None = None,
         device: str = "auto",
-        seed: int = 0,
         report: Callable[[str], None] = lambda text: None,
     ) -> None:
         if not 1 <= weights <= MOST_WEIGHTS:
             raise InputError(f"weights is {weights}; give a number from 1 to {MOST_WEIGHTS}")
         self._device = chosen_device(device)
         self._spec, self._weights, self._augment = spec, weights, augment
-        self._model, self._seed = model, seed
+        self._model, self._effort, self._seed, self._report = model, effort, effort.seed, report
         self._tasks = Tasks(None, report)
 
     def __enter__(self) -> Self:
@@ -66,17 +68,21 @@ class FrontSolver:
     def __exit__(self, *_: object) -> None:
         self._tasks.close()
 
-    def solve(self, file: InstanceFile, time_limit: float) -> Front:
-        check_time_limit(time_limit)
+    def solve(self, file: InstanceFile) -> Front:
         try:
-            return self.improve(self.construct(file), time_limit)
+            with torch_within(self._effort.threads):
+                draft = self.construct(file)
         except NoMaskError as failure:
             return Front(file, (), (str(failure),), file.notes)
+        return self.improve(draft)
 
     def prepare(self, file: InstanceFile) -> tuple[Task, PMSA]:
         """The file's task and network. The first call may search for a mask."""
         network = self._network(file.problem.two_costs)
-        return self._tasks.get(spec_of(file, self._spec), file.euclidean), network
+        spec = spec_of(file, self._spec)
+        if (task := self._tasks.get(spec, file.euclidean)) is None:
+            raise NoMaskError(f"{spec.source}: search finds no mask for its built-in rules")
+        return task, network
 
     def construct(self, file: InstanceFile) -> FrontDraft:
         two_costs, notes = file.problem.two_costs, file.notes
@@ -100,21 +106,23 @@ class FrontSolver:
             miss = found[0].routes if found else miss
         return FrontDraft(file, archive, best, miss, notes)
 
-    def improve(self, draft: FrontDraft, time_limit: float) -> Front:
-        """The front after `time_limit` seconds of search, or as it stands at Ctrl-C."""
+    def improve(self, draft: FrontDraft) -> Front:
+        """The front after the search, or as it stands at Ctrl-C."""
         file, archive, miss = draft.file, draft.archive, draft.nearest_miss
-        if not archive.members:
-            refuse_unservable_by_user_rule(file, spec_of(file, self._spec))
-        interrupted = False
+        improver = Improver(file, spec_of(file, self._spec), self._report)
+        notes, interrupted = draft.notes, False
         try:
-            if time_limit > 0:
-                improve_front(archive, miss, time_limit, self._seed)
+            if not self._effort.is_nil:
+                improver.compile()
+                notes += improver.notes
+                improve_front(archive, improver.model, improver.rules, miss, self._effort)
         except KeyboardInterrupt:
             interrupted = True
         violations = []
         if not archive.members:
+            refuse_unservable_by_user_rule(file, improver.spec)
             violations = archive.task.check(file.instance, miss) if miss else [DEAD_END]
-        return Front(file, tuple(archive.members), tuple(violations), draft.notes, interrupted)
+        return Front(file, tuple(archive.members), tuple(violations), notes, interrupted)
 
     def _network(self, two_costs: bool) -> PMSA:
         shipped = "pmsa-bitsp" if two_costs else "pmsa-bicvrp"
@@ -130,7 +138,9 @@ def pareto_front(
     *,
     weights: int = DEFAULT_WEIGHTS,
     augment: bool = False,
-    time_limit: float = DEFAULT_TIME_LIMIT,
+    time_limit: float | None = None,
+    iterations: int | None = None,
+    threads: int | None = None,
     model: str | Path | None = None,
     rounding: Rounding | str | None = None,
     device: str = "auto",
@@ -145,7 +155,10 @@ def pareto_front(
         spec: A YAML spec or a variant name, in place of the instance's own variant.
         weights: How many evenly spaced trade-offs are decoded, from 1 to 1,001.
         augment: Whether to decode 64 mirror images of a Bi-TSP, or 8 of a fleet problem.
-        time_limit: Seconds of improvement after decoding; 0 is decoding alone.
+        time_limit: Seconds of improvement after decoding; 0 is decoding alone. The default is 3,
+            or no limit if `iterations` is given.
+        iterations: Stop after this many steps on each thread, so that a seed repeats.
+        threads: How many cores to use. By default, all that are available.
         model: A PMSA weights file from `train`, in place of the shipped one.
         rounding: How Euclidean distances are rounded: "none", "nearest", "up", "down" or
             "tenths". By default, as the file's format has it.
@@ -168,7 +181,8 @@ def pareto_front(
         files.append(opened)
     if len(files) != 1:
         raise InputError(f"these are {len(files)} instances; give one, or a Bi-TSP's two files")
+    effort = effort_of(time_limit, iterations, threads, seed)
     with FrontSolver(
-        spec, weights=weights, augment=augment, model=model, device=device, seed=seed
+        effort, spec, weights=weights, augment=augment, model=model, device=device
     ) as solver:
-        return solver.solve(files[0], time_limit)
+        return solver.solve(files[0])

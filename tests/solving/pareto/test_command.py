@@ -15,6 +15,8 @@ from masksynth.specs.checking import route_lengths
 from tests.support.cli import masksynth
 from tests.support.reference_masks import reference_mask
 from tests.support.tasks import drawn, task_of
+from urs_core.decoding.task import Task
+from urs_core.improve.effort import Effort
 from urs_core.weights import weights_path
 
 QUICK = ("--weights", 5, "--time-limit", 0)
@@ -23,7 +25,11 @@ QUICK = ("--weights", 5, "--time-limit", 0)
 @pytest.fixture(autouse=True)
 def fixture_masks(monkeypatch):
     """Finding masks has its own tests, and takes seconds."""
-    monkeypatch.setattr(Tasks, "_accepted_mask", lambda _, spec, __: reference_mask(spec.problem))
+
+    def task_with_fixture_mask(_, spec, euclidean):
+        return Task(spec.problem, reference_mask(spec.problem), spec.check)
+
+    monkeypatch.setattr(Tasks, "get", task_with_fixture_mask)
 
 
 def tsplib(folder, name, nodes):
@@ -59,9 +65,9 @@ def test_two_tsplib_files_make_one_front_in_their_own_rounded_costs(tmp_path, sp
 
 
 @pytest.mark.parametrize("name", ["bicvrp", "cvrptw", "amdocvrpbl", "apdcvrp"])
-def test_a_fleet_problem_trades_total_length_against_the_longest_route(tmp_path, name, clock):
+def test_a_fleet_problem_trades_total_length_against_the_longest_route(tmp_path, name):
     path, task = saved(tmp_path, name), task_of(name)
-    before, after = (pareto_front(path, weights=5, time_limit=seconds) for seconds in (0, 0.5))
+    before, after = (pareto_front(path, weights=5, iterations=count) for count in (0, 3000))
     for member in before.members + after.members:
         lengths = route_lengths(task.problem, after.file.instance, member.routes)
         assert member.objectives == pytest.approx((sum(lengths), max(lengths)))
@@ -132,11 +138,11 @@ def test_weights_for_other_objectives_are_refused(tmp_path):
 def test_a_set_is_scored_beside_the_published_figures(tmp_path):
     points = np.random.default_rng(0).random((2, 3, 20, 2))
     np.savez(path := tmp_path / "bitsp20.npz", coordinates=points[0], coordinates_2=points[1])
-    with FrontSolver(weights=11) as fronts:
-        score = score_set(path, 2, fronts, 0, print)
+    with FrontSolver(Effort(0), weights=11) as fronts:
+        score = score_set(path, 2, fronts, print)
         np.savez(path, coordinates=points[0, :, :9], coordinates_2=points[1, :, :9])
         with pytest.raises(InputError, match="reference points"):
-            score_set(path, 2, fronts, 0, print)
+            score_set(path, 2, fronts, print)
     assert 0.5 < score.best_per_weight <= score.constructed == score.improved < 0.7
     table = front_table([score], 0, augment=False)
     row = dict(zip(table.header, table.rows[0], strict=True))

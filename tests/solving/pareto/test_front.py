@@ -1,3 +1,4 @@
+import math
 import random
 from itertools import permutations
 
@@ -9,6 +10,9 @@ from masksynth.solving.pareto.front import Front, hypervolume
 from masksynth.solving.pareto.improvement import improve_front
 from masksynth.solving.pareto.neighbours import add_two_opt_neighbours
 from tests.support.tasks import at_points, drawn, task_of
+from urs_core.improve.effort import Effort
+from urs_core.improve.model import model_of
+from urs_core.improve.rules import Rules
 
 
 def non_dominated(points):
@@ -20,6 +24,11 @@ def non_dominated(points):
 
 def points_of(archive):
     return [member.objectives for member in archive.members]
+
+
+def improved(archive, iterations):
+    model = model_of(archive.task.problem, archive.instance)
+    improve_front(archive, model, Rules(), None, Effort(iterations=iterations))
 
 
 def directed_bitsp(nodes):
@@ -70,10 +79,10 @@ def test_the_knee_does_not_depend_on_units():
     assert Front(file, tuple(Member(p, []) for p in points)).knee.objectives == (1200, 3)
 
 
-def test_no_reversal_of_a_member_is_left_undominated_on_directed_costs(clock):
+def test_no_reversal_of_a_member_is_left_undominated_on_directed_costs():
     archive = Archive(task_of("bitsp"), directed_bitsp(9))
     archive.offer([list(range(9))])
-    add_two_opt_neighbours(archive, 100)
+    add_two_opt_neighbours(archive, math.inf)
     assert len(archive.members) > 1
     for [tour] in (member.routes for member in archive.members):
         for a, b in permutations(range(1, 10), 2):
@@ -82,19 +91,19 @@ def test_no_reversal_of_a_member_is_left_undominated_on_directed_costs(clock):
                 assert not archive.wants(archive.objectives(neighbour))
 
 
-def test_improvement_finds_the_whole_front_of_a_small_bitsp(clock):
+def test_improvement_finds_the_whole_front_of_a_small_bitsp():
     archive = Archive(task_of("bitsp"), drawn("bitsp", 7))
     archive.offer([list(range(7))])
-    improve_front(archive, None, 1, seed=0)
+    improved(archive, 1000)
     tours = ([[0, *order]] for order in permutations(range(1, 7)))
     assert points_of(archive) == non_dominated(map(archive.objectives, tours))
 
 
 @pytest.mark.parametrize("name", ["cvrp", "amdocvrpb", "pdcvrp"])
-def test_improvement_starts_from_nothing_and_trades_length_for_balance(name, clock):
+def test_improvement_starts_from_nothing_and_trades_length_for_balance(name):
     task, instance = task_of(name), drawn(name, 20)
     archive = Archive(task, instance)
-    improve_front(archive, None, 1.5, seed=0)
+    improved(archive, 10_000)
     assert len(archive.members) > 2
     assert not any(task.check(instance, member.routes) for member in archive.members)
-    assert clock.now <= 1.5
+    assert archive.members[-1].objectives[1] < 0.95 * archive.members[0].objectives[1]

@@ -1,0 +1,81 @@
+"""Reaching a first feasible plan, and one with fewer vehicles."""
+
+import math
+
+from urs_core.improve.kernel.layout import ANNEAL, COMPLETE, PACK
+from urs_core.improve.model import Plan, Trip
+from urs_core.improve.team import Team
+from urs_core.improve.worker import Worker
+
+FIRST_ATTEMPT = 100  # iterations for each customer
+FIRST_ATTEMPT_SHARE = 0.15  # or this much of the effort, if that is less
+GROWTH = 1.5
+SAVING_VEHICLES_SHARE = 0.4
+
+
+def complete(team: Team, start: Plan) -> None:
+    """Stand on what is worth keeping of `start`, and insert the other customers."""
+    model, rules = team.model, team.rules
+    if rules.checkers and not rules.coupled and model.most_routes > 1:
+        start = [trip for trip in start if not rules.violations([trip])]
+
+    def insert(_: int, worker: Worker) -> None:
+        worker.take(team.whole._replace(plan=start))
+        worker.run(COMPLETE, 1)
+        if model.penalties is not None:  # only annealing brings optional customers in
+            worker.run(ANNEAL, 50 if rules.in_python else model.nodes)
+
+    team.forbid_violations()
+    team.set_temperature(0)
+    team.rounds.on_each(insert)
+    team.collect()
+
+
+def reach_feasibility(team: Team, start: Plan) -> None:
+    """Take turns at pricing violations and at leaving customers out, for ever longer."""
+    rounds, attempt = team.rounds, 0
+    while not team.best and rounds.spent < 1:
+        turn, packing = divmod(attempt, 2)
+        length = FIRST_ATTEMPT * max(team.model.nodes, 30) * GROWTH**turn
+        end = rounds.iterations + length
+        last_share = min(rounds.spent + FIRST_ATTEMPT_SHARE * GROWTH**turn, 1)
+        if packing:
+            team.forbid_violations()
+            team.stand_on([])
+        else:
+            if attempt:
+                complete(team, (start, _one_by_one(team), [])[turn % 3])
+            team.price_violations(hastily=True)
+        team.set_temperature(team.scales.arc * 0.3 ** (turn % 3))
+        while not team.best and rounds.iterations < end and rounds.spent < last_share:
+            rounds.play(PACK if packing else ANNEAL, length / 8)
+            team.collect()
+            if packing and not any(worker.state.totals.missing for worker in team.workers):
+                break  # everyone is served, and what is still broken needs a price
+        attempt += 1
+
+
+def _one_by_one(team: Team) -> Plan:
+    """A route for each job, which meets rules that want many routes or equal ones."""
+    model = team.model
+    if not team.rules.coupled or model.most_routes < len(model.jobs):
+        return []
+    return [Trip(0, [model.kinds[0].depot, *job]) for job in model.jobs]
+
+
+def save_vehicles(team: Team) -> None:
+    """Drop the smallest route and pack its customers into the others, while that succeeds."""
+    rounds, model = team.rounds, team.model
+    load = 0.0 if model.drops is None else model.drops[model.depots :].sum()
+    largest = max(kind.capacity for kind in model.kinds) or 1.0
+    fewest = 1 if model.penalties is not None else max(math.ceil(load / largest - 1e-9), 1)
+    team.forbid_violations()
+    while team.best and len(team.best.plan) > fewest and rounds.spent < SAVING_VEHICLES_SHARE:
+        plan = sorted(team.best.plan, key=lambda trip: len(trip.nodes))[1:]
+        team.whole = team.whole._replace(most_routes=len(plan))
+        team.stand_on(plan)
+        while len(team.best.plan) > len(plan) and rounds.spent < SAVING_VEHICLES_SHARE:
+            rounds.play(PACK)
+            team.collect()
+    if team.best:
+        team.whole = team.whole._replace(most_routes=len(team.best.plan))

@@ -1,0 +1,133 @@
+"""From a search's plans to solutions that the Python checkers have passed."""
+
+import math
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+from urs_core.decoding.construct import Solution
+from urs_core.improve.effort import Effort
+from urs_core.improve.model import Model
+from urs_core.improve.rules import Rules
+from urs_core.improve.search import Search
+from urs_core.improve.worker import Found
+from urs_core.instances.plain import Routes
+
+ASSESSING_SHARE = 0.02  # of the time, at most, goes on checking plans that may yet be beaten
+
+
+@dataclass(frozen=True)
+class Improvement:
+    """`best` is the nearest miss if it is not feasible. `interrupted` says that Ctrl-C came."""
+
+    best: Solution | None
+    interrupted: bool = False
+
+
+class _Refused(Exception):
+    """The checkers refuse a plan that their compiled form passed."""
+
+
+def improve(
+    model: Model,
+    rules: Sequence[Rules],
+    assess: Callable[[Routes], Solution],
+    start: Solution | None,
+    effort: Effort,
+    on_better: Callable[[Solution], None] = lambda solution: None,
+    on_progress: Callable[[float, Solution | None], None] = lambda spent, best: None,
+) -> Improvement:
+    """Search from `start`, and return it or a better solution.
+
+    Args:
+        model: The problem, as far as the search can test it by itself.
+        rules: The rest of it. If `assess` refuses what the first rules pass, the next take over.
+        assess: The last word on a solution's violations and objective.
+        start: It may be incomplete or infeasible. With None, the search begins by insertion.
+        effort: With none at all, the search only completes the start.
+        on_better: Told of better solutions that `assess` has passed, the last among them.
+        on_progress: Told often of the share of the effort spent, and of the best solution.
+    """
+    began = time.monotonic()
+    keeper = _Keeper(model, assess, start, on_better)
+    if not model.customers:
+        keeper.consider(Found(0, 0, []))
+        return Improvement(keeper.best)
+
+    def after_round(spent: float, _: list[Found]) -> None:
+        if time.monotonic() >= keeper.rested and not keeper.consider(search.best) and spare:
+            raise _Refused
+        on_progress(spent, keeper.best if keeper.solved else None)
+
+    spare = list(rules) or [Rules()]
+    while spare:
+        search = Search(model, spare.pop(0), effort, after_round, began)
+        try:
+            search.run(model.plan_of(keeper.best.routes) if keeper.best else [])
+            if keeper.consider(search.best):
+                break
+        except _Refused:
+            continue
+        except KeyboardInterrupt:
+            keeper.consider(search.best)
+            return Improvement(keeper.best, interrupted=True)
+    if not keeper.solved:
+        keeper.consider(Found(math.inf, math.inf, search.nearest))
+    if not keeper.solved and not effort.is_nil:
+        return Improvement(_with_any_fleet(model, rules, assess, effort) or keeper.best)
+    return Improvement(keeper.best)
+
+
+def _with_any_fleet(
+    model: Model, rules: Sequence[Rules], assess: Callable[[Routes], Solution], effort: Effort
+) -> Solution | None:
+    """Routes that lack only vehicles, since those explain a failure better than overloaded ones."""
+    kinds = tuple(replace(kind, count=math.inf) for kind in model.kinds)
+    if model.one_route or (kinds == model.kinds and model.most_routes == math.inf):
+        return None
+    unlimited = replace(model, kinds=kinds, most_routes=math.inf)
+    found = improve(unlimited, rules[:1], assess, None, Effort(0, seed=effort.seed)).best
+    return found if found and len(found.violations) <= model.depots else None
+
+
+class _Keeper:
+    """Holds the best solution that has been assessed, or the nearest miss."""
+
+    def __init__(
+        self,
+        model: Model,
+        assess: Callable[[Routes], Solution],
+        start: Solution | None,
+        on_better: Callable[[Solution], None],
+    ) -> None:
+        self.best, self.rested = start, -math.inf
+        self._model, self._assess, self._on_better = model, assess, on_better
+        self._seen: Found | None = None
+        self._passed = True
+
+    @property
+    def solved(self) -> bool:
+        return self.best is not None and self.best.feasible
+
+    def consider(self, found: Found | None) -> bool:
+        """False if the plan is refused."""
+        if found is None or found is self._seen:
+            return found is None or self._passed
+        began = time.monotonic()
+        routes = self._model.routes_of(found.plan)
+        solution = self._assess(routes or ([[0]] if self._model.one_route else []))
+        self._seen, self._passed = found, solution.feasible
+        if self.best is None or self._order(solution) < self._order(self.best):
+            self.best = solution
+            if solution.feasible:
+                self._on_better(solution)
+        self.rested = began + (time.monotonic() - began) / ASSESSING_SHARE
+        return solution.feasible
+
+    def _order(self, solution: Solution) -> tuple[float, ...]:
+        if not solution.feasible:
+            return 1, len(solution.violations)
+        sign = -1 if self._model.prize_first else 1
+        margin = 0 if solution is self.best else 1e-11 * abs(solution.objective)
+        vehicles = len(solution.routes) * self._model.fewest_routes
+        return 0, vehicles, sign * solution.objective + margin

@@ -1,0 +1,303 @@
+"""The loops: simulated annealing with priced violations, and packing into too few vehicles."""
+
+import math
+
+from urs_core.improve.kernel.chance import below, uniform
+from urs_core.improve.kernel.judging import (
+    judge,
+    list_solution,
+    misfits,
+    whole_violations,
+)
+from urs_core.improve.kernel.layout import (
+    ABSENT,
+    ANNEAL,
+    COMPLETE,
+    ELSEWHERE,
+    LENGTH,
+    LOAD,
+    PACK,
+    PRICES,
+    PRIZE,
+    RULE,
+    TAKE,
+    TIME,
+    State,
+)
+from urs_core.improve.kernel.moves import FORBIDDEN, rearrange
+from urs_core.improve.kernel.parts import compiled
+from urs_core.improve.kernel.recreate import recreate, shortfall, sort_pool
+from urs_core.improve.kernel.routes import (
+    assign,
+    commit,
+    fines,
+    has_vehicle,
+    insert,
+    is_changed,
+    open_route,
+    recount,
+    remove,
+    roll_back,
+    summarise,
+)
+from urs_core.improve.kernel.ruin import pool_missing, ruin
+
+ADJUSTMENT_PERIOD = 64
+MENDING_SHARE = 0.2  # of the ruins, aimed at a route in violation
+CALLS_PER_ITERATION = 4  # about what an iteration costs without a checker
+
+
+@compiled
+def _tally(s: State) -> None:
+    """Add the solution up afresh, and note what it violates."""
+    totals = s.totals
+    cost = overload = lateness = overlength = faults = 0.0
+    for index in range(s.kind_count, s.slots):
+        route = s.routes[index]
+        cost += route.cost + route.surcharge
+        overload += route.overload
+        lateness += route.lateness + route.overtime
+        overlength += route.overlength
+        faults += route.faults
+    totals.cost = cost
+    if s.optional:
+        totals.forgone = totals.collected = 0.0
+        for entry in range(s.customer_count):
+            node = s.customers[entry]
+            if s.links[node].route == ABSENT:
+                totals.forgone += s.stops[node].penalty
+            else:
+                totals.collected += s.stops[node].prize
+    s.prices[LOAD].violated = overload > 0
+    s.prices[TIME].violated = lateness > 0
+    s.prices[LENGTH].violated = overlength > 0
+    s.prices[RULE].violated = faults + totals.tangle > 0
+    s.prices[PRIZE].violated = totals.collected < s.min_prize
+
+
+@compiled
+def _is_in_violation(s: State) -> bool:
+    count = 0
+    for each in range(PRICES):
+        count += s.prices[each].violated
+    return count > 0
+
+
+@compiled
+def _rank(s: State) -> float:
+    return s.totals.forgone if s.prize_first else float(s.used * s.fewest_routes)
+
+
+@compiled
+def _beats_best(s: State, cost: float) -> bool:
+    rank, cost = _rank(s), cost + s.totals.forgone
+    if abs(rank - s.best_rank) > 1e-11 * abs(rank):
+        return rank < s.best_rank
+    return cost + 1e-11 * abs(cost) < s.best_cost
+
+
+@compiled
+def _keep_if_best(s: State) -> None:
+    if not (s.totals.missing or _is_in_violation(s)) and _beats_best(s, s.totals.cost):
+        s.best_rank, s.best_cost = _rank(s), s.totals.cost + s.totals.forgone
+        list_solution(s, s.best, -1, s.offers[0])
+
+
+@compiled
+def _changes(s: State) -> tuple[float, float]:
+    """Since the last commit: in the routes' cost, and in all that the search minimises."""
+    totals, old = s.totals, s.old_totals
+    cost = fined = 0.0
+    for entry in range(s.touched_route_count):
+        index = s.touched_routes[entry]
+        judge(s, index)
+        route, before = s.routes[index], s.old_routes[index]
+        cost += route.cost + route.surcharge - before.cost - before.surcharge
+        fined += fines(s, route) - fines(s, before)
+    fined += s.penalty_weight * (totals.forgone - old.forgone)
+    fined += s.prices[PRIZE].value * (shortfall(s, totals.collected) - shortfall(s, old.collected))
+    return cost, cost + fined + s.absence_price * (totals.missing - old.missing)
+
+
+@compiled
+def _spent(s: State) -> float:
+    """What the ruin has added to the cost. Infinitely little if insertion may undo that."""
+    spent = 0.0
+    for entry in range(s.touched_route_count):
+        index = s.touched_routes[entry]
+        judge(s, index)
+        route, before = s.routes[index], s.old_routes[index]
+        added = route.cost + route.surcharge + fines(s, route)
+        added -= before.cost + before.surcharge + fines(s, before)
+        # Where the matrix is not metric, a gap may cost more than the customers who filled it.
+        if route.faults or (route.size < before.size and route.cost > before.cost + s.temperature):
+            return -math.inf
+        spent += added
+    return spent
+
+
+@compiled
+def _settle(s: State, threshold: float) -> bool:
+    """Whether the change adds less than `threshold`. A new best is kept either way."""
+    cost, change = _changes(s)
+    price = s.prices[RULE].value
+    change -= price * s.old_totals.tangle
+    if change >= threshold and not _beats_best(s, s.totals.cost + cost):
+        return False
+    if s.coupled:
+        s.totals.tangle = whole_violations(s)
+        if s.totals.tangle and change + price * s.totals.tangle < threshold:
+            s.totals.tangle += misfits(s)
+        change += price * s.totals.tangle
+    for entry in range(s.touched_route_count):
+        recount(s, s.touched_routes[entry])
+        summarise(s, s.touched_routes[entry])
+    _tally(s)
+    _keep_if_best(s)
+    if change >= threshold:
+        roll_back(s)
+        _tally(s)
+    return change < threshold
+
+
+@compiled
+def _seed(s: State) -> int:
+    node = s.customers[below(s, s.customer_count)]
+    if not (_is_in_violation(s) and uniform(s) < MENDING_SHARE):
+        return node
+    start = below(s, s.slots)
+    for step in range(s.slots):
+        index = (start + step) % s.slots
+        if s.routes[index].size and fines(s, s.routes[index]) > 0:
+            node = s.nodes + index
+            for _ in range(1 + below(s, s.routes[index].size)):
+                node = s.links[node].next
+            break
+    return node
+
+
+@compiled
+def _adjust_prices(s: State) -> None:
+    s.age += 1
+    for each in range(PRICES):
+        price = s.prices[each]
+        price.violations += price.violated
+        if s.age % ADJUSTMENT_PERIOD == 0:
+            speed = max(s.price_speed, 0.4 / (1 + s.age / 1000))  # the first guess may be far off
+            surplus = price.violations / ADJUSTMENT_PERIOD - price.share
+            price.value = max(price.value * math.exp(speed * surplus), price.lowest)
+            price.violations = 0
+            # A violation that no price mends is a dead end: loosen up, and squeeze again.
+            if price.value > price.highest:
+                price.value = price.usual
+    if s.retries > 20_000:
+        s.retries /= 2
+        s.retry_successes /= 2
+
+
+@compiled
+def _absences(s: State, increase: float) -> float:
+    total = 0.0
+    for entry in range(s.customer_count):
+        node = s.customers[entry]
+        if s.links[node].route == ABSENT and s.stops[node].required:
+            s.stops[node].absences += increase
+            total += s.stops[node].absences
+    return total
+
+
+@compiled
+def _iterate(s: State, action: int) -> None:
+    """Change the solution once, and keep the change or take it back.
+
+    PACK breaks no rule and leaves customers out instead. It accepts a change if fewer are left out,
+    or ones who have been left out less often.
+    """
+    threshold = -s.temperature * math.log(1 - uniform(s))
+    calls, guided = s.calls, s.coupled and (action != ANNEAL or s.guided_work <= 0)
+    s.lenience = s.strictness = 1.0
+    if s.checker_count and action == ANNEAL:
+        s.lenience = 1.0 if uniform(s) < 0.4 else math.exp(-7 * uniform(s))
+        s.strictness = s.lenience if uniform(s) < 0.05 else 1.0
+    absences = _absences(s, 1.0) if action == PACK else 0.0
+    seed = rearrange(s, threshold) if action == ANNEAL and uniform(s) < s.move_share else -1
+    finished = seed != FORBIDDEN
+    if finished and (seed < 0 or _changes(s)[1] >= threshold):
+        allowance = math.inf
+        if action == COMPLETE:
+            s.stamp += 1
+            s.pooled = 0
+            pool_missing(s, s.nodes)
+        else:
+            ruin(s, seed if seed >= 0 else _seed(s))
+        # Insertions seldom save anything, so an iteration that has spent too much can end early.
+        gains = s.optional or s.coupled or s.old_totals.missing > 0
+        if action == ANNEAL and not gains and uniform(s) < 0.95:
+            allowance = threshold - _spent(s)
+        sort_pool(s)
+        finished = recreate(s, allowance, s.absence_price if action == PACK else math.inf, guided)
+    if action == COMPLETE:
+        threshold = math.inf
+    elif action == PACK:
+        better = s.totals.missing < s.old_totals.missing or _absences(s, 0.0) <= absences
+        threshold = s.absence_price * (s.totals.missing - s.old_totals.missing + 1)
+        finished = better
+    if finished and not s.abort and is_changed(s) and _settle(s, threshold):
+        commit(s)
+    else:
+        roll_back(s)
+    if s.coupled:
+        work = s.calls - calls + CALLS_PER_ITERATION
+        s.guided_work += 0 if action != ANNEAL else work if guided else -work
+
+
+@compiled
+def _take(s: State) -> None:
+    """Stand on the listed routes, less any that lacks a vehicle or breaks an unpriced rule."""
+    for node in range(s.nodes):
+        s.links[node].route, s.links[node].place = ELSEWHERE, node
+    s.totals.missing = 0
+    s.totals.tangle = 0.0
+    for entry in range(s.customer_count):
+        s.links[s.customers[entry]].route = ABSENT
+        s.totals.missing += s.stops[s.customers[entry]].required
+    for index in range(max(s.slots, s.kind_count)):
+        assign(s, index, index if index < s.kind_count else 0)
+        summarise(s, index)
+        judge(s, index)
+    s.slots = s.kind_count
+    listing = s.current
+    for route in range(listing.count):
+        if has_vehicle(s, listing.kinds[route]):
+            index = open_route(s, listing.kinds[route])
+            head = s.links[s.nodes + index]
+            for entry in range(listing.starts[route] + 1, listing.starts[route + 1]):
+                insert(s, listing.nodes[entry], head.previous)
+            if not recount(s, index):
+                while s.routes[index].size:
+                    remove(s, head.next)
+            summarise(s, index)
+            judge(s, index)
+    if s.coupled:
+        s.totals.tangle = whole_violations(s)
+        s.totals.tangle += misfits(s) if s.totals.tangle else 0.0
+    _tally(s)
+    commit(s)
+
+
+@compiled
+def work(s: State, action: int) -> None:
+    """Do what `worker.py` asks, and list the routes at which that ends."""
+    s.done = 0
+    if action == TAKE:
+        _take(s)
+    _keep_if_best(s)
+    while action != TAKE and s.customer_count and s.done < s.iterations:
+        if (s.pause and s.done) or (action != ANNEAL and s.totals.missing == 0):
+            break
+        _iterate(s, action)
+        if action == ANNEAL:
+            _adjust_prices(s)
+        s.done += 1
+        s.temperature *= s.cooling
+    list_solution(s, s.current, -1, s.offers[0])

@@ -1,0 +1,203 @@
+"""Changes to long stretches of routes, which removing a few customers at a time cannot make."""
+
+import math
+
+from urs_core.improve.kernel.chance import below, uniform
+from urs_core.improve.kernel.layout import FEEDERS, State
+from urs_core.improve.kernel.parts import compiled
+from urs_core.improve.kernel.routes import assign, join, recount, resize, summarise, touch_link
+
+TRIES = 12
+LONGEST_SHIFTED = 50
+NOTHING, FORBIDDEN = -1, -2
+
+
+@compiled
+def _way(s: State, first: int, second: int) -> float:
+    return s.distances[s.links[first].place * s.nodes + s.links[second].place]
+
+
+@compiled
+def _copy(s: State, count: int, first: int, end: int, forwards: bool) -> int:
+    """Append links to the sequence, from `first` up to but without `end` or the depot."""
+    while first != end and first < s.nodes:
+        s.sequence[count] = first
+        count += 1
+        first = s.links[first].next if forwards else s.links[first].previous
+    return count
+
+
+@compiled
+def _relink(s: State, index: int, kind: int, start: int, end: int) -> None:
+    """Make a part of the sequence a route."""
+    assign(s, index, kind)
+    last = head = s.nodes + index
+    for entry in range(start, end):
+        node = s.sequence[entry]
+        touch_link(s, node)
+        s.links[node].route = index
+        join(s, last, node)
+        last = node
+    join(s, last, head)
+    resize(s, s.routes[index], end - start)
+
+
+@compiled
+def _relink_both(s: State, first: int, second: int, middle: int, end: int) -> None:
+    _relink(s, first, s.routes[first].kind, 0, middle)
+    if second != first:
+        _relink(s, second, s.routes[second].kind, middle, end)
+
+
+@compiled
+def _first(s: State, node: int) -> int:
+    return s.links[s.nodes + s.links[node].route].next
+
+
+@compiled
+def _precedes(s: State, first: int, second: int) -> bool:
+    while first != second and first < s.nodes:
+        first = s.links[first].next
+    return first == second
+
+
+@compiled
+def _in_time(s: State, first: int, second: int) -> bool:
+    if not s.windows:
+        return True
+    drive = s.times[s.links[first].place * s.nodes + s.links[second].place]
+    return s.summaries[first].leaves + drive <= s.summaries[second].latest
+
+
+@compiled
+def _swap_tails(s: State, u: int, v: int, threshold: float) -> bool:
+    """2-opt*: v and all behind it follow u."""
+    a, b = s.links[u], s.links[v]
+    change = _way(s, u, v) + _way(s, b.previous, a.next) - a.leg - s.links[b.previous].leg
+    if a.route == b.route or change >= threshold:
+        return False
+    if not (_in_time(s, u, v) and _in_time(s, b.previous, a.next)):
+        return False
+    middle = _copy(s, _copy(s, 0, _first(s, u), a.next, True), v, -1, True)
+    end = _copy(s, _copy(s, middle, _first(s, v), v, True), a.next, -1, True)
+    _relink_both(s, a.route, b.route, middle, end)
+    return True
+
+
+@compiled
+def _turn(s: State, u: int, v: int, threshold: float) -> bool:
+    """2-opt: join u to v, and their successors to each other. Either may be a depot's link."""
+    a, b = s.links[u], s.links[v]
+    if _way(s, u, v) + _way(s, a.next, b.next) - a.leg - b.leg >= threshold:
+        return False
+    if a.route == b.route:
+        if v >= s.nodes or (u < s.nodes and _precedes(s, v, u)):
+            u, v, a, b = v, u, b, a
+        end = _copy(s, _copy(s, 0, _first(s, u), a.next, True), v, u, False)
+        middle = end = _copy(s, end, b.next, -1, True)
+    elif s.windows or s.paired:
+        return False
+    else:
+        middle = _copy(s, _copy(s, 0, _first(s, u), a.next, True), v, -1, False)
+        end = _copy(s, middle, s.links[s.nodes + a.route].previous, u, False)
+        end = _copy(s, end, b.next, -1, True)
+    _relink_both(s, a.route, b.route, middle, end)
+    return True
+
+
+@compiled
+def _shift(s: State, u: int, v: int, threshold: float) -> bool:
+    """Or-opt: the best string that begins at v moves behind u, and keeps its direction."""
+    links = s.links
+    a, b = links[u], links[v]
+    opening = _way(s, u, v) - a.leg - links[b.previous].leg
+    last, node = -1, b.next
+    for _ in range(LONGEST_SHIFTED):
+        if node == u or node >= s.nodes:
+            break
+        link = links[node]
+        change = opening + _way(s, node, a.next) + _way(s, b.previous, link.next) - link.leg
+        if change < threshold:
+            last, threshold = node, change
+        node = link.next
+    if last < 0 or (a.route != b.route and not _in_time(s, u, v)):
+        return False
+    rest = links[last].next
+    if a.route != b.route:
+        middle = _copy(s, _copy(s, 0, _first(s, u), a.next, True), v, rest, True)
+        middle = _copy(s, middle, a.next, -1, True)
+        end = _copy(s, _copy(s, middle, _first(s, v), v, True), rest, -1, True)
+    elif _precedes(s, u, v):
+        end = _copy(s, _copy(s, 0, _first(s, u), a.next, True), v, rest, True)
+        middle = end = _copy(s, _copy(s, end, a.next, v, True), rest, -1, True)
+    else:
+        end = _copy(s, _copy(s, 0, _first(s, u), v, True), rest, a.next, True)
+        middle = end = _copy(s, _copy(s, end, v, rest, True), a.next, -1, True)
+    _relink_both(s, a.route, b.route, middle, end)
+    return True
+
+
+@compiled
+def _rehome(s: State, node: int) -> None:
+    """Give a route to any kind of vehicle, perhaps turned round or begun at another customer."""
+    index, kind = s.links[node].route, below(s, s.kind_count)
+    head, former = s.nodes + index, s.routes[index].kind
+    first, last = s.links[head].next, s.links[head].previous
+    if kind != former and s.kinds[kind].used >= s.kinds[kind].count:
+        # None is free, so two routes trade vehicles.
+        other, skipped = -1, below(s, s.kinds[kind].used)
+        for each in range(s.kind_count, s.slots):
+            if s.routes[each].size and s.routes[each].kind == kind:
+                other = each if skipped == 0 else other
+                skipped -= 1
+        if other < 0:
+            return
+        _relink(s, other, former, 0, _copy(s, 0, s.links[s.nodes + other].next, -1, True))
+    start = first
+    if not (s.windows or s.ordered_loads or s.paired):
+        depot, least, here, before = s.kinds[kind].depot, math.inf, first, last
+        while here != head:
+            cut = s.distances[before * s.nodes + depot] + s.distances[depot * s.nodes + here]
+            cut -= _way(s, before, here)
+            if cut < least:
+                start, least = here, cut
+            before, here = here, s.links[here].next
+    if s.reversible and not s.paired and uniform(s) < 0.3:
+        end = _copy(s, 0, last, -1, False)
+    else:
+        end = _copy(s, _copy(s, 0, start, -1, True), first, start, True)
+    _relink(s, index, kind, 0, end)
+
+
+@compiled
+def rearrange(s: State, threshold: float) -> int:
+    """Look briefly for a move that adds less distance than `threshold`, and make it.
+
+    Returns a customer beside the change, NOTHING, or FORBIDDEN if it must be rolled back.
+    """
+    rehoming = uniform(s) < (0.15 if s.kind_count > 1 else 0.02)
+    for _ in range(TRIES):
+        v = s.customers[below(s, s.customer_count)]
+        u = s.feeders[v * FEEDERS + int(FEEDERS * uniform(s) * uniform(s))]
+        if s.links[v].route < 0:
+            continue
+        if rehoming:
+            _rehome(s, v)
+        elif u == v or s.links[u].route < 0 or s.links[u].next == v:
+            continue
+        else:
+            choice = below(s, 4 if s.reversible else 2)
+            if choice == 0:
+                _swap_tails(s, u, v, threshold)
+            elif choice == 1:
+                _shift(s, u, v, threshold)
+            elif s.links[v].next != u:
+                first = u if choice == 2 else s.links[u].previous
+                _turn(s, first, v if choice == 2 else s.links[v].previous, threshold)
+        for entry in range(s.touched_route_count):
+            if not recount(s, s.touched_routes[entry]):
+                return FORBIDDEN
+            summarise(s, s.touched_routes[entry])
+        if s.touched_route_count:
+            return v
+    return NOTHING

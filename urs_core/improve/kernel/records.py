@@ -1,0 +1,199 @@
+"""C records and bare arrays that Python fills in and compiled code reads.
+
+numba's own containers count references atomically, and a tuple of arrays is copied word by word at
+each call. A record here is one pointer, which makes calls cheap and compilation quick. Nothing
+checks an index, so `worker.py` must size every array for the worst case.
+"""
+
+import ctypes
+import operator
+from collections.abc import Callable
+from typing import Annotated, Any, Generic, TypeVar, get_args, get_origin
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.core.imputils import lower_builtin, lower_getattr_generic, lower_setattr_generic
+from numba.core.typing import templates
+from numba.extending import intrinsic, models, register_model
+
+Item = TypeVar("Item")
+
+Long = Annotated[int, "64 bits"]  # a plain `int` is stored in 32
+Bits = Annotated[Any, "64 bits, unsigned"]
+
+# For each scalar: its C type, how it is stored, and how compiled code sees it.
+_SCALARS: dict[Any, tuple[Any, Any, Any]] = {
+    bool: (ctypes.c_bool, types.uint8, types.boolean),
+    int: (ctypes.c_int32, types.int32, types.int64),
+    Long: (ctypes.c_int64, types.int64, types.int64),
+    Bits: (ctypes.c_uint64, types.uint64, types.uint64),
+    float: (ctypes.c_double, types.float64, types.float64),
+}
+
+
+class Array(Generic[Item]):
+    """Annotates a field that points at consecutive items."""
+
+    __getitem__: Callable[["Array[Item]", int], Item]
+    __setitem__: Callable[["Array[Item]", int, Item], None]
+
+
+class Record(ctypes.Structure):
+    """A subclass marked `@record` has a C field for each annotation."""
+
+    def attach(self, **arrays: np.ndarray) -> None:
+        """Point array fields at numpy arrays, and keep those alive."""
+        for name, array in arrays.items():
+            [item] = get_args(type(self).__annotations__[name])
+            if array.dtype != np.dtype(_c_type(item)) or not array.flags.c_contiguous:
+                raise TypeError(f"{name} must be a contiguous array of {item}")
+            setattr(self, name, array.ctypes.data)
+            # A record inside another is a passing view, so the outer one holds the array.
+            owner: Any = self._b_base_ or self
+            place = ctypes.addressof(self), name
+            vars(owner).setdefault("_attached", {})[place] = array
+
+
+def record(cls: type[Item]) -> type[Item]:
+    fields = [(name, _c_type(kind)) for name, kind in cls.__annotations__.items()]
+    cls._fields_ = fields  # type: ignore[attr-defined]
+    return cls
+
+
+def zeros(count: int, item: Any) -> np.ndarray:
+    """An array that can be attached to a field of type `Array[item]`."""
+    return np.zeros(count, np.dtype(_c_type(item)))
+
+
+def _c_type(kind: Any) -> Any:
+    if get_origin(kind) is Array:
+        return ctypes.c_void_p
+    return _SCALARS[kind][0] if kind in _SCALARS else kind
+
+
+class _Pointer(types.Type):
+    """numba's type for a record, and for an array of records or scalars."""
+
+    def __init__(self, item: Any) -> None:
+        self.item = item
+        super().__init__(f"Pointer({item.__name__ if isinstance(item, type) else get_args(item)})")
+
+
+register_model(_Pointer)(models.OpaqueModel)
+
+
+def _seen_as(kind: Any) -> Any:
+    if get_origin(kind) is Array:
+        return _Pointer(*get_args(kind))
+    return _SCALARS[kind][2] if kind in _SCALARS else _Pointer(kind)
+
+
+def _load(context: Any, builder: Any, address: Any, kind: Any) -> Any:
+    if get_origin(kind) is Array:
+        return builder.load(builder.bitcast(address, cgutils.voidptr_t.as_pointer()))
+    if kind not in _SCALARS:
+        return address
+    _, stored, seen = _SCALARS[kind]
+    value = builder.load(builder.bitcast(address, context.get_value_type(stored).as_pointer()))
+    return context.cast(builder, value, stored, seen)
+
+
+def _store(context: Any, builder: Any, address: Any, kind: Any, value: Any) -> None:
+    if kind in _SCALARS:
+        _, stored, seen = _SCALARS[kind]
+        value = context.cast(builder, value, seen, stored)
+        builder.store(value, builder.bitcast(address, value.type.as_pointer()))
+    else:
+        cgutils.raw_memcpy(builder, address, value, cgutils.intp_t(ctypes.sizeof(kind)), 1)
+
+
+def _field(builder: Any, pointer: _Pointer, value: Any, name: str) -> tuple[Any, Any]:
+    offset = cgutils.intp_t(getattr(pointer.item, name).offset)
+    return builder.gep(value, [offset], inbounds=True), pointer.item.__annotations__[name]
+
+
+def _element(builder: Any, pointer: _Pointer, value: Any, index: Any) -> tuple[Any, Any]:
+    offset = builder.mul(index, index.type(ctypes.sizeof(_c_type(pointer.item))))
+    return builder.gep(value, [offset], inbounds=True), pointer.item
+
+
+@templates.infer_getattr
+class _FieldTyping(templates.AttributeTemplate):
+    key = _Pointer
+
+    def generic_resolve(self, pointer: _Pointer, name: str) -> Any:
+        return _seen_as(pointer.item.__annotations__[name])
+
+
+@templates.infer_global(operator.getitem)
+class _ReadTyping(templates.AbstractTemplate):
+    def generic(self, args: Any, keywords: Any) -> Any:
+        if not isinstance(args[0], _Pointer):
+            return None
+        return _seen_as(args[0].item)(args[0], types.int64)
+
+
+@templates.infer_global(operator.setitem)
+class _WriteTyping(templates.AbstractTemplate):
+    def generic(self, args: Any, keywords: Any) -> Any:
+        if not isinstance(args[0], _Pointer):
+            return None
+        return types.none(args[0], types.int64, _seen_as(args[0].item))
+
+
+@lower_getattr_generic(_Pointer)
+def _read_field(context: Any, builder: Any, pointer: _Pointer, value: Any, name: str) -> Any:
+    return _load(context, builder, *_field(builder, pointer, value, name))
+
+
+@lower_setattr_generic(_Pointer)
+def _write_field(context: Any, builder: Any, signature: Any, args: Any, name: str) -> None:
+    address, kind = _field(builder, signature.args[0], args[0], name)
+    value = context.cast(builder, args[1], signature.args[1], _seen_as(kind))
+    _store(context, builder, address, kind, value)
+
+
+@lower_builtin(operator.getitem, _Pointer, types.Integer)
+def _read_element(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    return _load(context, builder, *_element(builder, signature.args[0], *args))
+
+
+@lower_builtin(operator.setitem, _Pointer, types.Integer, types.Any)
+def _write_element(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    address, kind = _element(builder, signature.args[0], args[0], args[1])
+    _store(context, builder, address, kind, args[2])
+    return context.get_dummy_value()
+
+
+def finder(cls: type[Item]) -> Callable[[int], Item]:
+    """A compiled function from an address to the record of type `cls` that lies there."""
+
+    @intrinsic
+    def find(typing_context: Any, address: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            return builder.inttoptr(args[0], cgutils.voidptr_t)
+
+        return _Pointer(cls)(types.int64), generate
+
+    return find
+
+
+def caller(result: Any) -> Callable[..., Any]:
+    """A compiled function that calls `result f(data, nodes, starts, kinds, count)` by address."""
+
+    @intrinsic
+    def call(
+        typing_context: Any, address: Any, data: Any, nodes: Any, starts: Any, kinds: Any, n: Any
+    ) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            values = [builder.inttoptr(args[1], cgutils.voidptr_t), *args[2:]]
+            returned = context.get_value_type(signature.return_type)
+            prototype = ir.FunctionType(returned, [value.type for value in values])
+            return builder.call(builder.inttoptr(args[0], prototype.as_pointer()), values)
+
+        long = types.int64
+        return _seen_as(result)(long, long, nodes, starts, kinds, long), generate
+
+    return call

@@ -1,0 +1,52 @@
+"""A few good plans that differ, and the crossing of two of them."""
+
+import random
+from itertools import pairwise
+
+from urs_core.improve.model import Model, Plan, Trip
+from urs_core.improve.worker import Found
+
+
+class Population:
+    def __init__(self, model: Model, size: int, chance: random.Random) -> None:
+        self.members: list[Found] = []
+        self._model, self._size, self._chance = model, size, chance
+        self._arcs: list[set[tuple[int, int]]] = []
+
+    def admit(self, found: Found, spacing: float) -> None:
+        """Let a plan in. Of those that differ in at most `spacing` of their arcs, one stays."""
+        arcs = self._arcs_of(found.plan)
+        alike = [i for i, own in enumerate(self._arcs) if len(arcs - own) <= spacing * len(arcs)]
+        if any(self.members[index][:2] <= found[:2] for index in alike):
+            return
+        self.members.append(found)
+        self._arcs.append(arcs)
+        if not alike and len(self.members) > self._size:
+            alike = [max(range(len(self.members)), key=lambda index: self.members[index][:2])]
+        for index in reversed(alike):
+            del self.members[index], self._arcs[index]
+
+    def child(self) -> Plan:
+        """Some neighbouring routes of one member in place of another's. It may miss customers."""
+        chance, distances = self._chance, self._model.distances
+        first = min(chance.choices(self.members, k=2))
+        second = chance.choice([each for each in self.members if each is not first] or [first])
+        host, donor = (each.plan for each in chance.sample([first, second], 2))
+        if not donor:
+            return host
+        away = distances[chance.choice(self._model.customers)].tolist().__getitem__
+        nearest = sorted(
+            donor, key=lambda trip: sum(map(away, trip.nodes[1:])) / len(trip.nodes[1:])
+        )
+        given = nearest[: chance.randint(1, (len(donor) + 1) // 2)]
+        taken = {node for trip in given for node in trip.nodes[1:]}
+        by_overlap = sorted(host, key=lambda t: -len(taken.intersection(t.nodes)) / len(t.nodes))
+        rest = [
+            Trip(trip.kind, [node for node in trip.nodes if node not in taken])
+            for trip in by_overlap[len(given) :]
+        ]
+        return given + [trip for trip in rest if len(trip.nodes) > 1]
+
+    def _arcs_of(self, plan: Plan) -> set[tuple[int, int]]:
+        arcs = {arc for trip in plan for arc in pairwise([*trip.nodes, trip.nodes[0]])}
+        return {(min(arc), max(arc)) for arc in arcs} if self._model.reversible else arcs

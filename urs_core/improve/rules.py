@@ -1,0 +1,151 @@
+"""Rules and costs that the search knows only as functions."""
+
+import ctypes
+import random
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import accumulate, pairwise
+from typing import Protocol
+
+import numpy as np
+
+from urs_core.improve.model import Model, Plan, Trip
+from urs_core.instances.plain import Routes
+
+_NUMBERS = ctypes.POINTER(ctypes.c_int32)
+_ARGUMENTS = (ctypes.c_void_p, _NUMBERS, _NUMBERS, _NUMBERS, ctypes.c_int64)
+_CHECKER = ctypes.CFUNCTYPE(ctypes.c_int64, *_ARGUMENTS)
+_COST = ctypes.CFUNCTYPE(ctypes.c_double, *_ARGUMENTS)
+
+RAISED = -1
+TRIAL_SIZES = (1, 2, 3, 4, 5, 6, 8, 10, 13, 16, 20, 30, 50)
+TRIAL_ROUTES = 12
+
+
+class NativeFunction(Protocol):
+    """`f(void *data, int32 *nodes, int32 *starts, int32 *kinds, int64 routes)`, by address.
+
+    Route r is nodes[starts[r]:starts[r + 1]]. A checker returns an int64: how many violations it
+    finds, or RAISED. A cost returns a float64. Several threads may call it at once.
+    """
+
+    @property
+    def function_address(self) -> int: ...
+
+    @property
+    def data_address(self) -> int: ...
+
+
+class PythonFunction:
+    """A Python function of routes behind the native interface. The kernel remembers its answers.
+
+    If it raises, a checker answers RAISED, and a cost is prohibitive.
+    """
+
+    data_address = 0
+
+    def __init__(
+        self, function: Callable[[Routes], float], model: Model, is_cost: bool = False
+    ) -> None:
+        self._function, self._model, self._is_cost = function, model, is_cost
+
+        def call(_: int, nodes: list[int], starts: list[int], kinds: list[int], n: int) -> float:
+            bounds = zip(kinds[:n], pairwise(starts[: n + 1]), strict=True)
+            return self.answer([Trip(kind, nodes[start:end]) for kind, (start, end) in bounds])
+
+        self._callback = (_COST if is_cost else _CHECKER)(call)
+        self.function_address = ctypes.cast(self._callback, ctypes.c_void_p).value or 0
+
+    def answer(self, plan: Plan) -> float:
+        try:
+            return self._function(self._model.routes_of(plan))
+        except Exception:  # the search also asks about routes that leave customers out
+            return 1e100 if self._is_cost else RAISED
+
+
+@dataclass(frozen=True)
+class Rules:
+    """What the model leaves out.
+
+    Attributes:
+        checkers: A solution must pass them all.
+        cost: Of one route, on top of its distance.
+        coupled: The checkers' verdict on a solution is not just their verdicts on its routes.
+        least_size: The fewest customers with which routes commonly pass.
+    """
+
+    checkers: Sequence[NativeFunction] = ()
+    cost: NativeFunction | None = None
+    coupled: bool = False
+    least_size: int = 1
+
+    @property
+    def in_python(self) -> bool:
+        return any(isinstance(each, PythonFunction) for each in (*self.checkers, self.cost))
+
+    def violations(self, plan: Plan) -> int:
+        """The checkers' count, or RAISED."""
+        columns = (
+            [node for trip in plan for node in trip.nodes],
+            [0, *accumulate(len(trip.nodes) for trip in plan)],
+            [trip.kind for trip in plan],
+        )
+        arrays = [(ctypes.c_int32 * len(column))(*column) for column in columns]
+        counts = [
+            # Ctrl-C would be lost inside a callback from C, so Python is called directly.
+            int(checker.answer(plan))
+            if isinstance(checker, PythonFunction)
+            else _CHECKER(checker.function_address)(checker.data_address, *arrays, len(plan))
+            for checker in self.checkers
+        ]
+        return RAISED if RAISED in counts else sum(counts)
+
+
+def examined(rules: Rules, model: Model) -> Rules:
+    """The rules with `coupled` and `least_size` measured, on routes of many sizes.
+
+    A tie between routes that no trial shows is caught later, when a whole solution is refused.
+    """
+    if not (rules.checkers and model.customers) or model.most_routes == 1:
+        return rules
+    chance, walk = random.Random(0), _nearest_first(model)
+    sizes = [size for size in TRIAL_SIZES if size <= len(walk)]
+    trials = [_cut(walk, [size] * TRIAL_ROUTES, model, chance) for size in sizes]
+    trials += [_cut(walk, chance.choices(sizes[:k], k=40), model, chance) for k in (3, 8, 13)]
+    coupled, additive, shares = rules.coupled, True, []
+    for plan in trials:
+        alone = [rules.violations([trip]) for trip in plan]
+        passing = [trip for trip, count in zip(plan, alone, strict=True) if count == 0]
+        together = rules.violations(plan)
+        coupled = coupled or RAISED in alone or (together == 0) != (len(passing) == len(plan))
+        coupled = coupled or (len(passing) > 1 and rules.violations(passing) != 0)
+        additive = additive and together == sum(alone)
+        shares.append(len(passing) / len(plan))
+    common = max(shares[: len(sizes)]) / 2
+    least = next(size for size, share in zip(sizes, shares, strict=False) if share >= common)
+    coupled = coupled or not (additive or any(shares))
+    return Rules(rules.checkers, rules.cost, coupled, least * (2 if model.pairs else 1))
+
+
+def _nearest_first(model: Model) -> list[list[int]]:
+    """The jobs in the order of a walk that always goes to the nearest."""
+    jobs, walk, here = model.jobs, [], 0
+    firsts, taken = np.array([job[0] for job in jobs]), np.zeros(len(jobs))
+    for _ in range(min(len(jobs), TRIAL_SIZES[-1] * TRIAL_ROUTES)):
+        nearest = int((model.distances[here, firsts] + taken).argmin())
+        taken[nearest] = np.inf
+        walk.append(jobs[nearest])
+        here = walk[-1][-1]
+    return walk
+
+
+def _cut(walk: list[list[int]], sizes: list[int], model: Model, chance: random.Random) -> Plan:
+    """Routes of these sizes from somewhere on the walk, as many as it has customers for."""
+    shift = chance.randrange(len(walk))
+    jobs, plan = walk[shift:] + walk[:shift], []
+    for start, end in pairwise(accumulate(sizes, initial=0)):
+        if end <= len(jobs):
+            kind = chance.randrange(len(model.kinds))
+            stops = [node for job in jobs[start:end] for node in job]
+            plan.append(Trip(kind, [model.kinds[kind].depot, *stops]))
+    return plan

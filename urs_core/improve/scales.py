@@ -1,0 +1,69 @@
+"""The sizes of things in an instance, from which temperatures and prices follow.
+
+All are medians or clipped means, so that a forbidden arc written as a huge number changes none.
+"""
+
+import math
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from urs_core.improve.kernel.layout import LENGTH, LOAD, PRICES, PRIZE, TIME
+from urs_core.improve.model import Model, Plan
+
+NEAREST = 5
+STEP = 0.05  # of a typical amount
+PRIZE_WEIGHT = 4.0  # all prizes together, in distance budgets
+
+
+@dataclass(frozen=True)
+class Scales:
+    arc: float  # the cost of a short arc
+    trip: float  # and of a long trip to one customer
+    amounts: tuple[float, ...]  # for each price, the violation that one customer typically causes
+    penalty_weight: float  # what a unit of penalty costs the search
+
+
+def typical(values: object, otherwise: float = 1.0) -> float:
+    """The mean of those that are above 0, with outliers cut down."""
+    amounts = np.abs(np.asarray(values, np.float64)).ravel()
+    amounts = amounts[(amounts > 0) & (amounts < math.inf)]
+    if not len(amounts):
+        return otherwise
+    return float(amounts.clip(max=10 * np.quantile(amounts, 0.5, method="lower")).mean())
+
+
+def scales_of(model: Model) -> Scales:
+    customers = np.array(model.customers)[:, None]
+    near = model.near[model.depots :]
+
+    def short(matrix: np.ndarray) -> float:
+        ways = np.minimum(matrix[customers, near], matrix[near, customers])
+        shortest = ways[:, :NEAREST]
+        everyday = typical(ways, typical(matrix[: model.depots]))
+        # Many customers may share a place, or the few roads may all be far cheaper than the rest.
+        return min(typical(shortest, everyday), 10 * typical(shortest[:, :1], everyday))
+
+    arc = short(model.distances)
+    rate = max(kind.distance_cost for kind in model.kinds) or 1.0
+    far = max(typical(model.distances[: model.depots], arc), arc)
+    amounts = [1.0] * PRICES
+    amounts[LOAD] = typical([each for each in (model.drops, model.picks) if each is not None])
+    amounts[TIME] = arc if model.times is None else short(model.times)
+    amounts[LENGTH] = arc
+    amounts[PRIZE] = 1.0 if model.prizes is None else typical(model.prizes)
+    weight = 1.0
+    if model.prize_first and model.penalties is not None:
+        # Prize comes first, but a shorter route must count too: it makes room for more.
+        budget = min(max(model.kinds[0].distance_limit, arc), arc * model.nodes)
+        weight = PRIZE_WEIGHT * budget / (model.penalties[model.depots :].sum() or 1.0)
+    trip = 4 * rate * far + max(kind.fixed_cost for kind in model.kinds)
+    return Scales(rate * arc, trip, tuple(amounts), weight)
+
+
+def typical_leg(model: Model, plan: Plan, arc: float) -> float:
+    """What going from one customer to the next costs in this plan: more, the tighter its rules."""
+    legs = np.array([leg for trip in plan for leg in pairwise(trip.nodes[1:])], int).reshape(-1, 2)
+    rate = max(kind.distance_cost for kind in model.kinds)
+    return min(max(rate * typical(model.distances[legs[:, 0], legs[:, 1]], 0), arc / 2), 10 * arc)
