@@ -2,7 +2,7 @@
 
 districts:
   bases: [cvrp, ocvrp, acvrp, cvrpl, ocvrptw]
-  twists: {most: [1, 2, 3], free: [1, 2, 3, 4, 5], returns: [true, false]}
+  twists: {most: [1, 2], free: [1, 2, 3, 4, 5], returns: [true, false]}
   attributes:
     district:
       names: [district, borough, postal_zone, territory]
@@ -57,8 +57,8 @@ incompatible_goods:
     {% endif %}
 
 compartments:
-  bases: [cvrp, ocvrp, acvrp, cvrpl, ocvrptw]
-  twists: {tanks: [2, 3, 4], volatile: [1, 2, 3], share: [0.5, 0.75]}
+  bases: [cvrp, ocvrp, acvrp, cvrpl]
+  twists: {tanks: [3, 4], volatile: [1, 2, 3], share: [0.5, 0.75]}
   attributes:
     product:
       names: [product, fuel_grade, liquid, blend]
@@ -70,8 +70,8 @@ compartments:
       meaning: What one compartment holds.
       per: instance
       unit: load
-      integers: [9, 14]
-      small: [5, 9]
+      integers: [6, 10]
+      small: [3, 6]
   wording: >
     A <tanker|vehicle> has {{ tanks }} compartments, each of which holds {{ size }}.
     Each customer's demand is for its {{ product }}, and <a compartment takes only one product on a
@@ -105,7 +105,7 @@ lifo:
     {% if movable %}Goods may be delivered only while the goods of at most one pair block them, and
     the order of the rest stays as it was.{% else %}<Goods may be delivered only while nothing blocks
     them|Blocked goods cannot be delivered>.{% endif %}
-    <The exception is|That does not hold in full for> goods whose {{ packing }}, read at their
+    <There is an exception for|An exception is made for> goods whose {{ packing }}, read at their
     pickup, is {{ special }}:
     {% if role == "never_blocks" %}they never block others, but can be blocked themselves.
     {% elif role == "never_blocked" %}they are never blocked, but do block others.

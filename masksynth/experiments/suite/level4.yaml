@@ -205,3 +205,128 @@ tight_windows:
             "{{ swap }}": swap,
             "routes": [tour[:-1]],
         }
+
+# The next two list only numbers for which the reference is far inside the bound, and simpler
+# look-aheads are far outside it. Calibrate any that you add.
+fixed_fleet:
+  bases: [cvrp, ocvrp, acvrp]
+  max_random_dead_end_rate: 0.05
+  twists:
+    truck:
+      - {room: 12, sizes: [3, 4, 6, 7]}
+      - {room: 14, sizes: [3, 6, 7, 9]}
+      - {room: 14, sizes: [4, 5, 6, 7]}
+      - {room: 15, sizes: [3, 4, 9, 10]}
+      - {room: 15, sizes: [3, 7, 9, 10]}
+      - {room: 16, sizes: [4, 6, 7, 10]}
+      - {room: 17, sizes: [4, 5, 7, 8]}
+      - {room: 18, sizes: [4, 7, 8, 12]}
+      - {room: 21, sizes: [6, 7, 10, 11]}
+  attributes:
+    places:
+      names: [pallets, floor_places, cages, deck_slots]
+      meaning: The places on a truck that the customer's order takes.
+      per: customer
+      unit: count
+    fleet:
+      names: [fleet_size, trucks, route_budget, drivers]
+      meaning: The most routes that a solution may have.
+      per: instance
+      unit: count
+  wording: >
+    <The fleet is in fact limited|Vehicles are limited after all>: a solution may have at most
+    {{ fleet }} routes.
+    Each truck has {{ truck.room }} places, and each order takes as many as its {{ places }}, which
+    is {{ truck.sizes[:-1] | join(", ") }} or {{ truck.sizes[-1] }}.
+    <A route's orders must fit its truck together|The orders of one route may not take more places
+    than that truck has>.
+    <Orders are light, so the capacity for demands never binds|The capacity for demands is always
+    enough for all of them together>.
+  check_route: |
+    if sum(instance["{{ places }}"][stop] for stop in stops) > {{ truck.room }}:
+        violations.append(f"the orders of route {route} take more than {{ truck.room }} places")
+  check_solution: |
+    used = sum(len(route) > 1 for route in routes)
+    if used > instance["{{ fleet }}"]:
+        violations.append(f"there are {used} routes, which is more than the fleet has")
+  generator: |
+    """Orders from hidden trucks that have no room for another, and as many trucks."""
+
+    from itertools import product
+
+    import numpy as np
+
+    SIZES, ROOM = {{ truck.sizes }}, {{ truck.room }}
+    FULL = [
+        np.repeat(SIZES, counts)
+        for counts in product(*(range(ROOM // size + 1) for size in SIZES))
+        if ROOM - min(SIZES) < np.dot(counts, SIZES) <= ROOM
+    ]
+
+
+    def generate(n, rng):
+        waiting, places, routes = rng.permutation(n) + 1, np.zeros(n + 1, dtype=int), []
+        while len(waiting):
+            load = rng.permutation(FULL[rng.integers(len(FULL))])[: len(waiting)]
+            stops, waiting = waiting[: len(load)], waiting[len(load) :]
+            places[stops] = load
+            routes.append([0, *stops])
+        return {"{{ places }}": places, "{{ fleet }}": len(routes), "capacity": 10 * n, "routes": routes}
+
+rebalancing:
+  bases: [tsp, atsp]
+  max_random_dead_end_rate: 0.1
+  twists:
+    van:
+      - {room: 6, changes: [3, 6, -2, -5]}
+      - {room: 6, changes: [2, 5, -3, -6]}
+      - {room: 7, changes: [2, 4, -5, -6]}
+      - {room: 7, changes: [5, 6, -2, -4]}
+      - {room: 7, changes: [5, 7, -2, -6]}
+      - {room: 7, changes: [2, 6, -5, -7]}
+      - {room: 7, changes: [5, 7, -3, -6]}
+      - {room: 7, changes: [3, 6, -5, -7]}
+  attributes:
+    surplus:
+      names: [surplus, imbalance, stock_change, net_pickup]
+      meaning: How many items the van takes on at the station, or leaves there if negative.
+      per: customer
+      unit: count
+    initial:
+      names: [initial_stock, starts_with, opening_load, first_count]
+      meaning: How many items the van has when it leaves node 0.
+      per: instance
+      unit: count
+  wording: >
+    A van moves <bicycles|scooters|roll cages> between stations, which are all nodes but node 0.
+    It starts at node 0 with {{ initial }} of them aboard.
+    At each station the number aboard changes by the station's whole {{ surplus }}, which is
+    {{ van.changes[:-1] | join(", ") }} or {{ van.changes[-1] }}.
+    After every station the van <must have|has to hold> at least 0 and at most {{ van.room }}.
+    <It may end the tour with any number in that range|Nothing more is asked of the number with which
+    it ends>.
+  check_route: |
+    aboard = instance["{{ initial }}"]
+    for station in stops:
+        aboard += instance["{{ surplus }}"][station]
+        if not 0 <= aboard <= {{ van.room }}:
+            violations.append(f"the van leaves station {station} with {aboard:g} aboard")
+            break
+  generator: |
+    """Surpluses along a hidden tour on which the van is never too full or too empty."""
+
+    import numpy as np
+
+    CHANGES, ROOM = {{ van.changes }}, {{ van.room }}
+
+
+    def generate(n, rng):
+        weights, surplus = rng.dirichlet([0.7] * 4) + 1e-3, np.zeros(n, dtype=int)
+        order, initial = rng.permutation(n - 1) + 1, int(rng.integers(ROOM + 1))
+        aboard = initial
+        for station in order:
+            fitting = [kind for kind in range(4) if 0 <= aboard + CHANGES[kind] <= ROOM]
+            bounds = np.cumsum(weights[fitting])
+            surplus[station] = CHANGES[fitting[np.searchsorted(bounds, rng.random() * bounds[-1])]]
+            aboard += surplus[station]
+        return {"{{ surplus }}": surplus, "{{ initial }}": initial, "routes": [[0, *order]]}

@@ -26,11 +26,15 @@ MAX_SEED = 2**63 - 1
 class SuiteTask:
     """One task of the suite: a base and a family's rule, sometimes with a second, simple rule."""
 
-    name: str
     level: int
     family: str
+    number: int  # within the family, from 1
     seed: int
     rules: tuple[Rule, ...] = field(repr=False)
+
+    @property
+    def name(self) -> str:
+        return f"{self.family}_{self.number}_s{self.seed}"
 
     @property
     def base(self) -> str:
@@ -113,6 +117,5 @@ def _tasks_of(family: Family, seed: int) -> list[SuiteTask]:
         if number == TASKS_PER_FAMILY and family.level in (2, 3) and not family.alone:
             simple = [each for each in families(1) if each.second_rule]
             rules.append(dice.one_of(simple).draw(base, dice))
-        name = f"{family.name}_{number}_s{seed}"
-        tasks.append(SuiteTask(name, family.level, family.name, seed, tuple(rules)))
+        tasks.append(SuiteTask(family.level, family.name, number, seed, tuple(rules)))
     return tasks

@@ -1,0 +1,352 @@
+# A reference mask for each family, as templates over the family's twists and names.
+# `allow` narrows `ok`, the base's mask of customers. `start` and `update` keep a state.
+# `whole` replaces the base's mask, and `table` runs once.
+
+second_capacity:
+  allow: |
+    sizes = {{ volume }}.clamp(min={{ least }})
+    space = (sizes * on_route).sum(1, keepdim=True) + sizes + {{ gap }} * route_stops
+    ok = ok & (space {{ "<" if strict else "<=" }} {{ room }})
+
+stop_limit:
+  allow: |
+    counts = torch.where({{ site }} == {{ slow }}, {{ weight }}, 1)
+    ok = ok & ((counts * on_route).sum(1, keepdim=True) + counts <= {{ most }})
+
+urgent_first:
+  allow: |
+    ok = ok & (({{ urgency }} {{ "<" if high else ">" }} {{ threshold }}) | (route_stops < {{ places }}))
+
+precedence:
+  allow: |
+    rank = sum(({{ group }} == each) * (i + 1) for i, each in enumerate({{ order[:ranked] }}))
+    ok = ok & ((rank == 0) | (rank >= (rank * on_route).amax(1, keepdim=True)))
+
+leg_limit:
+  allow: |
+    kind = {{ area }}{{ ".gather(1, current_node)" if end == "starts" else "" }}
+    limit = {{ longest }} * torch.where(kind == {{ special }}, {{ factor }}, 1)
+    ok = ok & (at_depot | (distance_from_current <= limit + 1e-6))
+
+waiting_limit:
+  allow: |
+    limit = {{ patience }} * torch.where({{ parking }} == {{ special }}, {{ factor }}, 1)
+    ok = ok & (at_depot | (window_open - arrival_time <= limit + 1e-6))
+
+districts:
+  allow: |
+    own = {{ district }}[:, :, None] == torch.arange(1, 6)
+    served = (own & on_route[:, :, None]).any(1, keepdim=True)
+    ok = ok & (((own | served) & (torch.arange(1, 6) != {{ free }})).sum(2) <= {{ most }})
+    {% if not returns %}
+    ok = ok & (~(own & served).any(2) | ({{ district }} == {{ district }}.gather(1, current_node)))
+    {% endif %}
+
+incompatible_goods:
+  allow: |
+    own = {{ goods }}[:, :, None] == torch.tensor({{ kinds }})
+    carried = own | (own & on_route[:, :, None]).any(1, keepdim=True)
+    a, b, c, d, e = carried.unbind(2)
+    ok = ok & ~(b & (a | c)) & ~({{ "c & d & e" if triple else "d & (carried.sum(2) > 2)" }})
+
+compartments:
+  allow: |
+    own = ({{ product }}[:, :, None] == torch.arange(1, 4)) * demands[:, :, None]
+    amounts = own + (own * on_route[:, :, None]).sum(1, keepdim=True)
+    holds = {{ size }}[:, :, None] * torch.where(torch.arange(1, 4) == {{ volatile }}, {{ share }}, 1)
+    ok = ok & ((amounts / holds - 1e-9).ceil().sum(2) <= {{ tanks }})
+
+lifo:
+  allow: |
+    loaded, exempt = position.gather(1, partner), {{ packing }}.gather(1, partner) == {{ special }}
+    blocks = goods_aboard{{ "" if role == "never_blocked" else " & ~exempt" }}
+    free = loaded >= (loaded * blocks).topk({{ movable + 1 }}, 1).values[:, -1:]
+    ok = ok & (is_pickup | free{{ "" if role == "never_blocks" else " | exempt" }})
+
+access_by_weight:
+  allow: |
+    given, places = demands * on_route, position.long()
+    total = given.sum(1, keepdim=True)
+    gone = torch.zeros_like(given).scatter_add(1, places, given).cumsum(1).gather(1, places)
+    load = total - {{ 1 - empties }} * (gone{{ " - given" if arriving else "" }})
+    spare = ({{ leeway }} * {{ bears }} - load).masked_fill(~on_route, torch.inf).amin(1, keepdim=True)
+    there = {{ empties }} * total + {{ 1 if arriving else empties }} * demands
+    ok = ok & (demands <= spare + 1e-6) & (there <= {{ leeway }} * {{ bears }} + 1e-6)
+
+route_spread:
+  allow: |
+    marked = {{ setting }} == {{ special }}
+    pairs = marked[:, :, None] {{ "&" if both else "|" }} marked[:, None, :]
+    limit = {{ widest }}[:, :, None] * torch.where(pairs, {{ factor }}, 1)
+    ok = ok & ~((distance_matrix > limit + 1e-6) & (position > {{ skipped }})[:, :, None]).any(1)
+
+payload_fuel:
+  allow: |
+    there = route_length + distance_from_current
+    length = there{{ "" if open_routes else " + distance_home" }}
+    given = demands * on_route
+    outward = (given * length_at).sum(1, keepdim=True) + demands * there
+    total = given.sum(1, keepdim=True) + demands
+    hauled = {{ 1 - empties }} * outward + {{ empties }} * total * length
+    ok = ok & (length + {{ rate }} * hauled / capacity <= {{ tank }} + 1e-6)
+
+ride_time:
+  start: |
+    return {"spare": torch.full_like(route_length, 1e18)}
+  update: |
+    direct, stay = distance_home.gather(1, current_node), {{ dwell }}.gather(1, current_node)
+    {% if added %}
+    limit = {{ grace }} + {{ factor }} * direct
+    {% else %}
+    limit = torch.maximum({{ grace }}, {{ factor }} * direct)
+    {% endif %}
+    spare = torch.minimum(state["spare"] - last_leg - stay, limit{{ " - stay" if own_stop else "" }})
+    return {"spare": spare.masked_fill(at_depot, 1e18)}
+  allow: |
+    ok = ok & (distance_from_current + {{ dwell }} + distance_home <= state["spare"] + 1e-6)
+
+breaks:
+  table: |
+    def served(kept, leg, opens, service, stint, pause):
+        arrival, tally = kept["clock"] + leg, kept["tally"] + leg
+    {% if waiting_rests %}
+        tally = tally * (opens - arrival < pause)
+    {% endif %}
+        tally = tally{{ " + service" if service_counts else "" }}
+        rests = tally {{ ">=" if inclusive else ">" }} stint
+        length = torch.where(kept["rested"], {{ later }} * pause, pause)
+        return torch.maximum(arrival, opens) + service + rests * length, tally * ~rests, rests
+  start: |
+    return {"clock": current_time, "tally": 0 * current_time, "rested": current_time < -1}
+  update: |
+    opens, service = window_open.gather(1, current_node), service_time.gather(1, current_node)
+    clock, tally, rests = served(state, last_leg, opens, service, {{ stint }}, {{ pause }})
+    return {
+        "clock": torch.where(at_depot, current_time, clock),
+        "tally": tally * ~at_depot,
+        "rested": (state["rested"] | rests) & ~at_depot,
+    }
+  allow: |
+    ok = ok & (state["clock"] + distance_from_current <= window_close + 1e-6)
+    {% if not open_routes %}
+    leaves = served(state, distance_from_current, window_open, service_time, {{ stint }}, {{ pause }})[0]
+    ok = ok & (leaves + distance_home <= horizon + 1e-6)
+    {% endif %}
+
+exposure:
+  table: |
+    def after_leg(points, leg, airing, first):
+    {% if relief is string %}
+        lower = (points / 2).{{ "floor" if relief == "down" else "ceil" }}()
+    {% else %}
+        lower = (points - {{ relief }}).clamp(min=0)
+    {% endif %}
+        return torch.where(leg {{ ">=" if inclusive else ">" }} airing, lower, points + {{ surcharge }}) * ~first
+  start: |
+    return {"points": torch.zeros_like(route_length)}
+  update: |
+    points = after_leg(state["points"], last_leg, {{ airing }}, route_stops <= 1)
+    return {"points": points + {{ dose }}.gather(1, current_node)}
+  allow: |
+    points = after_leg(state["points"], distance_from_current, {{ airing }}, at_depot)
+    ok = ok & (points + {{ dose }} <= {{ ceiling }})
+
+rush_hour:
+  table: |
+    def arrival(time, leg, begins, lasts):
+        for until, speed in [(begins, 1), (begins + lasts, {{ slow }})]:
+            driven = torch.minimum(leg, (until - time).clamp(min=0) * speed)
+            time, leg = time + driven / speed, leg - driven
+        return time + leg / {{ late }}
+  start: |
+    return {"clock": torch.zeros_like(route_length)}
+  update: |
+    clock = arrival(state["clock"], last_leg, {{ begins }}, {{ lasts }})
+    return {"clock": (clock + {{ handling }}.gather(1, current_node)) * ~at_depot}
+  allow: |
+    clock = arrival(state["clock"], distance_from_current, {{ begins }}, {{ lasts }})
+    ok = ok & (clock{{ " + " ~ handling if finished else "" }} <= {{ due }} + 1e-6)
+
+battery:
+  table: |
+    def topped_up(charge, socket, full):
+        higher = torch.minimum(charge + {{ boost }} * full, {{ top }} * full)
+        return torch.where(socket == {{ special }}, torch.maximum(charge, higher), charge)
+  start: |
+    return {"charge": {{ full }}}
+  update: |
+    charge = topped_up(state["charge"] - last_leg, {{ socket }}.gather(1, current_node), {{ full }})
+    return {"charge": torch.where(at_depot, {{ full }}, charge)}
+  allow: |
+    charge = state["charge"] - distance_from_current
+    enough = topped_up(charge, {{ socket }}, {{ full }}) >= {{ reserve }} * distance_home - 1e-6
+    ok = ok & (charge >= -1e-6) & enough
+
+shift_span:
+  start: |
+    return {"busy": 0 * current_time, "latest": 0 * current_time + 1e18}
+  update: |
+    busy = state["busy"] + last_leg * (route_stops > 1)
+    latest = torch.minimum(state["latest"], window_close.gather(1, current_node) - busy)
+    busy = busy + service_time.gather(1, current_node)
+    return {"busy": busy * ~at_depot, "latest": latest.masked_fill(at_depot, 1e18)}
+  allow: |
+    begins = torch.maximum(arrival_time, window_open)
+    duty = torch.maximum(state["busy"] + distance_from_current, begins - state["latest"])
+    duty = duty{{ " + service_time" if last == "end" else "" }}
+    {% if first == "end" %}
+    duty = duty - (service_time * (position == 1)).sum(1, keepdim=True)
+    {% endif %}
+    marked = {{ job }} == {{ special }}
+    marked = marked | (marked & on_route).any(1, keepdim=True)
+    ok = ok & (at_depot | (duty <= {{ span }} * torch.where(marked, {{ share }}, 1) + 1e-6))
+
+# Backwards in time, ports are jobs with due dates. Moore and Hodgson's rule finds the fewest late.
+draft_limits:
+  whole: |
+    nodes = visited.shape[1]
+    amounts = {{ 1 - ballast }} * {{ cargo }}
+    due = {{ draft }} - {{ ballast }} * {{ cargo }}.sum(1, keepdim=True){{ "" if arriving else " + amounts" }} + 1e-6
+    places, left = (position.long() - 1).clamp(min=0), (amounts * ~visited).sum(1, keepdim=True)
+    done = amounts * visited
+    through = torch.zeros_like(done).scatter_add(1, places, done).cumsum(1).gather(1, places)
+    was_over = (amounts.sum(1, keepdim=True) - through + amounts > due) & (places > 0)
+    spare = {{ waivers }} - was_over.sum(1, keepdim=True) - (left > due).long()
+    order = due.masked_fill(visited, torch.inf).argsort(1)[:, : max(int((~visited).sum(1).max()), 1)]
+    kept = ~visited.gather(1, order)[:, None, :] & (order[:, None, :] != torch.arange(nodes)[:, None])
+    sizes, dates = amounts.gather(1, order)[:, None, :] * kept, due.gather(1, order)[:, None, :]
+    for turn in range({{ waivers + 1 }}):
+        late = (sizes > 0) & (sizes.cumsum(2) > dates)
+        any_late, first = late.max(2, keepdim=True)
+        spare = spare - any_late[:, :, 0].long()
+        if turn < {{ waivers }}:
+            largest = (sizes * (torch.arange(order.shape[1]) <= first)).argmax(2, keepdim=True)
+            sizes = sizes.scatter(2, largest, 0.0)
+    return ~visited & (spare >= 0)
+
+# The kits with the most jobs must start early enough, and the next few places must be filled.
+spacing:
+  whole: |
+    own = {{ kit }}[:, :, None] == torch.arange(1, 7)
+    limited, chosen = torch.arange(1, 7) != {{ free }}, torch.eye(6, dtype=torch.bool)
+    last = (own * position[:, :, None]).amax(1)
+    wait = (last + {{ gap }} - route_stops).clamp(min=0) * (last > 0) * limited
+    counts = (own & ~visited[:, :, None]).sum(1)[:, None, :] - chosen.long()
+    waits = torch.where(chosen & limited, {{ gap }}, (wait[:, None, :] - 1).clamp(min=0))
+    jobs = counts.sum(2, keepdim=True)
+    most = (jobs + {{ gap }}) // {{ gap + 1 }}
+    head = jobs - (most - 1) * {{ gap + 1 }}
+    top = limited & (counts == most) & (counts > 0)
+    fine = (~limited | (counts <= most)).all(2) & (~top | (waits < head)).all(2)
+    fine = fine & (top.sum(2) <= head[:, :, 0]) & (wait == 0)
+    offers = torch.where(limited, counts.clamp(max=1), counts)
+    for place in range({{ gap + 1 }}):
+        fine = fine & (((offers * (waits <= place)).sum(2) > place) | (jobs[:, :, 0] <= place))
+    return ~visited & (own & fine[:, None, :]).any(2)
+
+# Along the chain, each zone's routes take its own customers and a few of the next zone's.
+minimum_route_size:
+  whole: |
+    own = {{ ward }}[:, :, None] == torch.tensor({{ line }})
+    chosen = torch.eye(6, 5, dtype=torch.bool)  # a customer of each zone, or the depot
+    goes_on = chosen.any(1)
+    counts = (own & ~visited[:, :, None]).sum(1)[:, None, :] - chosen.long()
+    served = ((own & on_route[:, :, None]).any(1)[:, None, :] | chosen) & goes_on[:, None]
+    fewest, held = {{ fewest }}.long(), (route_stops.long() + 1) * goes_on
+    least, lent = fewest[:, :, None], torch.arange(9)
+
+    def step(reach, zone, held):
+        total = (counts[:, :, zone] + held)[:, :, None] + torch.arange(-8, 9)
+        routes = (total + least) // (least + 1)
+        fits = total >= routes * least + (held[:, :, None] - least).clamp(min=0)
+        fits = fits.unfold(2, 9, 1).flip(2)  # [batch, move, borrowed, lent]
+        limit = counts[:, :, zone + 1, None] if zone < 4 else 0
+        return (reach[:, :, :, None] & fits).any(2) & (lent <= limit)
+
+    before = (lent == 0).expand(len(own), 6, 9)  # this route is not yet placed
+    after = torch.zeros_like(before)
+    for zone in range(5):
+        suits = served[:, :, zone : zone + 2].sum(2) == served.sum(2)
+        after = step(after, zone, 0 * held) | (step(before, zone, held) & suits[:, :, None])
+        before = step(before, zone, 0 * held)
+    fine = after[:, :, 0] & torch.where(goes_on, route_stops <= fewest, route_stops >= fewest)
+    return torch.where(is_depot, fine[:, 5:], ~visited & (own & fine[:, None, :5]).any(2))
+
+# For every subset of the most urgent customers, the latest start at each that still serves the rest.
+tight_windows:
+  table: |
+    URGENT = 7
+    BITS = 2 ** torch.arange(URGENT)
+    MEMBERS = torch.arange(2**URGENT)[:, None] & BITS > 0
+    LAYERS = [(MEMBERS & (MEMBERS.sum(1, keepdim=True) == size)).nonzero().T for size in range(2, URGENT + 1)]
+
+    def change(before, after, usual):
+        marked = {{ "after" if entering else "before" }} == {{ special }}
+        return usual * ((before != after) & (before > 0) & (after > 0)) * torch.where(marked, {{ factor }}, 1)
+  start: |
+    return {"clock": current_time}
+  update: |
+    delay = change({{ rig }}.gather(1, previous_node), {{ rig }}.gather(1, current_node), {{ swap }})
+    begins = torch.maximum(state["clock"] + delay + last_leg, window_open.gather(1, current_node))
+    return {"clock": begins + service_time.gather(1, current_node)}
+  whole: |
+    batch, nodes = visited.shape
+    waiting, rows = ~(visited | is_depot), torch.arange(batch)[:, None]
+    deadline = torch.minimum(window_close, horizon - distance_home - service_time) + 1e-6
+    delay = change({{ rig }}.gather(1, current_node), {{ rig }}, {{ swap }})
+    begins = torch.maximum(state["clock"] + delay + distance_from_current, window_open)
+    k = min(URGENT, nodes - 1)
+    urgent = deadline.masked_fill(~waiting, torch.inf).topk(k, 1, largest=False).indices
+    steps = duration_matrix.gather(2, urgent[:, None, :].expand(-1, nodes, -1)) + service_time[:, :, None]
+    steps = steps + change({{ rig }}[:, :, None], {{ rig }}[rows, urgent][:, None, :], {{ swap }}[:, :, None])
+    among = steps[rows, urgent].permute(1, 2, 0).contiguous()
+    opens, closes = window_open[rows, urgent].T, deadline[rows, urgent].T
+    latest = torch.full((2**k, k, batch), -torch.inf, dtype=closes.dtype)
+    latest[BITS[:k], torch.arange(k)] = closes
+    for layer in LAYERS[: k - 1]:
+        subset, first = layer[:, layer[0] < 2**k]
+        time = torch.minimum((latest[subset - BITS[first]] - among[first]).amax(1), closes[first])
+        latest[subset, first] = time.masked_fill(time < opens[first], -torch.inf)
+    bits = BITS[:k] * waiting[rows, urgent]
+    rest = bits.sum(1, keepdim=True) - torch.zeros_like(waiting).long().scatter(1, urgent, bits)
+    fine = (rest == 0) | (begins <= (latest[rest, :, rows] - steps).amax(2))
+    ends = is_depot & ~waiting.any(1, keepdim=True)
+    return ends | (waiting & (begins <= deadline) & fine)
+
+# Some way of filling this truck must leave orders that the other trucks could share in fractions.
+fixed_fleet:
+  table: |
+    LOADS = torch.tensor({{ truck_loads(truck.sizes, truck.room) }})
+    WEIGHTS = torch.tensor({{ truck_limits(truck.sizes, truck.room) }}, dtype=torch.float64)
+  whole: |
+    own = {{ places }}[:, :, None] == torch.tensor({{ truck.sizes }})
+    added = LOADS - (own & on_route[:, :, None]).sum(1, keepdim=True)
+    rest = (own & ~visited[:, :, None]).sum(1, keepdim=True) - added
+    others = {{ fleet }} - (visited_nodes == 0).sum(1, keepdim=True)
+    fine = ((added >= 0) & (rest >= 0)).all(2) & ((rest.double() @ WEIGHTS.T).amax(2) <= others + 1e-4)
+    sizes = (fine[:, :, None] & (added > 0)).any(1, keepdim=True)
+    ends = (fine & (added.sum(2) == 0)).any(1, keepdim=True) & ~at_depot
+    return torch.where(is_depot, ends, ~visited & (own & sizes).any(2))
+
+# After each of the next three stations, the counts left must keep every linear limit.
+rebalancing:
+  table: |
+    {% set weights, most = stock_limits(van.changes, van.room) %}
+    CHANGES = torch.tensor({{ van.changes }})
+    WEIGHTS, MOST = torch.tensor({{ weights }}), torch.tensor({{ most }})
+
+    def possible(aboard, left, end, depth):
+        aboard, left = aboard[:, None] + CHANGES, left[:, None, :] - torch.eye(4, dtype=torch.long)
+        end = end[:, None].expand(-1, 4)
+        fine = (aboard >= 0) & (aboard <= {{ van.room }}) & (left >= 0).all(2)
+        fine = fine & (left.float() @ WEIGHTS.T <= MOST[aboard.clamp(0, {{ van.room }}), end] + 1e-3).all(2)
+        if depth > 1:
+            on = fine & (left.sum(2) > 0)
+            fine[on] = possible(aboard[on], left[on], end[on], depth - 1).any(1)
+        return fine
+  whole: |
+    own = {{ surplus }}[:, :, None] == CHANGES
+    aboard = ({{ initial }}[:, 0] + ({{ surplus }} * visited).sum(1)).long()
+    end = ({{ initial }}[:, 0] + {{ surplus }}.sum(1)).long().clamp(0, {{ van.room }})
+    fine = possible(aboard, (own & ~visited[:, :, None]).sum(1), end, 3)
+    return ~visited & (own & fine[:, None, :]).any(2)
