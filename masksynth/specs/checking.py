@@ -31,7 +31,8 @@ class _BuiltinCheck:
     def __init__(self, problem: Problem, drop: bool) -> None:
         self._problem, self._drop, self._flags = problem, drop, problem_flags(problem)
         self._rules = _rules_by_name(problem)
-        self._special = frozenset(PLANNING_KEYS)
+        # A spec's own `ids` must be hidden from the checkers, which would print them.
+        self._special = frozenset(PLANNING_KEYS).difference(problem.fields) | {"ids"}
 
     def __call__(self, instance: Instance, routes: Routes) -> list[str]:
         if self._drop or not self._special.isdisjoint(instance):

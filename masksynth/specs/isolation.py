@@ -3,7 +3,7 @@
 import math
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from numbers import Real
 from typing import Any, Generic, TypeVar
 
@@ -33,7 +33,7 @@ class _Isolated(ABC, Generic[_Given, _Answer]):
 
     def __init__(self, code: UserCode, instance: Instance, kind_by_depot: bool = False) -> None:
         self._code, self._instance = code, instance
-        self._copy_route = _with_depots_kind if kind_by_depot else Route.of
+        self._copy_routes = _with_depots_kinds if kind_by_depot else _copies
         self._function, self._calls, self._printed = code.function, code.calls, code.printed
         self._copy_instance()
 
@@ -121,7 +121,7 @@ class IsolatedChecker(_Isolated[Routes, list[str]]):
     """A user's `check`. Called with routes, one per trip, it gives the violations in words."""
 
     def _copy(self, given: Routes) -> list[Route]:
-        return list(map(self._copy_route, given))
+        return self._copy_routes(given)
 
     def _answer(self, result: Any, given: Routes) -> list[str]:
         if type(result) is list and not result:
@@ -147,7 +147,7 @@ class IsolatedCost(_Isolated[list[int], float]):
     """A user's `cost`. Called with one trip, it gives a finite number."""
 
     def _copy(self, given: list[int]) -> Route:
-        return self._copy_route(given)
+        return self._copy_routes([given])[0]
 
     def _answer(self, result: Any, given: list[int]) -> float:
         if isinstance(result, bool) or not isinstance(result, Real) or not abs(result) < 1e300:
@@ -169,8 +169,13 @@ class IsolatedCost(_Isolated[list[int], float]):
         return f"when cost was given the route {quoted(given[:])}", "cost(instance, route)"
 
 
-def _with_depots_kind(route: Sequence[int]) -> Route:
-    return Route(route, route[0])
+def _copies(routes: Routes) -> list[Route]:
+    return list(map(Route.of, routes))
+
+
+def _with_depots_kinds(routes: Routes) -> list[Route]:
+    homes = [route[0] for route in routes]
+    return [Route(route, route[0], homes[:at].count(route[0])) for at, route in enumerate(routes)]
 
 
 def _shown(routes: Routes) -> str:

@@ -14,7 +14,7 @@ from masksynth.specs.user_code import UserCode
 from urs_core.instances.fields import Attribute
 from urs_core.instances.plain import Instance
 from urs_core.problem.problem import Problem
-from urs_core.problem.variants import VARIANT_NAMES, variant
+from urs_core.problem.variants import LIMITED_PAIR_NAMES, VARIANT_NAMES, variant
 
 MAX_DEPOTS = 10
 _SUFFIXES = (".yaml", ".yml")
@@ -38,7 +38,7 @@ def load_spec(spec: str | Path | Spec) -> Spec:
     if name in packaged_specs():
         return _read(packaged_specs()[name])
     try:
-        return Spec(name, variant(name))
+        return _built_in(name, variant(name))
     except ValueError as error:
         if len(name) < 256 and path.is_file():
             return _read(path)
@@ -49,8 +49,13 @@ def spec_for(problem: Problem) -> Spec:
     """The spec of a built-in problem."""
     if _is_tsptw(problem):
         return replace(load_spec("tsptw"), problem=problem)
-    names = (name.lower() for name in VARIANT_NAMES if variant(name).names == problem.names)
-    return Spec(next(names, "+".join(problem.names[1:])), problem)
+    known = VARIANT_NAMES + LIMITED_PAIR_NAMES
+    names = (name.lower() for name in known if variant(name).names == problem.names)
+    return _built_in(next(names, "+".join(problem.names[1:])), problem)
+
+
+def _built_in(name: str, problem: Problem) -> Spec:
+    return Spec(name, problem, max_dead_end_rate=float(problem.strands_goods))
 
 
 def _is_tsptw(problem: Problem) -> bool:
@@ -73,6 +78,7 @@ def _read(path: Path) -> Spec:
     if _is_tsptw(problem) and not own_draws:
         generator = load_spec("tsptw").generator  # windows drawn one by one leave no solution
     graded = content.max_random_dead_end_rate is not None  # then that is the only bound by default
+    tolerant = graded or (problem.strands_goods and content.max_dead_end_rate is None)
     return Spec(
         name=content.name or path.stem,
         problem=problem,
@@ -84,7 +90,7 @@ def _read(path: Path) -> Spec:
             for number, entry in enumerate(content.instances)
         ),
         min_completeness=content.min_completeness,
-        max_dead_end_rate=content.max_dead_end_rate or float(graded),
+        max_dead_end_rate=content.max_dead_end_rate or float(tolerant),
         max_random_dead_end_rate=content.max_random_dead_end_rate,
         look_ahead=content.look_ahead,
         file=str(path),

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator
 from itertools import count, islice, product
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
 from masksynth.checkers.planning import schedule
 from masksynth.specs.checking import builtin_view
@@ -72,6 +71,8 @@ def with_vehicles(
 
 def _matching(faults: np.ndarray, costs: np.ndarray, free: list[int]) -> list[int]:
     """faults and costs [routes, kinds] -> each route's kind. Spare routes exceed some count."""
+    from scipy.optimize import linear_sum_assignment  # slow to import, and seldom needed
+
     costs = costs - costs.min(1, keepdims=True)
     weights = faults + costs / (2 * costs.max(1).sum() or 1)  # all costs weigh less than a fault
     columns = np.repeat(np.arange(len(free)), free)

@@ -23,7 +23,8 @@ from urs_core.problem.problem import Problem
 
 DATA_VERSION = 1
 _OPTIONAL = ("max_random_dead_end_rate", "look_ahead")
-_VEHICLES_KEY = re.compile(r"""\[\s*["']vehicles["']\s*\]""")
+_READS_VEHICLES = re.compile(r"""\[["']vehicles["']\]|\.unit\b""")
+_READS_IDS = re.compile(r"""\[["']ids["']\]""")
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+(?=[A-Z])")
 
 
@@ -106,8 +107,14 @@ class Spec:
         return IsolatedCost(self.cost, self.checker_view(instance), self._implies_kinds(instance))
 
     def checker_view(self, instance: Instance) -> Instance:
-        """The instance as a user's checker and cost get it, whichever way it gives the fleet."""
+        """The instance as a user's checker and cost get it.
+
+        Code that reads `vehicles` or `ids` gets them even where an instance, such as a generated
+        one, has none.
+        """
         view = instance | self._flags
+        if "ids" in self._keys_read and "ids" not in instance:
+            view["ids"] = list(map(str, range(len(instance["distance_matrix"]))))
         if self._implies_kinds(instance):
             depots, is_open = range(instance["depots"]), self.problem.open_routes
             return view | {"vehicles": [unlimited_kind(instance, d, d, is_open) for d in depots]}
@@ -115,13 +122,14 @@ class Spec:
         return view | {"capacity": capacities.pop()} if len(capacities) == 1 else view
 
     def _implies_kinds(self, instance: Instance) -> bool:
-        """Whether the user's code reads a list of vehicles that the instance lacks."""
-        return self._reads_vehicles and "vehicles" not in instance and "capacity" in instance
+        has_fleet = "capacity" in instance and not self.problem.one_route
+        return "vehicles" in self._keys_read and "vehicles" not in instance and has_fleet
 
     @cached_property
-    def _reads_vehicles(self) -> bool:
-        sources = (code.sources for code in (self.checker, self.cost) if code)
-        return any(map(_VEHICLES_KEY.search, sources))
+    def _keys_read(self) -> set[str]:
+        source = "".join(code.sources for code in (self.checker, self.cost) if code)
+        signs = {"vehicles": _READS_VEHICLES, "ids": _READS_IDS}
+        return {key for key, sign in signs.items() if sign.search(source)}
 
     def draw(self, count: int, customers: int, seed: int, tiny: bool = False) -> Instances:
         """Seeded instances. `tiny` ones have limits that bind with few customers, and exact ties.

@@ -110,6 +110,19 @@ def out_and_back(problem: ProblemView, instances: Instances, name: str) -> tuple
     return matrix[:, :depots], matrix[:, :, :depots].mT
 
 
+def pair_legs(problem: ProblemView, instances: Instances, name: str) -> tuple[Tensor, ...]:
+    """The matrix `name` on each pair's own trip: out, across and back, each [batch, pairs]."""
+    matrix, (pickup, delivery) = problem.as_travelled(instances, name), instances["pairs"].unbind(2)
+    batch = torch.arange(len(instances), device=instances.device)[:, None]
+    return matrix[batch, 0, pickup], matrix[batch, pickup, delivery], matrix[batch, delivery, 0]
+
+
+def at_both_ends(instances: Instances, values: Tensor) -> Tensor:
+    """values [batch, pairs] at each pickup and delivery, and 0 at depots: [batch, 1, nodes]."""
+    blank = values.new_zeros(len(instances), instances.nodes)
+    return blank.scatter(1, instances["pairs"].flatten(1), values.repeat_interleave(2, 1))[:, None]
+
+
 def share(values: Tensor, whole: Tensor) -> Tensor:
     """values / whole, and 0 where both are 0."""
     return values / whole.clamp(min=1e-30)

@@ -1,11 +1,12 @@
 """A limit on the distance of each route."""
 
 from collections.abc import Iterable, Iterator
+from typing import ClassVar
 
 import torch
 from torch import Tensor
 
-from urs_core.constraints.base import SLACK, Constraint, out_and_back
+from urs_core.constraints.base import SLACK, Constraint, at_both_ends, out_and_back, pair_legs
 from urs_core.constraints.visits import LENGTH, distance_arguments, length_argument
 from urs_core.instances.batch import Instances
 from urs_core.instances.draft import BatchDraft
@@ -19,6 +20,7 @@ TOUR_LENGTH_BY_SIZE: dict[int, float] = {20: 2, 50: 3, 100: 4}  # about half a f
 class DistanceLimit(Constraint):
     """A route's distance fits a limit."""
 
+    traits: ClassVar = {"limits_distance": True}
     parameters = ("distance_limit",)
 
     def rules(self) -> Iterator[str]:
@@ -52,7 +54,8 @@ class DistanceLimit(Constraint):
             limit = draft.snap_up(farthest * draft.uniform(low=least - 0.1, high=1.9).clamp(least))
         else:
             limit = draft.full(draft.parameter("distance_limit", self._usual_limit(draft)))
-            if self.problem.asymmetric and draft.customers < USUAL_SIZES_FROM:
+            few_short_cuts = self.problem.asymmetric and draft.customers < USUAL_SIZES_FROM
+            if few_short_cuts or self.problem.paired:
                 limit = torch.maximum(limit, 1.2 * farthest)
         draft.tensors["distance_limit"] = limit
 
@@ -63,6 +66,9 @@ class DistanceLimit(Constraint):
         return 0.6 if asymmetric else 3
 
     def _trips(self, instances: Instances) -> Tensor:
+        if self.problem.paired:
+            out, across, back = pair_legs(self.problem, instances, "distance_matrix")
+            return at_both_ends(instances, out + across + back)
         out, back = out_and_back(self.problem, instances, "distance_matrix")
         return out + back
 

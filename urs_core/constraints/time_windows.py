@@ -6,7 +6,14 @@ from typing import ClassVar
 import torch
 from torch import Tensor
 
-from urs_core.constraints.base import SLACK, Constraint, out_and_back, share
+from urs_core.constraints.base import (
+    SLACK,
+    Constraint,
+    at_both_ends,
+    out_and_back,
+    pair_legs,
+    share,
+)
 from urs_core.constraints.distance_limit import USUAL_SIZES_FROM
 from urs_core.constraints.durations import travel_arguments, travel_times
 from urs_core.constraints.features import Gauge, Timetable
@@ -123,6 +130,28 @@ class TimeWindows(Constraint):
         out, back = out_and_back(self.problem, draft.instances, self.problem.time_matrix)
         windows = self._draw_tiny(draft, out, back) if draft.tiny else self._draw_usual(draft)
         draft.tensors["time_windows"] = torch.stack(windows, 2)
+        if self.problem.paired:
+            self._make_room_for_pairs(draft)
+
+    def _make_room_for_pairs(self, draft: BatchDraft) -> None:
+        """Move each delivery's window behind its pickup's, and keep the depot open for the trip."""
+        windows, deliveries = draft.tensors["time_windows"], draft.tensors["pairs"][:, :, 1]
+        arrival, _ = self._pair_trips(draft.instances)
+        delay = (arrival - windows[:, :, _OPENS].gather(1, deliveries)).relu()
+        windows += draft.full(0, draft.nodes).scatter(1, deliveries, delay)[:, :, None]
+        _, home = self._pair_trips(draft.instances)
+        needed = draft.snap_up(home.amax(1) * draft.uniform(low=1, high=1.2))
+        windows[:, 0, _CLOSES] = torch.maximum(windows[:, 0, _CLOSES], needed)
+
+    def _pair_trips(self, instances: Instances) -> tuple[Tensor, Tensor]:
+        """When each pair's own trip is at the delivery, and back home: both [batch, pairs]."""
+        out, across, back = pair_legs(self.problem, instances, self.problem.time_matrix)
+        opens, service = instances["time_windows"][:, :, _OPENS], instances["service_time"]
+        pickup, delivery = instances["pairs"].unbind(2)
+        start = torch.maximum(opens[:, :1] + out, opens.gather(1, pickup))
+        arrival = start + service.gather(1, pickup) + across
+        start = torch.maximum(arrival, opens.gather(1, delivery))
+        return arrival, start + service.gather(1, delivery) + back
 
     def _draw_usual(self, draft: BatchDraft) -> tuple[Tensor, Tensor]:
         # Open routes get the windows of closed ones, so that the two can be compared.
@@ -165,6 +194,12 @@ class TimeWindows(Constraint):
         depots = instances.depots
         start = torch.maximum(opens[:, :depots, None] + out, opens[:, None])
         late = start > closes[:, None] + SLACK
+        if self.problem.paired:
+            arrival, home = self._pair_trips(instances)
+            fails = arrival > closes.gather(1, instances["pairs"][:, :, 1]) + SLACK
+            if not self.problem.open_routes:
+                fails |= home > closes[:, :1] + SLACK
+            late = late | at_both_ends(instances, fails)
         if self.problem.open_routes:
             return late
         home = start + instances["service_time"][:, None] + back

@@ -162,7 +162,7 @@ class Instances:
 
 def _as_lists(tensor: Tensor) -> Any:
     values = tensor.cpu().numpy()
-    whole = np.all((values == np.trunc(values)) & (np.abs(values) < 2**53))
+    whole = ((values == np.trunc(values)) & (np.abs(values) < 2**53)).all()
     return (values.astype(np.int64) if whole else values).tolist()
 
 

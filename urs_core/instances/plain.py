@@ -17,6 +17,8 @@ class Route(list[int]):
         trip: How many trips that vehicle has made before this one.
     """
 
+    __slots__ = ("trip", "unit", "vehicle")  # checkers get millions of copies
+
     def __init__(
         self,
         nodes: Iterable[int] = (),
@@ -24,13 +26,15 @@ class Route(list[int]):
         unit: int | None = None,
         trip: int = 0,
     ):
-        super().__init__(nodes)
+        self.extend(nodes)
         self.vehicle, self.unit, self.trip = vehicle, unit, trip
 
     @classmethod
     def of(cls, route: Iterable[int]) -> "Route":
         """A copy of any route. A `Route` keeps its vehicle, and a plain list has none."""
-        return route.copy() if isinstance(route, Route) else cls(route)
+        if isinstance(route, Route):
+            return cls(route, route.vehicle, route.unit, route.trip)
+        return cls(route)
 
     def with_nodes(self, nodes: Iterable[int]) -> "Route":
         """The same trip of the same vehicle, through other nodes."""

@@ -48,6 +48,7 @@ _STANDARD = _spell(_FLEET) | _spell(_PAIRED) | _spell(_ONE_ROUTE)
 _ALL = _STANDARD | _spell(_LIMITED_PAIRS) | _OTHERS
 
 VARIANT_NAMES = tuple(_STANDARD)
+LIMITED_PAIR_NAMES = tuple(name for name in _spell(_LIMITED_PAIRS) if name not in _STANDARD)
 TRAINING_VARIANTS = (
     *("ATSP", "TSP", "OP", "PCTSP", "PDTSP"),
     *("ACVRP", "CVRP", "CVRPTW", "CVRPB", "OCVRP", "OCVRPTW"),

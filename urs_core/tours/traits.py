@@ -19,6 +19,7 @@ class Traits:
     signed_demand: bool = False  # a negative demand is picked up
     allows_zero_demand: bool = True  # the rules say what a customer without demand may do
     has_windows: bool = False  # customers can be reached too late
+    limits_distance: bool = False  # a route can be too long
     time_matrix: str = "distance_matrix"  # the field that holds travel times
     counted_prize: str = "prize"  # the field that counts towards a minimum prize
     maximises: bool = False
@@ -42,6 +43,11 @@ class Traits:
     def chooses_depot(self) -> bool:
         """Whether routes of generated instances have a choice of depots, or of vehicles."""
         return self.multi_depot or bool(self.vehicle_attributes)
+
+    @property
+    def strands_goods(self) -> bool:
+        """Whether goods aboard may find no way to their deliveries. No quick mask foresees that."""
+        return self.paired and (self.has_windows or self.limits_distance)
 
     @property
     def free_start(self) -> bool:
