@@ -20,7 +20,7 @@ ResumeOption = Annotated[
 
 # name: (type, metavar, help). RunSettings checks the values, so that files and options agree.
 _SETTINGS: dict[str, tuple[type, str | None, str]] = {
-    "strategy": (str, "|".join(STRATEGIES), "How a model is asked.  [default: eoh]"),
+    "strategy": (str, "|".join(STRATEGIES), "Or an installed plug-in.  [default: eoh]"),
     "prompt": (str, "guided|plain", "plain gives only prose and raw data.  [default: guided]"),
     "evolve": (bool, None, "Improve an accepted best-effort mask until the budget ends."),
     "score": (str, "random|urs", "Whose dead ends rank best-effort masks.  [default: random]"),

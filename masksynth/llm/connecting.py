@@ -7,15 +7,17 @@ from masksynth.llm.keys import key_variable, read_key
 from masksynth.llm.names import FUNCTION, SERVICES, parse_model
 from masksynth.llm.providers.base import Endpoint, Provider
 from masksynth.llm.providers.function import AskFunction, FunctionProvider
+from masksynth.llm.providers.plugin import ModelOptions, PluginProvider
 from masksynth.llm.settings import Connection
 
 
 def connect(
     connection: Connection, function: AskFunction | None = None, withhold_key: bool = False
 ) -> Provider:
-    """The provider of a live model, with this machine's key. Nothing is sent yet.
+    """The provider of a model that spends, with this machine's key. Nothing is sent yet.
 
-    Raises `InputError` if the model's key is missing, or the `function` that it names.
+    Raises `InputError` if the model's key is missing, or the `function` that it names, or if its
+    plug-in is damaged.
     """
     model = parse_model(connection.llm)
     if model.provider == FUNCTION:
@@ -25,6 +27,10 @@ def connect(
                 f"function {model.name} itself to masksynth.run or masksynth.compare_models"
             )
         return FunctionProvider(function)
+    if model.is_plugin:
+        key = read_key(connection) if connection.key_variable else None
+        asked = model.name, model.base_url, connection.temperature, connection.timeout
+        return PluginProvider(model.provider, ModelOptions(*asked, key))
     service = SERVICES[model.provider]
     endpoint = Endpoint(
         model=model.name,

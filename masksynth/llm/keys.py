@@ -6,14 +6,16 @@ from collections.abc import Iterable
 
 from masksynth._util.text import printable
 from masksynth.errors import InputError
-from masksynth.llm.names import SERVICES, parse_model
+from masksynth.llm.names import SERVICES, ModelName, parse_model
 from masksynth.llm.settings import Connection
 
 
 def key_variable(connection: Connection) -> str:
     """The variable that holds a served model's key, whether or not it is set."""
+    if connection.key_variable:
+        return connection.key_variable
     usual = SERVICES[parse_model(connection.llm).provider].key_variables
-    return connection.key_variable or next(filter(os.environ.get, usual), usual[0])
+    return next(filter(os.environ.get, usual), usual[0])
 
 
 def read_key(connection: Connection) -> str:
@@ -22,13 +24,16 @@ def read_key(connection: Connection) -> str:
     Raises `InputError` if the key is needed and not set, or cannot be a key.
     """
     model, variable = parse_model(connection.llm), key_variable(connection)
-    has_address = model.base_url or os.environ.get(SERVICES[model.provider].base_url_variable)
     key = os.environ.get(variable, "").strip()
-    if not key and (connection.key_variable or not has_address):
+    if not key and (connection.key_variable or not _has_address(model)):
         raise InputError(f"{connection.llm}: {variable} is not set; set it to your API key")
     if not (key.isascii() and key.isprintable()):
         raise InputError(f"{variable} holds characters that no key has; paste the key again")
     return key
+
+
+def _has_address(model: ModelName) -> bool:
+    return bool(model.base_url or os.environ.get(SERVICES[model.provider].base_url_variable))
 
 
 def is_key_withheld(connection: Connection, beside: Iterable[Connection]) -> bool:

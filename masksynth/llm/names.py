@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
+from masksynth._util.entry_points import registered_names
 from masksynth.errors import InputError
 from masksynth.formats.text import quoted, suggestion
 
@@ -42,8 +43,11 @@ SERVICES = {
 SEARCH = "search"
 REPLAY = "replay"
 FUNCTION = "function"
+RANDOM = "random"
+PROVIDER_GROUP = "masksynth.providers"
+_BUILT_IN = {*SERVICES, SEARCH, REPLAY, FUNCTION, RANDOM}
 _FORMS = ", ".join(f"{name}:NAME" for name in SERVICES) + (
-    ", openai:NAME@BASE_URL, replay:RUN_DIR or search"
+    ", openai:NAME@BASE_URL, replay:RUN_DIR, search or random"
 )
 
 
@@ -62,13 +66,22 @@ class ModelName:
 
     @property
     def is_live(self) -> bool:
-        """Whether new replies are asked for, of a server or of a Python function."""
-        return self.is_served or self.provider == FUNCTION
+        """Whether new replies are asked for, of a model or of the random control."""
+        return self.provider not in (SEARCH, REPLAY)
+
+    @property
+    def spends(self) -> bool:
+        """Whether a model is asked, so that its queries count against a comparison's budget."""
+        return self.is_live and self.provider != RANDOM
+
+    @property
+    def is_plugin(self) -> bool:
+        return self.provider not in _BUILT_IN
 
     @property
     def is_third_party(self) -> bool:
         """Whether `@BASE_URL` leads elsewhere than to the provider's own service."""
-        if self.base_url is None:
+        if self.base_url is None or not self.is_served:
             return False
         service = SERVICES[self.provider]
         return self.base_url.rstrip("/") not in (service.base_url, service.own_url.rstrip("/"))
@@ -92,15 +105,17 @@ def parse_model(llm: str) -> ModelName:
     """Split a model's name into its parts. Raises `InputError` if it has no known form."""
     provider, _, rest = llm.strip().partition(":")
     provider = provider.lower()
-    if provider == SEARCH and not rest:
-        return ModelName(SEARCH)
+    if provider in (SEARCH, RANDOM) and not rest:
+        return ModelName(provider)
     if provider in (REPLAY, FUNCTION) and rest:
         return ModelName(provider, rest)
     # A model's own name may hold an @, as in name@2025-01-01.
     name, *url = re.split(r"@(?=\w+://|localhost|[\w.\-\[\]:]+:\d|$)", rest, maxsplit=1)
-    if provider not in SERVICES or not name:
-        hint = suggestion(provider, {*SERVICES, REPLAY, SEARCH} - {provider})
-        raise InputError(f"--llm: {quoted(llm.partition('@')[0])} is not one of {_FORMS}{hint}")
+    plugins = set() if provider in _BUILT_IN else set(registered_names(PROVIDER_GROUP)) - _BUILT_IN
+    if provider not in {*SERVICES, *plugins} or not name:
+        forms = "".join(f"{plugin}:NAME, " for plugin in sorted(plugins)) + _FORMS
+        hint = suggestion(provider, {*_BUILT_IN, *plugins} - {provider, FUNCTION})
+        raise InputError(f"--llm: {quoted(llm.partition('@')[0])} is not one of {forms}{hint}")
     return ModelName(provider, name, _checked_url(url[0]) if url else None)
 
 
@@ -122,7 +137,7 @@ def _forms(label: str) -> list[str]:
         return [label]  # the user's own words
     if model.provider == REPLAY:
         return [f"{REPLAY}:{form}" for form in _forms(model.name)]
-    if not model.is_live:
+    if not model.spends:
         return [label]
     return [model.name, f"{model.name}@{model.host}", label] if model.host else [model.name, label]
 

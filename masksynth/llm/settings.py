@@ -2,8 +2,9 @@
 
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, StrictInt, field_validator
+from pydantic import BaseModel, ConfigDict, Field, StrictInt, field_validator, model_validator
 
+from masksynth.llm.names import RANDOM, provider_of
 from masksynth.llm.prices import RATES, Dollars, Price
 
 Count = Annotated[int, Field(ge=0, strict=True)]
@@ -35,6 +36,13 @@ class Connection(FrozenSettings):
     retries: Count = Field(default=3, le=100)
     key_variable: str | None = Field(default=None, pattern=r"^[A-Za-z_]\w*$")
     price: Price | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _random_is_free(cls, values: object) -> object:
+        if isinstance(values, dict) and provider_of(str(values.get("llm"))) == RANDOM:
+            return values | {"price": Price(input=0, output=0, source="free")}
+        return values
 
     @field_validator("price", mode="before")
     @classmethod

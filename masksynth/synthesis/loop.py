@@ -11,22 +11,24 @@ from dataclasses import dataclass
 from importlib.metadata import version
 
 from masksynth.errors import ProviderError
-from masksynth.judge import Judge, Verdict
+from masksynth.judge import Judge, LabelStore, Verdict
 from masksynth.llm.connecting import connect
-from masksynth.llm.names import SEARCH, parse_model
+from masksynth.llm.names import RANDOM, SEARCH, parse_model
 from masksynth.llm.providers.base import Provider
 from masksynth.llm.providers.function import AskFunction
 from masksynth.masks import source
 from masksynth.sandbox import Sandbox
 from masksynth.specs import Spec
+from masksynth.synthesis.control import RandomControl
 from masksynth.synthesis.outcomes import Author, Finished, Stop
 from masksynth.synthesis.prompts import Prompts
 from masksynth.synthesis.proposers.base import Answer, Candidate, Prompt
 from masksynth.synthesis.queries import Queries
 from masksynth.synthesis.records.events import End, Judged, Remark, Reply, Start
 from masksynth.synthesis.records.ledger import Ledger
+from masksynth.synthesis.session import run_strategy
 from masksynth.synthesis.settings import Method, RunSettings
-from masksynth.synthesis.strategies import proposer
+from masksynth.synthesis.strategies import ENGINE_STRATEGIES, plugin_strategy, proposer
 
 _RECORDED_VERSIONS = ("masksynth", "torch", "openai", "anthropic", "genai-prices", "hypothesis")
 
@@ -42,6 +44,7 @@ class Job:
     replay: tuple[Reply, ...] = ()  # served in place of a provider's replies
     function: AskFunction | None = None  # the one that `settings.llm` names; it cannot travel
     withhold_key: bool = False
+    labels: LabelStore | None = None  # shared with other runs of this spec and seed; it stays here
 
 
 def synthesise(
@@ -53,12 +56,14 @@ def synthesise(
     model = parse_model(job.settings.llm)
     with ExitStack() as stack:
         replies: Provider | Sequence[Reply] = job.replay
-        if model.is_live:
+        if model.provider == RANDOM:
+            replies = RandomControl(job.spec, job.seed)
+        elif model.is_live:
             provider = connect(job.settings, job.function, job.withhold_key)
             replies = stack.enter_context(closing(provider))
         sandbox = stack.enter_context(Sandbox())
         urs_score = job.settings.score == "urs"
-        judge = Judge(job.spec, sandbox, seed=job.seed, device=device, urs_score=urs_score)
+        judge = Judge(job.spec, sandbox, job.seed, device, urs_score=urs_score, store=job.labels)
         judge.diagnose()
         queries = Queries(replies, job.settings, ledger, cancel)
         engine = Synthesis(job, judge, sandbox, queries, ledger, cancel)
@@ -66,7 +71,7 @@ def synthesise(
         stop: Stop = "interrupted"
         error = None
         try:
-            proposer(SEARCH if model.provider == SEARCH else job.settings.strategy)(engine)
+            _propose(SEARCH if model.provider == SEARCH else job.settings.strategy, engine)
             stop = "accepted" if engine.has_accepted else "exhausted"
         except Finished as finished:
             stop = finished.stop
@@ -156,6 +161,13 @@ class Synthesis:
 
     def remark(self, answer: Answer, outcome: str, detail: str = "") -> None:
         self._ledger.record(Remark(query=answer.query, outcome=outcome, detail=detail))
+
+
+def _propose(strategy: str, engine: Synthesis) -> None:
+    if strategy in (SEARCH, *ENGINE_STRATEGIES):
+        proposer(strategy)(engine)
+    else:
+        run_strategy(strategy, plugin_strategy(strategy), engine)
 
 
 @functools.cache

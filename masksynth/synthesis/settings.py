@@ -9,10 +9,11 @@ from masksynth.errors import InputError
 from masksynth.formats.text import quoted, suggestion
 from masksynth.llm.prices import RATES
 from masksynth.llm.settings import Connection, Count, FrozenSettings, SpendLimits
-from masksynth.synthesis.strategies import STRATEGIES
+from masksynth.synthesis.strategies import STRATEGIES, plugin_strategy
 
 Operator = Literal["e1", "e2", "m1", "m2", "m3"]
 ModelT = TypeVar("ModelT", bound=BaseModel)
+_TO_BE_RUN = "to be run"
 
 
 class Method(FrozenSettings):
@@ -32,9 +33,10 @@ class Method(FrozenSettings):
 
     @field_validator("strategy")
     @classmethod
-    def _known_strategy(cls, strategy: str) -> str:
-        if strategy.lower() not in STRATEGIES:
-            raise ValueError(f"choose one of {', '.join(STRATEGIES)}")
+    def _known_strategy(cls, strategy: str, info: ValidationInfo) -> str:
+        """Stored results open without the plug-in that made them."""
+        if info.context == _TO_BE_RUN and strategy.lower() not in STRATEGIES:
+            plugin_strategy(strategy.lower())
         return strategy.lower()
 
     @field_validator("prompt", "score", mode="before")
@@ -63,10 +65,15 @@ class RunSettings(Method, SpendLimits, Connection):
     max_queries: Count = 40
 
 
-def validated(model: type[ModelT], values: Mapping[str, Any], source: str | None = None) -> ModelT:
-    """`values` as a `model`. A fault is named as a key of the file `source`, else as an option."""
+def validated(
+    model: type[ModelT], values: Mapping[str, Any], source: str | None = None, stored: bool = False
+) -> ModelT:
+    """`values` as a `model`. A fault is named as a key of the file `source`, else as an option.
+
+    Values that were `stored` may name a strategy that is no longer installed.
+    """
     try:
-        return model.model_validate(values)
+        return model.model_validate(values, context=None if stored else _TO_BE_RUN)
     except ValidationError as failure:
         fault = failure.errors()[0]
     path = [str(part) for part in fault["loc"]]

@@ -1,12 +1,44 @@
-"""The strategies by name. A proposer is imported only when it runs, so `--help` stays quick."""
+"""The strategies by name. A strategy is imported only when it is used, so `--help` stays quick."""
 
-import importlib
+import inspect
+import pkgutil
 from collections.abc import Callable
 from typing import Any
 
-STRATEGIES = ("eoh", "rules", "sample")  # those that ask a model; "search" asks none
+from masksynth._util.entry_points import load_registered, registered_names
+from masksynth.errors import InputError
+
+STRATEGY_GROUP = "masksynth.strategies"
+# These ask a model, and "search" asks none. The first three work on the private engine.
+ENGINE_STRATEGIES = ("eoh", "rules", "sample")
+_PACKAGED_PLUGINS = {"reflect": "masksynth.plugins.reflect:reflect"}
+STRATEGIES = (*ENGINE_STRATEGIES, *_PACKAGED_PLUGINS)
 
 
 def proposer(name: str) -> Callable[[Any], None]:
-    """The strategy's `propose(engine)`."""
-    return importlib.import_module(f"masksynth.synthesis.proposers.{name}").propose
+    """The `propose(engine)` of search, or of one of `ENGINE_STRATEGIES`."""
+    return pkgutil.resolve_name(f"masksynth.synthesis.proposers.{name}:propose")
+
+
+def plugin_strategy(name: str) -> Callable[[Any], None]:
+    """The `strategy(session)` of this name. Raises `InputError` if it is unknown or damaged."""
+    if name in _PACKAGED_PLUGINS:
+        return pkgutil.resolve_name(_PACKAGED_PLUGINS[name])
+    installed = [each for each in registered_names(STRATEGY_GROUP) if each != "search"]
+    if name not in installed:
+        raise InputError(f"choose one of {', '.join(dict.fromkeys([*STRATEGIES, *installed]))}")
+    strategy = load_registered(STRATEGY_GROUP, name)
+    if not _takes_a_session(strategy):
+        raise InputError(
+            f"the plug-in {name} is damaged: it must be a plain function strategy(session), "
+            "not async and with no yield"
+        )
+    return strategy
+
+
+def _takes_a_session(strategy: Callable[..., object]) -> bool:
+    try:
+        inspect.signature(strategy).bind("session")
+    except (TypeError, ValueError):
+        return False
+    return not (inspect.iscoroutinefunction(strategy) or inspect.isgeneratorfunction(strategy))

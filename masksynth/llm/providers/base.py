@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from masksynth.llm.prices import Usage
+from masksynth.llm.prices import Dollars, Usage
 
 SHORTEST_SECRET = 8  # a shorter key is a placeholder, and hiding it would garble ordinary words
 
@@ -24,8 +24,7 @@ class Endpoint:
         return self.key or "unused"
 
     def without_key(self, text: str) -> str:
-        """`text` with the key hidden. Servers quote keys in messages, and messages are stored."""
-        return text.replace(self.key, "[key]") if len(self.key) >= SHORTEST_SECRET else text
+        return without_key(text, self.key)
 
 
 @dataclass(frozen=True)
@@ -46,7 +45,7 @@ class Completion:
     finish_reason: str | None = None  # "length" if cut off, "refusal" if declined, else as served
     usage: Usage | None = None
     served_model: str | None = None
-    stated_cost: float | None = None  # dollars, by the server's own account
+    stated_cost: Dollars | None = None  # by the server's own account
 
 
 class RequestFailure(Exception):
@@ -77,6 +76,11 @@ class Provider(Protocol):
         """Make one attempt, with no retry of its own. Raise `RequestFailure` if no reply comes."""
 
     def close(self) -> None: ...
+
+
+def without_key(text: str, key: str) -> str:
+    """`text` with the key hidden. Servers quote keys in messages, and messages are stored."""
+    return text.replace(key, "[key]") if len(key) >= SHORTEST_SECRET else text
 
 
 def storable(text: str) -> str:

@@ -2,14 +2,13 @@
 
 import functools
 import inspect
-import traceback
 from collections.abc import Callable
 
+from masksynth._util.entry_points import error_in_words
 from masksynth.llm.names import FUNCTION
 from masksynth.llm.providers.base import Completion, Question, RequestFailure, storable
 
 AskFunction = Callable[[str], str]
-_LONGEST_ERROR = 1000  # characters
 
 
 def function_label(function: AskFunction) -> str:
@@ -30,10 +29,9 @@ class FunctionProvider:
         try:
             reply: object = self._function(question.prompt)
         except (Exception, SystemExit) as error:
-            what = f"{type(error).__name__}: {error}".removesuffix(": ")[:_LONGEST_ERROR]
-            frames = traceback.extract_tb(error.__traceback__)[1:]  # the first is this method's
-            where = f" ({frames[-1].filename}, line {frames[-1].lineno})" if frames else ""
-            raise RequestFailure(storable(f"{self._label} raised {what}{where}")) from None
+            raise RequestFailure(
+                storable(f"{self._label} raised {error_in_words(error)}")
+            ) from None
         if inspect.iscoroutine(reply):
             reply.close()
             raise RequestFailure(
