@@ -1,7 +1,7 @@
 """Verified masks for vehicle-routing problems, from a description and a checker.
 
-The names below and `masksynth.testing` are the public API. Every other module, and all of
-`urs_core`, is private and may change.
+The names below and the modules `testing`, `plugins` and `inspect_eval` are the public API. Every
+other module, and all of `urs_core`, is private and may change.
 """
 
 import importlib
@@ -12,6 +12,8 @@ from masksynth.errors import InputError, NoMaskError, ProviderError
 if TYPE_CHECKING:
     from masksynth.experiments.api import compare_models
     from masksynth.experiments.rebuild import write_report
+    from masksynth.experiments.rewards import prompt_for as prompt_for
+    from masksynth.experiments.rewards import reward as reward
     from masksynth.judge import verify
     from masksynth.solving.check import check
     from masksynth.solving.pareto.solver import pareto_front
@@ -38,6 +40,8 @@ _HOMES = {
     "check": "solving.check",
     "compare_models": "experiments.api",
     "pareto_front": "solving.pareto.solver",
+    "prompt_for": "experiments.rewards",
+    "reward": "experiments.rewards",
     "run": "synthesis.runs",
     "solve": "solving.solver",
     "train": "solving.training",

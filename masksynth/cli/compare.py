@@ -33,6 +33,10 @@ def command(
     spec: Annotated[
         list[str] | None, _option("NAME|FILE", "One or more.  [default: the 11 training problems]")
     ] = None,
+    suite: Annotated[bool, typer.Option("--suite", help="Run the benchmark suite.")] = False,
+    suite_seed: Annotated[int | None, _option("N", "Draws its tasks.  [default: 0]")] = None,
+    level: Annotated[list[int] | None, _option("N", "One or more levels.  [default: all]")] = None,
+    tasks: Annotated[int | None, _option("N", "Tasks of each level.  [default: all]")] = None,
     seeds: Annotated[int | None, _option("N", "Runs per model and spec.  [default: 5]")] = None,
     out: OutOption = None,
     resume: ResumeOption = False,
@@ -55,6 +59,7 @@ def command(
     Examples:
       masksynth compare --llm openai:gpt-3.5-turbo --llm openai:gpt-4o-mini --dry-run
       masksynth compare --llm openai:gpt-4o-mini --llm search --spec cvrp --out runs/first
+      masksynth compare --suite --llm openai:gpt-4o-mini --llm random --seeds 1 --max-queries 4
       masksynth compare --out runs/first --resume --seeds 10 --max-total-cost 2
       masksynth compare experiment.yaml --scheduler tcp://10.0.0.5:8786
     """
@@ -64,6 +69,10 @@ def command(
     from masksynth.experiments.api import compare_models, plan_comparison
 
     given = {
+        "suite": suite or None,
+        "suite_seed": suite_seed,
+        "level": level or None,
+        "tasks": tasks,
         "seeds": seeds,
         "max_total_cost": max_total_cost,
         "max_total_tokens": max_total_tokens,
@@ -118,6 +127,8 @@ class _Progress:
             output.note_missing_protections()
         sizes = [(len(plan.contenders), "model"), (len(plan.specs), "spec"), (plan.seeds, "seed")]
         output.note(f"{' × '.join(counted(*size) for size in sizes)}, in {folder}")
+        if plan.suite:
+            output.note(f"Suite version {plan.suite.version}, seed {plan.suite.seed}")
         self._update(f"0 of {self._planned} runs")
 
     def add(self, run: "Summary") -> None:
@@ -135,10 +146,14 @@ class _Progress:
 
 
 def _show_tables(comparison: "ComparisonResult") -> None:
+    from masksynth.experiments.suite_tables import tables_by_family, tables_by_level
     from masksynth.experiments.tables import overview_tables, tables_by_spec
 
-    by_spec = tables_by_spec(comparison) if len(comparison.plan.specs) > 1 else []
-    for table in by_spec + overview_tables(comparison):
+    # The suite has too many tasks for a terminal, so its families stand in for them.
+    is_listed = len(comparison.plan.specs) > 1 and not all(run.family for run in comparison.runs)
+    tables = tables_by_spec(comparison) if is_listed else []
+    tables += tables_by_family(comparison) + overview_tables(comparison)
+    for table in tables + tables_by_level(comparison):
         output.titled(table)
     output.say(f"\nreport.html, tables.tex and the CSV files are in {comparison.folder}")
 
@@ -163,8 +178,10 @@ def _show_worst_case(plan: "ComparisonPlan", as_json: bool) -> None:
 
     cases = worst_cases(plan)
     if as_json:
+        chosen = plan.suite
+        suite = {"suite_version": chosen.version, "suite_seed": chosen.seed} if chosen else {}
         for label, case in cases:
-            output.json_line({"llm": label, **vars(case)})
+            output.json_line({"llm": label, **vars(case), **suite})
         return
     output.say("The worst case: every run uses its whole budget. Nothing was sent.")
     names = plan.names

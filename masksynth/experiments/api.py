@@ -1,6 +1,6 @@
 """The entry points of a comparison."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
@@ -54,6 +54,10 @@ def compare_models(
     on_plan: Callable[[ComparisonPlan, Path], None] = lambda plan, folder: None,
     on_run: Callable[[Summary], None] = lambda summary: None,
     seeds: int | Unset | None = UNSET,
+    suite: bool | Unset = UNSET,
+    suite_seed: int | Unset | None = UNSET,
+    level: int | Sequence[int] | Unset | None = UNSET,
+    tasks: int | Unset | None = UNSET,
     max_total_queries: int | Unset | None = UNSET,
     max_total_tokens: int | Unset | None = UNSET,
     max_total_cost: float | Unset | None = UNSET,
@@ -98,6 +102,10 @@ def compare_models(
         on_plan: Called with the plan and the folder before the first run.
         on_run: Called with each run's summary as it ends.
         seeds: The number of runs for each model and spec [5].
+        suite: Run the benchmark suite's tasks, besides any `specs` [False].
+        suite_seed: The seed that those tasks are drawn from [0].
+        level: The level of the suite to run, or several [None, all].
+        tasks: The number of tasks of each level [None, all].
         max_total_queries: The budget of queries for all runs together [None, no limit].
         max_total_tokens: The same for tokens.
         max_total_cost: The same for dollars.
@@ -117,10 +125,10 @@ def compare_models(
         plan = make_plan(asked, read_plan(folder))
         # Those that were just read know their folders, where a checker may open other files.
         read = {spec.name: spec for spec in asked.specs}
-        named = {s.name: read.get(s.name) or Spec.from_data(s.data) for s in plan.specs}
+        named = {s.name: read.get(s.name) or s.spec for s in plan.specs}
         coordinator = Coordinator(plan, named, asked.functions, folder)
         _check_models(coordinator, scheduler)
-        _diagnose({named[slot.spec.name]: None for slot in coordinator.pending}, device)
+        _diagnose(coordinator, named, device)
         with _workers(scheduler, device) as (execute, usual_jobs):
             plan.save(folder)
             announce_keys((each.settings for each in plan.contenders), on_workers=bool(scheduler))
@@ -182,14 +190,19 @@ def _check_models(coordinator: Coordinator, scheduler: str | None) -> None:
                 f"{slot.contender.label}: a Python function cannot be sent to a scheduler's "
                 "workers; leave out the scheduler, or serve the model as openai:NAME@BASE_URL"
             )
-        if model.is_live and not scheduler:  # workers have keys of their own
+        if model.spends and not scheduler:  # workers have keys of their own
             job = coordinator.job(slot)
             connect(job.settings, job.function, job.withhold_key).close()
 
 
-def _diagnose(specs: Iterable[Spec], device: str) -> None:
-    """Name a fault in a user's spec before any query for any other spec is paid for."""
-    for spec in specs:
-        if spec.checker or spec.generator or spec.instances or spec.problem.parameters:
+def _diagnose(coordinator: Coordinator, specs: Mapping[str, Spec], device: str) -> None:
+    """Name a fault in a user's spec before any query for any other spec is paid for.
+
+    The suite's tasks are known to be sound, so each is labelled only when its turn comes.
+    """
+    for name in dict.fromkeys(slot.spec.name for slot in coordinator.pending):
+        spec = specs[name]
+        is_own = spec.checker or spec.generator or spec.instances or spec.problem.parameters
+        if is_own and not spec.suite:
             with Sandbox() as sandbox:
-                Judge(spec, sandbox, device=device).diagnose()
+                Judge(spec, sandbox, device=device, store=coordinator.labels(name, 0)).diagnose()

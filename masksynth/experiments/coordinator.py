@@ -1,5 +1,6 @@
 """Carrying out a plan. The coordinator owns every log and every budget, wherever runs happen."""
 
+import functools
 import threading
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor, as_completed
@@ -9,6 +10,7 @@ from pathlib import Path
 from masksynth.errors import InputError
 from masksynth.experiments.plan import ComparisonPlan, Slot
 from masksynth.experiments.results import summary_of
+from masksynth.judge import LabelStore
 from masksynth.llm.budget import Budget, Forecast
 from masksynth.llm.keys import is_key_withheld
 from masksynth.llm.names import REPLAY, parse_model
@@ -22,6 +24,7 @@ from masksynth.synthesis.records.summary import Summary
 from masksynth.synthesis.runs import check_resumable, write_results
 
 Execute = Callable[[Job, Ledger, threading.Event], None]
+_STORES_KEPT = 16  # runs of one spec and seed follow each other, so few are needed at once
 
 
 @dataclass(frozen=True)
@@ -43,6 +46,7 @@ class Coordinator:
         self._connections = [contender.settings for contender in plan.contenders]
         self._functions = functions
         self._specs = specs
+        self.labels = functools.lru_cache(_STORES_KEPT)(lambda spec_name, seed: LabelStore())
         self._cancel = threading.Event()
         self._halted: set[str] = set()  # models whose provider failed, or that ran out of money
         self._finished: list[Summary] = []
@@ -54,7 +58,7 @@ class Coordinator:
             ledger = FolderLedger(  # also for a finished run: it charges what was spent
                 folder / slot.path,
                 settings,
-                shared=total if parse_model(settings.llm).is_live else None,
+                shared=total if parse_model(settings.llm).spends else None,
                 forecast=forecasts[slot.contender.label],
             )
             record = read_run(ledger.folder)
@@ -79,6 +83,7 @@ class Coordinator:
             replay=_replayed(slot),
             function=self._functions.get(label),
             withhold_key=is_key_withheld(settings, self._connections),
+            labels=self.labels(slot.spec.name, slot.seed),
         )
 
     def run(self, execute: Execute, jobs: int, on_run: Callable[[Summary], None]) -> None:

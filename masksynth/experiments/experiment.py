@@ -7,10 +7,19 @@ from typing import Any
 
 from pydantic import Field, StrictInt
 
+from masksynth._util.entry_points import load_registered
 from masksynth.errors import InputError
 from masksynth.experiments.plan import ComparisonPlan, Contender, PlannedSpec, free_name, read_plan
+from masksynth.experiments.suite_choice import SuiteOptions, choose_tasks
 from masksynth.formats.text import load_yaml
-from masksynth.llm.names import REPLAY, default_llm, parse_model
+from masksynth.llm.names import (
+    PROVIDER_GROUP,
+    REPLAY,
+    SEARCH,
+    default_llm,
+    parse_model,
+    provider_of,
+)
 from masksynth.llm.prices import Dollars
 from masksynth.llm.providers.function import AskFunction, function_label
 from masksynth.llm.settings import Count, SpendLimits
@@ -33,7 +42,7 @@ class _Entry(RunSettings):
     label: str | None = None
 
 
-class ComparisonOptions(RunSettings):
+class ComparisonOptions(RunSettings, SuiteOptions):
     """The settings for every model, and those of the comparison as a whole."""
 
     seeds: StrictInt | None = Field(default=None, ge=1, le=MAX_SEEDS)
@@ -117,13 +126,14 @@ def make_plan(experiment: Experiment, earlier: ComparisonPlan | None) -> Compari
     )
     replayed = [stored for entry in models if (stored := _replayed_plan(entry["llm"]))]
     _add_contenders(plan, [each for e in models for each in _expanded(e)], _settings_in(options))
-    for spec in experiment.specs or ([] if earlier else _default_specs(replayed)):
-        _add_spec(plan, spec)
+    _add_specs(plan, experiment, replayed)
     seeds = min((stored.seeds for stored in replayed), default=DEFAULT_SEEDS)
     plan.seeds = max(plan.seeds, options.get("seeds") or (0 if earlier else seeds))
     for contender in plan.contenders:
-        is_live = parse_model(contender.settings.llm).is_live
-        if is_live and contender.settings.price is None and plan.total.max_cost is not None:
+        model = parse_model(contender.settings.llm)
+        if model.is_plugin:  # a damaged one is named now, also for a dry run or a cluster
+            load_registered(PROVIDER_GROUP, model.provider)
+        if model.spends and contender.settings.price is None and plan.total.max_cost is not None:
             raise unknown_price(contender.settings.llm, "--max-total-cost")
     return plan
 
@@ -137,10 +147,18 @@ def _settings_in(options: Mapping[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in options.items() if name in RunSettings.model_fields}
 
 
-def _default_specs(replayed: Sequence[ComparisonPlan]) -> list[Spec]:
-    if replayed:
-        return [Spec.from_data(spec.data) for spec in replayed[0].specs]
-    return [load_spec(name) for name in TRAINING_VARIANTS]
+def _add_specs(
+    plan: ComparisonPlan, experiment: Experiment, replayed: Sequence[ComparisonPlan]
+) -> None:
+    """Add those asked for. A new plan otherwise takes those replayed, or the training problems."""
+    replayed_suite = replayed[0].suite if replayed else None
+    choice, tasks = choose_tasks(experiment.options, plan.suite, replayed_suite)
+    specs = [*experiment.specs, *tasks]
+    plan.suite = choice or plan.suite
+    if not (specs or plan.specs) and replayed:
+        specs, plan.suite = [planned.spec for planned in replayed[0].specs], replayed_suite
+    for spec in specs or ([] if plan.specs else map(load_spec, TRAINING_VARIANTS)):
+        _add_spec(plan, spec)
 
 
 def _expanded(entry: dict[str, Any]) -> list[tuple[dict[str, Any], RunSettings | None]]:
@@ -161,7 +179,7 @@ def _expanded(entry: dict[str, Any]) -> list[tuple[dict[str, Any], RunSettings |
             contender.settings,
         )
         for contender in stored.contenders
-        if parse_model(contender.settings.llm).is_live
+        if provider_of(contender.settings.llm) not in (SEARCH, REPLAY)
     ]
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from masksynth.errors import InputError
 from masksynth.formats.text import MAX_INSTANCE_BYTES, load_json
 from masksynth.llm.names import short_names
 from masksynth.llm.settings import SpendLimits
+from masksynth.specs import Spec
 from masksynth.synthesis.settings import RunSettings, validated
 
 FORMAT_VERSION = 1
@@ -33,6 +35,20 @@ class PlannedSpec(BaseModel):
     name: str
     folder: str = Field(pattern=r"^\w[\w.-]*$")
     data: dict[str, Any]
+
+    @cached_property
+    def spec(self) -> Spec:
+        """The spec itself. None of its code runs until it is used."""
+        return Spec.from_data(self.data)
+
+
+class SuiteChoice(BaseModel):
+    """The suite that a comparison draws from, and the tasks that were last asked for."""
+
+    version: int
+    seed: int = 0
+    levels: list[int] | None = None  # None is all, here and below
+    tasks: int | None = None  # of each level
 
 
 @dataclass(frozen=True)
@@ -56,6 +72,7 @@ class ComparisonPlan(BaseModel):
     created: datetime = Field(default_factory=lambda: datetime.now(UTC))
     contenders: list[Contender] = []
     specs: list[PlannedSpec] = []
+    suite: SuiteChoice | None = None
     seeds: int = 0
     shared: dict[str, Any] = {}  # settings for every model, also for those added later
     total: SpendLimits = SpendLimits()
@@ -86,7 +103,7 @@ def read_plan(folder: Path) -> ComparisonPlan | None:
             f"{path}: is no comparison of format version {FORMAT_VERSION}; "
             "if a newer masksynth wrote it, upgrade"
         )
-    return validated(ComparisonPlan, data, str(path))
+    return validated(ComparisonPlan, data, str(path), stored=True)
 
 
 def free_name(name: str, taken: Sequence[Contender | PlannedSpec]) -> str:

@@ -3,12 +3,20 @@
 They are the paper's own, from its prompts and instances, and are shown only as such.
 """
 
-# Every table that puts these figures beside ours marks them with the first, and adds the second.
+from masksynth.llm.names import SEARCH, provider_of
+from masksynth.synthesis.settings import RunSettings
+
+# Every table that puts these figures beside ours has one of the two marks, with its note.
+SAME_TASK_MARK = "same task"
+SAME_TASK_NOTE = (
+    "These runs used --prompt plain, which is the paper's task: the problem in prose, and only raw "
+    "data. The wording and the instances are ours, and the paper's figures are as it reports them."
+)
 PAPER_PROMPT_MARK = "harder prompt"
 PAPER_PROMPT_CAVEAT = (
     "The paper's figures come from a harder prompt, which gives the problem in prose and only raw "
-    "data. Ours states each rule move by move over ready-made quantities, so the two are not "
-    "comparable."
+    "data. Our guided one states each rule move by move over ready-made quantities, so the two "
+    "are not comparable; --prompt plain poses the paper's task."
 )
 
 PAPER_MODELS = ("GPT-3.5-turbo", "GPT-4o-mini")
@@ -26,3 +34,9 @@ PAPER_FIGURES = {
     "cvrpb": ((2, 1920), (3, 1920)),
     "ocvrp": ((1, 1264), (2, 1264)),
 }
+
+
+def poses_papers_task(settings: RunSettings) -> bool:
+    """Whether runs can be compared with these figures. Search reads no prompt at all."""
+    is_packaged = not settings.templates and provider_of(settings.llm) != SEARCH
+    return settings.prompt == "plain" and is_packaged

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import itertools
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
@@ -10,14 +11,22 @@ from pathlib import Path
 from masksynth._util import folders
 from masksynth._util.tables import Table
 from masksynth._util.text import csv_cell, printable
+from masksynth.experiments.cells import Row, shown_ks
 from masksynth.experiments.results import ComparisonResult
 from masksynth.experiments.statistics import (
+    Totals,
     has_estimates,
     is_success,
+    success_interval,
     successes_within,
     totals,
-    wilson,
     with_estimates,
+)
+from masksynth.experiments.suite_tables import (
+    rows_by_level,
+    suite_in_words,
+    tables_by_family,
+    tables_by_level,
 )
 from masksynth.experiments.tables import overview_tables, tables_by_spec
 from masksynth.synthesis.records.summary import Summary
@@ -25,7 +34,7 @@ from masksynth.synthesis.report import drawings
 from masksynth.synthesis.report.page import write_page
 
 RUNS_CSV, TOTALS_CSV, LATEX_FILE = "runs.csv", "totals.csv", "tables.tex"
-SUCCESS_CSV = "success_at_k.csv"
+SUCCESS_CSV, SUITE_CSV = "success_at_k.csv", "suite.csv"
 _LATEX = str.maketrans(
     {character: f"\\{character}" for character in "&%$#_{}"}
     | {"[": "{[}", "]": "{]}", "*": "{*}", "\n": " "}
@@ -39,17 +48,33 @@ class Curves:
     """For each model, the share of its runs that succeeded within a spend."""
 
     axis: drawings.ChartAxis
-    steps: dict[str, list[drawings.Point]]  # without the models whose spend is unknown
+    steps: dict[str, list[drawings.PagePoint]]  # without the models whose spend is unknown
     estimated: list[str]  # the models whose spend is an estimate
+
+
+@dataclass(frozen=True)
+class Scatter:
+    """For each model, its rate of success against the mean cost of a run."""
+
+    title: str
+    unit: str  # "dollars" or "tokens"
+    axis: drawings.ChartAxis
+    points: dict[str, tuple[float, Totals]]  # without the models whose cost is unknown
+    estimated: list[str]
 
 
 def write_comparison_report(comparison: ComparisonResult) -> Path:
     """Write the CSV, LaTeX and HTML files, and return the path of the last."""
     folder = comparison.folder
-    tables = overview_tables(comparison) + tables_by_spec(comparison)
+    overview = overview_tables(comparison)
+    about_success = overview[:2] + tables_by_level(comparison)
+    others = overview[2:] + tables_by_family(comparison) + tables_by_spec(comparison)
+    tables = about_success + others
     folders.write_file(folder / RUNS_CSV, _csv([_run_row(run) for run in comparison.runs]))
     folders.write_file(folder / TOTALS_CSV, _csv(_total_rows(comparison)))
     folders.write_file(folder / SUCCESS_CSV, _csv(_success_rows(comparison)))
+    if comparison.levels:
+        folders.write_file(folder / SUITE_CSV, _csv(_suite_rows(comparison)))
     latex = "\n".join(["% Needs the packages booktabs and adjustbox.", *map(_latex, tables)])
     folders.write_file(folder / LATEX_FILE, latex)
     return write_page(
@@ -57,7 +82,10 @@ def write_comparison_report(comparison: ComparisonResult) -> Path:
         "comparison",
         comparison=comparison,
         runs=list(zip(comparison.plan.slots(), comparison.runs, strict=True)),
-        tables=tables,
+        suite=suite_in_words(comparison.runs),
+        about_success=about_success,
+        other_tables=others,
+        scatters=_scatters(comparison),
         names=comparison.plan.names,
         by_queries=_curves(comparison, "queries"),
         by_tokens=_curves(comparison, "tokens"),
@@ -83,6 +111,59 @@ def _curves(comparison: ComparisonResult, measure: str) -> Curves:
     return Curves(drawings.ChartAxis.up_to(largest, whole=measure != "cost_usd"), steps, estimated)
 
 
+def _scatters(comparison: ComparisonResult) -> list[Scatter]:
+    """For the suite: all tasks in both units, then each level in the unit that shows more."""
+    if not comparison.levels:
+        return []
+    models = [Row(name, comparison.runs_of(label)) for label, name in comparison.plan.names.items()]
+    costs = [model.totals.mean_cost_usd for model in models]
+    unit = "dollars" if any(costs) and None not in costs else "tokens"
+    scatters = [_scatter("All tasks", models, each) for each in ("dollars", "tokens")]
+    if len(comparison.levels) > 1:
+        for level, group in itertools.groupby(rows_by_level(comparison), lambda entry: entry[0]):
+            scatters.append(_scatter(f"Level {level}", [row for *_, row in group], unit))
+    return scatters
+
+
+def _scatter(title: str, models: Sequence[Row], unit: str) -> Scatter:
+    points = {}
+    for model in models:
+        cost = model.totals.mean_cost_usd if unit == "dollars" else model.estimated.mean_tokens
+        if cost is not None:
+            points[model.name] = cost, model.totals
+    largest = max((cost for cost, _ in points.values()), default=0)
+    estimated = [model.name for model in models if model.mark and unit == "tokens"]
+    return Scatter(
+        title, unit, drawings.ChartAxis.up_to(largest, whole=unit == "tokens"), points, estimated
+    )
+
+
+def _suite_rows(comparison: ComparisonResult) -> list[dict[str, object]]:
+    """For each model, a row for each level, where `family` is empty, and one for each family."""
+    rows: list[dict[str, object]] = []
+    ks = shown_ks([contender.settings.max_queries for contender in comparison.plan.contenders])
+    for contender in comparison.plan.contenders:
+        label, budget = contender.label, contender.settings.max_queries
+        levels = [((n, None), comparison.runs_of(label, level=n)) for n in comparison.levels]
+        for (level, family), runs in [*levels, *comparison.by_family(label).items()]:
+            row = {"llm": label, **_suite_keys(runs), "level": level, "family": family}
+            for k in ks:
+                share = successes_within(runs, k) / len(runs)
+                row[f"success_at_{k}"] = share if k <= budget else None
+            no_interval = {"success_low": None, "success_high": None} if family else {}
+            rows.append(row | asdict(totals(runs)) | no_interval)
+    return rows
+
+
+def _suite_keys(runs: Sequence[Summary]) -> dict[str, object]:
+    """The suite's version and seed, each where the runs of the suite agree on it."""
+    keys: dict[str, object] = {}
+    for key in ("suite_version", "suite_seed"):
+        values = {getattr(run, key) for run in runs if run.family}
+        keys[key] = values.pop() if len(values) == 1 else None
+    return keys
+
+
 def _success_rows(comparison: ComparisonResult) -> list[dict[str, object]]:
     """Success@k for each model, at every k up to its budget or the longest run of any model."""
     longest = max(1, *(run.queries for run in comparison.runs))
@@ -91,10 +172,11 @@ def _success_rows(comparison: ComparisonResult) -> list[dict[str, object]]:
         runs = comparison.runs_of(contender.label)
         for k in range(1, max(1, min(longest, contender.settings.max_queries)) + 1):
             successes = successes_within(runs, k)
-            low, high = wilson(successes, len(runs))
+            low, high = success_interval(runs, k)
             rows.append(
                 {"llm": contender.label, "k": k, "runs": len(runs), "successes": successes}
                 | {"success_rate": successes / len(runs), "success_low": low, "success_high": high}
+                | _suite_keys(runs)
             )
     return rows
 
@@ -112,9 +194,11 @@ def _total_rows(comparison: ComparisonResult) -> list[dict[str, object]]:
     """A row for each model over all specs, where `spec` is empty, and then one for each spec."""
     return [
         {"llm": contender.label, "spec": spec}
-        | asdict(totals(comparison.runs_of(contender.label, spec)))
+        | asdict(totals(runs, of_one_spec=spec is not None))
+        | _suite_keys(runs)
         for spec in [None, *(planned.name for planned in comparison.plan.specs)]
         for contender in comparison.plan.contenders
+        for runs in [comparison.runs_of(contender.label, spec)]
     ]
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from masksynth.experiments.plan import ComparisonPlan, Slot
-from masksynth.llm.names import SEARCH, parse_model
+from masksynth.llm.names import SEARCH, provider_of
 from masksynth.synthesis.records.events import RunRecord, read_run
 from masksynth.synthesis.records.summary import Summary, summarise
 
@@ -17,8 +17,22 @@ class ComparisonResult:
     folder: Path
     runs: list[Summary]
 
-    def runs_of(self, llm: str, spec: str | None = None) -> list[Summary]:
-        return [run for run in self.runs if run.llm == llm and spec in (None, run.spec)]
+    @property
+    def levels(self) -> list[int]:
+        """The levels of the suite that have runs."""
+        return sorted({run.level for run in self.runs if run.level is not None})
+
+    def runs_of(self, llm: str, spec: str | None = None, level: int | None = None) -> list[Summary]:
+        own = (run for run in self.runs if run.llm == llm)
+        return [run for run in own if spec in (None, run.spec) and level in (None, run.level)]
+
+    def by_family(self, llm: str) -> dict[tuple[int, str], list[Summary]]:
+        """A model's runs of the suite, by level and family, in that order."""
+        families: dict[tuple[int, str], list[Summary]] = {}
+        for run in self.runs_of(llm):
+            if run.level is not None and run.family:
+                families.setdefault((run.level, run.family), []).append(run)
+        return dict(sorted(families.items()))
 
 
 def read_comparison(plan: ComparisonPlan, folder: Path) -> ComparisonResult:
@@ -28,9 +42,15 @@ def read_comparison(plan: ComparisonPlan, folder: Path) -> ComparisonResult:
 
 def summary_of(slot: Slot, record: RunRecord | None) -> Summary:
     label, settings = slot.contender.label, slot.contender.settings
-    if record:
-        return summarise(record).model_copy(update={"llm": label})
-    strategy = SEARCH if parse_model(settings.llm).provider == SEARCH else settings.strategy
-    return Summary(
-        llm=label, spec=slot.spec.name, seed=slot.seed, strategy=strategy, stop="not_started"
+    spec = slot.spec.spec
+    unstarted = Summary(
+        llm=label,
+        spec=slot.spec.name,
+        seed=slot.seed,
+        strategy=SEARCH if provider_of(settings.llm) == SEARCH else settings.strategy,
+        prompt=settings.prompt,
+        stop="not_started",
     )
+    known = {"llm": label, "best_effort": spec.best_effort}
+    known |= spec.suite.as_result_keys() if spec.suite else {}
+    return (summarise(record) if record else unstarted).model_copy(update=known)

@@ -1,6 +1,9 @@
 """Totals over runs, and how sure one can be of them. All intervals are at 95%."""
 
-from collections.abc import Sequence
+import functools
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,6 +14,7 @@ from masksynth.synthesis.records.summary import Summary, total
 Interval = tuple[float, float]
 
 FEWEST_PAIRS = 5  # fewer say too little about their spread for an interval
+_RESAMPLES = 4000
 BUDGET_STOPS = ("max_queries", "max_tokens", "max_cost", "total_budget")
 UNFINISHED_STOPS = ("provider_failed", "interrupted", "not_started")
 
@@ -36,10 +40,84 @@ def mean_difference_interval(first: Sequence[float], second: Sequence[float]) ->
 
     It is None for too few pairs, and for equal differences, whose interval would claim certainty.
     """
-    differences = np.subtract(first, second)
-    if len(differences) < FEWEST_PAIRS or np.allclose(differences, differences[0], 1e-9, 1e-12):
+    if not _has_spread(list(np.subtract(first, second))):
         return None
     low, high = stats.ttest_rel(first, second).confidence_interval()
+    return float(low), float(high)
+
+
+def has_families(runs: Iterable[Summary]) -> bool:
+    """Whether some runs are of the suite, whose tasks of one family are not independent."""
+    return any(run.family for run in runs)
+
+
+def success_interval(runs: Sequence[Summary], queries: float = math.inf) -> Interval:
+    """An interval for the share of runs that succeed within so many queries."""
+    won = [successes_within([run], queries) for run in runs]
+    if has_families(runs):
+        return family_interval(runs, won, extremes=(0, 1))
+    return wilson(sum(won), len(runs))
+
+
+def family_interval(
+    runs: Sequence[Summary], values: Sequence[float], extremes: Sequence[float] = ()
+) -> Interval:
+    """A percentile bootstrap interval for the mean of a value per run, over whole families.
+
+    Families that all agree would give an interval of no width. So for a bounded value, a made-up
+    family of average size at each of its `extremes` is resampled with the real ones.
+    """
+    families = list(_by_family(runs, values))
+    size = len(runs) / len(families)
+    tallies = [(math.fsum(family), float(len(family))) for family in families]
+    low, high = _bootstrap(tuple(sorted(tallies + [(end * size, size) for end in extremes])))
+    mean = math.fsum(values) / len(values)
+    return min(low, mean), max(high, mean)
+
+
+def family_difference_interval(
+    runs: Sequence[Summary], differences: Sequence[float]
+) -> Interval | None:
+    """`family_interval` for an unbounded value. None for too few families, or no spread."""
+    means = [np.mean(family) for family in _by_family(runs, differences)]
+    if not _has_spread(means):
+        return None
+    low, high = family_interval(runs, differences)
+    return None if math.isclose(low, high, rel_tol=1e-9, abs_tol=1e-12) else (low, high)
+
+
+def independent_units(runs: Sequence[Summary]) -> int:
+    """The number of families where there are any, else of runs."""
+    return len({run.family or run.spec for run in runs}) if has_families(runs) else len(runs)
+
+
+def _has_spread(values: Sequence[float]) -> bool:
+    return len(values) >= FEWEST_PAIRS and not np.allclose(values, values[0], 1e-9, 1e-12)
+
+
+def _by_family(runs: Sequence[Summary], values: Sequence[float]) -> Iterable[list[float]]:
+    """A spec from outside the suite is a family of its own."""
+    families = defaultdict(list)
+    for run, value in zip(runs, values, strict=True):
+        families[run.family or run.spec].append(value)
+    return families.values()
+
+
+@functools.lru_cache(4096)
+def _bootstrap(tallies: tuple[tuple[float, float], ...]) -> Interval:
+    """For each family its sum and its count. Seeded, so that a rebuilt report is the same."""
+    # Percentiles of a small sample are too narrow, so they are moved out as Student's t would be.
+    freedom = len(tallies) - 1
+    tail = stats.norm.sf(stats.t.isf(0.025, freedom) * math.sqrt(len(tallies) / freedom))
+    low, high = stats.bootstrap(
+        tuple(np.transpose(tallies)),
+        lambda sums, counts, axis: sums.sum(axis) / counts.sum(axis),
+        paired=True,
+        confidence_level=1 - 2 * tail,
+        n_resamples=_RESAMPLES,
+        method="percentile",
+        rng=0,
+    ).confidence_interval
     return float(low), float(high)
 
 
@@ -52,7 +130,7 @@ def is_unfinished(run: Summary) -> bool:
     return run.stop in UNFINISHED_STOPS and not run.accepted
 
 
-def successes_within(runs: Sequence[Summary], queries: int) -> int:
+def successes_within(runs: Sequence[Summary], queries: float) -> int:
     """The number of runs that succeeded with at most so many queries: success@k, as a count."""
     return sum(is_success(run) and (run.first_accepted_queries or 0) <= queries for run in runs)
 
@@ -113,12 +191,17 @@ class Totals:
     first_valid_median_tokens: float | None
     mean_estimated_tokens: float | None  # only where `mean_tokens` is unknown
     median_estimated_tokens: float | None
+    graded_runs: int  # those of best-effort specs
+    sound_runs: int  # those of them whose best mask is sound, and so has a dead-end rate
+    random_dead_end_rate: float | None  # the mean over the sound ones
 
 
-def totals(runs: Sequence[Summary]) -> Totals:
+def totals(runs: Sequence[Summary], of_one_spec: bool = False) -> Totals:
+    """With `of_one_spec`, the interval speaks of that spec alone, whose runs are independent."""
     successes = sum(map(is_success, runs))
     valid = [run for run in runs if run.first_valid_queries is not None]
-    low, high = wilson(successes, len(runs))
+    sound = [run for run in runs if run.random_dead_end_rate is not None]
+    low, high = wilson(successes, len(runs)) if of_one_spec else success_interval(runs)
 
     def mean(name: str, of: Sequence[Summary] = runs, over: int | None = None) -> float | None:
         amount = total(getattr(run, name) for run in of)
@@ -139,8 +222,8 @@ def totals(runs: Sequence[Summary]) -> Totals:
         found_by_llm=sum(run.found_by == "llm" for run in runs),
         found_by_repair=sum(run.found_by == "repair" for run in runs),
         found_by_search=sum(run.found_by == "search" for run in runs),
-        hit_budget=sum(run.stop in BUDGET_STOPS for run in runs),
-        gave_up=sum(run.stop == "exhausted" for run in runs),
+        hit_budget=sum(run.stop in BUDGET_STOPS and not run.accepted for run in runs),
+        gave_up=sum(run.stop == "exhausted" and not run.accepted for run in runs),
         unfinished=sum(map(is_unfinished, runs)),
         mean_queries=mean("queries"),
         mean_tokens=mean("tokens"),
@@ -165,4 +248,7 @@ def totals(runs: Sequence[Summary]) -> Totals:
         first_valid_median_tokens=median("first_valid_tokens", valid),
         mean_estimated_tokens=mean("tokens", estimated),
         median_estimated_tokens=median("tokens", estimated),
+        graded_runs=sum(run.best_effort for run in runs),
+        sound_runs=len(sound),
+        random_dead_end_rate=mean("random_dead_end_rate", sound),
     )

@@ -14,6 +14,8 @@ from masksynth.synthesis.records.summary import total
 from masksynth.synthesis.settings import RunSettings
 
 _COUNTEREXAMPLE_TOKENS = 1000
+# The most earlier replies in a prompt. A plug-in is taken to show as many as reflect.
+_REPLIES_SHOWN = {"sample": 0, "rules": 1, "eoh": 2, "reflect": 3}
 
 
 @dataclass(frozen=True)
@@ -37,11 +39,12 @@ class WorstCase:
 
 def worst_run(spec: Spec, settings: RunSettings) -> WorstCase:
     """The spend of a run that makes every query, with the longest prompt and reply."""
-    if not parse_model(settings.llm).is_live:
+    if not parse_model(settings.llm).spends:
         return WorstCase()
-    task = tokens_to_reserve(Prompts(spec, settings.templates).render("i1"))
-    # eoh shows up to two earlier replies, and no other strategy shows more than one.
-    shown = {"sample": 0, "eoh": 2}.get(settings.strategy, 1)
+    task = tokens_to_reserve(
+        Prompts(spec, settings.templates, settings.prompt, settings.score).render("i1")
+    )
+    shown = _REPLIES_SHOWN.get(settings.strategy, _REPLIES_SHOWN["reflect"])
     queries, reply = settings.max_queries, settings.reply_tokens
     prompt = task + shown * (reply + _COUNTEREXAMPLE_TOKENS)
     usage = Usage(input_tokens=queries * prompt, output_tokens=queries * reply)
@@ -54,7 +57,7 @@ def worst_run(spec: Spec, settings: RunSettings) -> WorstCase:
 
 def worst_cases(plan: ComparisonPlan) -> list[tuple[str | None, WorstCase]]:
     """The worst case of each model by its label, and last, under None, that of them all."""
-    specs = [Spec.from_data(spec.data) for spec in plan.specs]
+    specs = [planned.spec for planned in plan.specs]
     cases = {
         each.label: _added([worst_run(spec, each.settings) for spec in specs] * plan.seeds)
         for each in plan.contenders

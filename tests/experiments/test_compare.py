@@ -59,9 +59,9 @@ def test_two_models_side_by_side(serve):
 def test_every_model_is_judged_on_the_same_seeds(serve, monkeypatch, remembering_judge):
     seeds = []
 
-    def judge(spec, sandbox, seed, device):
+    def judge(spec, sandbox, seed, device, **options):
         seeds.append(seed)
-        return remembering_judge(spec, sandbox, seed, device)
+        return remembering_judge(spec, sandbox, seed, device, **options)
 
     monkeypatch.setattr(loop, "Judge", judge)
     server = serve(RIGHT)
@@ -275,3 +275,15 @@ def test_success_at_k_and_medians(serve):
 def test_a_weaker_sandbox_is_warned_of_once(serve, monkeypatch):
     monkeypatch.setattr(Sandbox, "missing", ["no filter on system calls"])
     assert comparing(llms=[serve(RIGHT).llm()]).stderr.count("sandbox is weaker") == 1
+
+
+def test_only_the_plain_prompt_is_called_the_papers_task(serve):
+    llm = serve(PROSE).llm()
+    models = [{"llm": llm, "label": label, "prompt": label} for label in ("plain", "guided")]
+    compare_models(models, ["cvrp"], seeds=1, max_queries=1, out="out")
+    tables = Path("out/tables.tex").read_text().split(r"\begin{table}")
+    tables = [table for table in tables if "paper: GPT" in table]
+    assert ["is the paper's task" in table for table in tables] == [True, False] * 2
+    assert ["harder prompt" in table for table in tables] == [False, True] * 2
+    assert ["\nplain &" in table for table in tables[:2]] == [True, False]
+    assert "By spec: plain" in tables[2]

@@ -92,3 +92,43 @@ def test_success_at_k_has_no_figure_beyond_a_models_budget():
         "50%",
         "100%",
     ]
+
+
+def suite_runs(successes_by_family, each):
+    """`each` runs of every family, of which so many succeed."""
+    shared = {"llm": "m", "seed": 0, "strategy": "eoh", "stop": "max_queries", "level": 1}
+    return [
+        Summary(
+            spec=f"{family}-{n}", family=f"f{family}", found_by="llm" if n < won else None, **shared
+        )
+        for family, won in enumerate(successes_by_family)
+        for n in range(each)
+    ]
+
+
+def test_repeating_a_familys_tasks_does_not_narrow_the_interval():
+    few = statistics.success_interval(suite_runs([1, 1, 1, 0, 0, 0], 1))
+    many = statistics.success_interval(suite_runs([50, 50, 50, 0, 0, 0], 50))
+    assert many == pytest.approx(few)
+    assert many[1] - many[0] > 0.6
+
+
+@pytest.mark.parametrize("families", [1, 2, 6, 24])
+@pytest.mark.parametrize("won", [0, 2, 4])
+def test_families_that_agree_give_no_degenerate_interval(families, won):
+    runs = suite_runs([won] * families, 4)
+    low, high = statistics.success_interval(runs)
+    assert 0 <= low <= won / 4 <= high <= 1
+    assert high - low > 0.07
+    low, high = statistics.family_interval(runs, [0] * len(runs), extremes=(-1, 1))
+    assert low < 0 < high
+    assert statistics.family_difference_interval(runs, [3] * len(runs)) is None
+
+
+@pytest.mark.parametrize("rate", [0.1, 0.5, 0.8])
+def test_the_interval_covers_where_families_are_won_or_lost_whole(rate):
+    def covers(won):
+        low, high = statistics.success_interval(suite_runs([3] * won + [0] * (6 - won), 3))
+        return low <= rate <= high
+
+    assert sum(stats.binom.pmf(won, 6, rate) for won in range(7) if covers(won)) >= 0.95

@@ -1,0 +1,132 @@
+"""The judge as a reward function for RL trainers, and the prompt to train on."""
+
+import functools
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from masksynth._util.code import digest
+from masksynth.errors import InputError
+from masksynth.judge import Judge, LabelStore, Verdict
+from masksynth.llm.providers.base import storable
+from masksynth.masks import source
+from masksynth.sandbox import Sandbox
+from masksynth.specs import Spec, load_spec
+from masksynth.synthesis.prompts import Prompts
+from masksynth.synthesis.queries import MAX_REPLY_CHARACTERS
+from masksynth.synthesis.settings import Method, validated
+
+SpecLike = str | Path | Spec
+Message = Mapping[str, Any]
+ReplyLike = str | Message | Sequence[Message]
+
+_SPECS_KEPT = 128  # with their labels; the whole suite fits
+# Where each kind of mask begins. Any mask of one kind earns more than every mask of those before.
+_RUNS, _WRONG, _SOUND, _ACCEPTED = 0.01, 0.05, 0.6, 0.8
+
+
+def reward(
+    completions: Sequence[ReplyLike], spec: SpecLike | Sequence[SpecLike], **ignored: object
+) -> list[float]:
+    """Judge the mask in each reply, and return a reward from 0 to 1 for each.
+
+    It is 1 for an accepted exact mask, 0 for no runnable code, and otherwise rises with the mask's
+    quality. Replies run only in the sandbox, and none affects another's reward.
+
+    Args:
+        completions: The replies. Each is a string, or chat messages, of which the assistant's
+            last is read.
+        spec: A spec's name or path for each reply, or one for all. Its checker is trusted.
+        ignored: Whatever else a trainer passes.
+
+    Raises:
+        InputError: A spec is wrong, or the arguments have other types or unequal lengths.
+    """
+    if isinstance(completions, str | bytes | Mapping):
+        raise InputError("completions: give a list of replies, also if there is only one")
+    texts = [_text_of(completion) for completion in completions]
+    rewards = [0.0] * len(texts)
+    for loaded, places in _grouped(spec, len(texts)):
+        codes = {place: code_in(texts[place], loaded) for place in places}
+        verdicts = {code: judge_afresh(code, loaded) for code in set(codes.values()) if code}
+        for place, code in codes.items():
+            rewards[place] = reward_for(verdicts[code]) if code else 0.0
+    return rewards
+
+
+def prompt_for(spec: SpecLike, prompt: str = "guided") -> str:
+    """The first prompt that `run` sends for a spec, for a data set to train or evaluate on.
+
+    Args:
+        spec: A variant's name, or the path of a spec.
+        prompt: `guided` or `plain`, as in `run`.
+
+    Raises:
+        InputError: Either is wrong.
+    """
+    method = validated(Method, {"prompt": prompt})
+    return Prompts(load_spec(spec), prompt=method.prompt).render("i1")
+
+
+def code_in(reply: str, spec: Spec) -> str | None:
+    """The mask that `run` would take from this reply."""
+    text = source.without_drafts(storable(reply[:MAX_REPLY_CHARACTERS]))
+    return source.extract_code(text, list(spec.problem.arguments))
+
+
+def judge_afresh(code: str, spec: Spec) -> Verdict:
+    """The verdict of `verify`, with kept labels. A judge learns from each mask, so it is new."""
+    with Sandbox() as sandbox:
+        return Judge(spec, sandbox, store=_labels_of(digest(spec.to_data()), spec.file)).judge(code)
+
+
+def reward_for(verdict: Verdict) -> float:
+    """A verdict as one figure."""
+    if verdict.flawless:
+        return 1.0
+    if verdict.right_moves is None:
+        return 0.0
+    # Blocking needed moves is the easy way to valid rollouts, so completeness scales everything.
+    complete = verdict.completeness or 0.0
+    if verdict.sound:
+        quality = complete * (1 - (verdict.random_dead_end_rate or 0.0))
+        return (_ACCEPTED if verdict.accepted else _SOUND) + 0.19 * quality
+    quality = complete * (0.7 * verdict.right_moves + 0.3 * (verdict.validity_rate or 0.0))
+    if verdict.verdict in ("error", "timeout", "refused"):  # only after it ran on tiny instances
+        return _RUNS + 0.03 * quality
+    return _WRONG + 0.45 * quality
+
+
+@functools.lru_cache(_SPECS_KEPT)
+def _labels_of(spec_digest: str, file: str | None) -> LabelStore:
+    """The file counts too, since a checker may read others beside it."""
+    return LabelStore()
+
+
+def _grouped(specs: SpecLike | Sequence[SpecLike], count: int) -> list[tuple[Spec, list[int]]]:
+    """Each spec, loaded once, with the places of its replies."""
+    if isinstance(specs, str) or not isinstance(specs, Iterable):
+        specs = [specs] * count
+    each = list(specs)
+    if len(each) != count:
+        raise InputError(f"spec: {len(each)} specs for {count} replies; give one, or one for each")
+    places = defaultdict(list)
+    for place, named in enumerate(each):
+        if not isinstance(named, SpecLike):
+            raise InputError(f"spec: give names or paths, not {type(named).__name__}")
+        places[named].append(place)
+    return [(load_spec(named), own) for named, own in places.items()]
+
+
+def _text_of(completion: object) -> str:
+    if isinstance(completion, str) or completion is None:
+        return completion or ""
+    messages = [completion] if isinstance(completion, Mapping) else completion
+    if not isinstance(messages, Sequence) or not all(isinstance(m, Mapping) for m in messages):
+        raise InputError("completions: give each reply as a string, or as a list of chat messages")
+    replies = [m.get("content") for m in messages if m.get("role", "assistant") == "assistant"]
+    content = replies[-1] if replies else None
+    parts = content if isinstance(content, list | tuple) else [content]
+    texts = (part.get("text") if isinstance(part, Mapping) else part for part in parts)
+    return "".join(text for text in texts if isinstance(text, str))
