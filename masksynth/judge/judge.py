@@ -191,9 +191,8 @@ class Judge:
         if grade.invalid:
             return grade.invalid
         assert trial.comparison is not None
-        trial.dead_end = trial.comparison.foreseeable_dead_end()
-        if trial.dead_end is None and grade.dead_end:
-            trial.dead_end, _ = shrinking.explain(self.spec, trial.mask, grade.dead_end)
+        # A mask that foresees every labelled dead end is not fooled by a shrunken one either.
+        trial.dead_end = trial.comparison.foreseeable_dead_end() or grade.dead_end
         example = trial.dead_end and wording.describe(self.spec, trial.mask, trial.dead_end)
         if self._urs_score:
             *_, urs = self._policies.values()

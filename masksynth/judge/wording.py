@@ -76,10 +76,17 @@ def _instance(spec: Spec, mask: Answerer, case: Case) -> str:
 
 
 def _nodes_shown(case: Case) -> list[int]:
-    """The depot and the last stops of the route in question."""
+    """The depot, the last stops of the route in question, and those whom a dead end strands."""
     tour = case.tour[: case.step + 1] if case.step else case.tour
     start = max((i for i, node in enumerate(tour[:-1]) if node < case.instance.depots), default=0)
-    return [tour[start], *tour[start + 1 :][-_NODES_IN_FULL:]]
+    shown = [tour[start], *tour[start + 1 :][-_NODES_IN_FULL:]]
+    if case.kind != "dead_end" or case.step:
+        return shown
+    one = case.instance
+    left = [node for node in range(one.depots, one.nodes) if node not in tour]
+    if "time_windows" in one:
+        left.sort(key=one["time_windows"][0, :, 1].tolist().__getitem__)
+    return shown + left[:_NODES_IN_FULL]
 
 
 def _fields_shown(spec: Spec, mask: Answerer, case: Case) -> list[str]:
