@@ -23,5 +23,5 @@ wheel: $(VENV)/.installed
 $(VENV)/.installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv $(VENV)
 	sh .ci/install_torch.sh $(BIN)/python
-	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[dev,pyvrp,dask]"
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[dev,pyvrp,dask,inspect]"
 	touch $@
