@@ -20,7 +20,9 @@ def outcome_of(instance: Path, published: float) -> tuple[str, str]:
         result = check(instance, instance.with_suffix(".sol"))
     except InputError as error:
         return "refused" if "not modelled" in str(error) else "wrong", str(error)
-    same = same_cost(result.objective or 0, published)
+    # A published solution that states a hundredth of its cost is exact only to whole units.
+    scale = min(result.file.published_scale, 1)
+    same = same_cost((result.objective or 0) * scale, published * scale)
     details = f"{result.summary()}; published {published:.10g} {' '.join(result.violations)}"
     return "right" if result.feasible and same else "wrong", details
 

@@ -4,7 +4,15 @@ from typing import Annotated
 
 import typer
 
-from masksynth.cli.options import JsonOption, RoundOption, SpecOption
+from masksynth.cli.options import (
+    DistanceMatrixOption,
+    DurationMatrixOption,
+    JsonOption,
+    RoundOption,
+    SpecOption,
+    SpeedOption,
+    VehiclesOption,
+)
 from masksynth.cli.output import Status
 from masksynth.cli.solve import show
 
@@ -12,9 +20,13 @@ from masksynth.cli.solve import show
 def command(
     file: Annotated[str, typer.Argument(metavar="FILE", help="The instance.")],
     solution: Annotated[
-        str, typer.Argument(metavar="SOLUTION", help="A .sol or .tour file, or routes as JSON.")
+        str, typer.Argument(metavar="SOLUTION", help="A .sol, .tour or .stops.csv file, or JSON.")
     ],
     spec: SpecOption = None,
+    vehicles: VehiclesOption = None,
+    speed: SpeedOption = None,
+    distance_matrix: DistanceMatrixOption = None,
+    duration_matrix: DurationMatrixOption = None,
     rounding: RoundOption = None,
     drop: Annotated[
         bool, typer.Option("--drop", help="Let required customers be left out, and list them.")
@@ -26,10 +38,21 @@ def command(
     Examples:
       masksynth check X-n101-k25.vrp X-n101-k25.sol
       masksynth check monday.json routes.json --spec pallets.yaml
+      masksynth check orders.csv plan/orders.stops.csv --vehicles fleet.csv --speed 30
     """
     from masksynth.solving.check import check
 
-    result = check(file, solution, spec, rounding=rounding, drop=drop)
+    result = check(
+        file,
+        solution,
+        spec,
+        rounding=rounding,
+        drop=drop,
+        vehicles=vehicles,
+        speed=speed,
+        distance_matrix=distance_matrix,
+        duration_matrix=duration_matrix,
+    )
     show(result, json, with_routes=False, failure="infeasible")
     if not result.feasible:
         raise typer.Exit(Status.NEGATIVE)

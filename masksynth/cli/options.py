@@ -113,3 +113,19 @@ ModelOption = Annotated[
     Path | None,
     typer.Option("--model", metavar="FILE", help="PMSA weights from `masksynth train`."),
 ]
+VehiclesOption = Annotated[
+    Path | None,
+    typer.Option("--vehicles", metavar="FLEET.csv", help="The fleet for a sheet of orders."),
+]
+SpeedOption = Annotated[
+    float | None,
+    typer.Option("--speed", metavar="KMH", help="Gives a sheet's travel times from its distances."),
+]
+DistanceMatrixOption = Annotated[
+    Path | None,
+    typer.Option("--distance-matrix", metavar="M.csv", help="Kilometres between a sheet's ids."),
+]
+DurationMatrixOption = Annotated[
+    Path | None,
+    typer.Option("--duration-matrix", metavar="M.csv", help="Minutes between a sheet's ids."),
+]

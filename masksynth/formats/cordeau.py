@@ -1,11 +1,9 @@
 """Cordeau's multi-depot files. Their depots come last, and become our first nodes."""
 
 import re
-from collections.abc import Iterator
-from itertools import dropwhile
 from typing import Any
 
-from masksynth.formats.lines import MAX_NODES, Line, Parsed, lines_of, next_line
+from masksynth.formats.lines import MAX_NODES, Line, Parsed, lines_below_title, next_line
 
 _HEADER = re.compile(r"\d+(?:[ \t]+\d+){3}")
 _MULTI_DEPOT, _MULTI_DEPOT_WITH_WINDOWS = 2, 6
@@ -13,16 +11,12 @@ _LEADING_COLUMNS = 7  # number, x, y, service, demand, frequency, how many visit
 
 
 def recognises(head: str) -> bool:
-    first = next(_below_title(head, ""), None)
+    first = next(lines_below_title(head, ""), None)
     return first is not None and _HEADER.fullmatch(first.text) is not None
 
 
-def _below_title(text: str, source: str) -> Iterator[Line]:
-    return dropwhile(lambda line: any(map(str.isalpha, line.text)), lines_of(text, source))
-
-
 def parse(text: str, source: str) -> Parsed:
-    lines = _below_title(text, source)
+    lines = lines_below_title(text, source)
     header = next(lines)
     kind, vehicles, customers, depots = header.columns(
         "the first line", "type", "vehicles", "customers", "depots"
@@ -33,47 +27,53 @@ def parse(text: str, source: str) -> Parsed:
     customers = header.to_count(customers, "the number of customers")
     depots = header.to_count(depots, "the number of depots")
     nodes = header.to_count(customers + depots, "the number of nodes", MAX_NODES)
-    duration, capacity = _vehicle(lines, source, depots, windows)
+    limits = [
+        next_line(lines, source, "each depot's duration and capacity").columns(
+            "a depot's limits", "route duration", "capacity"
+        )
+        for _ in range(depots)
+    ]
     rows = [
         _node(next_line(lines, source, f"node {number} of {nodes}"), number, windows)
         for number in range(1, nodes + 1)
     ]
-    for line in lines:
-        if line.text.upper() != "EOF":
-            raise line.error(f"the first line announces {nodes} nodes, but there are more")
+    if line := next(lines, None):
+        raise line.error(f"the first line announces {nodes} nodes, but there are more")
     rows = rows[customers:] + rows[:customers]
     data: dict[str, Any] = {
         "variant": ("md" if depots > 1 else "") + "cvrp" + ("tw" if windows else ""),
         "depots": depots,
         "coordinates": [row[1:3] for row in rows],
         "demand": [row[4] for row in rows],
-        "capacity": capacity,
-        "max_vehicles_per_depot": header.to_count(vehicles, "the number of vehicles"),
+        **_fleet(limits, header.to_count(vehicles, "the number of vehicles"), windows, header),
     }
-    if duration or windows:
+    if "duration_limit" in data or windows:
         data["service_time"] = [row[3] for row in rows]
-    if duration:
-        data["duration_limit"] = duration
     if windows:
         data["time_windows"] = [row[-2:] for row in rows]
     return Parsed(data)
 
 
-def _vehicle(lines: Iterator[Line], source: str, depots: int, windows: bool) -> list[float]:
-    """The route duration limit (0 for none) and the capacity, which all depots must share."""
-    shared: list[float] = []
-    for _ in range(depots):
-        line = next_line(lines, source, "each depot's duration and capacity")
-        limits = line.columns("a depot's limits", "route duration", "capacity")
-        if shared and limits != shared:
-            raise line.error("a route duration or capacity that differs by depot is not modelled")
-        if windows and limits[0]:
-            raise line.error(
-                "a route duration that counts waiting, with a free start time, is not modelled; "
-                "set it to 0 to solve without it"
-            )
-        shared = limits
-    return shared
+def _fleet(limits: list[list[float]], count: int, windows: bool, header: Line) -> dict[str, Any]:
+    """The keys for `count` vehicles at each depot. `limits` has its duration, or 0, and capacity.
+
+    With windows, a duration counts waiting, and the vehicle may leave late to meet it.
+    """
+    durations, capacities = map(set, zip(*limits, strict=True))
+    if len(durations) > 1 and not windows:
+        raise header.error(
+            "without windows, a route duration that differs by depot is not modelled"
+        )
+    duration, capacity = limits[0]
+    keys: dict[str, Any] = {"duration_limit": duration} if duration and not windows else {}
+    if len(capacities) == 1 and not (windows and any(durations)):
+        return keys | {"capacity": capacity, "max_vehicles_per_depot": count}
+    kinds = [
+        {"count": count, "capacity": capacity, "depot": depot}
+        | ({"shift_limit": duration} if duration and windows else {})
+        for depot, (duration, capacity) in enumerate(limits)
+    ]
+    return keys | {"vehicles": kinds}
 
 
 def _node(line: Line, number: int, windows: bool) -> list[float]:

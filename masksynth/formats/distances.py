@@ -1,4 +1,4 @@
-"""Distance matrices `[nodes, nodes]` from points `[nodes, 2 or 3]`, as TSPLIB defines them."""
+"""Distance matrices `[nodes, nodes]` from points `[nodes, 2 or 3]`, most as in TSPLIB."""
 
 from collections.abc import Iterator
 from functools import reduce
@@ -11,7 +11,8 @@ from masksynth.formats.rounding import Rounding
 Matrix = NDArray[np.float64]
 
 _TSPLIB_PI = 3.141592  # the published optima rest on these very digits
-_EARTH_RADIUS = 6378.388
+_TSPLIB_EARTH_RADIUS = 6378.388
+_MEAN_EARTH_RADIUS = 6371.0088
 
 
 def euclidean(points: ArrayLike, rounding: Rounding = Rounding.NONE) -> Matrix:
@@ -29,6 +30,8 @@ def rounded(exact: Matrix, rounding: Rounding) -> Matrix:
             return np.floor(exact + 1e-9)
         case Rounding.TENTHS:
             return np.floor(exact * 10 + 1e-9) / 10
+        case Rounding.THOUSANDTHS:
+            return np.floor(exact * 1000 + 0.5) / 1000
     return exact
 
 
@@ -52,9 +55,17 @@ def geographical(points: ArrayLike) -> Matrix:
     q2 = np.cos(latitude[:, None] - latitude)
     q3 = np.cos(latitude[:, None] + latitude)
     angle = np.arccos(np.clip(0.5 * ((1 + q1) * q2 - (1 - q1) * q3), -1, 1))
-    matrix = np.floor(_EARTH_RADIUS * angle + 1)
+    matrix = np.floor(_TSPLIB_EARTH_RADIUS * angle + 1)
     np.fill_diagonal(matrix, 0)
     return matrix
+
+
+def great_circle(points: ArrayLike) -> Matrix:
+    """Kilometres between points given as (latitude, longitude) in decimal degrees."""
+    radians = np.radians(np.asarray(points, dtype=np.float64))
+    north, east = (np.sin(offset / 2) ** 2 for offset in _offsets(radians))
+    haversine = north + np.outer(np.cos(radians[:, 0]), np.cos(radians[:, 0])) * east
+    return 2 * _MEAN_EARTH_RADIUS * np.arcsin(np.sqrt(haversine.clip(0, 1)))
 
 
 def look_like_degrees(points: ArrayLike) -> bool:

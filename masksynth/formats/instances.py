@@ -1,28 +1,32 @@
 """Reading an instance from a file of any format, and deciding which problem it poses."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from masksynth.errors import InputError
-from masksynth.formats import cordeau, distances, solomon, tsplib
+from masksynth.formats import cordeau, dial_a_ride, distances, li_lim, solomon, tsplib, tsptw_matrix
 from masksynth.formats.json_instance import normalised_keys, validate
-from masksynth.formats.lines import Parsed
+from masksynth.formats.lines import Parsed, SheetExtras
 from masksynth.formats.rounding import Rounding
-from masksynth.formats.text import MAX_INSTANCE_BYTES, parse_json, quoted, read_text
+from masksynth.formats.spreadsheets import orders
+from masksynth.formats.spreadsheets.companions import NO_COMPANIONS, Companions
+from masksynth.formats.spreadsheets.table import SHEET_SUFFIXES, read_sheet_text
+from masksynth.formats.text import parse_json, quoted
 from urs_core.instances.plain import Instance
 from urs_core.problem.problem import Problem
 from urs_core.problem.variants import variant
 
 # Each has `recognises(head)` and `parse(text, source)`. The content decides, not the suffix.
-_BENCHMARK_FORMATS = (tsplib, solomon, cordeau)
+_BENCHMARK_FORMATS = (tsplib, solomon, cordeau, li_lim, dial_a_ride, tsptw_matrix)
 _HEAD = 10_000
 # Keys that any variant may have, and the constraint that each brings.
 _OPTIONAL_CONSTRAINTS = {"duration_matrix": "durations", "duration_limit": "duration_limit"}
 _DEGREES_NOTE = (
     "the coordinates look like degrees of latitude and longitude, but are read as points on a "
     "plane, so distances and travel times are in degrees; for real ones, give a distance_matrix "
-    "(and a duration_matrix) in a JSON instance"
+    "(and a duration_matrix) in a JSON instance, or the columns lat and lon in a sheet"
 )
 
 
@@ -36,6 +40,9 @@ class InstanceFile:
     euclidean: bool  # whether the distances are exactly those between the coordinates
     positions: list[list[float]] | None  # where to draw the nodes
     notes: tuple[str, ...] = ()  # choices made in reading, which the user should hear of
+    shipped_spec: str | None = None  # the spec that the format itself calls for
+    published_scale: float = 1  # a published solution states its cost times this
+    sheet: SheetExtras | None = None
 
     @property
     def nodes(self) -> int:
@@ -47,16 +54,27 @@ class InstanceFile:
 
 
 def read_instance(
-    path: str | Path, problem: Problem | None = None, rounding: Rounding | None = None
+    path: str | Path,
+    problem: Problem | None = None,
+    rounding: Rounding | None = None,
+    companions: Companions = NO_COMPANIONS,
+    problem_of_spec: Callable[[str], Problem] | None = None,
 ) -> InstanceFile:
-    """Read a JSON, TSPLIB, VRPLIB, Solomon or Cordeau file.
+    """Read a JSON instance, a benchmark file, or a sheet of orders with its `companions`.
 
     `problem` overrides the file's variant, and `rounding` its format's convention for Euclidean
     distances. The result's problem also has what the data call for: asymmetric distances, travel
-    times of their own, a duration limit.
+    times of their own, a duration limit. `problem_of_spec` looks up a shipped spec by name, for the
+    formats that need one.
     """
     source = str(path)
-    return _resolve(_parse(read_text(path, MAX_INSTANCE_BYTES), source), source, problem, rounding)
+    parsed = _parse(read_sheet_text(path), source, companions, problem)
+    if parsed.sheet is None:
+        companions.refuse_for(source)
+    if parsed.shipped_spec and problem is None and problem_of_spec:
+        file = _resolve(parsed, source, problem_of_spec(parsed.shipped_spec), rounding)
+        return replace(file, shipped_spec=parsed.shipped_spec)
+    return _resolve(parsed, source, problem, rounding)
 
 
 def instance_from_data(
@@ -69,8 +87,10 @@ def instance_from_data(
     return _resolve(Parsed(data), source, problem, rounding)
 
 
-def _parse(text: str, source: str) -> Parsed:
-    head = text[:_HEAD]
+def _parse(text: str, source: str, companions: Companions, problem: Problem | None) -> Parsed:
+    head, named_as_sheet = text[:_HEAD], source.lower().endswith(SHEET_SUFFIXES)
+    if named_as_sheet and orders.recognises(head):  # its title may look like anything
+        return orders.parse(text, source, companions, problem)
     if head.lstrip().startswith(("{", "[")):
         return Parsed(parse_json(text, source))
     for reader in _BENCHMARK_FORMATS:
@@ -78,9 +98,12 @@ def _parse(text: str, source: str) -> Parsed:
             return reader.parse(text, source)
     if source.lower().endswith(".json"):
         return Parsed(parse_json(text, source))
+    if named_as_sheet or orders.recognises(head):
+        return orders.parse(text, source, companions, problem)
     first_line = head.strip().partition("\n")[0]
     raise InputError(
-        f"{source}: not a JSON, TSPLIB, VRPLIB, Solomon or Cordeau instance; "
+        f"{source}: not a JSON, TSPLIB, VRPLIB, Solomon or Cordeau instance, a sheet of orders "
+        "or another format that is read; "
         f"it begins with {quoted(first_line)}"
     )
 
@@ -88,9 +111,11 @@ def _parse(text: str, source: str) -> Parsed:
 def _resolve(
     parsed: Parsed, source: str, override: Problem | None, rounding: Rounding | None
 ) -> InstanceFile:
-    data = normalised_keys(parsed.data, source, override)
+    data = normalised_keys(parsed.data, source, parsed.problem or override)
     notes = [parsed.rounding_note] if parsed.rounding_note and rounding is None else []
-    if override is None:
+    if parsed.problem:
+        problem = parsed.problem
+    elif override is None:
         problem = _stated_problem(data, source)
     else:
         problem = override
@@ -106,11 +131,23 @@ def _resolve(
         notes.append(_DEGREES_NOTE)
     if "distance_matrix" in data and not _symmetric(instance["distance_matrix"]):
         problem = problem.with_constraints("asymmetric")
-    if not problem.time_is_distance and "service_time" not in instance and not problem.custom:
+    if parsed.sheet and parsed.sheet.clock_times:
+        instance["clock_times"] = True
+    uses_times = "service_time" in instance or problem.custom or parsed.sheet
+    if not problem.time_is_distance and not uses_times:
         notes.append("duration_matrix changes nothing, since no rule of this problem is on time")
     euclidean = "distance_matrix" not in data and rounding is Rounding.NONE
     positions = parsed.positions or instance.get("coordinates")
-    return InstanceFile(source, problem, instance, euclidean, positions, (*parsed.notes, *notes))
+    return InstanceFile(
+        source,
+        problem,
+        instance,
+        euclidean,
+        positions,
+        (*parsed.notes, *notes),
+        published_scale=parsed.published_scale,
+        sheet=parsed.sheet,
+    )
 
 
 def _stated_problem(data: dict[str, Any], source: str) -> Problem:

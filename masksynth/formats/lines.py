@@ -2,13 +2,15 @@
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import dropwhile, islice
 from typing import Any
 
 from masksynth.errors import InputError
 from masksynth.formats.rounding import Rounding
 from masksynth.formats.text import quoted
+from urs_core.problem.problem import Problem
 
 MAX_NODES = 5_000
 
@@ -59,6 +61,17 @@ class Line:
         return value
 
 
+@dataclass(frozen=True)
+class SheetExtras:
+    """What a sheet of orders says beyond the instance, for the sheets and the page of its plan."""
+
+    geographic: bool  # positions are longitudes and latitudes, and distances are kilometres
+    clock_times: bool  # times were written as on a clock, and are minutes after midnight
+    timed: bool  # travel times are known, and are not just the distances
+    service: list[float]  # per node, even where no rule is on time
+    columns: dict[str, list[str]]  # each node's cells in the columns that go to the stop sheet
+
+
 @dataclass
 class Parsed:
     """What a reader makes of a file: the keys of a JSON instance, not yet validated."""
@@ -69,6 +82,10 @@ class Parsed:
     round_matrix: bool = False  # the matrix holds Euclidean distances that are not rounded yet
     positions: list[list[float]] | None = None  # to draw by, where there are no coordinates
     notes: list[str] = field(default_factory=list)  # choices that the user should hear of
+    problem: Problem | None = None  # where the reader has settled it, in place of a variant
+    shipped_spec: str | None = None  # the spec that states the format's own rules
+    published_scale: float = 1  # a published solution states its cost times this
+    sheet: SheetExtras | None = None
 
 
 def lines_of(text: str, source: str) -> Iterator[Line]:
@@ -78,6 +95,34 @@ def lines_of(text: str, source: str) -> Iterator[Line]:
         number += text.count("\n", position, match.start())
         position = match.start()
         yield Line(source, number, match[0].rstrip())
+
+
+def lines_below_title(text: str, source: str) -> Iterator[Line]:
+    """The lines of a file that holds only numbers, without its title, remarks after # and EOF."""
+    bare = (
+        Line(source, x.number, x.text.partition("#")[0].strip()) for x in lines_of(text, source)
+    )
+    filled = (line for line in bare if line.text.upper() not in ("", "EOF"))
+    return dropwhile(lambda line: any(map(str.isalpha, line.text)), filled)
+
+
+def leading_widths(head: str) -> list[int]:
+    """How many values the first two lines of numbers have, which tells such formats apart."""
+    return [len(line.text.split()) for line in islice(lines_below_title(head, ""), 2)]
+
+
+def numbered_rows(lines: Iterator[Line], what: str, columns: Sequence[str]) -> list[list[float]]:
+    """The remaining lines as a table, whose first column counts from 0 at the depot."""
+    rows: list[list[float]] = []
+    for line in lines:
+        row = line.columns(what, *columns)
+        if row[0] != len(rows):
+            raise line.error(
+                f"{columns[0]} is {row[0]}, but {len(rows)} comes next (the depot is 0)"
+            )
+        rows.append(row)
+        line.to_count(len(rows), "the number of nodes", MAX_NODES)
+    return rows
 
 
 def next_line(lines: Iterator[Line], source: str, what: str) -> Line:

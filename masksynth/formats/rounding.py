@@ -9,3 +9,4 @@ class Rounding(StrEnum):
     UP = "up"  # TSPLIB's CEIL_2D
     DOWN = "down"  # FLOOR_2D
     TENTHS = "tenths"  # cut to one decimal, as in the best-known costs of Solomon's set
+    THOUSANDTHS = "thousandths"  # to the nearest 0.001, as in PyVRP's sets with shifts

@@ -1,22 +1,27 @@
-"""Solution files: VRPLIB `.sol`, TSPLIB `.tour`, and the JSON that `solve` prints."""
+"""Solution files: VRPLIB `.sol`, TSPLIB `.tour`, stop sheets, and the JSON that `solve` prints."""
 
 import re
+from bisect import bisect_right
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import accumulate, groupby
 from pathlib import Path
 from typing import Any
 
 from masksynth._util.folders import write_file
 from masksynth.errors import InputError
 from masksynth.formats.lines import MAX_NODES, Line, lines_of
+from masksynth.formats.spreadsheets import stop_sheet
+from masksynth.formats.spreadsheets.table import SHEET_SUFFIXES, refuse_workbook
 from masksynth.formats.text import MAX_TEXT_BYTES, parse_json, quoted, read_text
-from urs_core.instances.plain import Instance, Routes
+from urs_core.instances.plain import Instance, Route, Routes
 
-_ROUTE = re.compile(r"route\s*+#?\s*+\d*+\s*+:(.*)", re.IGNORECASE)
+_ROUTE = re.compile(r"route\s*+#?\s*+(\d*+)\s*+:(.*)", re.IGNORECASE)
 _REMARK = re.compile(r"(cost|depots)\b\s*:?\s*(.*)", re.IGNORECASE)
 _WORDS = re.compile(r"#|[^\W\d]")  # of a title, or of a line that solvers add, such as Time
 _TOUR_SECTION = re.compile(r"^[ \t]*TOUR_SECTION", re.IGNORECASE | re.MULTILINE)
 _DIMENSION = re.compile(r"^[ \t]*DIMENSION[ \t:]*(\d{1,9})\b", re.IGNORECASE | re.MULTILINE)
+_HEAD = 10_000
+_MAX_SHEET_BYTES = 20 * MAX_TEXT_BYTES  # it carries the orders' own columns
 
 
 @dataclass(frozen=True)
@@ -26,11 +31,22 @@ class SolutionFile:
     routes: Routes
     stated_cost: float | None = None
     other_tours: tuple[Routes, ...] = ()
+    notes: tuple[str, ...] = ()
 
 
-def read_solution(path: str | Path, instance: Instance) -> SolutionFile:
-    """Routes in our numbering, each led by its depot. Whether they are feasible is not asked."""
-    text, source = read_text(path, MAX_TEXT_BYTES), str(path)
+def read_solution(path: str | Path, instance: Instance, lenient: bool = False) -> SolutionFile:
+    """Routes in our numbering, each led by its depot. Whether they are feasible is not asked.
+
+    A route is all that one vehicle drives, and names that vehicle if the file does. `lenient`
+    passes over the stops and vehicles of a stop sheet that the instance no longer has.
+    """
+    refuse_workbook(path)
+    source = str(path)
+    is_sheet = source.lower().endswith(SHEET_SUFFIXES)
+    text = read_text(path, _MAX_SHEET_BYTES if is_sheet else MAX_TEXT_BYTES)
+    if stop_sheet.recognises(text[:_HEAD]):
+        routes, notes = stop_sheet.parse(text, source, instance, lenient)
+        return SolutionFile([*routes], notes=tuple(notes))
     if text.lstrip().startswith(("{", "[")):
         return SolutionFile(routes_from_data(parse_json(text, source), source))
     if _TOUR_SECTION.search(text):
@@ -41,22 +57,33 @@ def read_solution(path: str | Path, instance: Instance) -> SolutionFile:
 def write_solution(path: Path, instance: Instance, routes: Routes, objective: float) -> None:
     """Write a VRPLIB solution, which leaves each route's first node out.
 
-    That node is 0, but for several depots, where a line `Depots` names one per route.
+    That node is 0, but for several depots, where a line `Depots` names one per route. With a list
+    of vehicles, route k is the k-th vehicle's, and begins at that vehicle's depot.
     """
     if instance["depots"] == 0:
         routes = [route[route.index(0) :] + route[: route.index(0)] for route in routes]
+    numbered = dict(enumerate(routes or [[0]], start=1))
+    if firsts := _first_vehicle_numbers(instance):
+        # Other tools count lines, so those who stay home are listed, unless they are countless.
+        numbered = {number: [] for number in range(1, firsts[-1] if firsts[-1] <= MAX_NODES else 2)}
+        for route in map(Route.of, routes):
+            assert route.vehicle is not None and route.unit is not None
+            numbered[firsts[route.vehicle] + route.unit] = route
     lines = [
         " ".join([f"Route #{number}:", *map(str, route[1:])])
-        for number, route in enumerate(routes or [[0]], start=1)
+        for number, route in sorted(numbered.items())
     ]
-    if instance["depots"] > 1:
+    if instance["depots"] > 1 and not firsts:
         lines.append(" ".join(["Depots:", *(str(route[0]) for route in routes)]))
     lines.append(f"Cost: {objective:.12g}")
     write_file(path, "\n".join(lines) + "\n")
 
 
 def routes_from_data(data: Any, source: str) -> Routes:
-    """The routes in parsed JSON: a list of node lists, alone or under the key `routes`."""
+    """The routes in parsed JSON: a list of node lists, alone or under the key `routes`.
+
+    The keys `vehicles` and `units` beside it give each route its vehicle.
+    """
     routes = data.get("routes") if isinstance(data, dict) else data
     if not isinstance(routes, list) or not all(isinstance(route, list) for route in routes):
         raise InputError(
@@ -67,15 +94,55 @@ def routes_from_data(data: Any, source: str) -> Routes:
         for node in route:
             if type(node) is not int:
                 raise InputError(f"{source}: routes: {quoted(node)} is not a node's number")
+    if not isinstance(data, dict) or data.get("vehicles") is None:
+        return routes
+    kinds, units = (_per_route(data, key, len(routes), source) for key in ("vehicles", "units"))
+    return [Route(*each) for each in zip(routes, kinds, units, strict=True)]
+
+
+def _per_route(data: dict[str, Any], key: str, routes: int, source: str) -> list[int | None]:
+    values = [None] * routes if data.get(key) is None else data[key]
+    is_list = isinstance(values, list) and len(values) == routes
+    if not is_list or not all(value is None or type(value) is int for value in values):
+        raise InputError(
+            f"{source}: {key} must have one index for each route, not {quoted(values)}"
+        )
+    return values
+
+
+def _first_vehicle_numbers(instance: Instance) -> list[int]:
+    """The number of each kind's first vehicle, and the one after the last. Empty without kinds."""
+    kinds = instance.get("vehicles")
+    if not isinstance(kinds, list) or not isinstance(kinds[0], dict):  # as a spec's attribute is
+        return []
+    return list(accumulate((kind["count"] for kind in kinds), initial=1))
+
+
+def _driven(stops: Routes, labels: list[str], instance: Instance) -> Routes:
+    """Route k is the k-th vehicle's. Those beyond the fleet count against its last kind."""
+    numbers = [int(label[:18] or 0) for label in labels]
+    if min(numbers) < 1 or len(set(numbers)) < len(numbers):
+        numbers = list(range(1, len(stops) + 1))
+    firsts, routes = _first_vehicle_numbers(instance)[:-1], Routes()
+    for number, nodes in zip(numbers, stops, strict=True):
+        kind = bisect_right(firsts, number) - 1
+        home = instance["vehicles"][kind]["depot"]
+        if nodes and 0 <= nodes[0] < instance["depots"]:  # some tools write the depot
+            home = nodes[0]
+        trips = groupby(nodes, key=home.__eq__)
+        if day := [node for at_home, trip in trips if not at_home for node in (home, *trip)]:
+            routes.append(Route(day, kind, number - firsts[kind]))
     return routes
 
 
 def _vrplib_solution(text: str, source: str, instance: Instance) -> SolutionFile:
     stops: Routes = []
+    labels: list[str] = []
     remarks: dict[str, Line] = {}
     for line in lines_of(text, source):
         if route := _ROUTE.fullmatch(line.text):
-            stops.append(_nodes(Line(source, line.number, route[1])))
+            labels.append(route[1])
+            stops.append(_nodes(Line(source, line.number, route[2])))
         elif line.text.lower().startswith("route"):
             raise line.error(f"expected 'Route #1: 3 1 2', not {quoted(line.text)}")
         elif remark := _REMARK.fullmatch(line.text):
@@ -84,11 +151,12 @@ def _vrplib_solution(text: str, source: str, instance: Instance) -> SolutionFile
             raise line.error(f"expected 'Route #1: 3 1 2' or 'Cost 42', not {quoted(line.text)}")
     if not stops:
         raise InputError(f"{source}: there is no line such as 'Route #1: 3 1 2'")
+    if _first_vehicle_numbers(instance) and "depots" not in remarks:
+        routes = _driven(stops, labels, instance)
+    else:
+        routes = _with_first_nodes(stops, remarks.get("depots"), source, instance)
     cost = remarks.get("cost")
-    return SolutionFile(
-        _with_first_nodes(stops, remarks.get("depots"), source, instance),
-        cost.to_number(cost.text, "Cost") if cost else None,
-    )
+    return SolutionFile(routes, cost.to_number(cost.text, "Cost") if cost else None)
 
 
 def _with_first_nodes(

@@ -1,11 +1,12 @@
-"""TSPLIB files (TSP, ATSP) and their VRPLIB descendants (CVRP, VRPB, VRPTW)."""
+"""TSPLIB files (TSP, ATSP, SOP) and their VRPLIB descendants, PyVRP's mixed fleets included."""
 
 import re
 from typing import Any
 
 import numpy as np
+from scipy.sparse.csgraph import connected_components
 
-from masksynth.formats import distances
+from masksynth.formats import distances, vrplib_fleet
 from masksynth.formats.lines import Parsed
 from masksynth.formats.rounding import Rounding
 from masksynth.formats.text import quoted
@@ -15,7 +16,22 @@ _SIGNATURE = re.compile(
     r"^[ \t]*(?:(?:NAME|TYPE|DIMENSION)[ \t]*:|[A-Z_]+_SECTION\b)", re.IGNORECASE | re.MULTILINE
 )
 _TOUR_TYPES = ("TSP", "ATSP", "TSPTW")
-_FLEET_TYPE = re.compile(r"A?(?:MD)?(?P<open>O)?D?C?VRP(?P<backhauls>B)?(?P<windows>TW)?")
+_FLEET_TYPE = re.compile(
+    r"A?(?:MD|HF|SD|MT|PC)?(?P<open>O)?D?C?VRP(?P<backhauls>B)?(?P<windows>TWR?)?"
+)
+# PyVRP's sets all say EUC_2D. Each has its own rounding, and its own unit for a solution's cost.
+_PYVRP_SETS = {
+    "HFVRP": (Rounding.NONE, 0.01),
+    "SDVRPTW": (Rounding.THOUSANDTHS, 1000),
+    "MDVRPTW": (Rounding.THOUSANDTHS, 1000),
+    "MTVRPTWR": (Rounding.TENTHS, 10),
+    "PCVRPTW": (Rounding.TENTHS, 10),
+}
+_ROUNDED = {
+    Rounding.NONE: "not rounded",
+    Rounding.TENTHS: "cut to tenths",
+    Rounding.THOUSANDTHS: "rounded to thousandths",
+}
 _EUCLIDEAN = {
     f"{name}_{axes}D": rounding
     for name, rounding in [
@@ -48,7 +64,15 @@ _TRIANGLES = {
     "UPPER_DIAG_COL": (np.tril_indices, 0),
 }
 _LOAD_FIELDS = ("CAPACITY", "DEMAND_SECTION", "BACKHAUL_SECTION")
-_PER_NODE_KEYS = ("coordinates", "demand", "service_time", "time_windows")
+_PER_NODE_KEYS = (
+    "coordinates",
+    "demand",
+    "service_time",
+    "time_windows",
+    "release_time",
+    "penalty",
+)
+_PLANNING_SECTIONS = {"RELEASE_TIME_SECTION": "release_time", "PRIZE_SECTION": "penalty"}
 
 
 def recognises(head: str) -> bool:
@@ -63,7 +87,9 @@ def parse(text: str, source: str) -> Parsed:
         kind = document.word("TYPE")
     else:
         kind = "CVRP" if any(map(document.has, _LOAD_FIELDS)) else "TSP"
-    if kind in _TOUR_TYPES:
+    if kind == "SOP":
+        _add_precedences(document, parsed)
+    elif kind in _TOUR_TYPES:
         _add_tour(document, kind, parsed)
     else:
         _add_fleet(document, kind, parsed)
@@ -86,7 +112,8 @@ def _geometry(document: Document) -> Parsed:
     points = document.rows("NODE_COORD_SECTION")
     if metric in _EUCLIDEAN and metric.endswith("2D"):
         rounding, note = _plane_rounding(document, metric)
-        return Parsed({"coordinates": points}, rounding, note)
+        _, scale = _PYVRP_SETS.get(_pyvrp_set(document), (None, 1))
+        return Parsed({"coordinates": points}, rounding, note, published_scale=scale)
     with np.errstate(over="ignore", invalid="ignore"):  # the validator names such values
         data: dict[str, Any] = {
             "distance_matrix": _METRICS.get(metric, distances.euclidean)(points)
@@ -102,10 +129,24 @@ def _geometry(document: Document) -> Parsed:
     return Parsed(data | {"coordinates": points}, positions=north_up)
 
 
+def _pyvrp_set(document: Document) -> str:
+    """The set of PyVRP's that the file's type and fields belong to, or nothing."""
+    kind = document.word("TYPE") if document.has("TYPE") else ""
+    if kind == "MDVRPTW" and not vrplib_fleet.describes_vehicles(document):
+        return ""
+    return kind if kind in _PYVRP_SETS else ""
+
+
 def _plane_rounding(document: Document, metric: str) -> tuple[Rounding, str]:
     """The rounding, and a note where it is in doubt: many sets say EUC_2D and mean another."""
     if metric != "EUC_2D":
         return _EUCLIDEAN[metric], ""
+    if family := _pyvrp_set(document):
+        rounding, _ = _PYVRP_SETS[family]
+        return rounding, (
+            f"distances are {_ROUNDED[rounding]}, as in the published costs of {family} files "
+            "(--round nearest rounds them to integers)"
+        )
     comment, windows = document.keywords.get("COMMENT"), document.has("TIME_WINDOW_SECTION")
     if windows and document.has("NAME") and _SOLOMON_NAME.fullmatch(document.word("NAME")):
         return Rounding.TENTHS, (
@@ -133,6 +174,8 @@ def _explicit_matrix(document: Document) -> distances.Matrix:
     document.require(WEIGHTS)
     weights = np.array(document.lists[WEIGHTS])
     expected = nodes * nodes
+    if len(weights) == expected + 1 and weights[0] == nodes:  # as SOP files repeat DIMENSION
+        weights = weights[1:]
     if layout in _TRIANGLES:
         expected = nodes * (nodes + (1 if "DIAG" in layout else -1)) // 2
     if len(weights) != expected:
@@ -161,7 +204,10 @@ def _route_limits(document: Document) -> dict[str, Any]:
             data["duration_limit"] = limit
         else:
             data["distance_limit"] = min(limit, data.get("distance_limit", limit))
-    if "time_windows" in data or "duration_limit" in data:
+    for section, key in _PLANNING_SECTIONS.items():
+        if document.has(section):
+            data[key] = document.column(section)
+    if "time_windows" in data or "duration_limit" in data or vrplib_fleet.has_shifts(document):
         data["service_time"] = service
     return data
 
@@ -174,12 +220,42 @@ def _service_time(document: Document) -> float | list[float]:
     return document.column("SERVICE_TIME_SECTION")
 
 
-def _add_tour(document: Document, kind: str, parsed: Parsed) -> None:
-    for name in (*_LOAD_FIELDS, "DISTANCE", "VEHICLES_MAX_DISTANCE"):
+def _refuse_fleet_fields(document: Document, kind: str) -> None:
+    limits = ("DISTANCE", "VEHICLES_MAX_DISTANCE", *vrplib_fleet.FIELDS)
+    for name in (*_LOAD_FIELDS, *_PLANNING_SECTIONS, *limits):
         if document.has(name):
             raise document.error(f"{name} does not belong to TYPE {kind}; use TYPE : CVRP")
     if document.has("VEHICLES") and document.number("VEHICLES") != 1:
         raise document.error(f"TYPE {kind} has one vehicle, so VEHICLES must be 1")
+
+
+def _add_precedences(document: Document, parsed: Parsed) -> None:
+    """A path from the first node to the last, as a tour whose way back is free.
+
+    A weight of -1 says that its column's node comes before its row's.
+    """
+    _refuse_fleet_fields(document, "SOP")
+    document.require(WEIGHTS)
+    matrix = parsed.data["distance_matrix"]
+    precedes = (matrix == -1).T
+    precedes[:-1, -1], precedes[0, 1:] = True, True
+    np.fill_diagonal(precedes, False)
+    _, groups = connected_components(precedes, connection="strong")
+    if (sizes := np.bincount(groups)).max() > 1:
+        first, second, *_ = np.flatnonzero(groups == sizes.argmax()) + 1
+        raise document.error(
+            f"{WEIGHTS}: nodes number {first} and {second} must each come before the other"
+        )
+    # No solution takes an arc against a precedence, but the search is better off if it is dear.
+    matrix[matrix == -1] = matrix[1:-1, 1:-1].max(initial=0)
+    matrix[:, 0] = 0
+    precedes[0] = False
+    parsed.data |= {"variant": "atsp", "precedes": precedes.astype(int)}
+    parsed.shipped_spec = "sop"
+
+
+def _add_tour(document: Document, kind: str, parsed: Parsed) -> None:
+    _refuse_fleet_fields(document, kind)
     if kind == "TSPTW":
         document.require("TIME_WINDOW_SECTION")
     if document.has("TIME_WINDOW_SECTION"):
@@ -194,21 +270,23 @@ def _add_fleet(document: Document, kind: str, parsed: Parsed) -> None:
     if stated is None:
         raise document.error(
             f"TYPE {quoted(kind)} is not modelled; "
-            "use TSP, ATSP, TSPTW, CVRP, ACVRP, DCVRP, OVRP, VRPB, VRPTW or MDVRP"
+            f"use TSP, ATSP, TSPTW, SOP, CVRP, ACVRP, DCVRP, OVRP, VRPB, VRPTW, MDVRP, "
+            f"{', '.join(_PYVRP_SETS)}"
         )
     if stated["backhauls"]:
         document.require("BACKHAUL_SECTION")
     if stated["windows"]:
         document.require("TIME_WINDOW_SECTION")
     data = parsed.data
-    data["capacity"] = document.number("CAPACITY")
+    if not document.has("CAPACITY_SECTION"):
+        document.require("CAPACITY")
     data["demand"] = _signed_demand(document)
-    if document.has("VEHICLES"):
-        vehicles = document.number("VEHICLES")
-        data["max_vehicles"] = document.keywords["VEHICLES"].to_count(vehicles, "VEHICLES")
-    if not document.ended:
+    if not document.ended and kind != "SDVRPTW":  # that set has no such section
         document.require(DEPOTS)
-    _move_depots_first(document, parsed)
+    if kind.startswith("PC"):
+        document.require("PRIZE_SECTION")
+    node_of = _move_depots_first(document, parsed)
+    data |= vrplib_fleet.fleet_keys(document, node_of, data["depots"])
     parts = {
         "a": kind.startswith("A"),
         "md": data["depots"] > 1,
@@ -238,7 +316,8 @@ def _signed_demand(document: Document) -> list[float]:
     return [delivery - pickup for delivery, pickup in zip(deliveries, pickups, strict=True)]
 
 
-def _move_depots_first(document: Document, parsed: Parsed) -> None:
+def _move_depots_first(document: Document, parsed: Parsed) -> dict[float, int]:
+    """Renumber the nodes if need be, and return the node that each of the file's numbers is."""
     numbers = document.node_numbers
     listed = list(document.lists.get(DEPOTS, [numbers[0]]))
     if listed[-1:] == [-1]:
@@ -252,8 +331,9 @@ def _move_depots_first(document: Document, parsed: Parsed) -> None:
     order = sorted(range(len(numbers)), key=lambda node: node not in depots)
     data = parsed.data
     data["depots"] = len(depots)
+    node_of: dict[float, int] = {numbers[old]: node for node, old in enumerate(order)}
     if order == sorted(order):
-        return
+        return node_of
     parsed.notes.append("the depots are not the first nodes, so nodes are renumbered, depots first")
     for key in _PER_NODE_KEYS:
         if isinstance(data.get(key), list):
@@ -262,3 +342,4 @@ def _move_depots_first(document: Document, parsed: Parsed) -> None:
         data["distance_matrix"] = data["distance_matrix"][np.ix_(order, order)]
     if parsed.positions:
         parsed.positions = [parsed.positions[node] for node in order]
+    return node_of

@@ -19,6 +19,8 @@ KEYWORDS = (
     "SERVICE_TIME",
     "VEHICLES",
     "VEHICLES_MAX_DISTANCE",
+    "VEHICLES_MAX_DURATION",
+    "VEHICLES_MAX_RELOADS",
     "EDGE_WEIGHT_TYPE",
     "EDGE_WEIGHT_FORMAT",
     "NODE_COORD_TYPE",
@@ -32,8 +34,23 @@ TABLES = {
     "BACKHAUL_SECTION": ("pickup",),
     "SERVICE_TIME_SECTION": ("service time",),
     "TIME_WINDOW_SECTION": ("open", "close"),
+    "RELEASE_TIME_SECTION": ("release time",),
+    "PRIZE_SECTION": ("prize",),
+}
+# Sections of one row per vehicle, and the column after the vehicle's number. None is any number.
+VEHICLE_TABLES = {
+    "CAPACITY_SECTION": "capacity",
+    "VEHICLES_FIXED_COST_SECTION": "fixed cost",
+    "VEHICLES_UNIT_DISTANCE_COST_SECTION": "unit cost",
+    "VEHICLES_DEPOT_SECTION": "depot",
+    "VEHICLES_MAX_DISTANCE_SECTION": "longest distance",
+    "VEHICLES_MAX_DURATION_SECTION": "longest shift",
+    "VEHICLES_MAX_RELOADS_SECTION": "most reloads",
+    "VEHICLES_ALLOWED_CLIENTS_SECTION": None,
+    "VEHICLES_RELOAD_DEPOT_SECTION": None,
 }
 WEIGHTS, DEPOTS = "EDGE_WEIGHT_SECTION", "DEPOT_SECTION"
+MAX_VEHICLES = 100_000
 
 _FIELD = re.compile(r"(?!(?:nan|inf|infinity)\b)([a-z]\w*)\s*:?\s*(.*)", re.IGNORECASE)
 
@@ -45,6 +62,7 @@ class Document:
     source: str
     keywords: dict[str, Line] = field(default_factory=dict)  # the line's text is the value
     tables: dict[str, dict[float, list[float]]] = field(default_factory=dict)  # by node number
+    vehicle_tables: dict[str, dict[float, list[float]]] = field(default_factory=dict)
     lists: dict[str, "array[float]"] = field(default_factory=dict)  # weights and depots
     ended: bool = False  # by EOF
 
@@ -52,7 +70,8 @@ class Document:
         return InputError(f"{self.source}: {message}")
 
     def has(self, name: str) -> bool:
-        return name in self.keywords or name in self.tables or name in self.lists
+        parts = (self.keywords, self.tables, self.vehicle_tables, self.lists)
+        return any(name in part for part in parts)
 
     def require(self, name: str) -> None:
         if not self.has(name):
@@ -143,10 +162,12 @@ def _begin_field(document: Document, name: str, value: Line) -> str | None:
         return None
     if name in TABLES:
         document.tables[name] = {}
+    elif name in VEHICLE_TABLES:
+        document.vehicle_tables[name] = {}
     elif name in (WEIGHTS, DEPOTS):
         document.lists[name] = array("d")
     else:
-        hint = suggestion(name, [*KEYWORDS, *TABLES, WEIGHTS, DEPOTS], cutoff=0.9)
+        hint = suggestion(name, [*KEYWORDS, *TABLES, *VEHICLE_TABLES, WEIGHTS, DEPOTS], cutoff=0.9)
         raise value.error(
             f"the field {quoted(name)} is not modelled"
             f"{hint or '; remove it to solve the problem without it'}"
@@ -160,8 +181,12 @@ def _add_to_section(document: Document, section: str, line: Line) -> None:
     if section in document.lists:
         nodes = document.dimension if document.has("DIMENSION") else MAX_NODES
         values = document.lists[section]
-        room = (nodes * nodes if section == WEIGHTS else nodes + 1) - len(values)
-        values.extend(line.numbers(section, most=room))
+        repeats_dimension = document.has("TYPE") and document.word("TYPE") == "SOP"
+        room = nodes * nodes + repeats_dimension if section == WEIGHTS else nodes + 1
+        values.extend(line.numbers(section, most=room - len(values)))
+        return
+    if section in document.vehicle_tables:
+        _add_vehicle(document.vehicle_tables[section], section, line)
         return
     table = document.tables[section]
     height = ["z"] if section == "NODE_COORD_SECTION" and document.three_dimensional else []
@@ -170,3 +195,13 @@ def _add_to_section(document: Document, section: str, line: Line) -> None:
         raise line.error(f"{section} lists node number {number} twice")
     table[number] = row
     line.to_count(len(table), "the number of nodes", MAX_NODES)
+
+
+def _add_vehicle(table: dict[float, list[float]], section: str, line: Line) -> None:
+    if column := VEHICLE_TABLES[section]:
+        number, *row = line.columns(section, "vehicle number", column)
+    else:
+        number, *row = line.numbers(section, most=MAX_NODES + 1)
+    if number in table:
+        raise line.error(f"{section} lists vehicle number {number} twice")
+    table[line.to_count(number, "the vehicle's number", MAX_VEHICLES)] = row

@@ -7,6 +7,7 @@ from pathlib import Path
 from masksynth.formats.instances import InstanceFile
 from masksynth.formats.rounding import Rounding
 from masksynth.formats.solutions import SolutionFile, read_solution, routes_from_data
+from masksynth.formats.spreadsheets.companions import Companions
 from masksynth.solving.inputs import InstanceSource, open_instance, spec_of
 from masksynth.solving.result import Result
 from masksynth.solving.unserved import unserved
@@ -21,17 +22,25 @@ def check(
     *,
     rounding: Rounding | str | None = None,
     drop: bool = False,
+    vehicles: str | Path | None = None,
+    speed: float | None = None,
+    distance_matrix: str | Path | None = None,
+    duration_matrix: str | Path | None = None,
 ) -> Result:
     """Check a solution against every rule of its problem, and compute its objective.
 
     Args:
-        instance: An instance file, or the object that a JSON file holds.
-        solution: A `.sol`, `.tour` or JSON file, or a list of routes that begin at their depots.
-            Routes that name no vehicle get the cheapest vehicles that can drive them.
+        instance: An instance file, a CSV sheet of orders, or the object that a JSON file holds.
+        solution: A `.sol`, `.tour` or JSON file, a stop sheet, or a list of routes that begin at
+            their depots. Routes that name no vehicle get the cheapest that can drive them.
         spec: A YAML spec or a variant name, in place of the instance's own variant.
-        rounding: How Euclidean distances are rounded: "none", "nearest", "up", "down" or
-            "tenths". By default, as the file's format has it.
+        rounding: How Euclidean distances are rounded: "none", "nearest", "up", "down",
+            "tenths" or "thousandths". By default, as the file's format has it.
         drop: Let required customers be left out. They are listed in `unserved`.
+        vehicles: The fleet's CSV sheet. This and the next three go with a sheet of orders.
+        speed: In km/h, for travel times from the distances.
+        distance_matrix: A CSV sheet of kilometres, with ids in its first row and column.
+        duration_matrix: The same, of minutes.
 
     Returns:
         The verdict, with a sentence for each violation. The objective is None if the routes are
@@ -41,7 +50,8 @@ def check(
         InputError: The instance, the solution or the spec cannot be read.
     """
     spec = None if spec is None else load_spec(spec)
-    file = open_instance(instance, spec, rounding)
+    companions = Companions(vehicles, speed, distance_matrix, duration_matrix)
+    file = open_instance(instance, spec, rounding, companions)
     if isinstance(solution, str | Path):
         given = read_solution(solution, file.instance)
     else:
@@ -50,7 +60,7 @@ def check(
     result = _verdict(file, full_spec, given.routes, drop)
     notes = list(file.notes)
     value, stated = result.objective, given.stated_cost
-    if value is not None and stated is not None and not same_cost(value, stated):
+    if value is not None and stated is not None and not is_stated_as(file, value, stated):
         notes.append(
             f"the solution states the cost {stated:.10g}, but its routes give {value:.10g}; "
             "if its author rounded distances in another way, choose that with --round"
@@ -72,6 +82,11 @@ def _verdict(file: InstanceFile, spec: Spec, routes: Routes, drop: bool) -> Resu
         return Result(file, routes, None, violations)
     left_out = unserved(file, spec, routes)
     return Result(file, routes, referee.objective(routes), violations, unserved=left_out)
+
+
+def is_stated_as(file: InstanceFile, computed: float, stated: float) -> bool:
+    """Whether a solution states the cost, as it is or in the unit of the file's published ones."""
+    return same_cost(computed, stated) or same_cost(computed * file.published_scale, stated)
 
 
 def same_cost(computed: float, stated: float) -> bool:

@@ -1,6 +1,7 @@
 """What a solver is given: an instance with its spec, weights, and a time limit."""
 
 from collections.abc import Mapping
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -9,16 +10,22 @@ import torch
 from masksynth.errors import InputError
 from masksynth.formats.instances import InstanceFile, instance_from_data, read_instance
 from masksynth.formats.rounding import Rounding
+from masksynth.formats.spreadsheets.companions import NO_COMPANIONS, Companions
 from masksynth.formats.text import quoted
-from masksynth.specs import Spec, spec_for
+from masksynth.specs import Spec, load_spec, spec_for
 from urs_core.policies.network import Network
 from urs_core.weights import load_policy
 
 InstanceSource = str | Path | Mapping[str, Any]  # a file, or the object that a JSON file holds
 
+_shipped = cache(load_spec)
+
 
 def open_instance(
-    source: InstanceSource, spec: Spec | None, rounding: Rounding | str | None = None
+    source: InstanceSource,
+    spec: Spec | None,
+    rounding: Rounding | str | None = None,
+    companions: Companions = NO_COMPANIONS,
 ) -> InstanceFile:
     """Read an instance as the problem of `spec`, or as its own variant if there is no spec."""
     problem = spec.problem if spec else None
@@ -26,12 +33,15 @@ def open_instance(
         raise InputError(f"rounding is {quoted(rounding)}; give one of {', '.join(Rounding)}")
     rounding = None if rounding is None else Rounding(rounding)
     if isinstance(source, str | Path):
-        return read_instance(source, problem, rounding)
+        return read_instance(source, problem, rounding, companions, lambda n: _shipped(n).problem)
+    companions.refuse_for("instance")
     return instance_from_data(source, problem, rounding)
 
 
 def spec_of(file: InstanceFile, spec: Spec | None) -> Spec:
     """The file's own spec, or the user's with the constraints that the file's data add."""
+    if spec is None and file.shipped_spec:
+        spec = _shipped(file.shipped_spec)
     return spec.with_constraints(*file.problem.names) if spec else spec_for(file.problem)
 
 

@@ -1,0 +1,207 @@
+"""What a cell says: a number, a time, a name, or one of an attribute's values."""
+
+import re
+from collections.abc import Mapping
+
+from masksynth.formats.arrays import MAX_MAGNITUDE
+from masksynth.formats.json_planning import MAX_NAME_LENGTH
+from masksynth.formats.spreadsheets.table import Cell
+from masksynth.formats.text import quoted, suggestion
+from urs_core.instances.fields import Attribute
+
+DAY = 24 * 60
+_ORNAMENTS = str.maketrans({"\u2212": "-"} | dict.fromkeys("$£€¥"))
+_GAP = r"[ \xa0\u202f'\u2019]"
+_PLAIN = re.compile(r"[+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][+-]?\d+)?")
+_GROUPED = re.compile(
+    rf"([+-]?[1-9]\d{{0,2}}([.,]|{_GAP})\d{{3}}(?:\2\d{{3}})*)(?:(?!\2)[.,](\d+))?"
+)
+_EITHER = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}")  # 1,200 is 1200 or 1.2
+_CLOCK = re.compile(
+    r"(\d{1,3})(?:[:h]([0-5]\d)(?::([0-5]\d(?:[.,]\d+)?))?)?\s*(?:([ap])\.?\s?m\.?)?", re.IGNORECASE
+)
+_DATE = re.compile(r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}")
+_DEGREES = re.compile(r"([+\-\u2212]?[\d.,]+(?:[eE]-?\d+)?)\s*°?\s*([NSEW])?", re.IGNORECASE)
+_MINUTES = ("", "min", "mins", "minute", "minutes")
+_FLAGS = dict.fromkeys(("yes", "y", "true", "1"), True)
+_FLAGS |= dict.fromkeys(("no", "n", "false", "0"), False)
+_LONGEST_NUMBER = 60
+
+
+def number(cell: Cell, signed: bool = False, text: str | None = None) -> float:
+    """The number in the cell, or in a part of it. A whole one is an int."""
+    word = (cell.text if text is None else text).translate(_ORNAMENTS).strip().removeprefix("'")
+    if not cell.text:
+        raise cell.error("it is blank; give a number")
+    spelt = _with_point(word, cell) if len(word) <= _LONGEST_NUMBER else None
+    if spelt is None:
+        raise cell.error(f"{quoted(cell.text)} is not a number")
+    value = float(spelt)
+    if abs(value) > MAX_MAGNITUDE:
+        raise cell.error(f"{quoted(cell.text)} is above the limit of {MAX_MAGNITUDE:g}")
+    if value < 0 and not signed:
+        raise cell.error(f"{quoted(cell.text)} must not be negative")
+    return int(value) if value.is_integer() else value
+
+
+def count(cell: Cell, least: int = 1) -> int:
+    value = number(cell)
+    if not isinstance(value, int) or value < least:
+        raise cell.error(f"{quoted(cell.text)} must be a whole number, at least {least}")
+    return value
+
+
+def kilometres(cell: Cell) -> float:
+    if cell.unit not in ("", "km"):
+        raise cell.error("distances are in kilometres; convert the column, and its title")
+    return number(cell)
+
+
+def minutes(cell: Cell) -> float:
+    """A length of time: minutes, or hours and minutes as in 1:30."""
+    if ":" in cell.text and (found := _CLOCK.fullmatch(cell.text)):
+        return _clock_minutes(found, cell)
+    if cell.unit not in _MINUTES:
+        raise cell.error(
+            "times are in minutes, or written as 1:30; convert the column, and its title"
+        )
+    return number(cell, text=re.sub(r"(?i)min(?:ute)?s?\.?$", "", cell.text))
+
+
+def degrees(cell: Cell, latitude: bool) -> float:
+    """Decimal degrees. Three decimals are no thousands here."""
+    what, most, sides = ("latitude", 90, "NS") if latitude else ("longitude", 180, "EW")
+    found = _DEGREES.fullmatch(cell.text.removeprefix("'")[:_LONGEST_NUMBER])
+    word = found[1].translate(_ORNAMENTS).replace(",", ".") if found else ""
+    side = (found[2] or "").upper() if found else ""
+    if not _PLAIN.fullmatch(word) or side not in sides or (side and word.startswith("-")):
+        fault = f"{quoted(cell.text)} is not a {what}" if cell.text else "it is blank"
+        raise cell.error(f"{fault}; give decimal degrees, such as 53.4668")
+    if abs(float(word)) > most:
+        raise cell.error(f"{quoted(cell.text)} is out of range; a {what} is from -{most} to {most}")
+    return -float(word) if side == sides[1] else float(word)
+
+
+def name(cell: Cell) -> str:
+    if not cell.text:
+        raise cell.error("it is blank; give each row a name of its own")
+    if len(cell.text) > MAX_NAME_LENGTH:
+        raise cell.error(f"the name is longer than the limit of {MAX_NAME_LENGTH} characters")
+    return cell.text
+
+
+def distinct_names(cells: list[Cell]) -> list[str]:
+    first: dict[str, Cell] = {}
+    for cell in cells:
+        if (other := first.setdefault(name(cell), cell)) is not cell:
+            raise cell.error(
+                f"{quoted(cell.text)} is a duplicate of row {other.row.number}; "
+                "give each row a name of its own"
+            )
+    return list(first)
+
+
+def node(cell: Cell, node_of: Mapping[str, int], what: str, text: str | None = None) -> int:
+    """The node whose id is the cell, or a part of it. `what` says what it has to be."""
+    word = cell.text if text is None else text
+    if word not in node_of:
+        raise cell.error(f"{quoted(word)} is not the id of {what}{suggestion(word, node_of, 0.85)}")
+    return node_of[word]
+
+
+def attribute_value(cell: Cell, attribute: Attribute) -> float | str | bool:
+    if not attribute.values:
+        return number(cell, signed=attribute.may_be_negative)
+    spellings = _FLAGS if attribute.is_flag else {str(v).casefold(): v for v in attribute.values}
+    if cell.text.casefold() not in spellings:
+        choices = "yes or no" if attribute.is_flag else f"one of {quoted(list(attribute.values))}"
+        raise cell.error(f"it is {quoted(cell.text) if cell.text else 'blank'}; give {choices}")
+    return spellings[cell.text.casefold()]
+
+
+class TimesOfDay:
+    """Reads times as minutes after midnight, and remembers how the sheets wrote them."""
+
+    def __init__(self) -> None:
+        self._clocks: dict[str, Cell] = {}  # the first of each file
+        self._numbers: list[tuple[Cell, float]] = []
+
+    @property
+    def on_a_clock(self) -> bool:
+        return bool(self._clocks)
+
+    @property
+    def look_like_hours(self) -> bool:
+        return bool(self._numbers) and all(value <= 24 for _, value in self._numbers)
+
+    def read(self, cell: Cell) -> float | None:
+        """The time, or None if the cell is blank."""
+        if not cell.text:
+            return None
+        found = _CLOCK.fullmatch(cell.text.removeprefix("'"))
+        if found and (found[2] or found[4]):
+            self._clocks.setdefault(cell.table.source, cell)
+            return _clock_minutes(found, cell)
+        if _DATE.match(cell.text):
+            raise cell.error(f"{quoted(cell.text)} has a date; give the time alone, such as 08:30")
+        if re.search(r"(?i)[:a-df-z]|^0\d", cell.text) or cell.unit not in _MINUTES:
+            raise cell.error(f"{quoted(cell.text)} is not a time such as 08:30 or 8:30 AM")
+        if value := number(cell):
+            self._numbers.append((cell, value))
+        return value
+
+    def read_span(self, first: Cell, last: Cell) -> tuple[float | None, float | None]:
+        begins, ends = self.read(first), self.read(last)
+        if ends == 0 and not last.text.isdecimal():  # a spreadsheet shows 24:00 as 0:00
+            ends = DAY
+        if begins is not None and ends is not None and begins > ends:
+            self.refuse_doubtful()
+            raise last.error(
+                f"{quoted(last.text)} is before {quoted(first.text)} in column "
+                f"{quoted(first.title)}; write 2 PM as 14:00, and 2 AM of the next day as 26:00"
+            )
+        return begins, ends
+
+    def refuse_doubtful(self) -> None:
+        """Beside clock times, a bare 8 or 830 is unlikely to mean minutes after midnight."""
+        for cell, value in self._numbers:
+            elsewhere = next(iter(self._clocks.values()), None) if value <= 24 else None
+            if clock := self._clocks.get(cell.table.source, elsewhere):
+                raise cell.error(
+                    f"{quoted(cell.text)} could be hours or minutes; "
+                    f"write it as a clock time, like {quoted(clock.text)}"
+                )
+
+
+def _clock_minutes(found: re.Match[str], cell: Cell) -> float:
+    hours, half = int(found[1]), (found[4] or "").lower()
+    if half and hours > 12:
+        raise cell.error(f"{quoted(cell.text)} is not a time such as 14:30 or 2:30 PM")
+    if half:
+        hours = hours % 12 + 12 * (half == "p")
+    value = 60 * hours + int(found[2] or 0) + float((found[3] or "0").replace(",", ".")) / 60
+    return int(value) if value.is_integer() else value
+
+
+def _with_point(word: str, cell: Cell) -> str | None:
+    """The number as Python spells it, or None if it is none."""
+    if (either := _EITHER.fullmatch(word)) and _groups_thousands(either[1], cell):
+        return word.replace(either[1], "")
+    if _PLAIN.fullmatch(word):
+        return word.replace(",", ".")
+    if grouped := _GROUPED.fullmatch(word):
+        return f"{grouped[1].replace(grouped[2], '')}.{grouped[3] or 0}"
+    return None
+
+
+def _groups_thousands(mark: str, cell: Cell) -> bool:
+    """Whether the mark of a number such as 1,200 does, by the sheet's delimiter and its numbers."""
+    usual, seen = "," if cell.table.delimiter == ";" else ".", cell.table.decimal_marks
+    if seen == {mark} or (mark == usual and not seen):
+        return False
+    if seen == {usual}:
+        return True
+    raise cell.error(
+        f"{quoted(cell.text)} could have thousands or decimals; "
+        f"write it as {cell.text.replace(mark, '')} or as {cell.text}0"
+    )

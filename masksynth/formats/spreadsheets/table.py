@@ -1,0 +1,206 @@
+"""A CSV file as a spreadsheet saves it, with errors that name the row and the column."""
+
+import csv
+import io
+import re
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import islice
+from pathlib import Path
+
+from masksynth.errors import InputError
+from masksynth.formats.lines import MAX_NODES
+from masksynth.formats.text import MAX_INSTANCE_BYTES, quoted, read_text
+
+SHEET_SUFFIXES = (".csv", ".tsv")
+_WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".numbers")
+_DELIMITERS = ",;\t|"
+_MOST_TITLE_ROWS = 30
+_NAME_AND_UNIT = re.compile(r"(.*?)\s*[(\[]([^()\[\]]*)[)\]]")
+_TEXT_FORMULA = re.compile(r'="(.*)"')  # how exports keep the zeros of 007
+# Numbers whose point or comma cannot be a separator of thousands.
+_PLAINLY_DECIMAL = re.compile(r"[^\w.,]*(?:\d*([.,])(?:\d{1,2}|\d{4,})|(?:0|\d{4,})([.,])\d{3})\W*")
+
+HeaderTest = Callable[[str], bool]  # whether a cell is one that the header may have
+
+
+@dataclass(frozen=True)
+class Row:
+    number: int  # as a spreadsheet counts them, from 1
+    cells: list[str]
+
+
+@dataclass
+class Table:
+    """The header and the rows below it, without the empty ones. All have the header's length."""
+
+    source: str
+    delimiter: str
+    header: Row
+    rows: list[Row]
+    _places: dict[str, int] = field(default_factory=dict)
+
+    def error(self, message: str) -> InputError:
+        return InputError(f"{self.source}: {message}")
+
+    def find_columns(self, spellings: Mapping[str, str]) -> None:
+        """Find the columns by their names. `spellings` gives the name for each `column_key`."""
+        for place, title in enumerate(self.header.cells):
+            name = spellings.get(column_key(title))
+            if name and (first := self._places.setdefault(name, place)) != place:
+                raise self.error(
+                    f"row {self.header.number}: columns {letters(first)} and {letters(place)} "
+                    f"both give {name}; keep one"
+                )
+
+    def column(self, name: str) -> list["Cell"]:
+        """The column's cells, or blank ones if the sheet lacks it."""
+        return [Cell(self, row, self._places.get(name), name) for row in self.rows]
+
+    def has(self, name: str) -> bool:
+        return name in self._places
+
+    def fills(self, name: str) -> bool:
+        """Whether some row has a value in the column."""
+        return self.has(name) and any(row.cells[self._places[name]] for row in self.rows)
+
+    def require(self, name: str, why: str) -> None:
+        if not self.has(name):
+            raise self.error(f"row {self.header.number} has no column {name!r}; add it, {why}")
+
+    def other_columns(self, *read: str) -> dict[str, list[str]]:
+        """The cells by title of the columns that are not empty, but for those named."""
+        skipped, columns = {self._places.get(name) for name in read}, dict[str, list[str]]()
+        for place, title in enumerate(self.header.cells):
+            cells = [row.cells[place] for row in self.rows]
+            if place not in skipped and any(cells):
+                if not title or title in columns:
+                    title = f"{title} (column {letters(place)})".lstrip()
+                columns[title] = cells
+        return columns
+
+    @cached_property
+    def decimal_marks(self) -> set[str]:
+        """The marks, point or comma, that the sheet's numbers plainly use before decimals."""
+        ids = self._places.get("id")
+        cells = {cell for row in self.rows for at, cell in enumerate(row.cells) if at != ids}
+        found = map(_PLAINLY_DECIMAL.fullmatch, (cell for cell in cells if len(cell) < 40))
+        return {match[1] or match[2] for match in found if match}
+
+
+@dataclass(frozen=True)
+class Cell:
+    table: Table
+    row: Row
+    place: int | None  # None in a column that the sheet lacks
+    name: str = ""  # none in a matrix, whose titles are ids
+
+    @property
+    def text(self) -> str:
+        return "" if self.place is None else self.row.cells[self.place]
+
+    @property
+    def title(self) -> str:
+        return self.name if self.place is None else self.table.header.cells[self.place]
+
+    @property
+    def unit(self) -> str:
+        """What the column's title has in brackets, as in "Service (min)"."""
+        found = self.name and _NAME_AND_UNIT.fullmatch(self.title[:200])
+        return found[2].strip().casefold() if found else ""
+
+    def error(self, message: str) -> InputError:
+        column = quoted(self.title)
+        if self.place is not None:
+            column = f"{letters(self.place)} ({column})"
+        return self.table.error(f"row {self.row.number}, column {column}: {message}")
+
+
+def column_key(title: str) -> str:
+    """A title without its letter case, spacing and unit: "Fixed cost (£)" is "fixedcost"."""
+    found = _NAME_AND_UNIT.fullmatch(title[:200])
+    return re.sub(r"[\s_\-\u200b\ufeff]+", "", found[1] if found else title).casefold()
+
+
+def spellings_of(names: Mapping[str, tuple[str, ...]]) -> dict[str, str]:
+    """The name for each `column_key`, given each name's other spellings. Names themselves win."""
+    others = {column_key(other): name for name, spelt in names.items() for other in spelt}
+    return others | {column_key(name): name for name in names}
+
+
+def letters(place: int) -> str:
+    """A column's name in a spreadsheet: A for 0, and AA for 26."""
+    return (letters(place // 26 - 1) if place >= 26 else "") + chr(ord("A") + place % 26)
+
+
+def refuse_workbook(path: str | Path) -> None:
+    if Path(path).suffix.lower() in _WORKBOOK_SUFFIXES:
+        raise InputError(f'{path}: a workbook is not read; save the sheet as "CSV UTF-8"')
+
+
+def read_sheet_text(path: str | Path) -> str:
+    refuse_workbook(path)
+    return read_text(path, MAX_INSTANCE_BYTES)
+
+
+def header_of(text: str, is_known: HeaderTest) -> tuple[str, Row] | None:
+    """The delimiter and the header: the first row with two known cells, or else with one."""
+    candidates = []
+    for delimiter in _DELIMITERS:
+        with suppress(InputError):  # under another delimiter, quotes may fall anywhere
+            for row in islice(_rows(text, "", delimiter, strict=False), _MOST_TITLE_ROWS):
+                if known := sum(map(is_known, row.cells)):
+                    candidates.append(((known < 2, row.number, -known), delimiter, row))
+                if known >= 2:
+                    break
+    return min(candidates, key=lambda candidate: candidate[0])[1:] if candidates else None
+
+
+def parse_table(
+    text: str, source: str, is_known: HeaderTest, expected: str, most_rows: int = MAX_NODES
+) -> Table:
+    """The sheet in `text`. `expected` says what its header holds, for one that has none."""
+    found = header_of(text, is_known)
+    if found is None:
+        first = quoted(text.strip().partition("\n")[0])
+        raise InputError(f"{source}: no row has {expected}; the file begins with {first}")
+    delimiter, header = found
+    lines = io.StringIO(text).readlines()
+    titles = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+    for _ in range(header.number):  # a title may have quotes as it likes
+        next(titles)
+    below = "".join(lines[titles.line_num :])
+    table, width = Table(source, delimiter, header, []), len(header.cells)
+    for row in _rows(below, source, delimiter, strict=True, first=header.number + 1):
+        if len(table.rows) == most_rows:
+            raise table.error(f"it has more than the limit of {most_rows:,} rows")
+        if any(row.cells[width:]):
+            raise table.error(
+                f"row {row.number}, column {letters(width)}: there are more cells than in row "
+                f"{header.number}; put quotes round a cell that holds {delimiter!r}"
+            )
+        table.rows.append(Row(row.number, (row.cells + [""] * width)[:width]))
+    return table
+
+
+def _rows(text: str, source: str, delimiter: str, strict: bool, first: int = 1) -> Iterator[Row]:
+    reader = csv.reader(
+        io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=strict
+    )
+    number = first - 1
+    try:
+        for number, record in enumerate(reader, start=first):
+            if any(cells := [cell.strip() for cell in record]):
+                yield Row(number, [_as_shown(cell) if "=" in cell else cell for cell in cells])
+    except csv.Error as error:
+        raise InputError(
+            f"{source}: row {number + 1}: a quoted cell does not end as it should ({error}); "
+            "close its quotes, and double each quote inside it"
+        ) from None
+
+
+def _as_shown(cell: str) -> str:
+    formula = _TEXT_FORMULA.fullmatch(cell)
+    return formula[1] if formula else cell
