@@ -12,6 +12,8 @@ from masksynth.cli import output
 from masksynth.cli.options import (
     Device,
     DeviceOption,
+    DistanceMatrixOption,
+    DurationMatrixOption,
     IterationsOption,
     JsonOption,
     OptionalTimeLimitOption,
@@ -19,12 +21,15 @@ from masksynth.cli.options import (
     RoundOption,
     SeedOption,
     SpecOption,
+    SpeedOption,
     StartOption,
     ThreadsOption,
+    VehiclesOption,
     WeightsOption,
 )
 from masksynth.cli.output import Status
 from masksynth.errors import InputError
+from masksynth.solving.sheets import GEOJSON, PAGE, STOP_SHEET
 
 if TYPE_CHECKING:
     from masksynth.solving.result import Result
@@ -35,9 +40,13 @@ _MOST_VIOLATIONS_SHOWN = 20
 def command(
     files: Annotated[
         list[str],
-        typer.Argument(metavar="FILE...", help="JSON, TSPLIB, VRPLIB, Solomon or Cordeau files."),
+        typer.Argument(metavar="FILE...", help="CSV sheets of orders, JSON or benchmark files."),
     ],
     spec: SpecOption = None,
+    vehicles: VehiclesOption = None,
+    speed: SpeedOption = None,
+    distance_matrix: DistanceMatrixOption = None,
+    duration_matrix: DurationMatrixOption = None,
     mask: Annotated[
         Path | None,
         typer.Option(metavar="MASK.py", help="Route with this mask, which runs in the sandbox."),
@@ -48,7 +57,10 @@ def command(
     start: StartOption = None,
     out: Annotated[
         Path | None,
-        typer.Option(metavar="DIR", help="Keep a .sol file per instance here, as it improves."),
+        typer.Option(
+            metavar="DIR",
+            help="Keep each .sol file here, as it improves, and sheets for orders.",
+        ),
     ] = None,
     plot: PlotOption = False,
     rounding: RoundOption = None,
@@ -65,16 +77,18 @@ def command(
     Examples:
       masksynth solve X-n101-k25.vrp --plot
       masksynth solve solomon/*.txt --time-limit 10 --out solutions
+      masksynth solve orders.csv --vehicles fleet.csv --speed 30 --out plan
       masksynth solve monday.json --spec pallets.yaml --json
       masksynth solve monday.json --iterations 200000 --threads 2 --seed 7
     """
-    suffixes = [".sol"] * (out is not None) + [".png"] * plot
+    suffixes = [".sol", STOP_SHEET, GEOJSON, PAGE] * (out is not None) + [".png"] * plot
     status = Status.SUCCESS
     with output.file_stems(out or Path(), [Path(file).stem for file in files], suffixes) as stems:
         if mask:
             from masksynth.sandbox import preload
 
             preload()
+        from masksynth.formats.spreadsheets.companions import Companions
         from masksynth.solving.autosave import Autosave
         from masksynth.solving.efforts import effort_of
         from masksynth.solving.solver import Solver
@@ -87,6 +101,7 @@ def command(
             mask=mask,
             weights=weights,
             rounding=rounding,
+            companions=Companions(vehicles, speed, distance_matrix, duration_matrix),
             device=device,
             report=output.note,
             on_better=autosave.offer,
@@ -113,6 +128,8 @@ def command(
 
 def show(result: Result, json: bool, with_routes: bool, failure: str) -> None:
     """Print a result and its notes. `failure` is the verdict's wording if it is infeasible."""
+    from masksynth.solving.sheets.days import lines_in_words
+
     source = result.file.source
     for note in result.notes:
         output.note(f"note: {source}: {note}")
@@ -120,8 +137,8 @@ def show(result: Result, json: bool, with_routes: bool, failure: str) -> None:
         output.json_line(result.to_data())
     elif result.feasible:
         output.say(f"{source}: feasible, {result.summary()}", style="bold green")
-        for number, route in enumerate(result.routes if with_routes else [], start=1):
-            output.say(f"  route {number}: {' '.join(map(str, route))}")
+        for line in lines_in_words(result, with_routes):
+            output.say(f"  {line}")
     else:
         summary = "" if result.objective is None else f", {result.summary()}"
         output.say(f"{source}: {failure}{summary}", style="bold red")
@@ -145,9 +162,12 @@ def _show_failure(file: str, error: InputError, json_line: bool) -> None:
 
 def _save(result: Result, stem: str, out: Path | None, plot: bool) -> None:
     from masksynth.formats.solutions import write_solution
+    from masksynth.solving.sheets.writing import write_sheets
 
     if out and result.objective is not None:
         write_solution(out / f"{stem}.sol", result.file.instance, result.routes, result.objective)
+        if sheets := write_sheets(result, out, stem):
+            output.note(f"Wrote {', '.join(map(str, sheets))}")
     if plot:
         from masksynth.solving.plots import plot_routes
 

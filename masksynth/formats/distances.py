@@ -68,6 +68,13 @@ def great_circle(points: ArrayLike) -> Matrix:
     return 2 * _MEAN_EARTH_RADIUS * np.arcsin(np.sqrt(haversine.clip(0, 1)))
 
 
+def flat_map(points: ArrayLike) -> Matrix:
+    """Points given as (latitude, longitude), as kilometres east and north of the first."""
+    north, east = np.radians(np.asarray(points, dtype=np.float64)).T
+    east = (east - east[0] + np.pi) % (2 * np.pi) - np.pi
+    return _MEAN_EARTH_RADIUS * np.column_stack([east * np.cos(north.mean()), north - north[0]])
+
+
 def look_like_degrees(points: ArrayLike) -> bool:
     """Whether points `[nodes, 2]` seem to be latitudes and longitudes, in either order.
 

@@ -65,10 +65,11 @@ class Line:
 class SheetExtras:
     """What a sheet of orders says beyond the instance, for the sheets and the page of its plan."""
 
-    geographic: bool  # positions are longitudes and latitudes, and distances are kilometres
+    lon_lat: list[list[float]] | None  # each node's degrees; distances are then kilometres
     clock_times: bool  # times were written as on a clock, and are minutes after midnight
-    timed: bool  # travel times are known, and are not just the distances
+    timed: bool  # travel times are known, which on the globe takes a speed or a matrix
     service: list[float]  # per node, even where no rule is on time
+    never_closing: set[int]  # the nodes whose window has a blank end
     columns: dict[str, list[str]]  # each node's cells in the columns that go to the stop sheet
 
 

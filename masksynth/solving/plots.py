@@ -28,7 +28,7 @@ def plot_routes(file: InstanceFile, routes: Routes, title: str, path: Path) -> N
 
 def draw_routes(axes: Axes, file: InstanceFile, routes: Routes) -> None:
     """Draw each route in its own colour, with depots as squares and unvisited nodes as crosses."""
-    points = np.array(file.positions) if file.positions else _layout(file)
+    points = np.array(file.positions) if file.positions else estimated_positions(file)
     depots, dot = file.instance["depots"], min(5.0, 45 / len(points) ** 0.5)
     for number, route in enumerate(routes):
         colour = _COLOURS[number % len(_COLOURS)]
@@ -43,7 +43,7 @@ def draw_routes(axes: Axes, file: InstanceFile, routes: Routes) -> None:
         axes.set(xticks=[], yticks=[], xlabel="positions are estimated from the distances")
 
 
-def _layout(file: InstanceFile) -> NDArray[np.float64]:
+def estimated_positions(file: InstanceFile) -> NDArray[np.float64]:
     """Points `[nodes, 2]` whose distances resemble the matrix: classical scaling."""
     distances = np.array(file.instance["distance_matrix"])
     distances = distances.clip(max=distances[distances <= forbidding_length(distances)].max())

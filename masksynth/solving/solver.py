@@ -12,6 +12,7 @@ from masksynth._util.devices import chosen_device
 from masksynth.errors import InputError
 from masksynth.formats.instances import InstanceFile
 from masksynth.formats.rounding import Rounding
+from masksynth.formats.spreadsheets.companions import NO_COMPANIONS, Companions
 from masksynth.sandbox import CandidateError
 from masksynth.solving import Start
 from masksynth.solving.efforts import effort_of, torch_within
@@ -41,6 +42,7 @@ class Solver:
     Use it in a `with` block. The arguments are those of `solve`, with its limits in `effort`, and:
 
     Args:
+        companions: The fleet, the speed and the matrices that go with a sheet of orders.
         report: Given a sentence about each slow step, such as a search for a mask.
         on_better: Given each checked solution that beats those before it.
         on_progress: Given the best objective and the effort left, in words, many times a second.
@@ -55,6 +57,7 @@ class Solver:
         mask: str | Path | None = None,
         weights: str | Path | None = None,
         rounding: Rounding | str | None = None,
+        companions: Companions = NO_COMPANIONS,
         device: str = "auto",
         report: Callable[[str], None] = lambda text: None,
         on_better: Callable[[InstanceFile, Routes], None] = lambda file, routes: None,
@@ -68,6 +71,7 @@ class Solver:
         self._may_use_urs = start != Start.INSERTION
         self._spec = None if spec is None else load_spec(spec)
         self._mask, self._weights, self._rounding = mask, weights or "urs", rounding
+        self._companions = companions
         self._tasks = Tasks(mask, report)
         self._report, self._on_better, self._on_progress = report, on_better, on_progress
         self._latest: Improver | None = None
@@ -93,7 +97,7 @@ class Solver:
 
     def open(self, source: InstanceSource) -> InstanceFile:
         """Read an instance, and refuse it if some customer cannot be served."""
-        file = open_instance(source, self._spec, self._rounding)
+        file = open_instance(source, self._spec, self._rounding, self._companions)
         refuse_unsupported(file, self._spec, "solve")
         refuse_unservable(file)
         return file
@@ -239,13 +243,17 @@ def solve(
     mask: str | Path | None = None,
     weights: str | Path | None = None,
     rounding: Rounding | str | None = None,
+    vehicles: str | Path | None = None,
+    speed: float | None = None,
+    distance_matrix: str | Path | None = None,
+    duration_matrix: str | Path | None = None,
     device: str = "auto",
     seed: int = 0,
 ) -> Result:
     """Find routes for one instance, and check them.
 
     Args:
-        instance: An instance file, or the object that a JSON file holds.
+        instance: An instance file, a CSV sheet of orders, or the object that a JSON file holds.
         spec: A YAML spec or a variant name, in place of the instance's own variant.
         time_limit: Seconds of improvement after construction; 0 is construction alone. The default
             is 3, or no limit if `iterations` is given.
@@ -257,8 +265,12 @@ def solve(
         mask: A Python file with the mask to route with. It runs in the sandbox and is not
             judged. By default the mask comes from the cache, or is found by search.
         weights: A weights file from `train`, or "urs" for the shipped one.
-        rounding: How Euclidean distances are rounded: "none", "nearest", "up", "down" or
-            "tenths". By default, as the file's format has it.
+        rounding: How Euclidean distances are rounded: "none", "nearest", "up", "down",
+            "tenths" or "thousandths". By default, as the file's format has it.
+        vehicles: The fleet's CSV sheet. This and the next three go with a sheet of orders.
+        speed: In km/h, for travel times from the distances.
+        distance_matrix: A CSV sheet of kilometres, with ids in its first row and column.
+        duration_matrix: The same, of minutes.
         device: "cpu", "cuda", or "auto" for a GPU where there is one.
         seed: Seeds every random draw.
 
@@ -271,7 +283,14 @@ def solve(
     """
     effort = effort_of(time_limit, iterations, threads, seed)
     with Solver(
-        effort, spec, start=start, mask=mask, weights=weights, rounding=rounding, device=device
+        effort,
+        spec,
+        start=start,
+        mask=mask,
+        weights=weights,
+        rounding=rounding,
+        companions=Companions(vehicles, speed, distance_matrix, duration_matrix),
+        device=device,
     ) as solver:
         (outcome,) = solver.solve_each([instance])
     if isinstance(outcome, InputError):

@@ -37,6 +37,7 @@ _SPELLINGS = spellings_of(COLUMNS)
 _TIME_COLUMNS = ("open", "close", "release_time")
 _PLAIN_TYPES = {"", "depot", "customer", "order"}
 _MOST_NAMED_COLUMNS = 20
+_DEGREES_TO_LAND = 5  # from 0, 0
 _MARK_DEPOT = 'write "depot" in the column type of the real depot'
 # A problem's fields that the columns above and the matrices fill.
 _READ_APART = {"coordinates", "distance_matrix", "duration_matrix", "time_windows", "service_time"}
@@ -65,6 +66,7 @@ class _Orders:
         self.attributes = {a.name: a for a in spec.attributes} if spec else {}
         self.data: dict[str, Any] = {}
         self.notes: list[str] = []
+        self.lon_lat: list[list[float]] | None = None
         self.times = cells.TimesOfDay()
         self.fleet_used = {*fleet.COLUMNS, *self.attributes}
         self.fleet = None
@@ -104,10 +106,11 @@ class _Orders:
         self._further_fields(problem)
         self.data |= {"ids": self.ids, "depots": self.depots if problem.depots else None}
         extras = SheetExtras(
-            geographic=self.table.has("lat"),
+            lon_lat=self.lon_lat,
             clock_times=self.times.on_a_clock,
-            timed=problem.has_windows or "duration_matrix" in self.data,
+            timed=self.lon_lat is None or "duration_matrix" in self.data,
             service=service,
+            never_closing={n for n, cell in enumerate(self.table.column("close")) if not cell.text},
             columns=self._carried_columns(),
         )
         return Parsed(
@@ -156,7 +159,8 @@ class _Orders:
             north = [cells.degrees(cell, latitude=True) for cell in table.column("lat")]
             east = [cells.degrees(cell, latitude=False) for cell in table.column("lon")]
             self._refuse_null_island(north, east)
-            positions = np.column_stack([east, north]).tolist()
+            self.lon_lat = np.column_stack([east, north]).tolist()
+            positions = distances.flat_map(np.column_stack([north, east])).tolist()
             lengths = distances.great_circle(np.column_stack([north, east]))
             self.used -= {"x", "y"}
         elif table.has("x"):
@@ -180,9 +184,9 @@ class _Orders:
         return positions, lengths
 
     def _refuse_null_island(self, north: list[float], east: list[float]) -> None:
-        points = np.abs(np.column_stack([north, east])).max(axis=1)
-        if points.min() == 0 and np.sort(points)[np.count_nonzero(points == 0) :][:1].sum() > 5:
-            raise self.table.column("lat")[points.argmin()].error(
+        away = np.hypot(north, east)
+        if away.min() == 0 < away.max() and away[away > 0].min() > _DEGREES_TO_LAND:
+            raise self.table.column("lat")[away.argmin()].error(
                 "0, 0 is in the sea, and is what a geocoder gives for an address that it cannot "
                 "find; give the real place"
             )
@@ -312,7 +316,7 @@ class _Orders:
         return windows
 
     def _further_fields(self, problem: Problem) -> None:
-        """The spec's attributes, and the base's keys that have no column of ours, by their names."""
+        """The spec's attributes and the base's other keys, from columns of their names."""
         for name in dict.fromkeys(self.further):
             field, attribute = problem.fields.get(name), self.attributes.get(name)
             read = (

@@ -1,0 +1,96 @@
+"""The page of a plan: its map, each vehicle's timeline and stops, and the unserved."""
+
+import math
+from dataclasses import dataclass
+from importlib.resources import files
+
+import numpy as np
+from jinja2 import Environment, FunctionLoader, StrictUndefined
+
+from masksynth._util.text import counted, printable
+from masksynth.solving.sheets.days import Plan, amount
+
+MAP_WIDTH, MAP_HEIGHT, MAP_MARGIN = 1080, 560, 36
+_MOST_NUMBERED_STOPS = 150
+_MOST_NAMED_STOPS = 40
+_MOST_TICKS = 13
+
+
+@dataclass(frozen=True)
+class _Axis:
+    """The span of the timelines, which is in distance if travel times are unknown."""
+
+    first: float
+    last: float
+    ticks: list[tuple[float, str]]
+
+    def share(self, value: float) -> str:
+        return f"{100 * (value - self.first) / (self.last - self.first):.3f}%"
+
+    def span(self, begins: float, ends: float) -> str:
+        return f"left: {self.share(begins)}; width: {self.share(self.first + ends - begins)}"
+
+
+def page(plan: Plan, name: str) -> str:
+    templates = files("masksynth.templates") / "reports"
+    environment = Environment(
+        loader=FunctionLoader(lambda file: (templates / file).read_text(encoding="utf-8")),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(amount=amount, counted=counted, rounded=_rounded)
+    points, per_unit = _map_points(plan)
+    kilometres = _round_step(MAP_WIDTH / 10 / per_unit)
+    text = environment.get_template("plan.html.j2").render(
+        name=name,
+        plan=plan,
+        points=points,
+        size=(MAP_WIDTH, MAP_HEIGHT),
+        scale_bar=(kilometres, round(kilometres * per_unit, 1)) if plan.lon_lat else None,
+        numbered=len(points) <= _MOST_NUMBERED_STOPS,
+        named=len(points) <= _MOST_NAMED_STOPS,
+        axis=_axis(plan),
+        distance=sum(day.stops[-1].distance for day in plan.days),
+        unit=" km" if plan.lon_lat else "",
+    )
+    return printable(text)
+
+
+def _map_points(plan: Plan) -> tuple[list[list[float]], float]:
+    """Each node's pixel, north up, and the pixels in a unit of distance."""
+    if plan.file.positions:
+        positions = np.array(plan.file.positions, dtype=np.float64)
+    else:
+        from masksynth.solving.plots import estimated_positions  # matplotlib is slow to import
+
+        positions = estimated_positions(plan.file)
+    size = np.array([MAP_WIDTH, MAP_HEIGHT])
+    per_unit = 1 / ((np.ptp(positions, axis=0) / (size - 2 * MAP_MARGIN)).max() or 1)
+    middle = (positions.min(axis=0) + positions.max(axis=0)) / 2
+    return (size / 2 + (positions - middle) * [per_unit, -per_unit]).round(1).tolist(), per_unit
+
+
+def _axis(plan: Plan) -> _Axis:
+    first = min((day.stops[0].arrival for day in plan.days), default=0)
+    last = max((day.stops[-1].departure for day in plan.days), default=0)
+    least = (last - first or 1) / _MOST_TICKS
+    step = _round_step(least)
+    if plan.clock_times:
+        step = next((step for step in (15, 30) if step >= least), 60 * math.ceil(least / 60))
+    steps = range(
+        math.floor(first / step), max(math.ceil(last / step), math.floor(first / step) + 1) + 1
+    )
+    ticks = [(n * step, plan.time(n * step) or amount(n * step)) for n in steps]
+    return _Axis(ticks[0][0], ticks[-1][0], ticks)
+
+
+def _round_step(least: float) -> float:
+    """The smallest of 1, 2, 5, 10, ... and their tenths that is at least `least`."""
+    power = 10 ** math.floor(math.log10(least))
+    return next(factor * power for factor in (1, 2, 5, 10) if factor * power >= least)
+
+
+def _rounded(value: float, decimals: int = 1) -> str:
+    return f"{value:,.{decimals}f}" if abs(value) >= 1 else amount(value)
