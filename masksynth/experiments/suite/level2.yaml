@@ -10,7 +10,7 @@ districts:
       per: customer
       integers: [1, 5]
   wording: >
-    Each customer lies in the district that its {{ district }} gives.
+    Customers with the same {{ district }} lie in the same district, which has that number.
     <A route may serve customers in at most|Permits limit each route to> {{ most }}
     {{ "district" if most == 1 else "different districts" }}, not counting district {{ free }},
     which <is open to all|needs no permit>.

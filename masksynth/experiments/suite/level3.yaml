@@ -191,8 +191,8 @@ rush_hour:
     Every route leaves the depot at time 0, spends each customer's {{ handling }} there, and never
     waits.
     <Speed depends on the time of day|Traffic changes through the day>. Vehicles cover 1 unit of
-    distance per unit of time until {{ begins }}, then {{ slow }} for a period of {{ lasts }}, and
-    {{ late }} from then on.
+    distance per unit of time until {{ begins }}, then {{ slow }} per unit of time for a period of
+    {{ lasts }}, and {{ late }} per unit of time after that.
     The speed changes at those moments, <even in the middle of a leg|also for a vehicle that is
     under way>.
     {% if finished %}Unloading at each customer must be finished{% else %}The vehicle must reach

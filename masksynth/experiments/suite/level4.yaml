@@ -139,7 +139,7 @@ minimum_route_size:
 
 tight_windows:
   bases: [tsptw]
-  max_random_dead_end_rate: 0.3
+  max_random_dead_end_rate: 0.25
   twists: {special: [1, 2, 3], factor: [1.5, 2], entering: [true, false]}
   attributes:
     rig:
@@ -159,7 +159,7 @@ tight_windows:
     No change is needed after leaving the depot or before returning to it.
     Changes delay all that follows, and the windows and the horizon <still hold|must still be met>.
     The times that the solver passes to a mask leave changes out.
-    Windows are narrow, and each overlaps those of about a dozen other customers.
+    In a large instance, each window overlaps about ten others.
   check_route: |
     windows, rig = instance["time_windows"], instance["{{ rig }}"]
     time = windows[route[0]][0]
@@ -176,7 +176,7 @@ tight_windows:
 
     import numpy as np
 
-    REACH = 300  # of a window, on either side
+    REACH = 400  # of a window, on either side
     TINY = 8  # customers, up to which windows are narrower and numbers often tie
 
 
@@ -234,8 +234,8 @@ fixed_fleet:
       per: instance
       unit: count
   wording: >
-    <The fleet is in fact limited|Vehicles are limited after all>: a solution may have at most
-    {{ fleet }} routes.
+    <The fleet is in fact limited|Vehicles are limited after all>: the number of routes in a
+    solution may not exceed {{ fleet }}.
     Each truck has {{ truck.room }} places, and each order takes as many as its {{ places }}, which
     is {{ truck.sizes[:-1] | join(", ") }} or {{ truck.sizes[-1] }}.
     <A route's orders must fit its truck together|The orders of one route may not take more places
