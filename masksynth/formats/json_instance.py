@@ -67,7 +67,7 @@ def validate(
     instance = {"depots": depots} | {name: plain(array) for name, array in arrays.items()} | named
     instance |= {k: as_count(given[k], 1, f"{source}: {k}") for k in FLEET_LIMITS if k in given}
     instance |= planning_values(given, instance, problem, source)
-    if "distance_limit" in fields and "distance_limit" not in instance:
+    if problem.limits_distance and "distance_limit" not in instance:
         instance["distance_limit"] = _longest_distance_limit(instance["vehicles"], source)
     return instance
 
@@ -91,7 +91,7 @@ def _fields(given: dict[str, Any], problem: Problem, source: str) -> dict[str, F
                 f"remove {key}, and give each kind of vehicle its {own}"
             )
         fields.pop(key, None)
-    if "distance_limit" in fields:
+    if problem.limits_distance:
         fields["distance_limit"] = replace(fields["distance_limit"], required=False)
     return fields | {"service_time": fields.get("service_time", SERVICE_FIELD)}
 

@@ -13,6 +13,7 @@ from masksynth.judge.verdict import Witness
 from masksynth.judge.walks import Answerer
 from masksynth.specs import Spec
 from urs_core.decoding.shown import shown_arguments
+from urs_core.instances.kinds import without_infinities
 from urs_core.instances.plain import Route, Routes
 from urs_core.tours.arguments import PER_ROW
 from urs_core.tours.state import State
@@ -37,7 +38,8 @@ def describe(spec: Spec, mask: Answerer, case: Case) -> str:
 
 
 def witness(spec: Spec, case: Case) -> Witness:
-    instance, tour = case.instance.to_dict(0), case.instance.plain_nodes(case.tour)
+    instance = without_infinities(case.instance.to_dict(0))
+    tour = case.instance.plain_nodes(case.tour)
     if case.step is None:
         return Witness(instance=instance, tour=tour)
     (node,) = case.instance.plain_nodes([_node(spec, case, case.step)])

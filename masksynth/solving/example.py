@@ -7,6 +7,7 @@ from masksynth._util import folders
 from masksynth.solving.result import Result
 from masksynth.solving.solver import solve
 from masksynth.synthesis.runs import MASK_FILE, RunResult
+from urs_core.instances.kinds import without_infinities
 
 EXAMPLE_FILE = "example.json"
 EXAMPLE_CUSTOMERS = 20
@@ -19,5 +20,5 @@ def solve_example(result: RunResult, time_limit: float, device: str) -> tuple[Pa
     if "coordinates" in instance and not result.spec.instances:
         del instance["distance_matrix"]  # it follows from them
     path, mask = result.folder / EXAMPLE_FILE, result.folder / MASK_FILE
-    folders.write_file(path, json.dumps(instance) + "\n")
+    folders.write_file(path, json.dumps(without_infinities(instance)) + "\n")
     return path, solve(path, result.spec, mask=mask, time_limit=time_limit, device=device)

@@ -12,6 +12,7 @@ from masksynth.specs.schema import AttributeEntry, SpecFile, parse
 from masksynth.specs.spec import Spec
 from masksynth.specs.user_code import UserCode
 from urs_core.instances.fields import Attribute
+from urs_core.instances.kinds import without_infinities
 from urs_core.instances.plain import Instance
 from urs_core.problem.problem import Problem
 from urs_core.problem.variants import LIMITED_PAIR_NAMES, VARIANT_NAMES, variant
@@ -152,4 +153,4 @@ def _instance(entry: Any, problem: Problem, spec: Path, number: int) -> Instance
             entry, place = load_json(spec.parent / entry), f"{place}: {entry}"
         except InputError as error:
             raise InputError(f"{place}: {error}") from None
-    return json_instance.validate(entry, problem, place)
+    return without_infinities(json_instance.validate(entry, problem, place))  # specs are stored

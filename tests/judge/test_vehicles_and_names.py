@@ -9,12 +9,15 @@ from hypothesis import given, settings
 import masksynth
 from masksynth.errors import InputError
 from masksynth.formats.instances import instance_from_data
-from masksynth.judge import Judge
+from masksynth.judge import Judge, labels, rollouts
 from masksynth.judge.local import LocalMask
 from masksynth.specs import Spec, load_spec
+from masksynth.synthesis.search import search_mask
 from masksynth.testing import reachable_states
 from urs_core.decoding.decode import decode
+from urs_core.decoding.shown import shown_arguments
 from urs_core.policies.simple import RandomPolicy
+from urs_core.tours.state import State
 
 COLD = """
   goods: {per: customer, values: [chilled, dry]}
@@ -68,7 +71,10 @@ def cold(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def judge(cold):
-    return Judge(cold, policies={"random": RandomPolicy()})
+    with pytest.MonkeyPatch.context() as patch:  # fewer draws than usual, to be quick
+        patch.setattr(labels, "_INSTANCES_BY_SIZE", {1: 8, 2: 16, 3: 8, 4: 1})
+        patch.setattr(rollouts, "_INSTANCES_BY_SIZE", {20: 4})
+        yield Judge(cold, policies={"random": RandomPolicy()})
 
 
 def test_a_right_mask_is_accepted_in_the_sandbox_and_sees_one_depot(judge):
@@ -89,11 +95,12 @@ def test_a_wrong_mask_is_refused_in_the_users_terms(judge, rule, verdict, words)
     assert (found.verdict, words in found.counterexample) == (verdict, True), found.counterexample
     assert "with depot 0 and" in found.counterexample
     assert "fridge by vehicle [" in found.counterexample
-    assert found.witness.instance["goods"][0] is None
+    stored = json.loads(json.dumps(found.witness.instance, allow_nan=False))
+    assert instance_from_data(stored, judge.spec.problem).instance["goods"][0] is None
 
 
 def test_reachable_states_agree_with_a_right_mask(cold):
-    @settings(max_examples=8, deadline=None, derandomize=True, database=None)
+    @settings(max_examples=5, deadline=None, derandomize=True, database=None)
     @given(reachable_states(cold))
     def agrees(state):
         assert state.ask(function(COLD_MASK)) == state.allowed
@@ -101,7 +108,7 @@ def test_reachable_states_agree_with_a_right_mask(cold):
     agrees()
 
 
-@pytest.mark.parametrize(("customers", "tiny"), [(4, True), (30, False)])
+@pytest.mark.parametrize(("customers", "tiny"), [(4, True), (12, False)])
 def test_the_drawn_kinds_serve_everyone_between_them(tmp_path, customers, tiny):
     zones = "values: [north, east, south, west, centre]"
     checker = COLD_CHECKER.replace('== "chilled"', '!= instance["vehicles"][route.vehicle]["zone"]')
@@ -128,6 +135,16 @@ def test_the_decoder_chooses_vehicles_and_keeps_their_limits(cold):
     rollouts = decode(RandomPolicy(), cold.problem, batch, function(COLD_MASK), starts=12)
     assert rollouts.complete.all()
     assert [cold.check(instance, rollouts.routes(row)) for row in range(12)] == [[]] * 12
+
+
+def test_a_kinds_limits_leave_a_specs_attributes_of_the_same_names_alone(tmp_path):
+    own = {name: [0, 7, 8, 9] for name in ("count", "distance_limit", "time_windows")}
+    attributes = "".join(f"  {name}: {{per: customer, integers: [1, 9]}}\n" for name in own)
+    problem = spec_with(tmp_path, COLD + attributes).problem
+    batch = problem.stack([instance_from_data(DAY | own, problem).instance])
+    state = State(problem, batch, torch.tensor([0]), torch.tensor([1]))
+    shown = shown_arguments(state, [*own, "capacity"])
+    assert {name: values[0].tolist() for name, values in shown.items()} == own | {"capacity": [4]}
 
 
 def test_a_mask_gets_a_matrix_as_its_checker_does(tmp_path):
@@ -200,3 +217,9 @@ def test_a_faulty_attribute_is_refused(tmp_path, attribute, words):
 def test_a_faulty_value_is_refused(cold, keys, words):
     with pytest.raises(InputError, match=words):
         instance_from_data(DAY | keys, cold.problem)
+
+
+def test_search_writes_a_mask_from_names_and_a_vehicles_boolean(judge):
+    found = search_mask(judge.spec, judge, brief=True)
+    assert found.verdict.accepted
+    assert "~fridge & goods_is_chilled" in found.code

@@ -150,7 +150,11 @@ def test_the_frozen_sample_of_a_stored_spec_opens():
         ("cvrp", "cvrp\nBASE: tsp", "given twice"),
         ("cvrp", "cvrp\nversion: 2", "version: should be 1"),
         ("small", "smal", "attributes.max_volume.smal: unknown key; did you mean 'small'"),
-        ("per: customer", "per: node", "volume.per: should be 'customer' or 'instance'"),
+        (
+            "per: customer",
+            "per: node",
+            "volume.per: should be 'customer', 'instance', 'vehicle' or 'pair'",
+        ),
         ("per: customer, ", "", "volume.per: missing"),
         ("[1, 9]", "[9, 1]", r"volume.integers: give the lowest first: \[1, 9\]"),
         ("[1, 9]", "5", r"volume.integers: give \[lowest, highest\]"),

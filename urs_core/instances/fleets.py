@@ -1,6 +1,6 @@
 """Batching plain instances that list their vehicles."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import replace
 
 import torch
@@ -12,7 +12,7 @@ from urs_core.instances.kinds import Kinds
 from urs_core.instances.plain import Instance
 
 OF_KIND = " of the kind"  # ends the name of a field that, by kind, replaces the instance's own
-COUNT = "count" + OF_KIND
+COUNT = "vehicles of each kind"
 
 
 def stack_fleets(
@@ -39,10 +39,13 @@ def stack_fleets(
     return shared.with_kinds(Kinds(homes.pop(), shared.depots, open_routes), own)
 
 
-def with_limits_by_kind(batch: Instances, instances: Sequence[Instance]) -> Instances:
+def with_limits_by_kind(
+    batch: Instances, instances: Sequence[Instance], built_in: Container[str]
+) -> Instances:
     """The result of `stack_fleets`, with each kind's own count, capacity, distance and hours.
 
-    No mask knows of a shift, a release time, a reload or whom a vehicle may serve.
+    `built_in` names the fields that are no user's attribute. No mask knows of a shift, a release
+    time, a reload or whom a vehicle may serve.
     """
     tensors, fields = dict(batch.tensors), dict(batch.fields)
 
@@ -50,14 +53,15 @@ def with_limits_by_kind(batch: Instances, instances: Sequence[Instance]) -> Inst
         values = [[kind[key] for kind in instance["vehicles"]] for instance in instances]
         return torch.tensor(values, dtype=torch.float64)
 
-    limits = {"count": by_kind("count")}
-    for key in {"capacity", "distance_limit"} & tensors.keys():
-        limits[key] = by_kind(key).minimum(tensors[key][:, None])
-    for key, values in limits.items():
-        name, unit = key + OF_KIND, fields[key].unit if key != "count" else "count"
+    def add(name: str, unit: str, values: torch.Tensor) -> None:
         tensors[name] = torch.nn.functional.pad(values, (0, batch.customers))
         fields[name] = Field(name, "node", unit, "", per_vehicle=True)
-    if "time_windows" in tensors:
+
+    add(COUNT, "count", by_kind("count"))
+    for key in ("capacity", "distance_limit"):
+        if key in built_in:
+            add(key + OF_KIND, fields[key].unit, by_kind(key).minimum(tensors[key][:, None]))
+    if "time_windows" in built_in:
         hours, windows = by_kind("working_hours"), tensors["time_windows"].clone()
         hours[:, :, 0] += by_kind("loading_time")
         windows[:, : batch.depots] = torch.where(hours.isinf(), windows[:, : batch.depots], hours)

@@ -58,7 +58,8 @@ class Kinds:
 def usual_kind(instance: Instance, index: int, depot: int, open_routes: bool) -> Instance:
     """A kind of vehicle with every key but its capacity at the default. No limit is infinity."""
     windows = instance.get("time_windows")
-    opens, closes = windows[depot] if windows else (0, math.inf)
+    has_windows = isinstance(windows, list) and isinstance(windows[depot], list)  # or an attribute
+    opens, closes = instance["time_windows"][depot] if has_windows else (0, math.inf)
     return {
         "name": str(index),
         "count": 1,
@@ -79,3 +80,17 @@ def unlimited_kind(instance: Instance, index: int, depot: int, open_routes: bool
     customers = len(instance["distance_matrix"]) - instance["depots"]
     own = {"count": customers, "capacity": instance["capacity"]}
     return usual_kind(instance, index, depot, open_routes) | own
+
+
+def without_infinities(instance: Instance) -> Instance:
+    """The instance for a JSON file, where a vehicle's missing limit is null."""
+    kinds = instance.get("vehicles")
+    if not (isinstance(kinds, list) and isinstance(kinds[0], dict)):
+        return instance
+    return instance | {"vehicles": [{k: _finite(v) for k, v in kind.items()} for kind in kinds]}
+
+
+def _finite(value: object) -> object:
+    if isinstance(value, list):
+        return list(map(_finite, value))
+    return None if value == math.inf else value

@@ -166,7 +166,7 @@ class Problem(ProblemView):
         if "vehicles" not in self.planning(instances[0]):
             return Instances.stack(instances, self.fields)
         batch = stack_fleets(instances, self.fields, self.open_routes)
-        return with_limits_by_kind(batch, instances)
+        return with_limits_by_kind(batch, instances, Problem(self.names).fields)
 
     def as_travelled(self, instances: Instances, name: str) -> Tensor:
         """The matrix `name` [batch, nodes, nodes] as routes pay it."""

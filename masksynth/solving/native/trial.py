@@ -7,6 +7,12 @@ from collections.abc import Iterator
 from urs_core.instances.plain import Instance, Route, Routes
 
 
+def listed_kinds(instance: Instance) -> list[Instance]:
+    """The kinds of vehicle. A spec's own attribute called `vehicles` lists none."""
+    kinds = instance.get("vehicles")
+    return kinds if isinstance(kinds, list) and kinds and isinstance(kinds[0], dict) else []
+
+
 def trial_routes(instance: Instance, seed: int = 0) -> Iterator[Routes]:
     """An endless mix of single routes, a few together, and whole solutions.
 
@@ -17,13 +23,16 @@ def trial_routes(instance: Instance, seed: int = 0) -> Iterator[Routes]:
     depots = range(instance.get("depots") or 1)  # a tour begins at node 0
     nodes = range(len(instance["distance_matrix"]))
     customers = [node for node in nodes if node not in depots]
-    kinds = len(instance.get("vehicles") or [])
+    kinds = listed_kinds(instance)
     partner = dict(instance.get("pairs") or [])
 
     def route(stops: list[int]) -> Route:
         if "time_windows" in instance and rng.random() < 0.5:
             stops = sorted(stops, key=lambda stop: instance["time_windows"][stop][1])
-        return Route([rng.choice(depots), *stops], rng.randrange(kinds) if kinds else None)
+        if not kinds:
+            return Route([rng.choice(depots), *stops])
+        kind = rng.randrange(len(kinds))
+        return Route([kinds[kind].get("depot", 0), *stops], kind)
 
     def some_stops() -> list[int]:
         count, pool = min(len(customers), round(2 ** rng.uniform(0, 5))), customers

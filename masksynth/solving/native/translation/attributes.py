@@ -15,6 +15,7 @@ from masksynth.solving.native.image import STORABLE
 from masksynth.solving.native.library.registry import ATTRIBUTES, METHODS
 from masksynth.solving.native.translation.calls import Calls, Keywords
 from masksynth.solving.native.translation.values import Constant, Datum, Method, Name, Value, Word
+from masksynth.solving.native.trial import listed_kinds
 
 TEXT_METHODS = {
     *("lower", "upper", "casefold", "title", "strip", "lstrip", "rstrip", "replace", "isdigit"),
@@ -31,7 +32,7 @@ class Attributes(Calls):
             if not hasattr(owner.content, name):
                 self.throw(AttributeError)
             return Constant(getattr(owner.content, name, None))
-        if name == "vehicle" and not self.instance.get("vehicles") and not self._having(name):
+        if name == "vehicle" and not listed_kinds(self.instance) and not self._having(name):
             return Constant(None)
         owner, classes = self.settled(owner), self._having(name)
         if classes and not any(map(partial(_is_method, name), classes)):
