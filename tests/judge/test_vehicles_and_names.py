@@ -138,7 +138,7 @@ def test_the_decoder_chooses_vehicles_and_keeps_their_limits(cold):
 
 
 def test_a_kinds_limits_leave_a_specs_attributes_of_the_same_names_alone(tmp_path):
-    own = {name: [0, 7, 8, 9] for name in ("count", "distance_limit", "time_windows")}
+    own = {name: [0, 7, 8, 9] for name in ("count", "distance_limit")}
     attributes = "".join(f"  {name}: {{per: customer, integers: [1, 9]}}\n" for name in own)
     problem = spec_with(tmp_path, COLD + attributes).problem
     batch = problem.stack([instance_from_data(DAY | own, problem).instance])

@@ -58,8 +58,7 @@ class Kinds:
 def usual_kind(instance: Instance, index: int, depot: int, open_routes: bool) -> Instance:
     """A kind of vehicle with every key but its capacity at the default. No limit is infinity."""
     windows = instance.get("time_windows")
-    has_windows = isinstance(windows, list) and isinstance(windows[depot], list)  # or an attribute
-    opens, closes = instance["time_windows"][depot] if has_windows else (0, math.inf)
+    opens, closes = windows[depot] if windows else (0, math.inf)
     return {
         "name": str(index),
         "count": 1,
