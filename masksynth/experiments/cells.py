@@ -37,15 +37,15 @@ class Row:
         """One of the totals of tokens, or where that is unknown its estimate, marked as one."""
         counted, estimated = getattr(self.totals, figure), getattr(self.estimated, figure)
         if counted is None and estimated is not None:
-            return number(estimated) + _ESTIMATE
-        return number(counted)
+            return amount(estimated) + _ESTIMATE
+        return amount(counted)
 
     def until_valid(self, average: str) -> list[str]:
         """The "mean" or "median" queries and tokens up to the first 100%-valid mask."""
         if not self.totals.first_valid_runs:
             return [NO_FIGURE, NO_FIGURE]
         queries = getattr(self.totals, f"first_valid_{average}_queries")
-        return [number(queries, 1), self.tokens(f"first_valid_{average}_tokens")]
+        return [amount(queries, 1), self.tokens(f"first_valid_{average}_tokens")]
 
     def per_success(self) -> list[str]:
         """Queries, tokens and dollars for each success."""
@@ -53,7 +53,7 @@ class Row:
         if not t.successes:
             return [NO_FIGURE] * 3
         tokens = self.tokens("tokens_per_success")
-        return [number(t.queries_per_success, 1), tokens, dollars(t.cost_usd_per_success)]
+        return [amount(t.queries_per_success, 1), tokens, dollars(t.cost_usd_per_success)]
 
     def success_at(self, ks: Sequence[int], budget: int, intervals: bool = True) -> list[str]:
         """Success@k for each k. There is no figure beyond the model's budget of queries."""
@@ -100,5 +100,5 @@ def with_estimates_explained(table: Table) -> Table:
     return table
 
 
-def number(value: float | None, decimals: int = 0) -> str:
+def amount(value: float | None, decimals: int = 0) -> str:
     return "unknown" if value is None else f"{value:,.{decimals}f}"

@@ -27,7 +27,11 @@ class SuiteOptions(FrozenSettings):
     @field_validator("level", mode="before")
     @classmethod
     def _one_or_several(cls, value: object) -> object:
-        return [value] if isinstance(value, int | float | str) else value
+        """Take 3, [3, 4] and "3,4", which Inspect's command line passes on as strings."""
+        levels = value.replace(",", " ").split() if isinstance(value, str) else value
+        if isinstance(levels, list | tuple):
+            return [int(n) if isinstance(n, str) and n.strip().isdecimal() else n for n in levels]
+        return [levels] if isinstance(levels, int | float) else levels
 
 
 def choose_tasks(

@@ -7,7 +7,7 @@ from statistics import fmean
 
 from masksynth._util.tables import NO_FIGURE, Table
 from masksynth.experiments import cells, published, statistics
-from masksynth.experiments.cells import Row, ends, number
+from masksynth.experiments.cells import Row, amount, ends
 from masksynth.experiments.plan import ComparisonPlan
 from masksynth.experiments.results import ComparisonResult
 from masksynth.experiments.statistics import Interval, is_success
@@ -70,9 +70,9 @@ def _spec_cells(row: Row) -> list[str]:
         row.name,
         f"{t.successes}/{t.runs}",
         *map(str, [t.found_by_repair, t.hit_budget]),
-        *(number(queries, 1) for queries in (t.mean_queries, t.median_queries)),
+        *(amount(queries, 1) for queries in (t.mean_queries, t.median_queries)),
         *map(row.tokens, ["mean_tokens", "median_tokens"]),
-        number(t.mean_seconds, 1),
+        amount(t.mean_seconds, 1),
         f"{t.first_valid_runs}/{t.runs}",
         " / ".join(row.until_valid("mean")) if t.first_valid_runs else NO_FIGURE,
     ]
@@ -123,10 +123,10 @@ def _spend(models: Sequence[Row]) -> Table:
     rows = [
         [
             model.name,
-            *(number(queries, 1) for queries in (t.mean_queries, t.median_queries)),
+            *(amount(queries, 1) for queries in (t.mean_queries, t.median_queries)),
             *map(model.tokens, ["mean_tokens", "median_tokens"]),
             *map(dollars, [t.mean_cost_usd, t.median_cost_usd]),
-            *(number(seconds, 1) for seconds in (t.mean_seconds, t.median_seconds)),
+            *(amount(seconds, 1) for seconds in (t.mean_seconds, t.median_seconds)),
         ]
         for model, t in ((model, model.totals) for model in models)
     ]
@@ -136,7 +136,7 @@ def _spend(models: Sequence[Row]) -> Table:
 def _tokens_by_kind(models: Sequence[Row]) -> Table:
     kinds = "input", "cached", "output", "reasoning"
     rows = [
-        [model.name, *(number(getattr(model.totals, f"mean_{kind}_tokens")) for kind in kinds)]
+        [model.name, *(amount(getattr(model.totals, f"mean_{kind}_tokens")) for kind in kinds)]
         for model in models
     ]
     note = "Means per run. Cached tokens are part of the input, and reasoning of the output."

@@ -60,7 +60,7 @@ def test_the_scorer_judges_samples_that_name_a_spec(evaluate):
 
 
 def test_the_suite_is_a_task_with_metrics_by_level(evaluate):
-    log = evaluate(suite(suite_seed=4, level=[1, 3], tasks=2), lambda text: PROSE)
+    log = evaluate(suite(suite_seed=4, level=["1", "3"], tasks=2), lambda text: PROSE)
     assert (log.eval.task_version, log.eval.metadata["suite_seed"]) == (SUITE_VERSION, 4)
     assert sorted(sample.metadata["level"] for sample in log.samples) == [1, 1, 3, 3]
     assert {sample.scores["mask_judge"].metadata["verdict"] for sample in log.samples} == {

@@ -1,5 +1,6 @@
 """A provider from another package, held to the interface so that its faults stop only its model."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from pydantic import TypeAdapter, ValidationError
@@ -47,8 +48,8 @@ class PluginProvider:
         return self._checked(completion)
 
     def close(self) -> None:
-        if close := getattr(self._provider, "close", None):
-            close()
+        with suppress(Exception):  # it is optional, and every reply is recorded by now
+            self._provider.close()
 
     def _checked(self, completion: object) -> Completion:
         if not isinstance(completion, Completion):
