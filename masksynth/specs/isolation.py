@@ -65,11 +65,12 @@ class _Isolated(ABC, Generic[_Given, _Answer]):
 
     def _first_call(self, given: _Given) -> _Answer:
         """`check` makes no other, so this one is repeated often."""
-        answer, started, repeats = self._once(given), time.perf_counter(), 0
-        while repeats < _FIRST_REPEATS and time.perf_counter() < started + _FIRST_REPEATS_SECONDS:
+        answer, seconds = self._once(given), list[float]()
+        while len(seconds) < _FIRST_REPEATS and sum(seconds) < _FIRST_REPEATS_SECONDS:
+            started = time.perf_counter()
             self._compare(given, answer, self._once(given))
-            repeats += 1
-        self._calls.seconds_each = (time.perf_counter() - started) / max(repeats, 1)
+            seconds.append(time.perf_counter() - started)
+        self._calls.seconds_each = min(seconds)  # which a busy machine inflates least
         return answer
 
     def _once(self, given: _Given) -> _Answer:
