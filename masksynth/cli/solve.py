@@ -26,6 +26,7 @@ from masksynth.cli.options import (
     ThreadsOption,
     VehiclesOption,
     WeightsOption,
+    finite,
 )
 from masksynth.cli.output import Status
 from masksynth.errors import InputError
@@ -55,6 +56,22 @@ def command(
     iterations: IterationsOption = None,
     threads: ThreadsOption = None,
     start: StartOption = None,
+    drop: Annotated[
+        bool, typer.Option("--drop", help="Serve as many customers as possible, and list the rest.")
+    ] = False,
+    start_from: Annotated[
+        Path | None,
+        typer.Option(metavar="SOLUTION", help="Begin with this plan: a solution or a stop sheet."),
+    ] = None,
+    move_cost: Annotated[
+        float,
+        typer.Option(
+            min=0,
+            callback=finite,
+            metavar="C",
+            help="With --start-from, the price of moving a customer to another route.",
+        ),
+    ] = 0,
     out: Annotated[
         Path | None,
         typer.Option(
@@ -80,6 +97,7 @@ def command(
       masksynth solve orders.csv --vehicles fleet.csv --speed 30 --out plan
       masksynth solve monday.json --spec pallets.yaml --json
       masksynth solve monday.json --iterations 200000 --threads 2 --seed 7
+      masksynth solve monday.json --start-from plan/monday.sol --move-cost 50 --drop
     """
     suffixes = [".sol", STOP_SHEET, GEOJSON, PAGE] * (out is not None) + [".png"] * plot
     status = Status.SUCCESS
@@ -98,6 +116,9 @@ def command(
             effort_of(time_limit, iterations, threads, seed),
             spec,
             start=start,
+            drop=drop,
+            start_from=start_from,
+            move_cost=move_cost,
             mask=mask,
             weights=weights,
             rounding=rounding,

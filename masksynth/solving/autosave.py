@@ -7,8 +7,7 @@ from pathlib import Path
 
 from masksynth.formats.instances import InstanceFile
 from masksynth.formats.solutions import write_solution
-from masksynth.specs.checking import objective
-from urs_core.instances.plain import Routes
+from urs_core.decoding.construct import Solution
 
 SECONDS_BETWEEN_SAVES = 2.0
 
@@ -20,11 +19,11 @@ class Autosave:
     """
 
     def __init__(self) -> None:
-        self._latest: tuple[InstanceFile, Routes] | None = None
+        self._latest: tuple[InstanceFile, Solution] | None = None
 
-    def offer(self, file: InstanceFile, routes: Routes) -> None:
-        """Take feasible routes that beat those offered before."""
-        self._latest = (file, routes)
+    def offer(self, file: InstanceFile, solution: Solution) -> None:
+        """Take a feasible solution that beats those offered before."""
+        self._latest = (file, solution)
 
     @contextmanager
     def writing_to(self, path: Path) -> Iterator[None]:
@@ -43,8 +42,7 @@ class Autosave:
         while not last_round:
             last_round = ended.wait(SECONDS_BETWEEN_SAVES)
             if (latest := self._latest) and latest is not saved:
-                file, routes = latest
-                value = objective(file.problem, file.instance, routes)
+                file, solution = latest
                 with suppress(OSError):  # the solve goes on, and writing its result reports this
-                    write_solution(path, file.instance, routes, value)
+                    write_solution(path, file.instance, solution.routes, solution.objective)
                     saved = latest

@@ -5,14 +5,16 @@ from dataclasses import replace
 from functools import cached_property, partial
 
 from masksynth.formats.instances import InstanceFile
+from masksynth.solving.servable import unservable_customers
 from masksynth.specs import Spec
-from masksynth.specs.checking import objective, rule_checks
+from masksynth.specs.checking import rule_checks
 from urs_core.decoding.construct import Solution
 from urs_core.improve.effort import Effort
 from urs_core.improve.improvement import Improvement, improve
 from urs_core.improve.kernel.entry import load_kernel
-from urs_core.improve.model import MODELLED_CONSTRAINTS, Model, model_of
-from urs_core.improve.rules import NativeFunction, PythonFunction, Rules, examined
+from urs_core.improve.model import Model
+from urs_core.improve.modelling import MODELLED_CONSTRAINTS, model_of, with_homes
+from urs_core.improve.rules import PythonFunction, RouteFunction, Rules, examined
 from urs_core.instances.plain import Routes
 from urs_core.problem.problem import Problem
 
@@ -20,43 +22,60 @@ COMPILING = "Compiling the search. This takes under a minute, and is kept for la
 
 
 class Improver:
-    """Builds what the search needs when it is first used. `report` is told of slow steps."""
+    """Builds what the search needs when it is first used.
 
-    def __init__(self, file: InstanceFile, spec: Spec, report: Callable[[str], None]) -> None:
-        self.file, self.spec, self._report = file, spec, report
-        self._check = spec.check_for(file.instance)
-        self._instance = spec.checker_view(file.instance)
+    Args:
+        report: Told of slow steps.
+        drop: Required customers may be left out, as few as possible.
+        earlier: Routes that keep their identity; moving a customer off one costs `move_cost`.
+    """
+
+    def __init__(
+        self,
+        file: InstanceFile,
+        spec: Spec,
+        report: Callable[[str], None],
+        drop: bool = False,
+        earlier: Routes | None = None,
+        move_cost: float = 0.0,
+    ) -> None:
+        self.file, self.spec, self.earlier = file, spec, earlier
+        self.notes: list[str] = []
+        self._report, self._drop, self._move_cost = report, drop, move_cost
+        self._referee = spec.referee(file.instance, drop)
 
     @cached_property
     def model(self) -> Model:
-        return model_of(self.file.problem, self.file.instance)
+        model = model_of(self.file.problem, self.file.instance)
+        if self._drop:
+            model = replace(model, may_drop=True, unservable=unservable_customers(self.file))
+        if self.earlier and not model.one_route:
+            return with_homes(model, self.earlier, self._move_cost)
+        return model
 
     @cached_property
     def rules(self) -> Rules:
-        """The user's checker, and those of built-in constraints that the model does not hold."""
-        compiled, _ = self._compilation
-        return examined(self._rules_with(compiled), self.model)
+        """The user's checker and cost, and built-in constraints that the model does not hold."""
+        rules = self._rules_with(self._compiled)
+        if rules.in_python and self.model.reloads:
+            rules = self._rules_with({})
+        return examined(rules, self.model)
 
     @property
     def compiled(self) -> bool | None:
-        """Whether the user's checker runs as machine code. None if there is no such checker."""
-        return None if self.spec.checker is None else self._compilation[0] is not None
-
-    @property
-    def notes(self) -> tuple[str, ...]:
-        return self._compilation[1]
+        """Whether all of the user's code runs as machine code. None if there is none."""
+        given = [code for code in (self.spec.checker, self.spec.cost) if code]
+        return len(self._compiled) == len(given) if given else None
 
     def compile(self) -> None:
         """Do the compiling now, so that it takes nothing from the time limit."""
         load_kernel(lambda: self._report(COMPILING))
-        _ = self._compilation
+        _ = self._compiled
 
     def assess(self, routes: Routes) -> Solution:
         """The verdict and the objective come from the checkers, whatever the search believes."""
-        violations = tuple(self._check(routes))
-        return Solution(
-            routes, objective(self.file.problem, self.file.instance, routes), violations
-        )
+        routes = self._referee.assigned(routes)
+        return Solution(routes, self._referee.objective(routes), tuple(self._referee.check(routes)))
 
     def improve(
         self,
@@ -69,8 +88,9 @@ class Improver:
         try:
             self.compile()
             rules = [self.rules]
-            if self.compiled:  # in case the machine code is wrong where no trial showed it
-                rules.append(replace(self.rules, checkers=self._rules_with(None).checkers))
+            if "checker" in self._compiled:  # in case it is wrong where no trial showed it
+                in_python = self._rules_with({})
+                rules.append(replace(self.rules, checkers=in_python.checkers, cost=in_python.cost))
             return improve(self.model, rules, self.assess, start, effort, on_better, on_progress)
         except KeyboardInterrupt:
             if start is None:
@@ -78,26 +98,34 @@ class Improver:
             return Improvement(start, interrupted=True)
 
     @cached_property
-    def _compilation(self) -> tuple[NativeFunction | None, tuple[str, ...]]:
-        if self.spec.checker is None:
-            return None, ()
-        from masksynth.solving.native import NotCompilable, compile_checker
+    def _compiled(self) -> dict[str, RouteFunction]:
+        """The checker and the cost, those of them that compile."""
+        spec, compiled = self.spec, dict[str, RouteFunction]()
+        if not (spec.checker or spec.cost):
+            return compiled
+        from masksynth.solving.native import NotCompilable, compile_checker, compile_cost
 
-        try:
-            return compile_checker(self.spec.checker, self._instance), ()
-        except NotCompilable as reason:
-            return None, (f"the checker runs in Python, which is slower and on one core: {reason}",)
+        for name, compile_code in (("checker", compile_checker), ("cost", compile_cost)):
+            try:
+                if code := getattr(spec, name):
+                    compiled[name] = compile_code(code, spec.checker_view(self.file.instance))
+            except NotCompilable as reason:
+                self.notes.append(f"the {name} runs in Python, slower and on one core: {reason}")
+        return compiled
 
-    def _rules_with(self, compiled: NativeFunction | None) -> Rules:
-        instance = self._instance
+    def _rules_with(self, compiled: dict[str, RouteFunction]) -> Rules:
+        spec, instance, model = self.spec, self.file.instance, self.model
         unmodelled = Problem(tuple(set(self.file.problem.names) - MODELLED_CONSTRAINTS))
         checks: list[Callable[[Routes], list[str]]]
-        checks = [partial(check, instance) for check in rule_checks(unmodelled)]
-        if self.spec.checker and not compiled:
-            checks.append(self.spec.own_check_for(self.file.instance))
-
-        def count(routes: Routes) -> int:
-            return sum(len(check(routes)) for check in checks)
-
-        in_python = PythonFunction(count, self.model) if checks else None
-        return Rules([each for each in (compiled, in_python) if each])
+        checks = [partial(check, spec.checker_view(instance)) for check in rule_checks(unmodelled)]
+        checkers, cost = (
+            [compiled["checker"]] if "checker" in compiled else [],
+            compiled.get("cost"),
+        )
+        if not checkers and (own_check := spec.own_check_for(instance)):
+            checks.append(own_check)
+        if checks:
+            checkers.append(PythonFunction(lambda r: sum(len(each(r)) for each in checks), model))
+        if not cost and (own_cost := spec.own_cost_for(instance)):
+            cost = PythonFunction(lambda routes: sum(map(own_cost, routes)), model, is_cost=True)
+        return Rules(checkers, cost)

@@ -4,41 +4,68 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from masksynth.checkers.common import listed
+from masksynth.checkers.common import listed, named
 from masksynth.errors import InputError
 from masksynth.formats.instances import InstanceFile
 from masksynth.specs import Spec
-from masksynth.specs.checking import problem_flags, rule_checks
-from urs_core.instances.plain import Instance
+from masksynth.specs.checking import builtin_check, builtin_view, problem_flags, rule_checks
+from urs_core.instances.plain import Instance, Route
 
 Stops = list[int]  # a customer, or a pickup and its delivery
 
 
 def refuse_unservable(file: InstanceFile) -> None:
     """Raise InputError if a built-in rule forbids every trip to some required customer."""
-    checks = rule_checks(file.problem)
+    _refuse(file, *_unservable(file))
+
+
+def unservable_customers(file: InstanceFile) -> frozenset[int]:
+    """The required customers to whom a built-in rule forbids every trip."""
+    return frozenset(node for stops in _unservable(file)[0] for node in stops)
+
+
+def _unservable(file: InstanceFile) -> tuple[list[Stops], Callable[[Stops], list[str]]]:
+    """Those customers and pairs, and what to quote about one of them."""
+    problem = file.problem
+    planned = not problem.planning(file.instance).keys().isdisjoint({"vehicles", "release_time"})
+    checks = [builtin_check(problem, drop=True)] if planned else rule_checks(problem)
 
     def faults_in(instance: Instance) -> Callable[[Stops], list[str]]:
         def faults(stops: Stops) -> list[str]:
             own = instance | {"pairs": [stops]} if "pairs" in instance else instance
-            trips = ([[depot, *stops]] for depot in range(instance["depots"]))
-            return min(([v for rule in checks for v in rule(own, t)] for t in trips), key=len)
+            trips = _trips_to(file, stops)
+            return _fewest([v for rule in checks for v in rule(own, [t])] for t in trips)
 
         return faults
 
-    instance = file.instance | problem_flags(file.problem)
+    instance = file.instance | problem_flags(problem)
     directly = faults_in(instance)
     suspects = [stops for stops in _required_stops(file) if directly(stops)]
-    if suspects:
-        # Where the matrix is not metric, a detour may arrive sooner than the direct trip.
-        by_any_way = faults_in(_with_shortest_legs(instance, suspects))
+    if not suspects:
+        return [], directly
+    # Where the matrix is not metric, a detour may arrive sooner than the direct trip.
+    by_any_way = faults_in(_with_shortest_legs(instance, suspects))
 
-        def quoted_faults(stops: Stops) -> list[str]:
-            if (faults := by_any_way(stops)) == directly(stops):
-                return faults
-            return [f"even by the shortest way, through other customers, {faults[0]}"]
+    def quoted_faults(stops: Stops) -> list[str]:
+        if (faults := by_any_way(stops)) == directly(stops):
+            return faults
+        return [f"even by the shortest way, through other customers, {faults[0]}"]
 
-        _refuse(file, [stops for stops in suspects if by_any_way(stops)], quoted_faults)
+    return [stops for stops in suspects if by_any_way(stops)], quoted_faults
+
+
+def _trips_to(file: InstanceFile, stops: Stops) -> list[Route]:
+    """A trip to `stops` alone, by each kind of vehicle or from each depot."""
+    if kinds := file.problem.planning(file.instance).get("vehicles"):
+        return [Route([kind["depot"], *stops], index, 0) for index, kind in enumerate(kinds)]
+    return [Route([depot, *stops]) for depot in range(file.instance["depots"])]
+
+
+def _fewest(verdicts: Iterator[list[str]]) -> list[str]:
+    fewest = next(verdicts)
+    while fewest and (other := next(verdicts, None)) is not None:
+        fewest = min(fewest, other, key=len)
+    return fewest
 
 
 def refuse_unservable_by_user_rule(file: InstanceFile, spec: Spec) -> None:
@@ -50,11 +77,10 @@ def refuse_unservable_by_user_rule(file: InstanceFile, spec: Spec) -> None:
     checker = spec.own_check_for(file.instance)
     if checker is None:
         return
-    instance, required = file.instance, list(_required_stops(file))
+    required = list(_required_stops(file))
 
     def faults(stops: Stops) -> list[str]:
-        trips = ([[depot, *stops]] for depot in range(instance["depots"]))
-        return min((checker(trip) for trip in trips), key=len)
+        return _fewest(checker([trip]) for trip in _trips_to(file, stops))
 
     def no_company_helps(stops: Stops) -> bool:
         others = (other for other in required if other is not stops)
@@ -76,7 +102,10 @@ def _required_stops(file: InstanceFile) -> Iterator[Stops]:
     if file.problem.optional_customers or not instance["depots"]:
         return
     customers = range(instance["depots"], file.nodes)
-    yield from instance.get("pairs") or ([customer] for customer in customers)
+    penalties = file.problem.planning(instance).get("penalty")
+    for stops in instance.get("pairs") or ([customer] for customer in customers):
+        if not penalties or any(penalties[node] is None for node in stops):
+            yield stops
 
 
 def _refuse(
@@ -84,11 +113,11 @@ def _refuse(
 ) -> None:
     if not unservable:
         return
-    first, *others = unservable
-    more = f" (nor {listed([stops[0] for stops in others])})" if others else ""
+    (first, *others), view = unservable, builtin_view(file.problem, file.instance)
+    more = f" (nor {listed([stops[0] for stops in others], view)})" if others else ""
     raise InputError(
-        f"{file.source}: no trip can serve customer {first[0]}{more}: {faults(first)[0]}; "
-        "widen that limit or remove the customer"
+        f"{file.source}: no trip can serve customer {named(first[0], view)}{more}: "
+        f"{faults(first)[0]}; widen that limit, remove the customer, or let --drop leave it out"
     )
 
 

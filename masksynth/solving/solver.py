@@ -18,21 +18,24 @@ from masksynth.solving import Start
 from masksynth.solving.efforts import effort_of, torch_within
 from masksynth.solving.improver import Improver
 from masksynth.solving.inputs import InstanceSource, open_instance, open_weights, spec_of
+from masksynth.solving.replanning import EarlierPlan, check_move_cost, earlier_routes
 from masksynth.solving.result import DEAD_END, Result
 from masksynth.solving.servable import refuse_unservable, refuse_unservable_by_user_rule
 from masksynth.solving.small_limits import construct_at_any_scale
 from masksynth.solving.tasks import MaskSource, Tasks
 from masksynth.solving.unserved import unserved
-from masksynth.solving.unsupported import refuse_unsupported
 from masksynth.specs import Spec, load_spec
 from masksynth.specs.checking import builtin_check
 from urs_core.decoding.construct import Solution, can_construct
 from urs_core.decoding.policy import Policy
 from urs_core.improve.effort import Effort
-from urs_core.instances.plain import Routes
 
 # On a CPU, batches are no faster, and alone a file gives the same routes wherever it is listed.
 FILES_PER_BATCH = {"cpu": 1, "cuda": 128}
+TOO_FEW_VEHICLES = (
+    "no plan was found that serves everyone with these vehicles; "
+    "add vehicles, or use --drop to serve as many customers as possible"
+)
 CONSTRUCTION_SHARE = 0.2  # of the time limit, on top of it
 
 
@@ -54,21 +57,28 @@ class Solver:
         spec: str | Path | Spec | None = None,
         *,
         start: Start | str | None = None,
+        drop: bool = False,
+        start_from: EarlierPlan | None = None,
+        move_cost: float = 0.0,
         mask: str | Path | None = None,
         weights: str | Path | None = None,
         rounding: Rounding | str | None = None,
         companions: Companions = NO_COMPANIONS,
         device: str = "auto",
         report: Callable[[str], None] = lambda text: None,
-        on_better: Callable[[InstanceFile, Routes], None] = lambda file, routes: None,
+        on_better: Callable[[InstanceFile, Solution], None] = lambda file, solution: None,
         on_progress: Callable[[str], None] = lambda text: None,
     ) -> None:
         if start not in (None, *Start):
             raise InputError(f"start is {start!r}; give one of {', '.join(Start)}")
-        needs_urs = effort.is_nil or mask is not None or weights is not None
+        check_move_cost(move_cost, start_from)
+        if start_from is not None and start == Start.URS:
+            raise InputError("give either --start urs or --start-from: each makes the first routes")
+        needs_urs = start_from is None and (effort.is_nil or (mask, weights) != (None, None))
+        self._drop, self._start_from, self._move_cost = drop, start_from, move_cost
         self.start = Start(start or (Start.URS if needs_urs else Start.INSERTION))
         self.device, self.effort = chosen_device(device), effort
-        self._may_use_urs = start != Start.INSERTION
+        self._may_use_urs = start != Start.INSERTION and start_from is None
         self._spec = None if spec is None else load_spec(spec)
         self._mask, self._weights, self._rounding = mask, weights or "urs", rounding
         self._companions = companions
@@ -98,8 +108,8 @@ class Solver:
     def open(self, source: InstanceSource) -> InstanceFile:
         """Read an instance, and refuse it if some customer cannot be served."""
         file = open_instance(source, self._spec, self._rounding, self._companions)
-        refuse_unsupported(file, self._spec, "solve")
-        refuse_unservable(file)
+        if not self._drop:
+            refuse_unservable(file)
         return file
 
     def prepare(self, file: InstanceFile) -> None:
@@ -116,17 +126,18 @@ class Solver:
             return [self._inserted_or_decoded(file) for file in files]
         source, firsts = self._mask_source(files[0]), self._decode(files)
         for index, first in enumerate(firsts):
-            # Insertion takes over where every rollout died, or no mask kept the user's rule.
-            if source != "file" and (not first or (source == "none" and not first.feasible)):
+            # Insertion mends what no mask guarantees. A user's own mask is left to show its faults.
+            if (source != "file" or self._drop) and not (first and first.feasible):
                 firsts[index] = self._insert(files[index], first)
         return firsts
 
     def improve(self, file: InstanceFile, first: Solution | None) -> Result:
         """The best checked routes that the search reaches from `first`."""
         improver, best, interrupted = self._improver(file), first, False
+        advice: tuple[str, ...] = ()
 
         def announce(solution: Solution) -> None:
-            self._on_better(file, solution.routes)
+            self._on_better(file, solution)
 
         def show(spent: float, best: Solution | None) -> None:
             measure = "prize" if file.problem.maximises else "cost"
@@ -138,15 +149,17 @@ class Solver:
         if not self.effort.is_nil:
             outcome = improver.improve(first, self.effort, announce, show)
             best, interrupted = outcome.best, outcome.interrupted
-        if not (interrupted or (best and best.feasible)):
+            advice = (TOO_FEW_VEHICLES,) if outcome.lacks_vehicles else ()
+        if not (interrupted or self._drop or (best and best.feasible)):
             refuse_unservable_by_user_rule(file, improver.spec)
-        result = Result(file, [], None, (DEAD_END,), None, file.notes + improver.notes, interrupted)
+        result = Result(file, [], None, (DEAD_END,), None, interrupted=interrupted)
         result = replace(result, mask=self._mask_source(file), compiled=improver.compiled)
+        result = replace(result, notes=(*file.notes, *improver.notes))
         if best is None:
             return result
         best = improver.assess(best.routes)
         if not best.feasible:
-            return replace(result, violations=best.violations, nearest_routes=best.routes)
+            return replace(result, violations=best.violations + advice, nearest_routes=best.routes)
         return replace(
             result,
             routes=best.routes,
@@ -157,13 +170,19 @@ class Solver:
 
     def _improver(self, file: InstanceFile) -> Improver:
         if self._latest is None or self._latest.file is not file:
-            self._latest = Improver(file, spec_of(file, self._spec), self._report)
+            spec, earlier, notes = spec_of(file, self._spec), None, tuple[str, ...]()
+            if self._start_from is not None:
+                earlier, notes = earlier_routes(self._start_from, file, spec)
+            self._latest = Improver(file, spec, self._report, self._drop, earlier, self._move_cost)
+            self._latest.notes += notes
         return self._latest
 
     def _mask_source(self, file: InstanceFile) -> MaskSource:
         with self._mask_failures_as_bad_input(file):
             spec = spec_of(file, self._spec)
-            return self._tasks.source(spec, file.euclidean, searching=self._may_use_urs)
+            # Where goods can be stranded no mask is exact, and a search for one gives little.
+            wanted = self.start is Start.URS or not spec.problem.strands_goods
+            return self._tasks.source(spec, file.euclidean, self._may_use_urs and wanted)
 
     def _insert(self, file: InstanceFile, partial: Solution | None = None) -> Solution | None:
         outcome = self._improver(file).improve(partial, replace(self.effort, seconds=0))
@@ -174,7 +193,10 @@ class Solver:
     def _inserted_or_decoded(self, file: InstanceFile) -> Solution | None:
         """A mask looks ahead where insertion cannot, so it gets its turn if insertion fails."""
         unmasked = self._mask_source(file) == "none"
-        inserted = self._insert(file)
+        improver = self._improver(file)
+        inserted = self._insert(
+            file, improver.assess(improver.earlier) if improver.earlier else None
+        )
         if (inserted and inserted.feasible) or unmasked or not self._may_use_urs:
             return inserted
         if not can_construct(file.nodes, CONSTRUCTION_SHARE * self.effort.seconds, self.device):
@@ -240,6 +262,9 @@ def solve(
     iterations: int | None = None,
     threads: int | None = None,
     start: Start | str | None = None,
+    drop: bool = False,
+    start_from: EarlierPlan | None = None,
+    move_cost: float = 0.0,
     mask: str | Path | None = None,
     weights: str | Path | None = None,
     rounding: Rounding | str | None = None,
@@ -262,6 +287,11 @@ def solve(
         threads: How many cores to use. By default, all that are available.
         start: "urs" or "insertion": what makes the first routes. By default it is URS if the time
             limit is 0, if `mask` or `weights` is given, or if insertion finds nothing feasible.
+        drop: Serve as many required customers as possible, and list the rest in `unserved`.
+        start_from: An earlier plan to begin with: a file that `check` reads, a stop sheet, or
+            routes. It may miss customers or break rules. Its routes keep their order and vehicles.
+        move_cost: What the search pays for each customer who ends on another route than in
+            `start_from`. It is no part of the objective.
         mask: A Python file with the mask to route with. It runs in the sandbox and is not
             judged. By default the mask comes from the cache, or is found by search.
         weights: A weights file from `train`, or "urs" for the shipped one.
@@ -286,6 +316,9 @@ def solve(
         effort,
         spec,
         start=start,
+        drop=drop,
+        start_from=start_from,
+        move_cost=move_cost,
         mask=mask,
         weights=weights,
         rounding=rounding,
@@ -299,4 +332,6 @@ def solve(
 
 
 def _batch_key(opened: InstanceFile | InputError) -> object:
-    return (opened.problem, opened.euclidean) if isinstance(opened, InstanceFile) else None
+    if isinstance(opened, InputError):
+        return None
+    return opened.problem, opened.euclidean, opened.instance.get("vehicles")

@@ -87,12 +87,12 @@ def _play_regions(team: Team, plan: Plan, count: int) -> Plan:
     team.rounds.on_each(lambda index, worker: worker.take(regions[index % count]))
     team.rounds.play(ANNEAL)
     leaders = [min(team.workers[r::count], key=lambda worker: worker.score) for r in range(count)]
-    plan = [trip for leader in leaders for trip in leader.current]
+    plan = [day for leader in leaders for day in leader.current]
     parts = [found for leader in leaders if (found := leader.best)]
     merged = Found(
         sum(part.rank for part in parts),
         sum(part.cost for part in parts),
-        [trip for part in parts for trip in part.plan],
+        [day for part in parts for day in part.plan],
     )
     team.note([merged] if len(parts) == count else [])
     return plan

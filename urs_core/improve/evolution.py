@@ -6,10 +6,10 @@ On a small instance, one annealing settles on a way to group the customers long 
 from urs_core.improve.cooling import COLDEST, HOTTEST
 from urs_core.improve.kernel.layout import ANNEAL, COMPLETE
 from urs_core.improve.model import Plan
-from urs_core.improve.population import Population
+from urs_core.improve.population import PlanPool
 from urs_core.improve.scales import typical_leg
 from urs_core.improve.team import Team
-from urs_core.improve.worker import Worker
+from urs_core.improve.worker import SearchWorker
 
 EVOLVING = 20  # iterations in all, times the customers squared, from which a population pays
 POPULATION = 12
@@ -39,7 +39,7 @@ def evolve_if_affordable(team: Team, last_share: float) -> None:
     leg = typical_leg(team.model, team.best.plan, team.scales.arc)
     size = max(POPULATION, len(workers))
     founding = min(FOUNDING_SHARE * total / size, LONGEST_FOUNDING * customers)
-    population = Population(team.model, size, team.chance)
+    population = PlanPool(team.model, size, team.chance)
     # Under a rule that ties routes together, a plan built from nothing is seldom feasible.
     founders = [team.best.plan if team.rules.coupled else []] * len(workers)
     founded = 0
@@ -60,7 +60,7 @@ def evolve_if_affordable(team: Team, last_share: float) -> None:
 def _anneal_each(team: Team, plans: list[Plan], count: float, first: float, last: float) -> None:
     """Complete a plan on each worker, and cool it over `count` iterations."""
 
-    def begin(index: int, worker: Worker) -> None:
+    def begin(index: int, worker: SearchWorker) -> None:
         worker.take(team.whole._replace(plan=plans[index]))
         worker.run(COMPLETE, 1)
         worker.state.temperature, worker.state.cooling = first, (last / first) ** (1 / count)

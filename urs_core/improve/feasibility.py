@@ -3,13 +3,14 @@
 import math
 
 from urs_core.improve.kernel.layout import ANNEAL, COMPLETE, PACK
-from urs_core.improve.model import Plan, Trip
+from urs_core.improve.model import Day, Plan
 from urs_core.improve.team import Team
-from urs_core.improve.worker import Worker
+from urs_core.improve.worker import SearchWorker
 
 FIRST_ATTEMPT = 100  # iterations for each customer
 FIRST_ATTEMPT_SHARE = 0.15  # or this much of the effort, if that is less
 GROWTH = 1.5
+BEFORE_DROPPING = 0.3  # of the effort goes on trying to serve everyone
 SAVING_VEHICLES_SHARE = 0.4
 
 
@@ -17,12 +18,12 @@ def complete(team: Team, start: Plan) -> None:
     """Stand on what is worth keeping of `start`, and insert the other customers."""
     model, rules = team.model, team.rules
     if rules.checkers and not rules.coupled and model.most_routes > 1:
-        start = [trip for trip in start if not rules.violations([trip])]
+        start = [day for day in start if not rules.violations(model, [day])]
 
-    def insert(_: int, worker: Worker) -> None:
+    def insert(_: int, worker: SearchWorker) -> None:
         worker.take(team.whole._replace(plan=start))
         worker.run(COMPLETE, 1)
-        if model.penalties is not None:  # only annealing brings optional customers in
+        if model.has_optional_customers:  # only annealing brings optional customers in
             worker.run(ANNEAL, 50 if rules.in_python else model.nodes)
 
     team.forbid_violations()
@@ -34,47 +35,51 @@ def complete(team: Team, start: Plan) -> None:
 def reach_feasibility(team: Team, start: Plan) -> None:
     """Take turns at pricing violations and at leaving customers out, for ever longer."""
     rounds, attempt = team.rounds, 0
-    while not team.best and rounds.spent < 1:
+    most = BEFORE_DROPPING if team.model.may_drop and team.best else 1
+    team.set_dropping(False)
+    while not team.serves_all and rounds.spent < most:
         turn, packing = divmod(attempt, 2)
         length = FIRST_ATTEMPT * max(team.model.nodes, 30) * GROWTH**turn
         end = rounds.iterations + length
-        last_share = min(rounds.spent + FIRST_ATTEMPT_SHARE * GROWTH**turn, 1)
+        last_share = min(rounds.spent + FIRST_ATTEMPT_SHARE * GROWTH**turn, most)
         if packing:
             team.forbid_violations()
             team.stand_on([])
         else:
-            if attempt:
+            if attempt or team.model.may_drop:
                 complete(team, (start, _one_by_one(team), [])[turn % 3])
             team.price_violations(hastily=True)
         team.set_temperature(team.scales.arc * 0.3 ** (turn % 3))
-        while not team.best and rounds.iterations < end and rounds.spent < last_share:
+        while not team.serves_all and rounds.iterations < end and rounds.spent < last_share:
             rounds.play(PACK if packing else ANNEAL, length / 8)
             team.collect()
             if packing and not any(worker.state.totals.missing for worker in team.workers):
                 break  # everyone is served, and what is still broken needs a price
         attempt += 1
+    team.set_dropping(team.model.may_drop and not team.serves_all)
 
 
 def _one_by_one(team: Team) -> Plan:
     """A route for each job, which meets rules that want many routes or equal ones."""
     model = team.model
-    if not team.rules.coupled or model.most_routes < len(model.jobs):
+    if not team.rules.coupled or min(model.most_routes, model.kinds[0].count) < len(model.jobs):
         return []
-    return [Trip(0, [model.kinds[0].depot, *job]) for job in model.jobs]
+    return [Day(0, [model.kinds[0].depot, *job]) for job in model.jobs]
 
 
 def save_vehicles(team: Team) -> None:
     """Drop the smallest route and pack its customers into the others, while that succeeds."""
     rounds, model = team.rounds, team.model
-    load = 0.0 if model.drops is None else model.drops[model.depots :].sum()
-    largest = max(kind.capacity for kind in model.kinds) or 1.0
-    fewest = 1 if model.penalties is not None else max(math.ceil(load / largest - 1e-9), 1)
+    last_share = rounds.spent + SAVING_VEHICLES_SHARE * (1 - rounds.spent)
+    load = 0.0 if model.drops is None else model.drops[model.required].sum()
+    largest = max(kind.capacity * kind.max_trips for kind in model.kinds) or 1.0
+    fewest = max(math.ceil(load / largest - 1e-9), min(len(model.required), 1))
     team.forbid_violations()
-    while team.best and len(team.best.plan) > fewest and rounds.spent < SAVING_VEHICLES_SHARE:
-        plan = sorted(team.best.plan, key=lambda trip: len(trip.nodes))[1:]
+    while team.best and len(team.best.plan) > fewest and rounds.spent < last_share:
+        plan = sorted(team.best.plan, key=lambda day: len(day.nodes))[1:]
         team.whole = team.whole._replace(most_routes=len(plan))
         team.stand_on(plan)
-        while len(team.best.plan) > len(plan) and rounds.spent < SAVING_VEHICLES_SHARE:
+        while len(team.best.plan) > len(plan) and rounds.spent < last_share:
             rounds.play(PACK)
             team.collect()
     if team.best:

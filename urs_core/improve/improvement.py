@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from urs_core.decoding.construct import Solution
 from urs_core.improve.effort import Effort
 from urs_core.improve.model import Model
+from urs_core.improve.plans import moves_in, plan_of, routes_of
 from urs_core.improve.rules import Rules
 from urs_core.improve.search import Search
 from urs_core.improve.worker import Found
@@ -18,10 +19,11 @@ ASSESSING_SHARE = 0.02  # of the time, at most, goes on checking plans that may 
 
 @dataclass(frozen=True)
 class Improvement:
-    """`best` is the nearest miss if it is not feasible. `interrupted` says that Ctrl-C came."""
+    """`best` is the nearest miss if it is not feasible."""
 
     best: Solution | None
-    interrupted: bool = False
+    interrupted: bool = False  # by Ctrl-C
+    lacks_vehicles: bool = False  # with more of them, the miss would be a solution
 
 
 class _Refused(Exception):
@@ -50,7 +52,7 @@ def improve(
     """
     began = time.monotonic()
     keeper = _Keeper(model, assess, start, on_better)
-    if not model.customers:
+    if not model.jobs:
         keeper.consider(Found(0, 0, []))
         return Improvement(keeper.best)
 
@@ -63,7 +65,7 @@ def improve(
     while spare:
         search = Search(model, spare.pop(0), effort, after_round, began)
         try:
-            search.run(model.plan_of(keeper.best.routes) if keeper.best else [])
+            search.run(plan_of(model, keeper.best.routes) if keeper.best else [])
             if keeper.consider(search.best):
                 break
         except _Refused:
@@ -73,21 +75,21 @@ def improve(
             return Improvement(keeper.best, interrupted=True)
     if not keeper.solved:
         keeper.consider(Found(math.inf, math.inf, search.nearest))
-    if not keeper.solved and not effort.is_nil:
-        return Improvement(_with_any_fleet(model, rules, assess, effort) or keeper.best)
+    explaining = not (keeper.solved or effort.is_nil)
+    if explaining and (routes := _with_any_fleet(model, rules[0] if rules else Rules())):
+        miss = assess(routes)
+        return Improvement(miss, lacks_vehicles=not miss.feasible)
     return Improvement(keeper.best)
 
 
-def _with_any_fleet(
-    model: Model, rules: Sequence[Rules], assess: Callable[[Routes], Solution], effort: Effort
-) -> Solution | None:
+def _with_any_fleet(model: Model, rules: Rules) -> Routes | None:
     """Routes that lack only vehicles, since those explain a failure better than overloaded ones."""
-    kinds = tuple(replace(kind, count=math.inf) for kind in model.kinds)
+    kinds = tuple(kind if kind.home_of else replace(kind, count=math.inf) for kind in model.kinds)
     if model.one_route or (kinds == model.kinds and model.most_routes == math.inf):
         return None
-    unlimited = replace(model, kinds=kinds, most_routes=math.inf)
-    found = improve(unlimited, rules[:1], assess, None, Effort(0, seed=effort.seed)).best
-    return found if found and len(found.violations) <= model.depots else None
+    search = Search(replace(model, kinds=kinds, most_routes=math.inf), rules, Effort(0))
+    search.run([])
+    return routes_of(model, search.best.plan) if search.best else None
 
 
 class _Keeper:
@@ -114,7 +116,7 @@ class _Keeper:
         if found is None or found is self._seen:
             return found is None or self._passed
         began = time.monotonic()
-        routes = self._model.routes_of(found.plan)
+        routes = routes_of(self._model, found.plan)
         solution = self._assess(routes or ([[0]] if self._model.one_route else []))
         self._seen, self._passed = found, solution.feasible
         if self.best is None or self._order(solution) < self._order(self.best):
@@ -127,7 +129,11 @@ class _Keeper:
     def _order(self, solution: Solution) -> tuple[float, ...]:
         if not solution.feasible:
             return 1, len(solution.violations)
-        sign = -1 if self._model.prize_first else 1
+        model, routes = self._model, solution.routes
+        sign = -1 if model.prize_first else 1
         margin = 0 if solution is self.best else 1e-11 * abs(solution.objective)
-        vehicles = len(solution.routes) * self._model.fewest_routes
-        return 0, vehicles, sign * solution.objective + margin
+        moving = model.move_cost and model.move_cost * moves_in(model, plan_of(model, routes))
+        served = {node for route in routes for node in route}
+        missed = sum(node not in served for node in model.required) if model.may_drop else 0
+        vehicles = len(routes) * model.fewest_routes
+        return 0, missed, vehicles, sign * solution.objective + moving + margin

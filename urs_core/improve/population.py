@@ -3,11 +3,11 @@
 import random
 from itertools import pairwise
 
-from urs_core.improve.model import Model, Plan, Trip
+from urs_core.improve.model import Day, Model, Plan
 from urs_core.improve.worker import Found
 
 
-class Population:
+class PlanPool:
     def __init__(self, model: Model, size: int, chance: random.Random) -> None:
         self.members: list[Found] = []
         self._model, self._size, self._chance = model, size, chance
@@ -35,18 +35,16 @@ class Population:
         if not donor:
             return host
         away = distances[chance.choice(self._model.customers)].tolist().__getitem__
-        nearest = sorted(
-            donor, key=lambda trip: sum(map(away, trip.nodes[1:])) / len(trip.nodes[1:])
-        )
+        nearest = sorted(donor, key=lambda day: sum(map(away, day.nodes[1:])) / len(day.nodes[1:]))
         given = nearest[: chance.randint(1, (len(donor) + 1) // 2)]
-        taken = {node for trip in given for node in trip.nodes[1:]}
-        by_overlap = sorted(host, key=lambda t: -len(taken.intersection(t.nodes)) / len(t.nodes))
+        taken = {node for day in given for node in day.nodes if node >= self._model.depots}
+        by_overlap = sorted(host, key=lambda d: -len(taken.intersection(d.nodes)) / len(d.nodes))
         rest = [
-            Trip(trip.kind, [node for node in trip.nodes if node not in taken])
-            for trip in by_overlap[len(given) :]
+            Day(day.kind, [node for node in day.nodes if node not in taken])
+            for day in by_overlap[len(given) :]
         ]
-        return given + [trip for trip in rest if len(trip.nodes) > 1]
+        return given + [day for day in rest if max(day.nodes) >= self._model.depots]
 
     def _arcs_of(self, plan: Plan) -> set[tuple[int, int]]:
-        arcs = {arc for trip in plan for arc in pairwise([*trip.nodes, trip.nodes[0]])}
+        arcs = {arc for day in plan for arc in pairwise([*day.nodes, day.nodes[0]])}
         return {(min(arc), max(arc)) for arc in arcs} if self._model.reversible else arcs

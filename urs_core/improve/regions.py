@@ -4,13 +4,13 @@ import random
 
 import numpy as np
 
-from urs_core.improve.model import Model, Trip
+from urs_core.improve.model import Day, Model
 from urs_core.improve.worker import Region
 
 LEAST_CUSTOMERS = 120
 LEAST_ROUTES = 6
 
-_Piece = tuple[Trip | None, list[int]]  # a route or an absent job, with its customers
+_Piece = tuple[Day | None, list[int]]  # a route or an absent job, with its customers
 
 
 def region_count(whole: Region, threads: int) -> int:
@@ -20,13 +20,15 @@ def region_count(whole: Region, threads: int) -> int:
 
 def split(model: Model, whole: Region, count: int, chance: random.Random) -> list[Region]:
     """Regions of neighbouring routes, about equal in size. They share out the spare vehicles."""
-    pieces: list[_Piece] = [(trip, trip.nodes[1:]) for trip in whole.plan]
+    pieces: list[_Piece] = [
+        (day, [n for n in day.nodes if n >= model.depots]) for day in whole.plan
+    ]
     if sum(len(customers) for _, customers in pieces) < len(whole.customers):
         served = {node for _, customers in pieces for node in customers}
         pieces += [(None, job) for job in model.jobs if job[0] not in served]
     groups = _halved(model, pieces, count, chance)
     chance.shuffle(groups)
-    plans = [[trip for trip, _ in group if trip] for group in groups]
+    plans = [[day for day, _ in group if day] for group in groups]
     kinds = len(model.kinds)
     used = np.array([np.bincount([t.kind for t in plan], minlength=kinds) for plan in plans], int)
     spare_kinds, spare = whole.counts - used.sum(0), whole.most_routes - len(whole.plan)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 
 from urs_core.improve.effort import Effort
-from urs_core.improve.worker import Worker
+from urs_core.improve.worker import SearchWorker
 
 ROUNDS = 150
 ROUND_SECONDS = (0.02, 0.2)
@@ -19,7 +19,7 @@ class Rounds:
     Workers never run on the calling thread, which stays free to hear Ctrl-C and watch the clock.
     """
 
-    def __init__(self, effort: Effort, began: float, workers: Sequence[Worker]) -> None:
+    def __init__(self, effort: Effort, began: float, workers: Sequence[SearchWorker]) -> None:
         self.iterations = 0
         self._effort, self._began, self._workers = effort, began, workers
         self._pool = ThreadPoolExecutor(len(workers), "search")
@@ -41,7 +41,7 @@ class Rounds:
         elapsed = time.monotonic() - self._began
         return min(max(elapsed / effort.seconds, self.iterations / effort.iterations), 1.0)
 
-    def on_each(self, task: Callable[[int, Worker], object]) -> None:
+    def on_each(self, task: Callable[[int, SearchWorker], object]) -> None:
         """Do something with every worker and its number, however long it takes."""
         for worker in self._workers:
             worker.state.pause = worker.state.abort = False

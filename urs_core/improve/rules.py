@@ -9,8 +9,9 @@ from typing import Protocol
 
 import numpy as np
 
-from urs_core.improve.model import Model, Plan, Trip
-from urs_core.instances.plain import Routes
+from urs_core.improve.model import Day, Model, Plan
+from urs_core.improve.plans import checked_trips
+from urs_core.instances.plain import Route, Routes
 
 _NUMBERS = ctypes.POINTER(ctypes.c_int32)
 _ARGUMENTS = (ctypes.c_void_p, _NUMBERS, _NUMBERS, _NUMBERS, ctypes.c_int64)
@@ -22,7 +23,7 @@ TRIAL_SIZES = (1, 2, 3, 4, 5, 6, 8, 10, 13, 16, 20, 30, 50)
 TRIAL_ROUTES = 12
 
 
-class NativeFunction(Protocol):
+class RouteFunction(Protocol):
     """`f(void *data, int32 *nodes, int32 *starts, int32 *kinds, int64 routes)`, by address.
 
     Route r is nodes[starts[r]:starts[r + 1]]. A checker returns an int64: how many violations it
@@ -39,7 +40,7 @@ class NativeFunction(Protocol):
 class PythonFunction:
     """A Python function of routes behind the native interface. The kernel remembers its answers.
 
-    If it raises, a checker answers RAISED, and a cost is prohibitive.
+    It gets one route per trip. If it raises, a checker answers RAISED and a cost is prohibitive.
     """
 
     data_address = 0
@@ -51,14 +52,14 @@ class PythonFunction:
 
         def call(_: int, nodes: list[int], starts: list[int], kinds: list[int], n: int) -> float:
             bounds = zip(kinds[:n], pairwise(starts[: n + 1]), strict=True)
-            return self.answer([Trip(kind, nodes[start:end]) for kind, (start, end) in bounds])
+            return self.answer([Day(kind, nodes[start:end]) for kind, (start, end) in bounds])
 
         self._callback = (_COST if is_cost else _CHECKER)(call)
         self.function_address = ctypes.cast(self._callback, ctypes.c_void_p).value or 0
 
     def answer(self, plan: Plan) -> float:
         try:
-            return self._function(self._model.routes_of(plan))
+            return self._function(checked_trips(self._model, plan))
         except Exception:  # the search also asks about routes that leave customers out
             return 1e100 if self._is_cost else RAISED
 
@@ -69,13 +70,14 @@ class Rules:
 
     Attributes:
         checkers: A solution must pass them all.
-        cost: Of one route, on top of its distance.
+        cost: Of some routes, on top of their distance. Where vehicles reload, it and the checkers
+            must all be compiled or all be in Python, since only Python is told of whole days.
         coupled: The checkers' verdict on a solution is not just their verdicts on its routes.
         least_size: The fewest customers with which routes commonly pass.
     """
 
-    checkers: Sequence[NativeFunction] = ()
-    cost: NativeFunction | None = None
+    checkers: Sequence[RouteFunction] = ()
+    cost: RouteFunction | None = None
     coupled: bool = False
     least_size: int = 1
 
@@ -83,19 +85,20 @@ class Rules:
     def in_python(self) -> bool:
         return any(isinstance(each, PythonFunction) for each in (*self.checkers, self.cost))
 
-    def violations(self, plan: Plan) -> int:
+    def violations(self, model: Model, plan: Plan) -> int:
         """The checkers' count, or RAISED."""
+        trips = list(map(Route.of, checked_trips(model, plan)))
         columns = (
-            [node for trip in plan for node in trip.nodes],
-            [0, *accumulate(len(trip.nodes) for trip in plan)],
-            [trip.kind for trip in plan],
+            [node for trip in trips for node in trip],
+            [0, *accumulate(map(len, trips))],
+            [trip.vehicle or 0 for trip in trips],
         )
         arrays = [(ctypes.c_int32 * len(column))(*column) for column in columns]
         counts = [
             # Ctrl-C would be lost inside a callback from C, so Python is called directly.
             int(checker.answer(plan))
             if isinstance(checker, PythonFunction)
-            else _CHECKER(checker.function_address)(checker.data_address, *arrays, len(plan))
+            else _CHECKER(checker.function_address)(checker.data_address, *arrays, len(trips))
             for checker in self.checkers
         ]
         return RAISED if RAISED in counts else sum(counts)
@@ -106,7 +109,7 @@ def examined(rules: Rules, model: Model) -> Rules:
 
     A tie between routes that no trial shows is caught later, when a whole solution is refused.
     """
-    if not (rules.checkers and model.customers) or model.most_routes == 1:
+    if not (rules.checkers and model.jobs) or model.most_routes == 1:
         return rules
     chance, walk = random.Random(0), _nearest_first(model)
     sizes = [size for size in TRIAL_SIZES if size <= len(walk)]
@@ -114,11 +117,11 @@ def examined(rules: Rules, model: Model) -> Rules:
     trials += [_cut(walk, chance.choices(sizes[:k], k=40), model, chance) for k in (3, 8, 13)]
     coupled, additive, shares = rules.coupled, True, []
     for plan in trials:
-        alone = [rules.violations([trip]) for trip in plan]
-        passing = [trip for trip, count in zip(plan, alone, strict=True) if count == 0]
-        together = rules.violations(plan)
+        alone = [rules.violations(model, [day]) for day in plan]
+        passing = [day for day, count in zip(plan, alone, strict=True) if count == 0]
+        together = rules.violations(model, plan)
         coupled = coupled or RAISED in alone or (together == 0) != (len(passing) == len(plan))
-        coupled = coupled or (len(passing) > 1 and rules.violations(passing) != 0)
+        coupled = coupled or (len(passing) > 1 and rules.violations(model, passing) != 0)
         additive = additive and together == sum(alone)
         shares.append(len(passing) / len(plan))
     common = max(shares[: len(sizes)]) / 2
@@ -147,5 +150,5 @@ def _cut(walk: list[list[int]], sizes: list[int], model: Model, chance: random.R
         if end <= len(jobs):
             kind = chance.randrange(len(model.kinds))
             stops = [node for job in jobs[start:end] for node in job]
-            plan.append(Trip(kind, [model.kinds[kind].depot, *stops]))
+            plan.append(Day(kind, [model.kinds[kind].depot, *stops]))
     return plan

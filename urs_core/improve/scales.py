@@ -58,12 +58,14 @@ def scales_of(model: Model) -> Scales:
         # Prize comes first, but a shorter route must count too: it makes room for more.
         budget = min(max(model.kinds[0].distance_limit, arc), arc * model.nodes)
         weight = PRIZE_WEIGHT * budget / (model.penalties[model.depots :].sum() or 1.0)
-    trip = 4 * rate * far + max(kind.fixed_cost for kind in model.kinds)
+    trip = 4 * rate * far + max(kind.fixed_cost for kind in model.kinds) + model.move_cost
+    if model.penalties is not None and not model.prize_first:
+        trip += model.penalties[np.isfinite(model.penalties)].max(initial=0)
     return Scales(rate * arc, trip, tuple(amounts), weight)
 
 
 def typical_leg(model: Model, plan: Plan, arc: float) -> float:
     """What going from one customer to the next costs in this plan: more, the tighter its rules."""
-    legs = np.array([leg for trip in plan for leg in pairwise(trip.nodes[1:])], int).reshape(-1, 2)
+    legs = np.array([leg for day in plan for leg in pairwise(day.nodes[1:])], int).reshape(-1, 2)
     rate = max(kind.distance_cost for kind in model.kinds)
     return min(max(rate * typical(model.distances[legs[:, 0], legs[:, 1]], 0), arc / 2), 10 * arc)

@@ -46,7 +46,10 @@ class Search:
         """Spend the effort. `start` may be empty, incomplete or infeasible."""
         team = self._team
         with team.rounds as rounds:
+            team.set_dropping(team.model.may_drop)
             complete(team, start)
+            if team.model.may_drop and not team.best:
+                complete(team, [])
             reach_feasibility(team, start)
             if team.model.fewest_routes:
                 save_vehicles(team)

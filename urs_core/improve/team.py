@@ -6,13 +6,14 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from urs_core.improve.effort import Effort
+from urs_core.improve.filling import feeders_of
 from urs_core.improve.kernel.entry import load_kernel
-from urs_core.improve.kernel.layout import ANNEAL, FEEDERS, KICK
+from urs_core.improve.kernel.layout import ANNEAL, FEEDERS, KICK, MISSED
 from urs_core.improve.model import Model, Plan
 from urs_core.improve.rounds import Rounds
 from urs_core.improve.rules import Rules
 from urs_core.improve.scales import scales_of
-from urs_core.improve.worker import Found, Worker, feeders_of, whole_region
+from urs_core.improve.worker import Found, SearchWorker, whole_region
 
 OnRound = Callable[[float, list[Found]], None]
 
@@ -38,13 +39,23 @@ class Team:
         kernel, feeders = load_kernel(), feeders_of(model, with_depot=kicks)
         # Threads that call Python would only wait for each other.
         self.workers = [
-            Worker(kernel, model, self.scales, feeders, self.chance.getrandbits(64))
+            SearchWorker(kernel, model, self.scales, feeders, self.chance.getrandbits(64))
             for _ in range(1 if rules.in_python else effort.threads)
         ]
         self.rounds = Rounds(effort, began, self.workers)
         self._follow(rules)
 
-    def stand_on(self, plan: Plan, workers: list[Worker] | None = None) -> None:
+    @property
+    def serves_all(self) -> bool:
+        """Whether there is a best plan, with every required customer."""
+        return self.best is not None and (not self.model.may_drop or self.best.rank < MISSED)
+
+    def set_dropping(self, dropping: bool) -> None:
+        """While dropping, no rule has a price: a customer who fits nowhere is left out."""
+        for worker in self.workers:
+            worker.state.dropping = dropping
+
+    def stand_on(self, plan: Plan, workers: list[SearchWorker] | None = None) -> None:
         """Put all workers, or some, on a plan."""
         region, chosen = self.whole._replace(plan=plan), workers or self.workers
         self.rounds.on_each(lambda _, worker: worker in chosen and worker.take(region))
@@ -59,7 +70,10 @@ class Team:
 
     def price_violations(self, hastily: bool = False) -> None:
         for worker in self.workers:
-            worker.price_violations(hastily)
+            if worker.state.dropping:
+                worker.forbid_violations()
+            else:
+                worker.price_violations(hastily)
 
     def collect(self) -> None:
         """Note the best plan of each worker's last run."""
@@ -81,7 +95,11 @@ class Team:
 
     def _passes_whole(self, plan: Plan) -> bool:
         """If routes that pass alone are refused together, all solutions are checked from now on."""
-        if self.rules.coupled or not self.rules.checkers or self.rules.violations(plan) == 0:
+        if (
+            self.rules.coupled
+            or not self.rules.checkers
+            or self.rules.violations(self.model, plan) == 0
+        ):
             return True
         self._follow(replace(self.rules, coupled=True))
         self.price_violations()

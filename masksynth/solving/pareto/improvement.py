@@ -11,7 +11,9 @@ from masksynth.solving.pareto.archive import Archive, Member
 from masksynth.solving.pareto.neighbours import add_two_opt_neighbours
 from masksynth.specs.checking import route_lengths
 from urs_core.improve.effort import Effort
-from urs_core.improve.model import Model, model_of
+from urs_core.improve.model import Model
+from urs_core.improve.modelling import model_of
+from urs_core.improve.plans import plan_of, routes_of
 from urs_core.improve.rules import Rules
 from urs_core.improve.search import Search
 from urs_core.improve.worker import Found
@@ -56,12 +58,12 @@ class _Sweep:
 
         def offer(_: float, plans: list[Found]) -> None:
             for found in plans:
-                self._archive.offer(model.routes_of(found.plan))
+                self._archive.offer(routes_of(model, found.plan))
 
         left = self._left()
         part = replace(left, seconds=share * left.seconds, iterations=share * left.iterations)
         if not part.is_nil:
-            Search(model, self._rules, part, offer).run(model.plan_of(start or []))
+            Search(model, self._rules, part, offer).run(plan_of(model, start or []))
         spent = part.iterations if part.iterations < math.inf else 0
         self._effort = replace(left, iterations=left.iterations - spent, seed=left.seed + 1)
 

@@ -114,7 +114,7 @@ class FrontSolver:
         try:
             if not self._effort.is_nil:
                 improver.compile()
-                notes += improver.notes
+                notes += tuple(improver.notes)
                 improve_front(archive, improver.model, improver.rules, miss, self._effort)
         except KeyboardInterrupt:
             interrupted = True

@@ -10,6 +10,7 @@ import pytest
 
 from urs_core.improve.effort import Effort
 from urs_core.improve.model import Model, VehicleKind
+from urs_core.improve.plans import routes_of
 from urs_core.improve.rules import PythonFunction, Rules
 from urs_core.improve.search import Search
 
@@ -116,4 +117,4 @@ def test_a_mixed_fleet_reaches_the_optimum(seed, paired, extra):
     rank, cost, plan = search.best
     assert (rank, cost) == pytest.approx(best_by_enumeration(model, surcharge))
     assert all(route_cost(model, model.kinds[t.kind], t.nodes[1:]) < math.inf for t in plan)
-    assert all(r.unit < model.kinds[r.vehicle].count for r in model.routes_of(plan))
+    assert all(r.unit < model.kinds[r.vehicle].count for r in routes_of(model, plan))

@@ -11,7 +11,8 @@ from tests.support.searching import assessor, searched
 from tests.support.tasks import at_points, drawn
 from urs_core.improve.effort import Effort
 from urs_core.improve.improvement import improve
-from urs_core.improve.model import model_of
+from urs_core.improve.modelling import model_of
+from urs_core.improve.plans import routes_of
 from urs_core.improve.rules import Rules
 from urs_core.improve.search import Search
 from urs_core.problem.variants import VARIANT_NAMES, variant
@@ -64,7 +65,7 @@ def test_every_plan_that_the_search_calls_feasible_is_so_at_its_cost(name):
     search = Search(model, Rules(), Effort(iterations=600), lambda _, found: seen.extend(found))
     search.run([])
     for found in seen:
-        solution = assess(model.routes_of(found.plan) or [[0]])
+        solution = assess(routes_of(model, found.plan) or [[0]])
         value = sum(instance["prize"]) - found.rank if model.prize_first else found.cost
         assert (solution.violations, solution.objective) == ((), pytest.approx(value))
     assert search.best[:2] == pytest.approx(min(seen)[:2])

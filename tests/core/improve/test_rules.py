@@ -9,7 +9,7 @@ from tests.support.searching import assessor, rules_of, searched
 from tests.support.tasks import at_points, drawn
 from urs_core.improve.effort import Effort
 from urs_core.improve.improvement import improve
-from urs_core.improve.model import model_of
+from urs_core.improve.modelling import model_of
 from urs_core.improve.rules import PythonFunction, Rules
 from urs_core.problem.variants import variant
 

@@ -11,7 +11,7 @@ from masksynth.solving.pareto.improvement import improve_front
 from masksynth.solving.pareto.neighbours import add_two_opt_neighbours
 from tests.support.tasks import at_points, drawn, task_of
 from urs_core.improve.effort import Effort
-from urs_core.improve.model import model_of
+from urs_core.improve.modelling import model_of
 from urs_core.improve.rules import Rules
 
 

@@ -16,39 +16,44 @@ from urs_core.improve.kernel.layout import (
     ELSEWHERE,
     LENGTH,
     LOAD,
+    MISSED,
     PACK,
     PRICES,
     PRIZE,
     RULE,
     TAKE,
     TIME,
-    State,
+    Memory,
 )
 from urs_core.improve.kernel.moves import FORBIDDEN, rearrange
 from urs_core.improve.kernel.parts import compiled
 from urs_core.improve.kernel.recreate import recreate, shortfall, sort_pool
+from urs_core.improve.kernel.refitting import choose_cheapest_kinds, try_another_kind
 from urs_core.improve.kernel.routes import (
+    add_reload,
     assign,
     commit,
-    fines,
     has_vehicle,
-    insert,
     is_changed,
+    link_in,
     open_route,
     recount,
-    remove,
     roll_back,
-    summarise,
+    tidy_trips,
+    unlink,
 )
 from urs_core.improve.kernel.ruin import pool_missing, ruin
+from urs_core.improve.kernel.summaries import fines, summarise_route
 
 ADJUSTMENT_PERIOD = 64
+LONG_STREAK = 16  # adjustments without a feasible iteration, after which a price rises faster
+OTHER_KIND_SHARE = 0.3
 MENDING_SHARE = 0.2  # of the ruins, aimed at a route in violation
 CALLS_PER_ITERATION = 4  # about what an iteration costs without a checker
 
 
 @compiled
-def _tally(s: State) -> None:
+def _tally(s: Memory) -> None:
     """Add the solution up afresh, and note what it violates."""
     totals = s.totals
     cost = overload = lateness = overlength = faults = 0.0
@@ -56,7 +61,7 @@ def _tally(s: State) -> None:
         route = s.routes[index]
         cost += route.cost + route.surcharge
         overload += route.overload
-        lateness += route.lateness + route.overtime
+        lateness += route.lateness
         overlength += route.overlength
         faults += route.faults
     totals.cost = cost
@@ -76,7 +81,7 @@ def _tally(s: State) -> None:
 
 
 @compiled
-def _is_in_violation(s: State) -> bool:
+def _is_in_violation(s: Memory) -> bool:
     count = 0
     for each in range(PRICES):
         count += s.prices[each].violated
@@ -84,12 +89,13 @@ def _is_in_violation(s: State) -> bool:
 
 
 @compiled
-def _rank(s: State) -> float:
-    return s.totals.forgone if s.prize_first else float(s.used * s.fewest_routes)
+def _rank(s: Memory) -> float:
+    rank = s.totals.forgone if s.prize_first else float(s.used * s.fewest_routes)
+    return rank + MISSED * s.totals.missing
 
 
 @compiled
-def _beats_best(s: State, cost: float) -> bool:
+def _beats_best(s: Memory, cost: float) -> bool:
     rank, cost = _rank(s), cost + s.totals.forgone
     if abs(rank - s.best_rank) > 1e-11 * abs(rank):
         return rank < s.best_rank
@@ -97,14 +103,15 @@ def _beats_best(s: State, cost: float) -> bool:
 
 
 @compiled
-def _keep_if_best(s: State) -> None:
-    if not (s.totals.missing or _is_in_violation(s)) and _beats_best(s, s.totals.cost):
+def _keep_if_best(s: Memory) -> None:
+    served = s.may_drop or s.totals.missing == 0
+    if served and not _is_in_violation(s) and _beats_best(s, s.totals.cost):
         s.best_rank, s.best_cost = _rank(s), s.totals.cost + s.totals.forgone
         list_solution(s, s.best, -1, s.offers[0])
 
 
 @compiled
-def _changes(s: State) -> tuple[float, float]:
+def _changes(s: Memory) -> tuple[float, float]:
     """Since the last commit: in the routes' cost, and in all that the search minimises."""
     totals, old = s.totals, s.old_totals
     cost = fined = 0.0
@@ -120,7 +127,7 @@ def _changes(s: State) -> tuple[float, float]:
 
 
 @compiled
-def _spent(s: State) -> float:
+def _spent(s: Memory) -> float:
     """What the ruin has added to the cost. Infinitely little if insertion may undo that."""
     spent = 0.0
     for entry in range(s.touched_route_count):
@@ -137,7 +144,7 @@ def _spent(s: State) -> float:
 
 
 @compiled
-def _settle(s: State, threshold: float) -> bool:
+def _settle(s: Memory, threshold: float) -> bool:
     """Whether the change adds less than `threshold`. A new best is kept either way."""
     cost, change = _changes(s)
     price = s.prices[RULE].value
@@ -151,7 +158,7 @@ def _settle(s: State, threshold: float) -> bool:
         change += price * s.totals.tangle
     for entry in range(s.touched_route_count):
         recount(s, s.touched_routes[entry])
-        summarise(s, s.touched_routes[entry])
+        summarise_route(s, s.touched_routes[entry])
     _tally(s)
     _keep_if_best(s)
     if change >= threshold:
@@ -161,7 +168,7 @@ def _settle(s: State, threshold: float) -> bool:
 
 
 @compiled
-def _seed(s: State) -> int:
+def _seed(s: Memory) -> int:
     node = s.customers[below(s, s.customer_count)]
     if not (_is_in_violation(s) and uniform(s) < MENDING_SHARE):
         return node
@@ -169,34 +176,37 @@ def _seed(s: State) -> int:
     for step in range(s.slots):
         index = (start + step) % s.slots
         if s.routes[index].size and fines(s, s.routes[index]) > 0:
-            node = s.nodes + index
+            link = s.first_head + index
             for _ in range(1 + below(s, s.routes[index].size)):
-                node = s.links[node].next
+                link = s.links[link].next
+                node = link if link < s.nodes else node
             break
     return node
 
 
 @compiled
-def _adjust_prices(s: State) -> None:
+def _adjust_prices(s: Memory) -> None:
     s.age += 1
     for each in range(PRICES):
         price = s.prices[each]
         price.violations += price.violated
         if s.age % ADJUSTMENT_PERIOD == 0:
             speed = max(s.price_speed, 0.4 / (1 + s.age / 1000))  # the first guess may be far off
+            price.streak = price.streak + 1 if price.violations == ADJUSTMENT_PERIOD else 0
+            speed = min(speed * max(price.streak / LONG_STREAK, 1.0) ** 2, 0.5)
             surplus = price.violations / ADJUSTMENT_PERIOD - price.share
             price.value = max(price.value * math.exp(speed * surplus), price.lowest)
             price.violations = 0
             # A violation that no price mends is a dead end: loosen up, and squeeze again.
             if price.value > price.highest:
-                price.value = price.usual
+                price.value, price.streak = price.usual, 0
     if s.retries > 20_000:
         s.retries /= 2
         s.retry_successes /= 2
 
 
 @compiled
-def _absences(s: State, increase: float) -> float:
+def _absences(s: Memory, increase: float) -> float:
     total = 0.0
     for entry in range(s.customer_count):
         node = s.customers[entry]
@@ -207,7 +217,7 @@ def _absences(s: State, increase: float) -> float:
 
 
 @compiled
-def _iterate(s: State, action: int) -> None:
+def _iterate(s: Memory, action: int) -> None:
     """Change the solution once, and keep the change or take it back.
 
     PACK breaks no rule and leaves customers out instead. It accepts a change if fewer are left out,
@@ -230,12 +240,17 @@ def _iterate(s: State, action: int) -> None:
             pool_missing(s, s.nodes)
         else:
             ruin(s, seed if seed >= 0 else _seed(s))
+            if s.mixed and s.touched_route_count and uniform(s) < OTHER_KIND_SHARE:
+                try_another_kind(s)
         # Insertions seldom save anything, so an iteration that has spent too much can end early.
-        gains = s.optional or s.coupled or s.old_totals.missing > 0
+        gains = s.optional or s.mixed or s.coupled or s.old_totals.missing > 0
         if action == ANNEAL and not gains and uniform(s) < 0.95:
             allowance = threshold - _spent(s)
         sort_pool(s)
-        finished = recreate(s, allowance, s.absence_price if action == PACK else math.inf, guided)
+        dearest = s.absence_price if action == PACK or s.dropping else math.inf
+        finished = recreate(s, allowance, dearest, guided)
+        if s.mixed:
+            choose_cheapest_kinds(s)
     if action == COMPLETE:
         threshold = math.inf
     elif action == PACK:
@@ -252,10 +267,12 @@ def _iterate(s: State, action: int) -> None:
 
 
 @compiled
-def _take(s: State) -> None:
+def _take(s: Memory) -> None:
     """Stand on the listed routes, less any that lacks a vehicle or breaks an unpriced rule."""
     for node in range(s.nodes):
         s.links[node].route, s.links[node].place = ELSEWHERE, node
+    for link in range(s.nodes, s.first_head):
+        s.links[link].route = ABSENT
     s.totals.missing = 0
     s.totals.tangle = 0.0
     for entry in range(s.customer_count):
@@ -263,20 +280,24 @@ def _take(s: State) -> None:
         s.totals.missing += s.stops[s.customers[entry]].required
     for index in range(max(s.slots, s.kind_count)):
         assign(s, index, index if index < s.kind_count else 0)
-        summarise(s, index)
+        summarise_route(s, index)
         judge(s, index)
     s.slots = s.kind_count
     listing = s.current
     for route in range(listing.count):
         if has_vehicle(s, listing.kinds[route]):
             index = open_route(s, listing.kinds[route])
-            head = s.links[s.nodes + index]
+            head = s.links[s.first_head + index]
             for entry in range(listing.starts[route] + 1, listing.starts[route + 1]):
-                insert(s, listing.nodes[entry], head.previous)
+                if listing.nodes[entry] >= s.depots:
+                    link_in(s, listing.nodes[entry], head.previous)
+                elif s.reloading:
+                    add_reload(s, head.previous)
             if not recount(s, index):
                 while s.routes[index].size:
-                    remove(s, head.next)
-            summarise(s, index)
+                    unlink(s, head.next)
+            tidy_trips(s, index)
+            summarise_route(s, index)
             judge(s, index)
     if s.coupled:
         s.totals.tangle = whole_violations(s)
@@ -286,7 +307,7 @@ def _take(s: State) -> None:
 
 
 @compiled
-def work(s: State, action: int) -> None:
+def work(s: Memory, action: int) -> None:
     """Do what `worker.py` asks, and list the routes at which that ends."""
     s.done = 0
     if action == TAKE:

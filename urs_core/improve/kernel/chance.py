@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from urs_core.improve.kernel.layout import State
+from urs_core.improve.kernel.layout import Memory
 from urs_core.improve.kernel.parts import compiled
 
 MULTIPLIER = np.uint64(6364136223846793005)
@@ -11,12 +11,12 @@ _WEAK_BITS = np.uint64(11)
 
 
 @compiled
-def uniform(s: State) -> float:
+def uniform(s: Memory) -> float:
     """In [0, 1)."""
     s.random = s.random * MULTIPLIER + _INCREMENT
-    return np.int64(s.random >> _WEAK_BITS) * 2.0**-53  # type: ignore[return-value]
+    return np.int64(s.random >> _WEAK_BITS) * 2.0**-53
 
 
 @compiled
-def below(s: State, count: int) -> int:
+def below(s: Memory, count: int) -> int:
     return int(uniform(s) * count)

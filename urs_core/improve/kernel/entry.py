@@ -10,13 +10,13 @@ import numba
 from numba.core import event
 
 from urs_core.improve.kernel.anneal import work
-from urs_core.improve.kernel.layout import KICK, State
+from urs_core.improve.kernel.layout import KICK, Memory
 from urs_core.improve.kernel.records import finder
 from urs_core.improve.kernel.tour import kick_tour
 
-Kernel = Callable[[int, int], None]  # the address of a State, and an action
+Kernel = Callable[[int, int], None]  # the address of a Memory, and an action
 
-_state_at = finder(State)
+_state_at = finder(Memory)
 
 
 class _Announcer(event.Listener):

@@ -1,14 +1,13 @@
-"""What needs a whole route or a whole solution: checkers, a user's cost, and shifts."""
+"""What needs a whole route or a whole solution: checkers, and a user's cost."""
 
 import math
 
 import numpy as np
 
 from urs_core.improve.kernel.chance import MULTIPLIER
-from urs_core.improve.kernel.layout import TIME, Listing, Memo, Offer, State
+from urs_core.improve.kernel.layout import Listing, Memo, Memory, Offer
 from urs_core.improve.kernel.parts import compiled
 from urs_core.improve.kernel.records import Long, caller
-from urs_core.improve.kernel.routes import excess
 
 SIZE_SLOPE = 0.1
 _HALF = np.uint64(32)
@@ -19,9 +18,36 @@ _call_surcharger = caller(float)
 
 
 @compiled
-def list_route(s: State, listing: Listing, index: int, extra: int, offer: Offer) -> None:
+def _close_route(s: Memory, listing: Listing, kind: int, end: int) -> None:
+    listing.kinds[listing.count] = s.kinds[kind].label if listing.labelled else kind
+    listing.count += 1
+    listing.starts[listing.count] = end
+
+
+@compiled
+def _drop_empty_trips(s: Memory, listing: Listing, kind: int, written: int) -> None:
+    """Close the route that has just been written with its reloads, as one route or several."""
+    nodes, start = listing.nodes, listing.starts[listing.count]
+    end, leaving = start, True
+    for entry in range(start + 1, written):
+        node = nodes[entry]
+        if node < s.depots or node == s.kinds[kind].reload_place:
+            leaving = True
+            continue
+        if leaving:
+            if listing.by_trips and end > start:
+                _close_route(s, listing, kind, end)
+            nodes[end] = s.kinds[kind].depot
+            end, leaving = end + 1, False
+        nodes[end] = node
+        end += 1
+    _close_route(s, listing, kind, end)
+
+
+@compiled
+def list_route(s: Memory, listing: Listing, index: int, extra: int, offer: Offer) -> None:
     """Add a route to a listing. Unless `extra` is -1, as if that customer had taken the offer."""
-    nodes, links, head = listing.nodes, s.links, s.nodes + index
+    nodes, links, head = listing.nodes, s.links, s.first_head + index
     after = offer.after if extra >= 0 else -1
     delivery_after = offer.delivery_after if extra >= 0 else -1
     end = listing.starts[listing.count]
@@ -38,13 +64,14 @@ def list_route(s: State, listing: Listing, index: int, extra: int, offer: Offer)
         node = links[node].next
         if node == head:
             break
-    listing.kinds[listing.count] = s.routes[index].kind
-    listing.count += 1
-    listing.starts[listing.count] = end
+    if s.reloading:
+        _drop_empty_trips(s, listing, s.routes[index].kind, end)
+    else:
+        _close_route(s, listing, s.routes[index].kind, end)
 
 
 @compiled
-def list_solution(s: State, listing: Listing, extra: int, offer: Offer) -> None:
+def list_solution(s: Memory, listing: Listing, extra: int, offer: Offer) -> None:
     listing.count = 0
     target = s.links[offer.after].route if extra >= 0 else -1
     for index in range(s.slots):
@@ -53,7 +80,7 @@ def list_solution(s: State, listing: Listing, extra: int, offer: Offer) -> None:
 
 
 @compiled
-def _memo(s: State, purpose: int) -> Memo:
+def _memo(s: Memory, purpose: int) -> Memo:
     """The slot for the listed routes. Its answer is NaN unless they were asked about before."""
     question = s.question
     key = np.uint64(purpose)
@@ -69,7 +96,7 @@ def _memo(s: State, purpose: int) -> Memo:
 
 
 @compiled
-def violations(s: State) -> float:
+def violations(s: Memory) -> float:
     """How many violations the checkers find in the listed routes. One that raises has found one."""
     question, memo = s.question, _memo(s, _CHECKED)
     s.calls += 1
@@ -92,7 +119,7 @@ def violations(s: State) -> float:
 
 
 @compiled
-def listed_faults(s: State) -> float:
+def listed_faults(s: Memory) -> float:
     """The violations of one listed route, weighted by its size.
 
     A count alone would let a refused route take any number of customers for free. The weight leads
@@ -100,70 +127,51 @@ def listed_faults(s: State) -> float:
     """
     if s.coupled or s.checker_count == 0:
         return 0.0
-    size = s.question.starts[1] - 1
+    size = s.question.starts[s.question.count] / s.question.count - 1
     slope = SIZE_SLOPE if s.most_routes > 1 else 0.0
     return violations(s) * (1 + slope * abs(size - s.least_size))
 
 
 @compiled
-def listed_surcharge(s: State) -> float:
+def listed_surcharge(s: Memory) -> float:
     if s.surcharger.function == 0:
         return 0.0
     question, memo = s.question, _memo(s, _SURCHARGED)
     if math.isnan(memo.answer):
         function, data = s.surcharger.function, s.surcharger.data
         memo.answer = _call_surcharger(
-            function, data, question.nodes, question.starts, question.kinds, 1
+            function, data, question.nodes, question.starts, question.kinds, question.count
         )
     return memo.answer
 
 
 @compiled
-def listed_overtime(s: State) -> float:
-    """By how much one listed route outlasts its shift, if the vehicle leaves as late as it can."""
-    if not s.shifts:
-        return 0.0
-    nodes, kind = s.question.nodes, s.kinds[s.question.kinds[0]]
-    clock, busy, latest_start = kind.opens, 0.0, math.inf
-    here = nodes[0]
-    for entry in range(1, s.question.starts[1]):
-        stop, drive = s.stops[nodes[entry]], s.times[here * s.nodes + nodes[entry]]
-        latest_start = min(latest_start, stop.closes - busy - drive)
-        clock = max(clock + drive, stop.opens) + stop.service
-        busy += drive + stop.service
-        here = nodes[entry]
-    shift = max(busy, clock - max(latest_start, kind.opens)) + s.times[here * s.nodes + nodes[0]]
-    return excess(s.prices[TIME], shift - kind.shift_limit)
+def judges_routes(s: Memory) -> bool:
+    return s.surcharger.function != 0 or (s.checker_count > 0 and not s.coupled)
 
 
 @compiled
-def judges_routes(s: State) -> bool:
-    return s.shifts or s.surcharger.function != 0 or (s.checker_count > 0 and not s.coupled)
-
-
-@compiled
-def judge(s: State, index: int) -> None:
+def judge(s: Memory, index: int) -> None:
     route = s.routes[index]
     if route.judged:
         return
     route.judged = True
-    route.faults = route.surcharge = route.overtime = 0.0
+    route.faults = route.surcharge = 0.0
     if route.size and judges_routes(s):
         s.question.count = 0
         list_route(s, s.question, index, -1, s.offers[0])
         route.faults = listed_faults(s)
         route.surcharge = listed_surcharge(s)
-        route.overtime = listed_overtime(s)
 
 
 @compiled
-def whole_violations(s: State) -> float:
+def whole_violations(s: Memory) -> float:
     list_solution(s, s.question, -1, s.offers[0])
     return violations(s)
 
 
 @compiled
-def misfits(s: State) -> float:
+def misfits(s: Memory) -> float:
     """How many routes must be set aside for the others to pass, the unusual counting for more.
 
     A rule about all routes often reports one violation however far off they are. This tells a near
@@ -189,9 +197,10 @@ def misfits(s: State) -> float:
     s.question.count = 0
     total = 0.0
     for place in range(count):
+        listed = s.question.count
         list_route(s, s.question, s.sequence[place], -1, s.offers[0])
         if violations(s):
-            s.question.count -= 1
+            s.question.count = listed
             total += 0.5 + s.keys[place]
     # If no route passes alone, their number says nothing.
     return total if s.question.count else 0.0

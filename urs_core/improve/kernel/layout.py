@@ -1,11 +1,12 @@
 """The memory of one thread's search.
 
-Routes are rings of links. Link `n` is node `n`, and link `nodes + r` stands for the depot of route
-`r`, at both its ends. The first routes, one for each kind of vehicle, always stay empty: putting a
-customer there means opening a route of that kind.
+Routes are rings of links. Link `n` is node `n`, the links from `nodes` on are reloads, and link
+`first_head + r` stands for the depot of route `r`, at both its ends. The first routes, one for each
+kind of vehicle, always stay empty: putting a customer there means opening a route of that kind.
+Likewise, a vehicle that may make another trip has an empty one before and after each of its trips.
 """
 
-from urs_core.improve.kernel.records import Array, Bits, Long, Record, record
+from urs_core.improve.kernel.records import Array, Long, Record, Unsigned, record
 
 ABSENT = -1  # the route of a customer who is not served
 ELSEWHERE = -2  # the route of one whom another thread is moving
@@ -17,25 +18,28 @@ PRICES = 5
 # What the kernel can be asked to do.
 TAKE, COMPLETE, ANNEAL, PACK, KICK = range(5)
 
+MISSED = 2.0**20  # the rank of a plan for each required customer that it misses
 MOST_SCANNED_ROUTES = 48  # for one customer, when each place must be put to a checker
 FEEDERS = 10
 
 
 @record
-class Stop(Record):
-    """What never changes about a node."""
+class StopRecord(Record):
+    """What a link asks for. At a depot, `opens` and `service` follow from the next trip."""
 
     drop: float  # brought from the depot
     pick: float  # taken aboard here; negative at a pair's delivery
     opens: float
     closes: float
     service: float
+    release: float  # its trip leaves no earlier
     penalty: float  # for leaving it out
     prize: float  # counts towards the minimum prize
     remoteness: float
     absences: float  # how many iterations of packing have ended without it
     mark: Long
     partner: int  # the other node of its pair, or -1
+    home: int  # the kind on which it costs no move, or -1 for any
     is_delivery: bool
     required: bool
 
@@ -52,7 +56,11 @@ class Kind(Record):
     distance_limit: float
     duration_limit: float  # travel and service
     shift_limit: float  # waiting too
+    loading: float
     depot: int
+    reload_place: int  # the depot's row, or its copy where the way home is free
+    label: int  # the kind that checkers are told
+    trips: int
     count: int
     used: int
 
@@ -68,7 +76,7 @@ class Link(Record):
 
 
 @record
-class Summary(Record):
+class LinkSummary(Record):
     """The route up to a link and from it on, so that an insertion is tested in constant time.
 
     A late vehicle is put back to the window's end, and the time that it gains is its `warp`.
@@ -79,7 +87,12 @@ class Summary(Record):
     warp_before: float
     latest: float  # the last arrival that adds no warp
     warp_after: float
-    load: float  # on leaving
+    elapsed: float  # on leaving, since the day began, without waiting
+    latest_start: float  # of the day, for the windows so far
+    earliest_end: float  # of the day, for the windows from here on
+    trip_offset: float  # `elapsed` when this trip left
+    trip_latest_start: float  # of the day, for this trip's windows so far
+    load: float  # on leaving; the peaks are those of this trip
     peak_before: float
     peak_after: float
     picked_before: bool
@@ -87,7 +100,7 @@ class Summary(Record):
 
 
 @record
-class Route(Record):
+class RouteRecord(Record):
     capacity: float
     dropped: float
     picked: float
@@ -95,23 +108,24 @@ class Route(Record):
     scanned: Long
     size: int
     kind: int
+    moved: int  # customers whose home is another kind
     length: float
     peak: float
     busy: float  # travel and service
+    span: float  # and loading
     warp: float
     cost: float
     lateness: float
     overlength: float
-    # These three need the whole route, and hold only while it is `judged`.
+    # These two need the whole route, and hold only while it is `judged`.
     faults: float
     surcharge: float
-    overtime: float
     judged: bool
     touched: bool
 
 
 @record
-class Price(Record):
+class FineRate(Record):
     """What a unit of one kind of violation costs. It rises while the search stays in violation."""
 
     value: float
@@ -122,6 +136,7 @@ class Price(Record):
     share: float  # of the iterations, that should end in violation
     violated: bool
     violations: int  # iterations that ended so, since the last adjustment
+    streak: int  # adjustments in a row before which all did
 
 
 @record
@@ -141,6 +156,8 @@ class Listing(Record):
     starts: Array[int]
     kinds: Array[int]
     count: int
+    labelled: bool  # it names kinds by their labels
+    by_trips: bool  # each trip is a route; otherwise a depot inside a route is a reload
 
 
 @record
@@ -151,12 +168,12 @@ class Callback(Record):
 
 @record
 class Memo(Record):
-    key: Bits
+    key: Unsigned
     answer: float
 
 
 @record
-class Totals(Record):
+class PlanTotals(Record):
     cost: float
     forgone: float  # the penalties of those left out
     collected: float
@@ -165,7 +182,7 @@ class Totals(Record):
 
 
 @record
-class Tour(Record):
+class TourArrays(Record):
     """One route under no constraint, as an array."""
 
     order: Array[int]
@@ -179,9 +196,11 @@ class Tour(Record):
 
 
 @record
-class State(Record):
+class Memory(Record):
     # The instance.
     nodes: int
+    depots: int
+    first_head: int
     distances: Array[float]
     times: Array[float]
     # The way from a to b is also distances[b * across + a * down], which follows a row if it can.
@@ -190,17 +209,20 @@ class State(Record):
     near: Array[int]  # [nodes, near_count]: the closest customers, either way
     near_count: int
     feeders: Array[int]  # [nodes, FEEDERS]: the nodes from which it is cheapest to come
-    stops: Array[Stop]
+    stops: Array[StopRecord]
     kinds: Array[Kind]
     kind_count: int
     barred: Array[bool]  # [kinds, nodes], if `restricted`
     most_routes: int
     min_prize: float
+    move_cost: float
     restricted: bool
+    mixed: bool  # a depot has several kinds
+    reloading: bool
     reversible: bool
     timed: bool
     windows: bool
-    shifts: bool
+    scheduled: bool  # there are shifts, release times or loading times
     ordered_loads: bool
     deliveries_first: bool
     paired: bool
@@ -208,6 +230,8 @@ class State(Record):
     optional: bool
     prize_first: bool
     fewest_routes: bool
+    may_drop: bool  # a plan may miss required customers
+    dropping: bool  # and they are left out sooner than a rule is broken
 
     # Rules and costs that only a function knows.
     checkers: Array[Callback]
@@ -218,7 +242,7 @@ class State(Record):
     breadth: int  # how many places on one route may be put to them
     patience: int  # and how many in all
     memos: Array[Memo]
-    memo_mask: Bits
+    memo_mask: Unsigned
     question: Listing
     retries: float
     retry_successes: float
@@ -229,21 +253,21 @@ class State(Record):
     customers: Array[int]  # those that this thread may move
     customer_count: int
     links: Array[Link]
-    summaries: Array[Summary]
-    routes: Array[Route]
+    summaries: Array[LinkSummary]
+    routes: Array[RouteRecord]
     slots: int  # no route beyond these is in use
     used: int
-    totals: Totals
+    totals: PlanTotals
     old_links: Array[Link]
-    old_routes: Array[Route]
-    old_totals: Totals
+    old_routes: Array[RouteRecord]
+    old_totals: PlanTotals
     touched_links: Array[int]
     touched_link_count: int
     touched_routes: Array[int]
     touched_route_count: int
 
     # One iteration.
-    random: Bits
+    random: Unsigned
     stamp: Long
     pool: Array[int]  # customers to insert; a pair goes by its pickup
     pooled: int
@@ -263,7 +287,7 @@ class State(Record):
     strictness: float
 
     # The run.
-    prices: Array[Price]
+    prices: Array[FineRate]
     absence_price: float
     penalty_weight: float
     temperature: float
@@ -282,6 +306,6 @@ class State(Record):
     abort: bool  # and this: ask no checker again
     current: Listing
     best: Listing
-    best_rank: float  # what counts before the cost: the routes used, or the prize forgone
+    best_rank: float  # what counts before the cost: customers missed, then routes or prize
     best_cost: float
-    tour: Tour
+    tour: TourArrays

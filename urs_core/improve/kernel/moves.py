@@ -3,9 +3,10 @@
 import math
 
 from urs_core.improve.kernel.chance import below, uniform
-from urs_core.improve.kernel.layout import FEEDERS, State
+from urs_core.improve.kernel.layout import FEEDERS, Memory
 from urs_core.improve.kernel.parts import compiled
-from urs_core.improve.kernel.routes import assign, join, recount, resize, summarise, touch_link
+from urs_core.improve.kernel.routes import assign, join, recount, resize, tidy_trips, touch_link
+from urs_core.improve.kernel.summaries import summarise_route
 
 TRIES = 12
 LONGEST_SHIFTED = 50
@@ -13,14 +14,14 @@ NOTHING, FORBIDDEN = -1, -2
 
 
 @compiled
-def _way(s: State, first: int, second: int) -> float:
+def _way(s: Memory, first: int, second: int) -> float:
     return s.distances[s.links[first].place * s.nodes + s.links[second].place]
 
 
 @compiled
-def _copy(s: State, count: int, first: int, end: int, forwards: bool) -> int:
+def _copy(s: Memory, count: int, first: int, end: int, forwards: bool) -> int:
     """Append links to the sequence, from `first` up to but without `end` or the depot."""
-    while first != end and first < s.nodes:
+    while first != end and first < s.first_head:
         s.sequence[count] = first
         count += 1
         first = s.links[first].next if forwards else s.links[first].previous
@@ -28,14 +29,16 @@ def _copy(s: State, count: int, first: int, end: int, forwards: bool) -> int:
 
 
 @compiled
-def _relink(s: State, index: int, kind: int, start: int, end: int) -> None:
+def _relink(s: Memory, index: int, kind: int, start: int, end: int) -> None:
     """Make a part of the sequence a route."""
     assign(s, index, kind)
-    last = head = s.nodes + index
+    last = head = s.first_head + index
     for entry in range(start, end):
         node = s.sequence[entry]
         touch_link(s, node)
         s.links[node].route = index
+        if node >= s.nodes:
+            s.links[node].place = s.kinds[kind].reload_place
         join(s, last, node)
         last = node
     join(s, last, head)
@@ -43,26 +46,26 @@ def _relink(s: State, index: int, kind: int, start: int, end: int) -> None:
 
 
 @compiled
-def _relink_both(s: State, first: int, second: int, middle: int, end: int) -> None:
+def _relink_both(s: Memory, first: int, second: int, middle: int, end: int) -> None:
     _relink(s, first, s.routes[first].kind, 0, middle)
     if second != first:
         _relink(s, second, s.routes[second].kind, middle, end)
 
 
 @compiled
-def _first(s: State, node: int) -> int:
-    return s.links[s.nodes + s.links[node].route].next
+def _first(s: Memory, node: int) -> int:
+    return s.links[s.first_head + s.links[node].route].next
 
 
 @compiled
-def _precedes(s: State, first: int, second: int) -> bool:
-    while first != second and first < s.nodes:
+def _precedes(s: Memory, first: int, second: int) -> bool:
+    while first != second and first < s.first_head:
         first = s.links[first].next
     return first == second
 
 
 @compiled
-def _in_time(s: State, first: int, second: int) -> bool:
+def _in_time(s: Memory, first: int, second: int) -> bool:
     if not s.windows:
         return True
     drive = s.times[s.links[first].place * s.nodes + s.links[second].place]
@@ -70,7 +73,7 @@ def _in_time(s: State, first: int, second: int) -> bool:
 
 
 @compiled
-def _swap_tails(s: State, u: int, v: int, threshold: float) -> bool:
+def _swap_tails(s: Memory, u: int, v: int, threshold: float) -> bool:
     """2-opt*: v and all behind it follow u."""
     a, b = s.links[u], s.links[v]
     change = _way(s, u, v) + _way(s, b.previous, a.next) - a.leg - s.links[b.previous].leg
@@ -85,13 +88,13 @@ def _swap_tails(s: State, u: int, v: int, threshold: float) -> bool:
 
 
 @compiled
-def _turn(s: State, u: int, v: int, threshold: float) -> bool:
+def _turn(s: Memory, u: int, v: int, threshold: float) -> bool:
     """2-opt: join u to v, and their successors to each other. Either may be a depot's link."""
     a, b = s.links[u], s.links[v]
     if _way(s, u, v) + _way(s, a.next, b.next) - a.leg - b.leg >= threshold:
         return False
     if a.route == b.route:
-        if v >= s.nodes or (u < s.nodes and _precedes(s, v, u)):
+        if v >= s.first_head or (u < s.first_head and _precedes(s, v, u)):
             u, v, a, b = v, u, b, a
         end = _copy(s, _copy(s, 0, _first(s, u), a.next, True), v, u, False)
         middle = end = _copy(s, end, b.next, -1, True)
@@ -99,21 +102,21 @@ def _turn(s: State, u: int, v: int, threshold: float) -> bool:
         return False
     else:
         middle = _copy(s, _copy(s, 0, _first(s, u), a.next, True), v, -1, False)
-        end = _copy(s, middle, s.links[s.nodes + a.route].previous, u, False)
+        end = _copy(s, middle, s.links[s.first_head + a.route].previous, u, False)
         end = _copy(s, end, b.next, -1, True)
     _relink_both(s, a.route, b.route, middle, end)
     return True
 
 
 @compiled
-def _shift(s: State, u: int, v: int, threshold: float) -> bool:
+def _move_string(s: Memory, u: int, v: int, threshold: float) -> bool:
     """Or-opt: the best string that begins at v moves behind u, and keeps its direction."""
     links = s.links
     a, b = links[u], links[v]
     opening = _way(s, u, v) - a.leg - links[b.previous].leg
     last, node = -1, b.next
     for _ in range(LONGEST_SHIFTED):
-        if node == u or node >= s.nodes:
+        if node == u or node >= s.first_head:
             break
         link = links[node]
         change = opening + _way(s, node, a.next) + _way(s, b.previous, link.next) - link.leg
@@ -138,10 +141,10 @@ def _shift(s: State, u: int, v: int, threshold: float) -> bool:
 
 
 @compiled
-def _rehome(s: State, node: int) -> None:
+def _rehome(s: Memory, node: int) -> None:
     """Give a route to any kind of vehicle, perhaps turned round or begun at another customer."""
     index, kind = s.links[node].route, below(s, s.kind_count)
-    head, former = s.nodes + index, s.routes[index].kind
+    head, former = s.first_head + index, s.routes[index].kind
     first, last = s.links[head].next, s.links[head].previous
     if kind != former and s.kinds[kind].used >= s.kinds[kind].count:
         # None is free, so two routes trade vehicles.
@@ -152,7 +155,7 @@ def _rehome(s: State, node: int) -> None:
                 skipped -= 1
         if other < 0:
             return
-        _relink(s, other, former, 0, _copy(s, 0, s.links[s.nodes + other].next, -1, True))
+        _relink(s, other, former, 0, _copy(s, 0, s.links[s.first_head + other].next, -1, True))
     start = first
     if not (s.windows or s.ordered_loads or s.paired):
         depot, least, here, before = s.kinds[kind].depot, math.inf, first, last
@@ -170,7 +173,7 @@ def _rehome(s: State, node: int) -> None:
 
 
 @compiled
-def rearrange(s: State, threshold: float) -> int:
+def rearrange(s: Memory, threshold: float) -> int:
     """Look briefly for a move that adds less distance than `threshold`, and make it.
 
     Returns a customer beside the change, NOTHING, or FORBIDDEN if it must be rolled back.
@@ -190,14 +193,15 @@ def rearrange(s: State, threshold: float) -> int:
             if choice == 0:
                 _swap_tails(s, u, v, threshold)
             elif choice == 1:
-                _shift(s, u, v, threshold)
+                _move_string(s, u, v, threshold)
             elif s.links[v].next != u:
                 first = u if choice == 2 else s.links[u].previous
                 _turn(s, first, v if choice == 2 else s.links[v].previous, threshold)
         for entry in range(s.touched_route_count):
             if not recount(s, s.touched_routes[entry]):
                 return FORBIDDEN
-            summarise(s, s.touched_routes[entry])
+            tidy_trips(s, s.touched_routes[entry])
+            summarise_route(s, s.touched_routes[entry])
         if s.touched_route_count:
             return v
     return NOTHING

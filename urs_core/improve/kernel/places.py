@@ -8,18 +8,19 @@ from urs_core.improve.kernel.layout import (
     LOAD,
     MOST_SCANNED_ROUTES,
     TIME,
-    Route,
-    State,
+    Memory,
+    RouteRecord,
 )
 from urs_core.improve.kernel.parts import compiled
-from urs_core.improve.kernel.routes import excess, has_vehicle, lateness
+from urs_core.improve.kernel.routes import has_vehicle
+from urs_core.improve.kernel.summaries import excess, lateness
 
 BLINK = 0.01
 THOROUGH_SHARE = 0.05
 
 
 @compiled
-def _offer(s: State, cost: float, after: int, delivery_after: int) -> None:
+def _offer(s: Memory, cost: float, after: int, delivery_after: int) -> None:
     """Keep an offer in the open list, which is sorted and drops its dearest when full."""
     first, end = s.heads[s.lists], s.ends[s.lists]
     if s.bound < math.inf and uniform(s) < BLINK:
@@ -36,36 +37,72 @@ def _offer(s: State, cost: float, after: int, delivery_after: int) -> None:
 
 
 @compiled
-def _overload_fine(s: State, route: Route, peak: float) -> float:
+def _overload_fine(s: Memory, route: RouteRecord, old_peak: float, peak: float) -> float:
     price = s.prices[LOAD]
-    return price.value * (excess(price, peak - route.capacity) - route.overload)
+    added = excess(price, peak - route.capacity) - excess(price, old_peak - route.capacity)
+    return price.value * added
 
 
 @compiled
-def _overlength_fine(s: State, route: Route, detour: float) -> float:
+def _overlength_fine(s: Memory, route: RouteRecord, detour: float) -> float:
     price, limit = s.prices[LENGTH], s.kinds[route.kind].distance_limit
     return price.value * (excess(price, route.length + detour - limit) - route.overlength)
 
 
 @compiled
-def _toll(s: State, node: int, route: Route) -> float:
+def _fee(s: Memory, node: int, route: RouteRecord) -> float:
+    """What a customer, or a pair, pays for this vehicle: for opening its route, and for moving."""
+    stop = s.stops[node]
+    moves = int(0 <= stop.home != route.kind)
+    if stop.partner >= 0:
+        moves += 0 <= s.stops[stop.partner].home != route.kind
+    return s.move_cost * moves + (0.0 if route.size else s.kinds[route.kind].fixed_cost)
+
+
+@compiled
+def _toll(s: Memory, node: int, route: RouteRecord) -> float:
     """The least that joining a route costs, wherever on it."""
     stop = s.stops[node]
     if s.restricted:
         row = route.kind * s.nodes
         if s.barred[row + node] or (stop.partner >= 0 and s.barred[row + stop.partner]):
             return math.inf
-    peak = max(route.dropped + stop.drop, route.picked + stop.pick)
-    toll = max(_overload_fine(s, route, peak), 0.0)
-    return toll if route.size else toll + s.kinds[route.kind].fixed_cost
+    peak = max(route.dropped + stop.drop, route.picked + stop.pick, route.peak)
+    fine = 0.0 if s.reloading else _overload_fine(s, route, route.peak, peak)
+    return fine + _fee(s, node, route)
 
 
 @compiled
-def _scan(s: State, node: int, route: Route, toll: float, after: int, count: int) -> None:
+def _setting_out(
+    s: Memory, route: RouteRecord, after: int, release: float
+) -> tuple[float, float, float]:
+    """On leaving the link `after` for a new customer: the clock, the warp and the time elapsed."""
+    before = s.summaries[after]
+    if after >= s.nodes:
+        loading = s.kinds[route.kind].loading if s.links[after].next >= s.nodes else 0.0
+        return max(before.leaves + loading, release), before.warp_before, before.elapsed + loading
+    start, latest = release - before.trip_offset, before.trip_latest_start
+    leaves = max(before.leaves, min(start, latest) + before.elapsed)
+    return leaves, before.warp_before + max(start - latest, 0.0), before.elapsed
+
+
+@compiled
+def _shift(
+    s: Memory, route: RouteRecord, last: int, clock: float, elapsed: float, start: float
+) -> float:
+    """The shift if the link behind `last` is reached so, and the day begins by `start`."""
+    before, rest = s.summaries[last], s.summaries[s.links[last].next]
+    remaining = route.span - before.elapsed - before.drive
+    start = max(min(start, rest.latest - elapsed), s.kinds[route.kind].opens)
+    return max(elapsed + remaining, max(clock + remaining, rest.earliest_end) - start)
+
+
+@compiled
+def _scan(s: Memory, node: int, route: RouteRecord, toll: float, after: int, count: int) -> None:
     """Offer `count` places in a row, from the one behind the link `after`."""
     links, distances, stop = s.links, s.distances, s.stops[node]
-    kind = s.kinds[route.kind]
-    rate, out, into, down = kind.distance_cost, node * s.nodes, node * s.across, s.down
+    rate = s.kinds[route.kind].distance_cost
+    out, into, down = node * s.nodes, node * s.across, s.down
     following = after
     for _ in range(count):
         after = following
@@ -83,17 +120,24 @@ def _scan(s: State, node: int, route: Route, toll: float, after: int, count: int
             ):
                 continue
             peak = max(before.peak_before + stop.drop, before.peak_after + stop.pick)
-            cost = rate * detour + _overload_fine(s, route, peak)
-            cost += 0.0 if route.size else kind.fixed_cost
+            old_peak = max(before.peak_before, before.peak_after)
+            cost = rate * detour + _fee(s, node, route) + _overload_fine(s, route, old_peak, peak)
         if s.timed:
             rest = s.summaries[following]
             inward, onward = s.times[link.place * s.nodes + node], s.times[out + there]
-            clock = before.leaves + inward
-            warp = before.warp_before + max(clock - stop.closes, 0.0) + rest.warp_after
+            clock, warp, elapsed, shift = before.leaves, before.warp_before, 0.0, 0.0
+            if s.scheduled:
+                clock, warp, elapsed = _setting_out(s, route, after, stop.release)
+            clock += inward
+            warp += max(clock - stop.closes, 0.0) + rest.warp_after
             clock = max(min(clock, stop.closes), stop.opens) + stop.service + onward
             warp += max(clock - rest.latest, 0.0)
             busy = route.busy + inward + stop.service + onward - before.drive
-            cost += s.prices[TIME].value * (lateness(s, route, warp, busy) - route.lateness)
+            if s.scheduled:
+                start = min(before.latest_start, stop.closes - elapsed - inward)
+                elapsed += inward + stop.service + onward
+                shift = _shift(s, route, after, clock, elapsed, start)
+            cost += s.prices[TIME].value * (lateness(s, route, warp, busy, shift) - route.lateness)
         if s.limited_length:
             cost += _overlength_fine(s, route, detour)
         if cost < s.bound:
@@ -101,7 +145,7 @@ def _scan(s: State, node: int, route: Route, toll: float, after: int, count: int
 
 
 @compiled
-def _note_delivery_detours(s: State, delivery: int, head: int, size: int) -> None:
+def _note_delivery_detours(s: Memory, delivery: int, head: int, size: int) -> None:
     """For each place on a route, the detour to the delivery, and the least from there on."""
     least, following = math.inf, head
     s.least_detours[size + 1] = least
@@ -116,15 +160,15 @@ def _note_delivery_detours(s: State, delivery: int, head: int, size: int) -> Non
 
 
 @compiled
-def _scan_pair(s: State, pickup: int, index: int) -> None:
+def _scan_pair(s: Memory, pickup: int, index: int) -> None:
     """Offer every two places on a route, the delivery's at or behind the pickup's."""
     links, summaries, distances, times, n = s.links, s.summaries, s.distances, s.times, s.nodes
     route, first = s.routes[index], s.stops[pickup]
     delivery, kind = first.partner, s.kinds[route.kind]
     second, rate = s.stops[delivery], kind.distance_cost
-    fixed, time_price = 0.0 if route.size else kind.fixed_cost, s.prices[TIME].value
-    _note_delivery_detours(s, delivery, n + index, route.size)
-    after = links[n + index].previous
+    fixed, time_price = _fee(s, pickup, route), s.prices[TIME].value
+    _note_delivery_detours(s, delivery, s.first_head + index, route.size)
+    after = links[s.first_head + index].previous
     for place in range(route.size + 1):
         after = links[after].next
         link, summary = links[after], summaries[after]
@@ -136,10 +180,15 @@ def _scan_pair(s: State, pickup: int, index: int) -> None:
             continue
         # Drive on from the pickup, and try the delivery behind each stop.
         here, last, stop = pickup, after, first
-        clock = warp = added = load = 0.0
+        clock = warp = added = load = elapsed = shift = 0.0
+        start = summary.latest_start
         if s.timed:
             drive = times[link.place * n + pickup]
-            clock, warp = summary.leaves + drive, summary.warp_before
+            clock, warp = summary.leaves, summary.warp_before
+            if s.scheduled:
+                release = max(first.release, second.release)
+                clock, warp, elapsed = _setting_out(s, route, after, release)
+            clock, elapsed = clock + drive, elapsed + drive
             added = drive + first.service + second.service - summary.drive
         for later in range(place, route.size + 1):
             following = links[last].next
@@ -147,11 +196,12 @@ def _scan_pair(s: State, pickup: int, index: int) -> None:
             cost = fixed
             if s.ordered_loads:
                 load = max(load, summaries[last].load + first.pick)
-                cost += _overload_fine(s, route, max(load, route.peak))
+                cost += _overload_fine(s, route, route.peak, max(load, route.peak))
             floor = cost
             if s.timed:
                 warp += max(clock - stop.closes, 0.0)
                 clock = max(min(clock, stop.closes), stop.opens) + stop.service
+                start, elapsed = min(start, stop.closes - elapsed), elapsed + stop.service
                 floor += time_price * max(warp + max(clock - second.closes, 0.0) - route.warp, 0.0)
             if later > place:
                 if floor + rate * (apart + s.least_detours[later]) >= s.bound:
@@ -167,27 +217,31 @@ def _scan_pair(s: State, pickup: int, index: int) -> None:
                     late += max(leaves + onward - rest.latest, 0.0) + rest.warp_after
                     busy = route.busy + added + drive + onward
                     busy -= summaries[last].drive if later > place else 0.0
-                    cost += time_price * (lateness(s, route, late, busy) - route.lateness)
+                    if s.scheduled:
+                        latest = min(start, second.closes - elapsed - drive)
+                        taken = elapsed + drive + second.service + onward
+                        shift = _shift(s, route, last, leaves + onward, taken, latest)
+                    cost += time_price * (lateness(s, route, late, busy, shift) - route.lateness)
                 if s.limited_length:
                     cost += _overlength_fine(s, route, detour)
                 if cost < s.bound:
                     _offer(s, cost, after, last)
             if s.timed:
                 drive = times[here * n + there]
-                clock += drive
+                clock, elapsed = clock + drive, elapsed + drive
                 added += drive if later == place else 0.0
             here, last, stop = there, following, s.stops[there]
 
 
 @compiled
-def _visit(s: State, node: int, index: int, neighbour: int) -> None:
+def _visit(s: Memory, node: int, index: int, neighbour: int) -> None:
     """Scan a route: a long one only beside `neighbour`, unless that is -1."""
-    route, head = s.routes[index], s.nodes + index
+    route, head = s.routes[index], s.first_head + index
     toll = _toll(s, node, route)
     if toll >= s.bound or s.lists >= MOST_SCANNED_ROUTES + s.kind_count:
         route.scanned = s.stamp
         return
-    whole = neighbour < 0 or route.size <= s.short_route or s.asking
+    whole = neighbour < 0 or route.size <= s.short_route or s.asking or s.reloading
     if s.stops[node].partner >= 0:
         _scan_pair(s, node, index)
         whole = True
@@ -204,7 +258,7 @@ def _visit(s: State, node: int, index: int, neighbour: int) -> None:
 
 
 @compiled
-def gather_offers(s: State, node: int, ceiling: float, alone: bool) -> None:
+def gather_offers(s: Memory, node: int, ceiling: float, alone: bool) -> None:
     """List the offers below `ceiling`. `alone` admits only new routes.
 
     When a checker is to be asked, there are `s.lists` lists. Otherwise list 0 has the best offer.
@@ -232,11 +286,16 @@ def gather_offers(s: State, node: int, ceiling: float, alone: bool) -> None:
         route = s.routes[index]
         if route.size and route.scanned != s.stamp:
             wholly = thorough or s.windows or route.size <= 2 * s.short_route
-            _visit(s, node, index, -1 if wholly else s.nodes + index)
+            _visit(s, node, index, -1 if wholly else s.first_head + index)
     unplaced = s.ends[0] == 0 or s.links[s.offers[0].after].route < s.kind_count
-    if thorough or s.used <= s.few_routes or (unplaced and s.stops[node].required):
+    if (
+        thorough
+        or s.used <= s.few_routes
+        or s.move_cost > 0
+        or (unplaced and s.stops[node].required)
+    ):
         for index in range(s.kind_count, s.slots):
             route = s.routes[index]
             if route.size and route.scanned != s.stamp:
                 wholly = thorough or s.windows or s.ends[0] == 0
-                _visit(s, node, index, -1 if wholly else s.nodes + index)
+                _visit(s, node, index, -1 if wholly else s.first_head + index)

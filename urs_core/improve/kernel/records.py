@@ -8,7 +8,7 @@ checks an index, so `worker.py` must size every array for the worst case.
 import ctypes
 import operator
 from collections.abc import Callable
-from typing import Annotated, Any, Generic, TypeVar, get_args, get_origin
+from typing import TYPE_CHECKING, Annotated, Any, Generic, TypeVar, get_args, get_origin
 
 import numpy as np
 from llvmlite import ir
@@ -21,14 +21,14 @@ from numba.extending import intrinsic, models, register_model
 Item = TypeVar("Item")
 
 Long = Annotated[int, "64 bits"]  # a plain `int` is stored in 32
-Bits = Annotated[Any, "64 bits, unsigned"]
+Unsigned = Annotated[Any, "64 bits, unsigned"]
 
 # For each scalar: its C type, how it is stored, and how compiled code sees it.
 _SCALARS: dict[Any, tuple[Any, Any, Any]] = {
     bool: (ctypes.c_bool, types.uint8, types.boolean),
     int: (ctypes.c_int32, types.int32, types.int64),
     Long: (ctypes.c_int64, types.int64, types.int64),
-    Bits: (ctypes.c_uint64, types.uint64, types.uint64),
+    Unsigned: (ctypes.c_uint64, types.uint64, types.uint64),
     float: (ctypes.c_double, types.float64, types.float64),
 }
 
@@ -36,8 +36,11 @@ _SCALARS: dict[Any, tuple[Any, Any, Any]] = {
 class Array(Generic[Item]):
     """Annotates a field that points at consecutive items."""
 
-    __getitem__: Callable[["Array[Item]", int], Item]
-    __setitem__: Callable[["Array[Item]", int, Item], None]
+    if TYPE_CHECKING:
+
+        def __getitem__(self, index: int) -> Item: ...
+
+        def __setitem__(self, index: int, value: Item) -> None: ...
 
 
 class Record(ctypes.Structure):
@@ -62,7 +65,7 @@ def record(cls: type[Item]) -> type[Item]:
     return cls
 
 
-def zeros(count: int, item: Any) -> np.ndarray:
+def blank_array(count: int, item: Any) -> np.ndarray:
     """An array that can be attached to a field of type `Array[item]`."""
     return np.zeros(count, np.dtype(_c_type(item)))
 
@@ -123,7 +126,7 @@ def _element(builder: Any, pointer: _Pointer, value: Any, index: Any) -> tuple[A
 class _FieldTyping(templates.AttributeTemplate):
     key = _Pointer
 
-    def generic_resolve(self, pointer: _Pointer, name: str) -> Any:
+    def generic_resolve(self, pointer: _Pointer, name: str) -> Any:  # type: ignore[override]
         return _seen_as(pointer.item.__annotations__[name])
 
 
@@ -177,7 +180,7 @@ def finder(cls: type[Item]) -> Callable[[int], Item]:
 
         return _Pointer(cls)(types.int64), generate
 
-    return find
+    return find  # type: ignore[return-value]
 
 
 def caller(result: Any) -> Callable[..., Any]:

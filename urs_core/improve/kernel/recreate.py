@@ -9,15 +9,15 @@ from urs_core.improve.kernel.judging import (
     list_route,
     list_solution,
     listed_faults,
-    listed_overtime,
     listed_surcharge,
     violations,
     whole_violations,
 )
-from urs_core.improve.kernel.layout import PRIZE, RULE, TIME, Offer, Route, State
+from urs_core.improve.kernel.layout import PRIZE, RULE, Memory, Offer, RouteRecord
 from urs_core.improve.kernel.parts import compiled
 from urs_core.improve.kernel.places import BLINK, gather_offers
-from urs_core.improve.kernel.routes import excess, insert, open_route, summarise
+from urs_core.improve.kernel.routes import link_in, open_route, tidy_trips
+from urs_core.improve.kernel.summaries import excess, summarise_route
 
 NEW_ROUTE_SHARE = 0.02
 CHAIN_SHARE = 0.05
@@ -25,7 +25,7 @@ HOPEFUL_TRIES = 6  # after a place is found, for one that also mends a violation
 
 
 @compiled
-def _chain(s: State) -> None:
+def _chain(s: Memory) -> None:
     """Order the pool as a walk to the nearest, which suits roads that go one way."""
     here = s.kinds[below(s, s.kind_count)].depot if uniform(s) < 0.5 else s.pool[0]
     for place in range(s.pooled):
@@ -39,7 +39,7 @@ def _chain(s: State) -> None:
 
 
 @compiled
-def sort_pool(s: State) -> None:
+def sort_pool(s: Memory) -> None:
     """At random, by size, far first, near first, or by window or penalty where there are any."""
     choice = below(s, 17 if s.windows or s.optional else 11)
     for count in range(s.pooled):
@@ -47,6 +47,7 @@ def sort_pool(s: State) -> None:
         stop, key = s.stops[node], uniform(s)
         if 4 <= choice < 8:
             key = -(stop.drop + stop.pick) * (1 + 1e-6 * key)
+            key *= -1 if s.dropping and choice > 4 else 1  # more fit if the small go first
         elif 8 <= choice < 10:
             key = -stop.remoteness
         elif choice == 10:
@@ -65,21 +66,20 @@ def sort_pool(s: State) -> None:
 
 
 @compiled
-def _rule_price(s: State, route: Route, broken: bool) -> float:
+def _rule_price(s: Memory, route: RouteRecord, broken: bool) -> float:
     """A route that is already refused may well be mended by a later insertion, so it costs less."""
     unfinished = broken or (route.size == 0 and s.least_size > 1)
     return s.prices[RULE].value * (s.lenience if unfinished else s.strictness)
 
 
 @compiled
-def _judged_cost(s: State, node: int, offer: Offer, route: Route, tangle: float) -> float:
+def _judged_cost(s: Memory, node: int, offer: Offer, route: RouteRecord, tangle: float) -> float:
     """What an offer costs beyond the built-in rules."""
     cost = 0.0
     if judges_routes(s):
         s.question.count = 0
         list_route(s, s.question, s.links[offer.after].route, node, offer)
         cost += _rule_price(s, route, route.faults > 0) * (listed_faults(s) - route.faults)
-        cost += s.prices[TIME].value * (listed_overtime(s) - route.overtime)
         cost += listed_surcharge(s) - route.surcharge
     if tangle >= 0:
         list_solution(s, s.question, node, offer)
@@ -88,7 +88,7 @@ def _judged_cost(s: State, node: int, offer: Offer, route: Route, tangle: float)
 
 
 @compiled
-def _best_judged_offer(s: State, node: int, guided: bool) -> int:
+def _best_judged_offer(s: Memory, node: int, guided: bool) -> int:
     """Ask about the offers, cheapest first, until none can beat the best. -1 if none will do."""
     tangle = whole_violations(s) if guided else -1.0
     best, least = -1, s.ceiling
@@ -132,12 +132,12 @@ def _best_judged_offer(s: State, node: int, guided: bool) -> int:
 
 
 @compiled
-def shortfall(s: State, collected: float) -> float:
+def shortfall(s: Memory, collected: float) -> float:
     return excess(s.prices[PRIZE], s.min_prize - collected)
 
 
 @compiled
-def _worth(s: State, node: int) -> float:
+def _worth(s: Memory, node: int) -> float:
     """What serving an optional customer, or pair, saves."""
     stop = s.stops[node]
     penalty = stop.penalty + (s.stops[stop.partner].penalty if stop.partner >= 0 else 0.0)
@@ -147,7 +147,7 @@ def _worth(s: State, node: int) -> float:
 
 
 @compiled
-def recreate(s: State, allowance: float, dearest: float, guided: bool) -> bool:
+def recreate(s: Memory, allowance: float, dearest: float, guided: bool) -> bool:
     """Insert the pool in its order. False if the costs pass `allowance`, and the rest is left.
 
     A required customer stays out if every place costs `dearest` or more. `guided` puts each
@@ -181,9 +181,12 @@ def recreate(s: State, allowance: float, dearest: float, guided: bool) -> bool:
         index = s.links[after].route
         if index < s.kind_count:
             index = open_route(s, index)
-            after = delivery_after = s.nodes + index
+            after = delivery_after = s.first_head + index
         if stop.partner >= 0:
-            insert(s, stop.partner, delivery_after)
-        insert(s, node, after)
-        summarise(s, index)
+            link_in(s, stop.partner, delivery_after)
+        new_trip = after >= s.nodes and s.links[after].next >= s.nodes
+        link_in(s, node, after)
+        if new_trip:
+            tidy_trips(s, index)
+        summarise_route(s, index)
     return True

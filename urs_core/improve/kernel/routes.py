@@ -1,36 +1,17 @@
-"""Changing routes, keeping their summaries true, and taking changes back."""
+"""Changing routes, and taking changes back."""
 
+from urs_core.improve.kernel.chance import below
 from urs_core.improve.kernel.layout import (
     ABSENT,
-    LENGTH,
-    LOAD,
-    RULE,
-    TIME,
-    Price,
-    Route,
-    State,
+    Memory,
+    RouteRecord,
 )
 from urs_core.improve.kernel.parts import compiled
+from urs_core.improve.kernel.summaries import summarise_route
 
 
 @compiled
-def excess(price: Price, amount: float) -> float:
-    return amount + price.step if amount > 0 else 0.0
-
-
-@compiled
-def fines(s: State, route: Route) -> float:
-    """What a route's violations cost at today's prices."""
-    return (
-        s.prices[LOAD].value * route.overload
-        + s.prices[TIME].value * (route.lateness + route.overtime)
-        + s.prices[LENGTH].value * route.overlength
-        + s.prices[RULE].value * route.faults
-    )
-
-
-@compiled
-def touch_route(s: State, index: int) -> None:
+def touch_route(s: Memory, index: int) -> None:
     route = s.routes[index]
     if not route.touched:
         s.old_routes[index] = route
@@ -41,7 +22,7 @@ def touch_route(s: State, index: int) -> None:
 
 
 @compiled
-def touch_link(s: State, index: int) -> None:
+def touch_link(s: Memory, index: int) -> None:
     link = s.links[index]
     if not link.touched:
         s.old_links[index] = link
@@ -51,7 +32,7 @@ def touch_link(s: State, index: int) -> None:
 
 
 @compiled
-def join(s: State, first: int, second: int) -> None:
+def join(s: Memory, first: int, second: int) -> None:
     """Make one link follow another. Both must have been touched."""
     a, b = s.links[first], s.links[second]
     a.next = second
@@ -60,7 +41,7 @@ def join(s: State, first: int, second: int) -> None:
 
 
 @compiled
-def resize(s: State, route: Route, size: int) -> None:
+def resize(s: Memory, route: RouteRecord, size: int) -> None:
     opened = int(size > 0) - int(route.size > 0)
     s.kinds[route.kind].used += opened
     s.used += opened
@@ -68,11 +49,12 @@ def resize(s: State, route: Route, size: int) -> None:
 
 
 @compiled
-def _count(s: State, route: Route, node: int, sign: int) -> None:
+def _count(s: Memory, route: RouteRecord, node: int, sign: int) -> None:
     stop = s.stops[node]
     resize(s, route, route.size + sign)
     route.dropped += sign * stop.drop
     route.picked += sign * stop.pick
+    route.moved += sign * (0 <= stop.home != route.kind)
     if stop.required:
         s.totals.missing -= sign
     s.totals.forgone -= sign * stop.penalty
@@ -80,7 +62,7 @@ def _count(s: State, route: Route, node: int, sign: int) -> None:
 
 
 @compiled
-def remove(s: State, node: int) -> None:
+def unlink(s: Memory, node: int) -> None:
     """Take a customer off its route, which must then be summarised."""
     link = s.links[node]
     route, before = s.routes[link.route], s.links[link.previous]
@@ -96,7 +78,7 @@ def remove(s: State, node: int) -> None:
 
 
 @compiled
-def insert(s: State, node: int, after: int) -> None:
+def link_in(s: Memory, node: int, after: int) -> None:
     """Put an absent customer behind a link, whose route must then be summarised."""
     link, before = s.links[node], s.links[after]
     route, following, saved = s.routes[before.route], before.next, before.leg
@@ -112,22 +94,23 @@ def insert(s: State, node: int, after: int) -> None:
 
 
 @compiled
-def assign(s: State, index: int, kind: int) -> None:
+def assign(s: Memory, index: int, kind: int) -> None:
     """Give a route to a kind of vehicle, and empty it. Its customers must be linked anew."""
-    route, head = s.routes[index], s.nodes + index
+    route, head = s.routes[index], s.first_head + index
     touch_route(s, index)
     touch_link(s, head)
     resize(s, route, 0)
     route.kind = kind
     route.capacity = s.kinds[kind].capacity
     route.length = route.dropped = route.picked = 0.0
+    route.moved = 0
     s.links[head].place = s.kinds[kind].depot
     s.links[head].route = index
     join(s, head, head)
 
 
 @compiled
-def open_route(s: State, kind: int) -> int:
+def open_route(s: Memory, kind: int) -> int:
     """An empty route of this kind."""
     index = s.kind_count
     while index < s.slots and s.routes[index].size > 0:
@@ -138,136 +121,84 @@ def open_route(s: State, kind: int) -> int:
 
 
 @compiled
-def has_vehicle(s: State, kind: int) -> bool:
+def has_vehicle(s: Memory, kind: int) -> bool:
     return s.used < s.most_routes and s.kinds[kind].used < s.kinds[kind].count
 
 
 @compiled
-def _summarise_loads(s: State, route: Route, head: int) -> None:
-    links, summaries = s.links, s.summaries
-    load = peak = route.dropped
-    picked = False
-    node = head
-    while True:
-        summary = summaries[node]
-        summary.load = load
-        summary.peak_before = peak
-        summary.picked_before = picked
-        node = links[node].next
-        if node == head:
-            break
-        load += s.stops[node].pick - s.stops[node].drop
-        peak = max(peak, load)
-        picked = picked or s.stops[node].pick > 0
-    route.peak = peak
-    peak = 0.0
-    drops = False
-    while True:
-        node = links[node].previous
-        peak = max(peak, summaries[node].load)
-        summaries[node].peak_after = peak
-        summaries[node].drops_after = drops
-        if node == head:
-            break
-        drops = drops or s.stops[node].drop > 0
+def add_reload(s: Memory, after: int) -> None:
+    link = s.nodes + below(s, s.first_head - s.nodes)
+    while s.links[link].route != ABSENT:
+        link = link + 1 if link + 1 < s.first_head else s.nodes
+    touch_link(s, link)
+    s.links[link].place = s.kinds[s.routes[s.links[after].route].kind].reload_place
+    link_in(s, link, after)
 
 
 @compiled
-def _summarise_times(s: State, route: Route, head: int) -> None:
-    links, summaries, kind = s.links, s.summaries, s.kinds[route.kind]
-    clock = kind.opens
-    warp = busy = 0.0
-    node = head
-    while True:
-        link, summary = links[node], summaries[node]
-        node = link.next
-        drive = s.times[link.place * s.nodes + links[node].place]
-        summary.drive = drive
-        summary.leaves = clock
-        summary.warp_before = warp
-        clock += drive
-        busy += drive
-        if node == head:
-            break
-        stop = s.stops[node]
-        warp += max(clock - stop.closes, 0.0)
-        clock = max(min(clock, stop.closes), stop.opens) + stop.service
-        busy += stop.service
-    route.warp = warp + max(clock - kind.closes, 0.0)
-    route.busy = busy
-    latest = kind.closes
-    warp = 0.0
-    while True:
-        summaries[node].latest = latest
-        summaries[node].warp_after = warp
-        node = links[node].previous
-        if node == head:
-            break
-        stop = s.stops[node]
-        latest -= summaries[node].drive + stop.service
-        warp += max(stop.opens - latest, 0.0)
-        latest = min(max(latest, stop.opens), stop.closes)
-
-
-@compiled
-def lateness(s: State, route: Route, warp: float, busy: float) -> float:
-    limit = s.kinds[route.kind].duration_limit
-    return excess(s.prices[TIME], warp + max(busy - limit, 0.0))
-
-
-@compiled
-def summarise(s: State, index: int) -> None:
-    """Bring a route's cost and built-in violations up to date. Plain loads take constant time."""
+def tidy_trips(s: Memory, index: int) -> None:
+    """Leave one empty trip round each real one if the vehicle may make another, and else none."""
+    if not s.reloading:
+        return
+    links, head, trips = s.links, s.first_head + index, 1
+    node = links[head].next
+    while node != head:
+        following = links[node].next
+        if node >= s.nodes and (following >= s.nodes or links[node].previous == head):
+            unlink(s, node)
+        else:
+            trips += node >= s.nodes
+        node = following
     route = s.routes[index]
-    kind = s.kinds[route.kind]
-    if route.size == 0:
-        route.length = route.dropped = route.picked = 0.0
-    route.peak = route.dropped
-    if s.ordered_loads:
-        _summarise_loads(s, route, s.nodes + index)
-    if s.timed:
-        _summarise_times(s, route, s.nodes + index)
-        route.lateness = lateness(s, route, route.warp, route.busy)
-    route.overload = excess(s.prices[LOAD], route.peak - route.capacity)
-    route.overlength = excess(s.prices[LENGTH], route.length - kind.distance_limit)
-    route.cost = kind.fixed_cost + kind.distance_cost * route.length if route.size else 0.0
+    if route.size and trips < s.kinds[route.kind].trips:
+        node, kind = links[head].previous, s.kinds[route.kind]
+        if kind.reload_place == kind.depot:  # an open route would pay for a last, empty trip
+            add_reload(s, node)
+        while node != head:
+            node = links[node].previous
+            if node >= s.nodes:
+                add_reload(s, node)
 
 
 @compiled
-def recount(s: State, index: int) -> bool:
+def recount(s: Memory, index: int) -> bool:
     """Add a route up afresh, without the rounding errors of its history.
 
-    False if it breaks a rule that has no price: the order of pairs or of backhauls, or whom its
-    vehicle may serve.
+    False if it breaks a rule that has no price: the order of pairs or of backhauls, whom its
+    vehicle may serve, or how many trips it may make.
     """
-    route, head = s.routes[index], s.nodes + index
+    route, head = s.routes[index], s.first_head + index
     s.stamp += 1
     length = s.links[head].leg
     dropped = picked = 0.0
-    allowed = True
+    moved = trips = 0
+    allowed, has_picked = True, False
     node = s.links[head].next
     while node != head:
         stop = s.stops[node]
+        if node < s.nodes and s.links[node].previous >= s.nodes:
+            trips += 1
+            has_picked = False
         if stop.partner >= 0:
             stop.mark = s.stamp
             in_order = stop.is_delivery == (s.stops[stop.partner].mark == s.stamp)
             allowed = allowed and in_order and s.links[stop.partner].route == index
-        if s.deliveries_first and stop.drop > 0 and picked > 0:
+        if s.deliveries_first and stop.drop > 0 and has_picked:
             allowed = False
-        if s.restricted and s.barred[route.kind * s.nodes + node]:
+        if s.restricted and node < s.nodes and s.barred[route.kind * s.nodes + node]:
             allowed = False
+        has_picked = has_picked or stop.pick > 0
+        moved += 0 <= stop.home != route.kind
         length += s.links[node].leg
         dropped += stop.drop
         picked += stop.pick
         node = s.links[node].next
-    route.length = length
-    route.dropped = dropped
-    route.picked = picked
-    return allowed
+    route.length, route.dropped, route.picked, route.moved = length, dropped, picked, moved
+    return allowed and trips <= s.kinds[route.kind].trips
 
 
 @compiled
-def commit(s: State) -> None:
+def commit(s: Memory) -> None:
     for entry in range(s.touched_link_count):
         s.links[s.touched_links[entry]].touched = False
     for entry in range(s.touched_route_count):
@@ -277,7 +208,7 @@ def commit(s: State) -> None:
 
 
 @compiled
-def roll_back(s: State) -> None:
+def roll_back(s: Memory) -> None:
     """Return to the last commit."""
     for entry in range(s.touched_link_count):
         index = s.touched_links[entry]
@@ -290,13 +221,13 @@ def roll_back(s: State) -> None:
         resize(s, route, old.size)
         s.routes[index] = old
         if old.size and (s.timed or s.ordered_loads):
-            summarise(s, index)
+            summarise_route(s, index)
     s.touched_link_count = s.touched_route_count = 0
     s.totals = s.old_totals
 
 
 @compiled
-def is_changed(s: State) -> bool:
+def is_changed(s: Memory) -> bool:
     for entry in range(s.touched_link_count):
         index = s.touched_links[entry]
         link, old = s.links[index], s.old_links[index]

@@ -1,19 +1,21 @@
 """Taking strings of customers off neighbouring routes, after Christiaens and Vanden Berghe."""
 
 from urs_core.improve.kernel.chance import below, uniform
-from urs_core.improve.kernel.layout import ABSENT, State
+from urs_core.improve.kernel.layout import ABSENT, Memory
 from urs_core.improve.kernel.parts import compiled
-from urs_core.improve.kernel.routes import remove, summarise
+from urs_core.improve.kernel.routes import tidy_trips, unlink
+from urs_core.improve.kernel.summaries import summarise_route
 
 SPLIT_SHARE = 0.5
 SPLIT_END = 0.1  # the chance, at each customer, that the part which a split string keeps ends
 LONG_ROUTE = 40  # may lose several strings
 WHOLE_ROUTE_SHARE = 0.02
+MERGING_SHARE = 0.15  # of the strings lose their reloads too
 MOST_RECALLED = 16
 
 
 @compiled
-def _pool(s: State, node: int) -> None:
+def _pool(s: Memory, node: int) -> None:
     """Mark an absent customer for insertion, once."""
     stop = s.stops[node]
     job = stop.partner if stop.is_delivery else node
@@ -24,16 +26,16 @@ def _pool(s: State, node: int) -> None:
 
 
 @compiled
-def _remove_string(s: State, node: int, length: int, kept: int) -> None:
+def _remove_string(s: Memory, node: int, length: int, kept: int) -> None:
     """Remove `length` customers round `node`, but for `kept` more in their midst."""
     links, span = s.links, length + kept
     first = last = node
     covered = 1
     for _ in range(below(s, span)):
-        if links[last].next < s.nodes:
+        if links[last].next < s.first_head:
             last = links[last].next
             covered += 1
-    while covered < span and links[first].previous < s.nodes:
+    while covered < span and links[first].previous < s.first_head:
         first = links[first].previous
         covered += 1
     gap = 1 + below(s, length - 1)
@@ -43,17 +45,21 @@ def _remove_string(s: State, node: int, length: int, kept: int) -> None:
             s.sequence[count] = first
             count += 1
         first = links[first].next
+    merging = s.reloading and uniform(s) < MERGING_SHARE
     for place in range(count):
         node = s.sequence[place]
-        if links[node].route >= 0:
-            remove(s, node)
+        if node >= s.nodes:
+            if merging:
+                unlink(s, node)
+        elif links[node].route >= 0:
+            unlink(s, node)
             if s.stops[node].partner >= 0:
-                remove(s, s.stops[node].partner)
+                unlink(s, s.stops[node].partner)
             _pool(s, node)
 
 
 @compiled
-def pool_missing(s: State, most: int) -> None:
+def pool_missing(s: Memory, most: int) -> None:
     """Add up to `most` of the required customers who are absent."""
     start, limit = below(s, s.customer_count), s.pooled + most
     for entry in range(s.customer_count):
@@ -63,7 +69,7 @@ def pool_missing(s: State, most: int) -> None:
 
 
 @compiled
-def _pool_optional(s: State, seed: int) -> None:
+def _pool_optional(s: Memory, seed: int) -> None:
     """Add absent customers near the seed and a few from anywhere. Some removed ones stay out."""
     if uniform(s) < 0.3:
         share, count = 2 * uniform(s), 0
@@ -84,7 +90,7 @@ def _pool_optional(s: State, seed: int) -> None:
 
 
 @compiled
-def ruin(s: State, seed: int) -> None:
+def ruin(s: Memory, seed: int) -> None:
     """Fill the pool from the routes near `seed`."""
     s.stamp += 1
     s.pooled = 0
@@ -120,4 +126,5 @@ def ruin(s: State, seed: int) -> None:
     if s.old_totals.missing:
         pool_missing(s, MOST_RECALLED)
     for entry in range(s.touched_route_count):
-        summarise(s, s.touched_routes[entry])
+        tidy_trips(s, s.touched_routes[entry])
+        summarise_route(s, s.touched_routes[entry])

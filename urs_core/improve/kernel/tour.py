@@ -3,36 +3,36 @@
 import math
 
 from urs_core.improve.kernel.chance import below, uniform
-from urs_core.improve.kernel.layout import FEEDERS, State
+from urs_core.improve.kernel.layout import FEEDERS, Memory
 from urs_core.improve.kernel.parts import compiled
 
 LONGEST_KICKED = 100
 
 
 @compiled
-def _way(s: State, first: int, second: int) -> float:
+def _way(s: Memory, first: int, second: int) -> float:
     return s.distances[first * s.nodes + second]
 
 
 @compiled
-def _wrap(s: State, position: int) -> int:
+def _wrap(s: Memory, position: int) -> int:
     if position < 0:
         return position + s.nodes
     return position - s.nodes if position >= s.nodes else position
 
 
 @compiled
-def _beside(s: State, node: int, direction: int) -> int:
+def _beside(s: Memory, node: int, direction: int) -> int:
     return s.tour.order[_wrap(s, s.tour.position[node] + direction)]
 
 
 @compiled
-def _steps(s: State, first: int, second: int, direction: int) -> int:
+def _steps(s: Memory, first: int, second: int, direction: int) -> int:
     return _wrap(s, (s.tour.position[second] - s.tour.position[first]) * direction)
 
 
 @compiled
-def _mirror(s: State, start: int, length: int) -> None:
+def _mirror(s: Memory, start: int, length: int) -> None:
     order, position = s.tour.order, s.tour.position
     end = _wrap(s, start + length - 1)
     for _ in range(length // 2):
@@ -43,7 +43,7 @@ def _mirror(s: State, start: int, length: int) -> None:
 
 
 @compiled
-def _reverse(s: State, start: int, length: int) -> None:
+def _reverse(s: Memory, start: int, length: int) -> None:
     tour, start = s.tour, _wrap(s, start)
     tour.journal[2 * tour.reversals], tour.journal[2 * tour.reversals + 1] = start, length
     tour.reversals += 1
@@ -51,7 +51,7 @@ def _reverse(s: State, start: int, length: int) -> None:
 
 
 @compiled
-def _flip(s: State, a: int, b: int, c: int) -> None:
+def _flip(s: Memory, a: int, b: int, c: int) -> None:
     """Join a to c by reversing the path from b, which is beside a, to c; or the rest if shorter."""
     if _beside(s, a, 1) != b:
         b, c = c, b
@@ -62,7 +62,7 @@ def _flip(s: State, a: int, b: int, c: int) -> None:
 
 
 @compiled
-def _swap_stretches(s: State, a: int, b: int, c: int) -> None:
+def _swap_stretches(s: Memory, a: int, b: int, c: int) -> None:
     """Of the three stretches that begin at a, b and c, swap the two shortest."""
     for _ in range(2):
         if _steps(s, c, a, 1) < max(_steps(s, a, b, 1), _steps(s, b, c, 1)):
@@ -74,7 +74,7 @@ def _swap_stretches(s: State, a: int, b: int, c: int) -> None:
 
 
 @compiled
-def _wake(s: State, first: int, second: int) -> None:
+def _wake(s: Memory, first: int, second: int) -> None:
     tour = s.tour
     for node in (first, second):
         if not tour.queued[node]:
@@ -84,7 +84,7 @@ def _wake(s: State, first: int, second: int) -> None:
 
 
 @compiled
-def _improve_at(s: State, t2: int, direction: int) -> float:
+def _improve_at(s: Memory, t2: int, direction: int) -> float:
     """Make the first move found that drops the arc into t2 and gains. Returns the gain.
 
     The names are Lin and Kernighan's: t1-t2, t3-t4 and t5-t6 go, and t2-t3, t4-t5 and t6-t1 come.
@@ -137,7 +137,7 @@ def _improve_at(s: State, t2: int, direction: int) -> float:
 
 
 @compiled
-def _descend(s: State, undoable: bool) -> float:
+def _descend(s: Memory, undoable: bool) -> float:
     tour, total = s.tour, 0.0
     while tour.waiting:
         tour.waiting -= 1
@@ -151,7 +151,7 @@ def _descend(s: State, undoable: bool) -> float:
 
 
 @compiled
-def _legs(s: State, start: int, first: int, second: int, third: int) -> float:
+def _legs(s: Memory, start: int, first: int, second: int, third: int) -> float:
     """Wake the ends of the arcs round three stretches in a row, and add those arcs up."""
     total = 0.0
     for offset in (0, first, first + second, first + second + third):
@@ -163,7 +163,7 @@ def _legs(s: State, start: int, first: int, second: int, third: int) -> float:
 
 
 @compiled
-def _kick(s: State) -> float:
+def _kick(s: Memory) -> float:
     """Put three stretches in the opposite order, which no 3-opt move undoes. Returns the cost."""
     start = below(s, s.nodes)
     longest = int(min(LONGEST_KICKED, (s.nodes - 1) // 3) ** (0.4 + 0.6 * uniform(s)))
@@ -177,7 +177,7 @@ def _kick(s: State) -> float:
 
 
 @compiled
-def _list_tour(s: State, best: bool) -> float:
+def _list_tour(s: Memory, best: bool) -> float:
     listing = s.best if best else s.current
     length, node = 0.0, 0
     for place in range(s.nodes):
@@ -190,7 +190,7 @@ def _list_tour(s: State, best: bool) -> float:
 
 
 @compiled
-def kick_tour(s: State) -> None:
+def kick_tour(s: Memory) -> None:
     """Improve the current listing, which must be one route through all nodes."""
     tour = s.tour
     for place in range(s.nodes):

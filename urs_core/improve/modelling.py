@@ -1,0 +1,147 @@
+"""From a problem's instance to the search's model."""
+
+import math
+from collections import Counter
+from dataclasses import replace
+
+import numpy as np
+
+from urs_core.improve.model import Home, Model, VehicleKind
+from urs_core.instances.plain import Instance, Route, Routes
+from urs_core.problem.problem import Problem
+
+# Any other constraint reaches the search through its checker.
+MODELLED_CONSTRAINTS = frozenset(
+    {
+        *("visits", "fleet", "one_route", "no_depot", "multi_depot", "open_routes"),
+        *("asymmetric", "durations", "second_cost", "distance_limit", "duration_limit"),
+        *("capacity", "backhauls", "backhaul_priority", "pairs", "paired_load", "time_windows"),
+        *("orienteering", "prize_collecting", "stochastic_prizes"),
+    }
+)
+HUGE_ARC = 1e10  # times a short one
+SAMPLED_ROWS = 256
+
+
+def model_of(problem: Problem, instance: Instance, costs: np.ndarray | None = None) -> Model:
+    """The part of a problem that `MODELLED_CONSTRAINTS` and the planning keys describe.
+
+    `costs` [nodes, nodes] takes the place of the distances.
+    """
+    depots, planning = max(instance["depots"], 1), problem.planning(instance)
+    kinds = _kinds(problem, instance)
+    reload_places = depots if problem.open_routes and any(k.max_trips > 1 for k in kinds) else 0
+
+    def matrix(values: object) -> np.ndarray:
+        travelled = np.array(values, np.float64)
+        np.fill_diagonal(travelled, 0)
+        if reload_places:
+            places = [*range(len(travelled)), *range(depots)]
+            travelled = np.ascontiguousarray(travelled[places][:, places])
+        if problem.open_routes:
+            travelled[:, :depots] = 0
+        return _without_huge_arcs(travelled)
+
+    def column(key: str, wanted: bool) -> np.ndarray | None:
+        return np.array(instance[key], np.float64) if wanted and key in instance else None
+
+    demand = column("demand", _is_loaded(problem))
+    drops, picks = demand, None
+    if demand is not None and problem.has("paired_load"):
+        drops, picks = None, -demand
+    elif demand is not None and problem.has("backhauls"):
+        drops, picks = demand.clip(min=0), (-demand).clip(min=0)
+    prizes = column(problem.counted_prize, problem.has("prize_collecting"))
+    penalties = column("prize" if problem.maximises else "penalty", problem.optional_customers)
+    if "penalty" in planning:
+        penalties = np.array([math.inf if each is None else each for each in planning["penalty"]])
+    own_service = any(attribute.name == "service_time" for attribute in problem.attributes)
+    return Model(
+        matrix(instance["distance_matrix"] if costs is None else costs),
+        depots,
+        kinds,
+        1 if problem.one_route else instance.get("max_vehicles", math.inf),
+        one_route=problem.one_route,
+        times=None if problem.time_is_distance else matrix(instance[problem.time_matrix]),
+        drops=drops,
+        picks=picks,
+        deliveries_first=problem.has("backhaul_priority"),
+        pairs=tuple(map(tuple, instance["pairs"])) if problem.paired else (),
+        windows=column("time_windows", problem.has_windows),
+        service=column("service_time", not own_service),
+        releases=column("release_time", "release_time" in planning),
+        penalties=penalties,
+        prizes=prizes,
+        min_prize=0.0 if prizes is None else min(instance["min_prize"], prizes[depots:].sum()),
+        prize_first=problem.maximises,
+        fewest_routes=bool(planning.get("minimise_vehicles")),
+        reload_places=reload_places,
+        named_kinds="vehicles" in planning,
+    )
+
+
+def with_homes(model: Model, earlier: Routes, move_cost: float) -> Model:
+    """The model in which each earlier route is a kind of its own, with one vehicle.
+
+    A route for which its kind has no vehicle left is nobody's home.
+    """
+    homes: list[VehicleKind] = []
+    used: Counter[int] = Counter()
+    for route in map(Route.of, earlier):
+        index = route.vehicle or 0 if model.named_kinds else route[0]
+        kind, customers = model.kinds[index], frozenset(route[1:]) - set(range(model.depots))
+        if customers and used[index] < kind.count:
+            used[index] += 1
+            homes.append(replace(kind, count=1, home_of=Home(index, route.unit, customers)))
+    rest = (replace(kind, count=kind.count - used[k]) for k, kind in enumerate(model.kinds))
+    return replace(model, kinds=(*rest, *homes), move_cost=move_cost)
+
+
+def _is_loaded(problem: Problem) -> bool:
+    return any(map(problem.has, ("capacity", "backhauls", "paired_load")))
+
+
+def _kinds(problem: Problem, instance: Instance) -> tuple[VehicleKind, ...]:
+    """The listed kinds, or else one for each depot."""
+    distance, duration = (
+        instance[name] if problem.has(name) else math.inf
+        for name in ("distance_limit", "duration_limit")
+    )
+    if listed := problem.planning(instance).get("vehicles"):
+        return tuple(
+            VehicleKind(
+                *(kind[key] for key in ("depot", "count", "capacity")),
+                fixed_cost=kind["fixed_cost"],
+                distance_cost=kind["distance_cost"],
+                opens=kind["working_hours"][0],
+                closes=kind["working_hours"][1],
+                distance_limit=min(distance, kind["distance_limit"]),
+                duration_limit=duration,
+                shift_limit=kind["shift_limit"],
+                may_serve=frozenset(kind["may_serve"]),
+                max_trips=1 if problem.paired else kind["max_trips"],  # pairs leave empty anyway
+                loading_time=kind["loading_time"],
+            )
+            for kind in listed
+        )
+    depots = max(instance["depots"], 1)
+    hours = instance["time_windows"] if problem.has_windows else [(0.0, math.inf)] * depots
+    return tuple(
+        VehicleKind(
+            depot,
+            instance.get("max_vehicles_per_depot", math.inf),
+            instance["capacity"] if _is_loaded(problem) else math.inf,
+            opens=hours[depot][0],
+            closes=math.inf if problem.open_routes else hours[depot][1],
+            distance_limit=distance,
+            duration_limit=duration,
+        )
+        for depot in range(depots)
+    )
+
+
+def _without_huge_arcs(matrix: np.ndarray) -> np.ndarray:
+    """Cap arcs that are forbidden by a number so large that sums with it lose the other arcs."""
+    rows = matrix[:: max(len(matrix) // SAMPLED_ROWS, 1)]
+    shortest = np.where(rows > 0, rows, math.inf).min(1)
+    return np.minimum(matrix, HUGE_ARC * np.median(shortest), out=matrix)
