@@ -64,7 +64,8 @@ def validate(
         _check_windows(arrays["time_windows"], source)
     if "pairs" in arrays:
         _check_pairs(arrays["pairs"], arrays.get("demand"), range(depots, nodes), source)
-    instance = {"depots": depots} | {name: plain(array) for name, array in arrays.items()} | named
+    instance: Instance = {"depots": depots}
+    instance |= {name: plain(array) for name, array in arrays.items()} | named
     instance |= {k: as_count(given[k], 1, f"{source}: {k}") for k in FLEET_LIMITS if k in given}
     instance |= planning_values(given, instance, problem, source)
     if problem.limits_distance and "distance_limit" not in instance:

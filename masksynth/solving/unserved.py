@@ -46,7 +46,9 @@ class _Plan:
         alone = [start.with_nodes([*start, *stops]) for start in self._empty_routes]
         faults = [self._referee.check_part([route]) for route in alone]
         able = [route for route, found in zip(alone, faults, strict=True) if not found]
-        changes = [([], [route]) for route in able if self._is_free(route)]
+        changes: list[tuple[list[Route], list[Route]]] = [
+            ([], [route]) for route in able if self._is_free(route)
+        ]
         refusal = None
         for old, new in self._insertions(stops):
             if found := self._referee.check_part([new]):

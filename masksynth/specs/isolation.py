@@ -20,7 +20,8 @@ _COMPARED_NODES = 16  # larger matrices report their edits, since comparing them
 _FIRST_REPEATS, _FIRST_REPEATS_SECONDS = 100, 0.2
 _ALWAYS_REPEATED, _THEN_EVERY = 200, 97  # calls
 _RETURN_THIS = "return a list of violations in words, empty if there is none"
-_Given, _Answer = TypeVar("_Given"), TypeVar("_Answer")
+_Given = TypeVar("_Given")
+_Answer = TypeVar("_Answer")
 
 
 class _Isolated(ABC, Generic[_Given, _Answer]):
@@ -151,7 +152,8 @@ class IsolatedCost(_Isolated[list[int], float]):
         return self._copy_routes([given])[0]
 
     def _answer(self, result: Any, given: list[int]) -> float:
-        if isinstance(result, bool) or not isinstance(result, Real) or not abs(result) < 1e300:
+        is_number = isinstance(result, Real) and not isinstance(result, bool)
+        if not (is_number and abs(result) < 1e300):
             raise InputError(
                 f"{self._code.file_name}: cost returned {quoted(result)} for the route "
                 f"{quoted(given[:])}; return a finite number, and forbid routes with a checker"

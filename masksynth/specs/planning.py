@@ -19,10 +19,10 @@ def visits_of(problem: Problem, instance: Instance, route: list[int]) -> list[sc
     return schedule.visits(builtin_view(problem, instance), route)
 
 
-def with_units(days: list[Route]) -> list[Route]:
+def with_units(days: list[Route]) -> Routes:
     """The routes, where each that has no unit gets the first that is free in its kind."""
     taken = {(day.vehicle, day.unit) for day in days}
-    numbered = []
+    numbered: Routes = []
     for day in days:
         unit = day.unit
         if unit is None:
@@ -38,7 +38,7 @@ def with_vehicles(
     builtin_faults: Callable[[Routes], int],
     own_faults: Callable[[Routes], int],
     cost: Callable[[Route], float],
-) -> list[Route]:
+) -> Routes:
     """The routes, each with a vehicle: the cheapest choice of those that break the fewest rules.
 
     That is exact for rules about single routes. If a user's rule that ties routes together refuses
@@ -54,7 +54,7 @@ def with_vehicles(
     own = np.array([[own_faults([route]) for route in row] for row in options])
     costs = np.array([[cost(route) for route in row] for row in options])
 
-    def driven_by(choice: list[int]) -> list[Route]:
+    def driven_by(choice: list[int]) -> Routes:
         kind_at = dict(zip(waiting, choice, strict=True))
         return with_units(
             [Route(day, kind_at[i]) if i in kind_at else day for i, day in enumerate(days)]

@@ -63,14 +63,12 @@ class Referee:
         """One route per vehicle, each with its kind and unit, if the instance lists vehicles."""
         if not self._kinds or self.malformed(routes):
             return routes
-        return list(
-            with_vehicles(
-                self._kinds,
-                days_of(routes),
-                lambda days: len(self._partial(self._instance, days)),
-                self._own_faults,
-                lambda day: self.objective([day]),
-            )
+        return with_vehicles(
+            self._kinds,
+            days_of(routes),
+            lambda days: len(self._partial(self._instance, days)),
+            self._own_faults,
+            lambda day: self.objective([day]),
         )
 
     @cached_property

@@ -57,7 +57,7 @@ class _Supervisor:
             self._running = threading.get_ident(), seconds, printed
             if not self._watched:
                 self._start_watching()
-            sys.stdout = self  # type: ignore[assignment]
+            sys.stdout = self
             try:
                 return function()
             finally:
