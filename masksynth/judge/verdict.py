@@ -59,9 +59,9 @@ class Verdict(BaseModel):
 
     @property
     def flawless(self) -> bool:
-        """Whether it is accepted, and the judge has seen nothing that could be better."""
+        """Whether it is accepted and complete, and no rollout died, so that none can beat it."""
         dies = self.dead_end_rate or self.random_dead_end_rate
-        return self.accepted and (not self.best_effort or (self.right_moves == 1 and not dies))
+        return self.accepted and (not self.best_effort or (self.completeness == 1 and not dies))
 
     @property
     def grade(self) -> float | None:
@@ -71,10 +71,11 @@ class Verdict(BaseModel):
         return 1 - self.random_dead_end_rate
 
     @property
-    def rank(self) -> tuple[bool, bool, float, float]:
+    def rank(self) -> tuple[bool, bool, float, float, float]:
         """Larger is better. Validity often ties at 0, so right moves come last."""
         valid = self.validity_rate if self.grade is None else self.grade
-        return self.accepted, self.sound, valid or 0.0, self.right_moves or 0.0
+        dying = (self.dead_end_rate or 0.0) if self.sound else 0.0  # reaches 100 customers
+        return self.accepted, self.sound, valid or 0.0, -dying, self.right_moves or 0.0
 
     def __eq__(self, other: object) -> bool:
         """The time that a mask took is no part of the judgement."""
