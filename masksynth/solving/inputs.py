@@ -1,4 +1,4 @@
-"""What a solver is given: an instance with its spec, weights, and a time limit."""
+"""What a solver is given: an instance with its spec, and weights."""
 
 from collections.abc import Mapping
 from functools import cache

@@ -48,8 +48,8 @@ class Tasks:
         stepper = self._found(spec, euclidean).stepper
         if stepper is None and spec.checker:
             base = self._search(spec_for(Problem(spec.problem.names)), euclidean)
-            stepper = base and accepted_stepper(base[1], spec.problem)
-        return stepper and Task(spec.problem, stepper, spec.check)
+            stepper = accepted_stepper(base[1], spec.problem) if base else None
+        return None if stepper is None else Task(spec.problem, stepper, spec.check)
 
     def close(self) -> None:
         self._masks.clear()

@@ -110,7 +110,9 @@ def _kinds(problem: Problem, instance: Instance) -> tuple[VehicleKind, ...]:
     if listed := problem.planning(instance).get("vehicles"):
         return tuple(
             VehicleKind(
-                *(kind[key] for key in ("depot", "count", "capacity")),
+                kind["depot"],
+                kind["count"],
+                kind["capacity"],
                 fixed_cost=kind["fixed_cost"],
                 distance_cost=kind["distance_cost"],
                 opens=kind["working_hours"][0],

@@ -58,7 +58,7 @@ class Team:
     def stand_on(self, plan: Plan, workers: list[SearchWorker] | None = None) -> None:
         """Put all workers, or some, on a plan."""
         region, chosen = self.whole._replace(plan=plan), workers or self.workers
-        self.rounds.on_each(lambda _, worker: worker in chosen and worker.take(region))
+        self.rounds.on_each(lambda _, worker: worker.take(region) if worker in chosen else None)
 
     def set_temperature(self, temperature: float) -> None:
         for worker in self.workers:
