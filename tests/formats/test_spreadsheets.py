@@ -84,6 +84,8 @@ SAVED = {
     "seconds": lambda text: re.sub(r"(\d\d:\d\d)", r"\1:00", text).replace(",15,", ",0:15,"),
     "flags": lambda text: text.replace(",yes", ",TRUE").replace(",no\n", ",0\n"),
     "ornaments": lambda text: text.replace(",40,", ",£40.00,").replace("-2.5900", "2.59° W"),
+    "exponents": lambda text: text.replace("51.4500", "5.145E+01").replace("1200", "1.2E+03"),
+    "header case": lambda text: re.sub("^.*", lambda header: header[0].swapcase(), text),
     "formula ids": lambda text: text.replace("007", '="007"'),
 }
 

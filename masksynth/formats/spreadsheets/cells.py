@@ -21,7 +21,7 @@ _CLOCK = re.compile(
     r"(\d{1,3})(?:[:h]([0-5]\d)(?::([0-5]\d(?:[.,]\d+)?))?)?\s*(?:([ap])\.?\s?m\.?)?", re.IGNORECASE
 )
 _DATE = re.compile(r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}")
-_DEGREES = re.compile(r"([+\-\u2212]?[\d.,]+(?:[eE]-?\d+)?)\s*°?\s*([NSEW])?", re.IGNORECASE)
+_DEGREES = re.compile(r"([+\-\u2212]?[\d.,]+(?:[eE][+-]?\d+)?)\s*°?\s*([NSEW])?", re.IGNORECASE)
 _MINUTES = ("", "min", "mins", "minute", "minutes")
 _FLAGS = dict.fromkeys(("yes", "y", "true", "1"), True)
 _FLAGS |= dict.fromkeys(("no", "n", "false", "0"), False)

@@ -15,7 +15,8 @@ from masksynth.formats.text import quoted
 def read_matrix(path: str | Path, ids: list[str], read: Callable[[Cell], float]) -> Matrix:
     """The matrix [from, to] in the order of `ids`. The file may have more, in any order."""
     expected = f"the ids of the stops, such as {quoted(ids[0])}"
-    table = parse_table(read_sheet_text(path), str(path), set(ids).__contains__, expected)
+    known = set(map(str.casefold, ids))
+    table = parse_table(read_sheet_text(path), str(path), lambda x: x.casefold() in known, expected)
     header = table.header
     filled = (at for at in range(len(header.cells)) if any(row.cells[at] for row in table.rows))
     corner = next(filled, 0)
@@ -29,11 +30,14 @@ def read_matrix(path: str | Path, ids: list[str], read: Callable[[Cell], float])
 
 
 def _by_id(table: Table, cells: list[Cell], ids: list[str], lacks: str) -> list[int]:
-    """For each id, which of the cells holds it."""
+    """For each id, which of the cells holds it. Letter case counts only if it tells ids apart."""
     index_of: dict[str, int] = {}
     for index, cell in enumerate(cells):
         if cell.text and index_of.setdefault(cell.text, index) != index:
             raise cell.error(f"the id {quoted(cell.text)} is a duplicate; keep one")
+    folded = {name.casefold(): index for name, index in index_of.items()}
+    if len(folded) == len(index_of) and len(set(map(str.casefold, ids))) == len(ids):
+        index_of |= {name: folded[name.casefold()] for name in ids if name.casefold() in folded}
     if missing := [name for name in ids if name not in index_of]:
         more = f", nor for {len(missing) - 1} more" if missing[1:] else ""
         zeros = missing[0].lstrip("0") in index_of
