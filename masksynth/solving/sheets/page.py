@@ -12,7 +12,7 @@ from masksynth.solving.sheets.days import Plan, amount
 
 MAP_WIDTH, MAP_HEIGHT, MAP_MARGIN = 1080, 560, 36
 _MOST_NUMBERED_STOPS = 150
-_MOST_NAMED_STOPS = 40
+_MOST_NAMED_STOPS = 20
 _MOST_TICKS = 13
 
 

@@ -1,0 +1,40 @@
+"""The tutorial on planning a day, with its own files."""
+
+import shutil
+
+from tests.project.test_docs import ROOT, blocks, commands
+from tests.support.cli import masksynth
+
+PAGE = ROOT / "docs" / "tutorials" / "planning-a-day.md"
+FILES = PAGE.with_suffix("")
+QUICKLY = ["--iterations", 2000, "--threads", 1, "--start", "insertion"]
+
+
+def test_the_page_shows_its_files_as_they_are():
+    shown = blocks(PAGE, "csv")[:2] + blocks(PAGE, "yaml", "python")
+    names = ["orders.csv", "fleet.csv", "wholesale.yaml", "wholesale.py"]
+    for text, name in zip(shown, names, strict=True):
+        assert (FILES / name).read_text(encoding="utf-8").startswith(text)
+
+
+def test_the_commands_do_what_the_page_says(tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(FILES, tmp_path / "day"))
+    plain, solve, check, replan, drop = commands("".join(blocks(PAGE, "sh")))
+    assert "'tail_lift'" in masksynth(*plain, *QUICKLY).stderr
+    plan = masksynth(*solve, *QUICKLY, "--json").json
+    assert (plan["feasible"], plan["compiled"], plan["unserved"]) == (True, True, [])
+    written = sorted(path.name for path in (tmp_path / "day" / "plan").iterdir())
+    assert written == ["orders.geojson", "orders.html", "orders.sol", "orders.stops.csv"]
+    for solution in ("plan/orders.stops.csv", "plan/orders.sol"):
+        checked = masksynth(*check[:2], solution, *check[3:], "--json").json
+        assert checked == {key: plan[key] for key in checked}
+
+    orders, fleet = tmp_path / "day" / "orders.csv", tmp_path / "day" / "fleet.csv"
+    orders.write_text(orders.read_text().replace("0036,", "0099,"))
+    again = masksynth(*replan, *QUICKLY, "--json")
+    assert again.json["feasible"]
+    assert "passed over 1 stop" in again.stderr
+
+    fleet.write_text(fleet.read_text().replace("lorry,2", "lorry,1"))
+    assert "unserved 00" in masksynth(*drop, *QUICKLY).stdout
+    assert "Unserved" in (tmp_path / "day" / "short" / "orders.html").read_text(encoding="utf-8")
