@@ -1,6 +1,131 @@
 # Level 4: the mask must reason about the customers left. families.py explains the keys.
 # Each generator builds its instance around a solution, so every draw has one.
 
+# The first three are NP-hard, and their instances have few solutions, so a wrong early move shows
+# only much later. The generators' densities are calibrated: see docs/concepts/suite.md.
+full_loads:
+  bases: [cvrp, ocvrp, acvrp]
+  max_random_dead_end_rate: 0.1
+  twists: {most: [2400, 3000, 3500, 4200, 5000], short: [1, 2, 3, 4]}
+  attributes:
+    mass:
+      names: [kilograms, gross_kg, net_weight, lot_weight]
+      meaning: The weight of the customer's order in kilograms, a whole number.
+      per: customer
+      unit: count
+  wording: >
+    <Trucks only leave with a full load|The haulier accepts full loads only>: the {{ mass }} of a
+    route's customers must add up to at least {{ most - short }} and at most {{ most }}.
+    <A route may have at most three customers|No route may serve more than three customers>.
+    <The capacity for demands never binds|The capacity for demands is always enough for all of them
+    together>.
+  check_route: |
+    weight = sum(instance["{{ mass }}"][stop] for stop in stops)
+    if stops and not {{ most - short }} <= weight <= {{ most }}:
+        violations.append(f"route {route} carries {weight:g}, not {{ most - short }} to {{ most }}")
+    if len(stops) > 3:
+        violations.append(f"route {route} has more than three customers")
+  generator: |
+    """Weights that split hidden full loads, of three orders but for the last."""
+
+    import numpy as np
+
+    MOST, WIDTH = {{ most }}, {{ short + 1 }}
+    SPREAD = 120  # in widths. The smaller it is, the more sets of orders make a full load
+
+
+    def generate(n, rng):
+        reach = WIDTH * max(round(SPREAD * min(n / 50, 1) ** 2), 2)
+        order, weights = rng.permutation(n) + 1, np.zeros(n + 1, dtype=int)
+        groups = [order[first : first + 3] for first in range(0, n, 3)]
+        for group in groups:
+            share, total = MOST // len(group), MOST - rng.integers(WIDTH)
+            while abs(weights[group[-1]] - share) > reach:
+                weights[group] = share + rng.integers(-reach, reach + 1, len(group))
+                weights[group[-1]] += total - weights[group].sum()
+        return {"{{ mass }}": weights, "capacity": 10 * n, "routes": [[0, *g] for g in groups]}
+
+rival_customers:
+  bases: [cvrp, ocvrp, acvrp]
+  max_random_dead_end_rate: 0.05
+  twists: {codes: {shuffle: [1, 2, 3, 4, 5]}}
+  attributes:
+    relation:
+      names: [relation, rivalry_code, contract_tie, pair_status]
+      meaning: A code from 1 to 5 for how two customers stand to each other, the same both ways.
+      per: pair
+  wording: >
+    <The fleet is in fact limited|Vehicles are limited after all>: a solution may have at most three
+    routes.
+    Two customers <are rivals|are competitors> if their {{ relation }} is {{ codes[:2] | min }} or
+    {{ codes[:2] | max }}, and then they <may not be on the same route|must be on different routes>.
+    <The capacity for demands never binds|The capacity for demands is always enough for all of them
+    together>.
+  check_route: |
+    for place, stop in enumerate(stops):
+        codes = instance["{{ relation }}"][stop]
+        for earlier in stops[:place]:
+            if codes[earlier] in {{ codes[:2] | sort }}:
+                violations.append(f"{earlier} and {stop} may not share a route")
+  check_solution: |
+    if sum(len(route) > 1 for route in routes) > 3:
+        violations.append("there are more than three routes")
+  generator: |
+    """Rivals drawn at random between three hidden routes."""
+
+    import numpy as np
+
+    APART, TOGETHER = {{ codes[:2] | sort }}, {{ codes[2:] | sort }}
+    RIVALS = 3.0  # that each customer picks
+
+
+    def generate(n, rng):
+        route = rng.permutation(n) % 3
+        keys = np.where(route[:, None] != route, rng.random((n, n)), np.inf)
+        picks = np.floor(min(RIVALS, n / 4) + rng.random((n, 1)))
+        rivals = (keys.argsort(1).argsort(1) < picks) & (keys < np.inf)
+        codes = np.where(rivals | rivals.T, rng.choice(APART, (n, n)), rng.choice(TOGETHER, (n, n)))
+        codes = np.triu(codes, 1)
+        routes = [[0, *np.flatnonzero(route == each) + 1] for each in range(min(n, 3))]
+        return {"{{ relation }}": np.pad(codes + codes.T, (1, 0)), "capacity": 10 * n, "routes": routes}
+
+permitted_legs:
+  bases: [tsp, atsp]
+  max_random_dead_end_rate: 0.05
+  twists: {codes: {shuffle: [1, 2, 3, 4, 5]}}
+  attributes:
+    permit:
+      names: [permit, clearance, leg_status, corridor_code]
+      meaning: A code from 1 to 5 for the leg from one node to another, which may differ by direction.
+      per: pair
+  wording: >
+    <The load is oversized|The cargo is hazardous>, so the vehicle may go from one node straight to
+    the next only if the {{ permit }} of that leg is {{ codes[:2] | min }} or {{ codes[:2] | max }}.
+    That holds for every leg, <the one from node 0 and the way back to it included|also the first
+    one and the last, back to node 0>. Few legs are permitted.
+  check_route: |
+    for previous, node in pairwise([0, *stops, 0]):
+        if stops and instance["{{ permit }}"][previous][node] not in {{ codes[:2] | sort }}:
+            violations.append(f"the leg from {previous} to {node} is not permitted")
+  generator: |
+    """The legs of a hidden tour are permitted, and a few others."""
+
+    import numpy as np
+
+    OPEN, CLOSED = {{ codes[:2] | sort }}, {{ codes[2:] | sort }}
+    OTHERS = 1.15  # legs out of each node, and as many into it
+
+
+    def generate(n, rng):
+        tour = np.concatenate([[0], rng.permutation(n - 1) + 1])
+        permitted = np.zeros((n, n), dtype=bool)
+        permitted[tour, np.roll(tour, -1)] = True
+        permitted[np.arange(n), rng.permutation(n)] = True
+        some = round((OTHERS - 1) * n)
+        permitted[rng.permutation(n)[:some], rng.permutation(n)[:some]] = True
+        codes = np.where(permitted, rng.choice(OPEN, (n, n)), rng.choice(CLOSED, (n, n)))
+        return {"{{ permit }}": codes * (1 - np.eye(n, dtype=int)), "routes": [tour]}
+
 draft_limits:
   bases: [tsp, atsp]
   twists: {waivers: [1, 2], arriving: [true, false], ballast: [0, 0.25, 0.5, 0.75]}

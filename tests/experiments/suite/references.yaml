@@ -350,3 +350,90 @@ rebalancing:
     end = ({{ initial }}[:, 0] + {{ surplus }}.sum(1)).long().clamp(0, {{ van.room }})
     fine = possible(aboard, (own & ~visited[:, :, None]).sum(1), end, 3)
     return ~visited & (own & fine[:, None, :]).any(2)
+
+# These three list all of a row's solutions before the first move, by a search that branches where
+# there is least choice. A row whose search grows too wide gets only the plain rule.
+full_loads:
+  table: |
+    {{ SEARCH }}
+    def groupings(mass):
+        batch, nodes = mass.shape
+        if nodes > LARGEST:
+            return unknown(mass)
+        sets = torch.combinations(torch.arange(nodes), 3)  # node 0 stands for nobody
+        sets = torch.cat([sets, torch.arange(1, nodes)[:, None] * torch.tensor([0, 0, 1])])
+        total = sum(mass.short()[:, column] for column in sets.T)
+        places, usable = leading((total >= {{ most - short }}) & (total <= {{ most }}))
+        row, label, known = exact_covers(sets[places], usable, nodes)
+        return packed(row, label, known)
+  start: |
+    return groupings({{ mass }})
+  update: |
+    return regrouped(state, previous_node, current_node, visited)
+  whole: |
+    waiting = ~(visited | is_depot)
+    aboard = ({{ mass }} * on_route).sum(1, keepdim=True)
+    last = (waiting.sum(1, keepdim=True) == 1) | (route_stops == 2)
+    goes_on = (aboard + {{ mass }} <= {{ most }}) & (~last | (aboard + {{ mass }} >= {{ most - short }}))
+    plain = torch.where(is_depot, aboard >= {{ most - short }}, waiting & goes_on & (route_stops < 3))
+    return plain & by_groups(state, current_node, waiting, is_depot, at_depot)
+
+rival_customers:
+  table: |
+    {{ SEARCH }}
+    def colourings(relation):
+        batch, nodes, _ = relation.shape
+        if nodes > LARGEST:
+            return unknown(relation[:, 0])
+        rivals = (relation == {{ codes[0] }}) | (relation == {{ codes[1] }})
+        rivals, bits = rivals.byte(), torch.tensor([1, 2, 4], dtype=torch.uint8)
+        row, known = torch.arange(batch), torch.ones(batch, dtype=torch.bool)
+        barred = torch.zeros(batch, nodes, dtype=torch.uint8)  # a bit for each route
+        label, used = barred.clone(), torch.zeros(batch, dtype=torch.long)
+        label[:, 0] = 9
+        degree = rivals.sum(2).clamp(max=31).byte()
+        for _ in range(nodes - 1):
+            count = (barred & 1) + (barred >> 1 & 1) + (barred >> 2)
+            node = ((count * 32 + degree[row] + 1) * (label == 0)).argmax(1, keepdim=True)
+            free = (barred.gather(1, node) & bits == 0) & (torch.arange(3) <= used[:, None])
+            parent, colour, known = narrowed(free, row, known)
+            row, node, used = row[parent], node[parent], torch.maximum(used[parent], colour + 1)
+            barred = barred[parent] | rivals[row, node[:, 0]] * bits[colour, None]
+            label = label[parent].scatter(1, node, bits[colour, None])
+        return packed(row, label, known)
+  start: |
+    return colourings({{ relation }})
+  update: |
+    return regrouped(state, previous_node, current_node, visited)
+  whole: |
+    waiting = ~(visited | is_depot)
+    rivals = ((({{ relation }} == {{ codes[0] }}) | ({{ relation }} == {{ codes[1] }})) & on_route[:, :, None]).any(1)
+    ends = ~at_depot & ((visited_nodes == 0).sum(1, keepdim=True) < 3)
+    return torch.where(is_depot, ends, waiting & ~rivals) & by_groups(state, current_node, waiting, is_depot, at_depot)
+
+permitted_legs:
+  table: |
+    {{ SEARCH }}
+    def tours(permit):
+        batch, nodes, _ = permit.shape
+        if nodes > LARGEST:
+            return unknown(permit[:, 0])
+        legs, usable = leading(((permit == {{ codes[0] }}) | (permit == {{ codes[1] }})).flatten(1))
+        ends = torch.stack([legs // nodes + 1, legs % nodes + nodes + 1], 2)
+        row, label, known = exact_covers(ends, usable, 2 * nodes + 1)
+        following = (legs % nodes)[row[:, None], label[:, 1 : nodes + 1].long()]
+        here, whole = torch.zeros_like(following[:, :1]), torch.ones_like(row, dtype=torch.bool)
+        for _ in range(nodes - 1):
+            here = following.gather(1, here)
+            whole = whole & (here[:, 0] != 0)
+        return packed(row[whole], following[whole], known)
+  start: |
+    return tours({{ permit }})
+  update: |
+    return {**state, "alive": state["alive"] & (at(state, previous_node) == current_node)}
+  whole: |
+    permitted = ({{ permit }} == {{ codes[0] }}) | ({{ permit }} == {{ codes[1] }})
+    plain = ~visited & permitted[torch.arange(len(visited)), current_node[:, 0]]
+    plain = plain & (((~visited).sum(1, keepdim=True) > 1) | permitted[:, :, 0])
+    votes = torch.zeros_like(position).scatter_add(1, at(state, current_node).long(), state["alive"].to(position.dtype))
+    return plain & ((votes > 0) | ~state["known"])
