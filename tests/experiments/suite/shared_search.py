@@ -28,7 +28,8 @@ def exact_covers(sets, usable, items):
     A cover is given as its row, and for each item the number of the set that holds it.
     """
     batch, count, size = sets.shape
-    holds = torch.zeros(batch, items, count, dtype=torch.bool).scatter(1, sets.transpose(1, 2), True)
+    holds = torch.zeros(batch, items, count, dtype=torch.bool)
+    holds = holds.scatter(1, sets.transpose(1, 2), True)
     holds[:, 0] = False
     row, alive, known = torch.arange(batch), usable, torch.ones(batch, dtype=torch.bool)
     label = torch.full((batch, items), -1, dtype=torch.int16)
