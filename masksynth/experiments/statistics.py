@@ -79,7 +79,7 @@ def family_difference_interval(
     runs: Sequence[Summary], differences: Sequence[float]
 ) -> Interval | None:
     """`family_interval` for an unbounded value. None for too few families, or no spread."""
-    means = [np.mean(family) for family in _by_family(runs, differences)]
+    means = [float(np.mean(family)) for family in _by_family(runs, differences)]
     if not _has_spread(means):
         return None
     low, high = family_interval(runs, differences)
