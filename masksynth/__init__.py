@@ -12,8 +12,7 @@ from masksynth.errors import InputError, NoMaskError, ProviderError
 if TYPE_CHECKING:
     from masksynth.experiments.api import compare_models
     from masksynth.experiments.rebuild import write_report
-    from masksynth.experiments.rewards import prompt_for as prompt_for
-    from masksynth.experiments.rewards import reward as reward
+    from masksynth.experiments.rewards import prompt_for, reward
     from masksynth.judge import verify
     from masksynth.solving.check import check
     from masksynth.solving.pareto.solver import pareto_front
@@ -28,6 +27,8 @@ __all__ = [
     "check",
     "compare_models",
     "pareto_front",
+    "prompt_for",
+    "reward",
     "run",
     "solve",
     "train",

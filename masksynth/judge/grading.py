@@ -34,12 +34,15 @@ class Grader:
 
     def grade(self, mask: Answerer) -> Grade:
         oracle, walks = self._oracle, self._walks(RandomPolicy(), mask, _CPU)
-        dead = sum(not oracle.shape.finished(tour) for tour in walks.tours)
+        rows = zip(walks.owner, walks.tours, strict=True)
+        dead = [(index, tour) for index, tour in rows if not oracle.shape.finished(tour)]
+        # Near ties count in the rate, so one of them must do as the example if no other dies.
+        any_dead = (Case("dead_end", oracle.instances.select([i]), tour) for i, tour in dead)
         return Grade(
-            dead_end_rate=dead / ROLLOUTS,
+            dead_end_rate=len(dead) / ROLLOUTS,
             microseconds=1e6 * walks.seconds / (ROLLOUTS * max(len(walks.options) - 1, 1)),
             invalid=first_failure(oracle, mask, walks, "invalid"),
-            dead_end=first_failure(oracle, mask, walks, "dead_end"),
+            dead_end=first_failure(oracle, mask, walks, "dead_end") or next(any_dead, None),
         )
 
     def validity(self, policy: Policy, mask: Answerer, device: torch.device) -> float:
