@@ -74,6 +74,11 @@ def first_where(wrong: np.ndarray, array: np.ndarray, name: str) -> str | None:
 def plain(array: np.ndarray) -> Any:
     """`array` as lists, of ints if all values are whole, since a checker may index with them."""
     whole = np.all((array == np.trunc(array)) & (np.abs(array) <= MAX_MAGNITUDE))
+    if whole and array.ndim == 2 and array.size and np.ptp(array) < array.size / 4:
+        # Equal entries share one object, which saves most of a large matrix's memory.
+        least = int(array.min())
+        numbers = np.arange(least, int(array.max()) + 1).astype(object)
+        return [numbers[row.astype(np.int64) - least].tolist() for row in array]
     return (array.astype(np.int64) if whole else array).tolist()
 
 

@@ -1,8 +1,11 @@
 """One instance with its checkers, made ready for the compiled search."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property, partial
+from typing import TYPE_CHECKING
 
 from masksynth.formats.instances import InstanceFile
 from masksynth.solving.servable import unservable_customers
@@ -10,13 +13,15 @@ from masksynth.specs import Spec
 from masksynth.specs.checking import rule_checks
 from urs_core.decoding.construct import Solution
 from urs_core.improve.effort import Effort
-from urs_core.improve.improvement import Improvement, improve
-from urs_core.improve.kernel.entry import load_kernel
 from urs_core.improve.model import Model
 from urs_core.improve.modelling import MODELLED_CONSTRAINTS, model_of, with_homes
 from urs_core.improve.rules import PythonFunction, RouteFunction, Rules, examined
 from urs_core.instances.plain import Routes
 from urs_core.problem.problem import Problem
+
+# numba is slow to import, and construction alone does not need it.
+if TYPE_CHECKING:
+    from urs_core.improve.improvement import Improvement
 
 COMPILING = "Compiling the search. This takes under a minute, and is kept for later runs"
 
@@ -69,6 +74,8 @@ class Improver:
 
     def compile(self) -> None:
         """Do the compiling now, so that it takes nothing from the time limit."""
+        from urs_core.improve.kernel.entry import load_kernel
+
         load_kernel(lambda: self._report(COMPILING))
         _ = self._compiled
 
@@ -85,6 +92,8 @@ class Improver:
         on_progress: Callable[[float, Solution | None], None] = lambda spent, best: None,
     ) -> Improvement:
         """`start` or better, with Ctrl-C as the end of the search and not as an exception."""
+        from urs_core.improve.improvement import Improvement, improve
+
         try:
             self.compile()
             rules = [self.rules]

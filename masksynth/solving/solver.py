@@ -180,8 +180,11 @@ class Solver:
     def _mask_source(self, file: InstanceFile) -> MaskSource:
         with self._mask_failures_as_bad_input(file):
             spec = spec_of(file, self._spec)
-            # Where goods can be stranded no mask is exact, and a search for one gives little.
-            wanted = self.start is Start.URS or not spec.problem.strands_goods
+            # No mask is exact where goods can be stranded, and none keeps a fleet's counts.
+            inexact = spec.problem.strands_goods or "vehicles" in spec.problem.planning(
+                file.instance
+            )
+            wanted = self.start is Start.URS or not inexact
             return self._tasks.source(spec, file.euclidean, self._may_use_urs and wanted)
 
     def _insert(self, file: InstanceFile, partial: Solution | None = None) -> Solution | None:

@@ -6,10 +6,11 @@ import vrplib
 
 from masksynth.errors import InputError, NoMaskError
 from masksynth.formats.instances import instance_from_data
-from masksynth.solving import improver, solver, tasks
+from masksynth.solving import solver, tasks
 from masksynth.solving.servable import refuse_unservable
 from tests.support.cli import masksynth
 from tests.support.instance_files import ATSP, CVRP, CVRP_SOLUTION, JSON, SOLOMON, write
+from urs_core.improve import improvement
 from urs_core.improve.effort import Effort
 from urs_core.improve.improvement import Improvement, improve
 from urs_core.problem.generate import generate
@@ -188,7 +189,7 @@ def test_ctrl_c_prints_the_best_so_far_and_ends_the_batch(tmp_path, monkeypatch)
             return improve(model, rules, assess, start, effort, *callbacks)
         return Improvement(start, interrupted=True)
 
-    monkeypatch.setattr(improver, "improve", interrupted)
+    monkeypatch.setattr(improvement, "improve", interrupted)
     path = write(tmp_path, "tiny.vrp", CVRP)
     result = masksynth("solve", path, path, "--json")
     assert (result.status, result.json["feasible"]) == (130, True)

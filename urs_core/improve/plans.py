@@ -26,7 +26,8 @@ def routes_of(model: Model, plan: Plan) -> Routes:
         plan = plan if model.move_cost else _at_home(model, plan)
         plan = sorted(plan, key=lambda day: day.kind if model.kinds[day.kind].home_of else 2**31)
     routes = list(map(Route.of, _numbered(model, plan)))
-    return sorted(routes, key=lambda route: (route.vehicle or 0, route.unit or 0))
+    routes.sort(key=lambda route: (route.vehicle or 0, route.unit or 0))
+    return [*routes]
 
 
 def checked_trips(model: Model, plan: Plan) -> Routes:
