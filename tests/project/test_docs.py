@@ -46,7 +46,9 @@ def test_every_command_shown_has_only_options_that_exist():
         typer.main.get_command(_application(name)).make_context(name, arguments)
 
 
-@pytest.mark.parametrize("page", ["acceptance", "comparing-llms", "pareto", "reference", "solving"])
+@pytest.mark.parametrize(
+    "page", ["acceptance", "comparing-llms", "extending", "pareto", "reference", "solving"]
+)
 def test_python_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     examples = blocks(next((ROOT / "docs").rglob(f"{page}.md")), "python")

@@ -7,8 +7,11 @@ import pytest
 import masksynth
 from masksynth.errors import InputError
 from masksynth.masks import cache
+from masksynth.masks.source import extract_code
+from masksynth.sandbox.compiler import compile_mask
 from masksynth.specs import load_spec
 from masksynth.synthesis.prompts import Prompts
+from masksynth.synthesis.runs import stored_run
 from tests.support.look_ahead_masks import NEXT_WINDOW_ONLY, ONE_STEP
 from tests.support.paper_masks import CVRP, written
 
@@ -90,3 +93,15 @@ def test_a_state_is_offered_where_it_is_needed_or_the_model_keeps_failing():
 def test_the_rules_strategy_has_no_plain_prompt():
     with pytest.raises(InputError, match=r"--prompt.*no plain prompt"):
         masksynth.run("cvrp", llm=scripted()[0], strategy="rules", prompt="plain")
+
+
+def test_the_shipped_replay_opens_and_is_for_todays_spec():
+    """Judging its four masks takes minutes, so they are only compiled."""
+    record, spec = (
+        stored_run(Path(__file__).parents[2] / "docs/replays/tsptw_hard"),
+        load_spec("tsptw_hard"),
+    )
+    assert spec.is_stored_as(record.start.spec_data)
+    assert [reply.operator for reply in record.replies] == ["i1", "i1", "m1", "e1"]
+    for reply in record.replies:
+        assert compile_mask(extract_code(reply.reply), spec.problem.arguments).program.stateful
