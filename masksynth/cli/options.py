@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from masksynth.formats.rounding import Rounding
-from masksynth.solving import DEFAULT_TIME_LIMIT, MOST_THREADS, Start
+from masksynth.solving import DEFAULT_TIME_LIMIT, MOST_THREADS, StartChoice
 
 
 class Device(StrEnum):
@@ -82,7 +82,7 @@ ThreadsOption = Annotated[
     ),
 ]
 StartOption = Annotated[
-    Start | None,
+    StartChoice | None,
     typer.Option(
         "--start",
         case_sensitive=False,

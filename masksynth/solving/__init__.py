@@ -6,7 +6,7 @@ DEFAULT_TIME_LIMIT = 3.0  # seconds of improvement per instance
 MOST_THREADS = 256
 
 
-class Start(StrEnum):
+class StartChoice(StrEnum):
     """Where the routes come from that the search begins with."""
 
     URS = "urs"

@@ -14,7 +14,7 @@ from masksynth.formats.instances import InstanceFile
 from masksynth.formats.rounding import Rounding
 from masksynth.formats.spreadsheets.companions import NO_COMPANIONS, Companions
 from masksynth.sandbox import CandidateError
-from masksynth.solving import Start
+from masksynth.solving import StartChoice
 from masksynth.solving.efforts import effort_of, torch_within
 from masksynth.solving.improver import Improver
 from masksynth.solving.inputs import InstanceSource, open_instance, open_weights, spec_of
@@ -56,7 +56,7 @@ class Solver:
         effort: Effort,
         spec: str | Path | Spec | None = None,
         *,
-        start: Start | str | None = None,
+        start: StartChoice | str | None = None,
         drop: bool = False,
         start_from: EarlierPlan | None = None,
         move_cost: float = 0.0,
@@ -69,16 +69,16 @@ class Solver:
         on_better: Callable[[InstanceFile, Solution], None] = lambda file, solution: None,
         on_progress: Callable[[str], None] = lambda text: None,
     ) -> None:
-        if start not in (None, *Start):
-            raise InputError(f"start is {start!r}; give one of {', '.join(Start)}")
+        if start not in (None, *StartChoice):
+            raise InputError(f"start is {start!r}; give one of {', '.join(StartChoice)}")
         check_move_cost(move_cost, start_from)
-        if start_from is not None and start == Start.URS:
+        if start_from is not None and start == StartChoice.URS:
             raise InputError("give either --start urs or --start-from: each makes the first routes")
         needs_urs = start_from is None and (effort.is_nil or (mask, weights) != (None, None))
         self._drop, self._start_from, self._move_cost = drop, start_from, move_cost
-        self.start = Start(start or (Start.URS if needs_urs else Start.INSERTION))
+        self.start = StartChoice(start or (StartChoice.URS if needs_urs else StartChoice.INSERTION))
         self.device, self.effort = chosen_device(device), effort
-        self._may_use_urs = start != Start.INSERTION and start_from is None
+        self._may_use_urs = start != StartChoice.INSERTION and start_from is None
         self._spec = None if spec is None else load_spec(spec)
         self._mask, self._weights, self._rounding = mask, weights or "urs", rounding
         self._companions = companions
@@ -98,7 +98,7 @@ class Solver:
 
     def solve_each(self, sources: Sequence[InstanceSource]) -> Iterator[Result | InputError]:
         """One outcome per source, in order and as each is ready. A bad one stops no other."""
-        size = FILES_PER_BATCH[self.device.type] if self.start is Start.URS else 1
+        size = FILES_PER_BATCH[self.device.type] if self.start is StartChoice.URS else 1
         for first in range(0, len(sources), size):
             self._latest = None  # it holds a matrix
             opened = [self._try_open(source) for source in sources[first : first + size]]
@@ -115,14 +115,14 @@ class Solver:
     def prepare(self, file: InstanceFile) -> None:
         """Do what is done once and cached: find the mask, load the weights, and compile."""
         self._mask_source(file)
-        if self.start is Start.URS:
+        if self.start is StartChoice.URS:
             _ = self._policy
-        if not self.effort.is_nil or self.start is Start.INSERTION:
+        if not self.effort.is_nil or self.start is StartChoice.INSERTION:
             self._improver(file).compile()
 
     def construct(self, files: Sequence[InstanceFile]) -> list[Solution | None]:
         """For each of some files of one problem, the first solution. It may be a near miss."""
-        if self.start is Start.INSERTION:
+        if self.start is StartChoice.INSERTION:
             return [self._inserted_or_decoded(file) for file in files]
         source, firsts = self._mask_source(files[0]), self._decode(files)
         for index, first in enumerate(firsts):
@@ -184,7 +184,7 @@ class Solver:
             inexact = spec.problem.strands_goods or "vehicles" in spec.problem.planning(
                 file.instance
             )
-            wanted = self.start is Start.URS or not inexact
+            wanted = self.start is StartChoice.URS or not inexact
             return self._tasks.source(spec, file.euclidean, self._may_use_urs and wanted)
 
     def _insert(self, file: InstanceFile, partial: Solution | None = None) -> Solution | None:
@@ -264,7 +264,7 @@ def solve(
     time_limit: float | None = None,
     iterations: int | None = None,
     threads: int | None = None,
-    start: Start | str | None = None,
+    start: StartChoice | str | None = None,
     drop: bool = False,
     start_from: EarlierPlan | None = None,
     move_cost: float = 0.0,

@@ -54,18 +54,18 @@ class Family:
     alone: bool = False  # whether no second rule may join it
     second_rule: bool = False  # whether it may join another family's rule, on any base
 
-    def draw(self, base: str, dice: Dice) -> "Rule":
+    def draw(self, base: str, dice: Dice) -> "DrawnRule":
         twists = {
             name: dice.shuffled(each["shuffle"]) if isinstance(each, dict) else dice.one_of(each)
             for name, each in self.twists.items()
         }
         names = {role: dice.one_of(entry["names"]) for role, entry in self.attributes.items()}
         wording = _PHRASINGS.sub(lambda found: dice.one_of(found[1].split("|")), self.wording)
-        return Rule(self, base, twists, names, wording)
+        return DrawnRule(self, base, twists, names, wording)
 
 
 @dataclass(frozen=True)
-class Rule:
+class DrawnRule:
     """A family with all its choices made."""
 
     family: Family = field(repr=False)

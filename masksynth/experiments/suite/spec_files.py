@@ -6,7 +6,7 @@ from typing import Any
 
 import yaml
 
-from masksynth.experiments.suite.families import Rule
+from masksynth.experiments.suite.families import DrawnRule
 
 _EXCEEDS = '''\
 def exceeds(value, limit):
@@ -20,7 +20,7 @@ stops = route[start + 1 :] + route[:start]"""
 _TOURS = ("tsp", "atsp")
 
 
-def spec_files(name: str, rules: Sequence[Rule], heading: str) -> dict[str, str]:
+def spec_files(name: str, rules: Sequence[DrawnRule], heading: str) -> dict[str, str]:
     """Each file's text by its name, the spec first. The first rule is the task's own."""
     main, family = rules[0], rules[0].family
     code = {f"{name}.py": _checker(rules)}
@@ -42,7 +42,7 @@ def spec_files(name: str, rules: Sequence[Rule], heading: str) -> dict[str, str]
     return {f"{name}.yaml": f"# {heading}\n{spec}", **code}
 
 
-def _checker(rules: Sequence[Rule]) -> str:
+def _checker(rules: Sequence[DrawnRule]) -> str:
     main = rules[0]
     each_route = [_STOPS_OF_A_TOUR if main.base in _TOURS else _STOPS]
     each_route += [rule.render(rule.family.check_route).rstrip() for rule in rules]

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from masksynth._util.output_files import require_writable
 from masksynth.errors import InputError
-from masksynth.experiments.suite.families import LEVELS, Dice, Family, Rule, families
+from masksynth.experiments.suite.families import LEVELS, Dice, DrawnRule, Family, families
 from masksynth.experiments.suite.spec_files import spec_files
 
 if TYPE_CHECKING:
@@ -30,7 +30,7 @@ class SuiteTask:
     family: str
     number: int  # within the family, from 1
     seed: int
-    rules: tuple[Rule, ...] = field(repr=False)
+    rules: tuple[DrawnRule, ...] = field(repr=False)
 
     @property
     def name(self) -> str:

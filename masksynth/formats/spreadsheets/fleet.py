@@ -10,7 +10,7 @@ from masksynth.formats.json_planning import MAX_KINDS
 from masksynth.formats.spreadsheets import cells
 from masksynth.formats.spreadsheets.table import (
     Cell,
-    Table,
+    SheetTable,
     column_key,
     parse_table,
     read_sheet_text,
@@ -35,7 +35,7 @@ _AMOUNTS: dict[str, Callable[[Cell], float]] = {
 }
 
 
-def read_fleet(path: str | Path, attributes: Sequence[Attribute]) -> Table:
+def read_fleet(path: str | Path, attributes: Sequence[Attribute]) -> SheetTable:
     own = {a.name: () for a in attributes if a.per in ("vehicle", "instance")}
     spellings = spellings_of(COLUMNS | own)
     table = parse_table(
@@ -52,7 +52,7 @@ def read_fleet(path: str | Path, attributes: Sequence[Attribute]) -> Table:
 
 
 def kinds_in(
-    table: Table,
+    table: SheetTable,
     ids: list[str],
     depots: int,
     attributes: Sequence[Attribute],
@@ -85,7 +85,7 @@ def kinds_in(
 
 
 def refuse_hours_outside(
-    table: Table, kinds: list[dict[str, Any]], windows: list[list[float]], clock_times: bool
+    table: SheetTable, kinds: list[dict[str, Any]], windows: list[list[float]], clock_times: bool
 ) -> None:
     """Raise InputError if a kind works only while its depot is closed."""
     for kind, first, last in zip(kinds, table.column("start"), table.column("end"), strict=True):

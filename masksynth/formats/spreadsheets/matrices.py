@@ -8,7 +8,13 @@ import numpy as np
 
 from masksynth.formats.arrays import MAX_MAGNITUDE
 from masksynth.formats.distances import Matrix
-from masksynth.formats.spreadsheets.table import Cell, Row, Table, parse_table, read_sheet_text
+from masksynth.formats.spreadsheets.table import (
+    Cell,
+    SheetRow,
+    SheetTable,
+    parse_table,
+    read_sheet_text,
+)
 from masksynth.formats.text import quoted
 
 
@@ -29,7 +35,7 @@ def read_matrix(path: str | Path, ids: list[str], read: Callable[[Cell], float])
     )
 
 
-def _by_id(table: Table, cells: list[Cell], ids: list[str], lacks: str) -> list[int]:
+def _by_id(table: SheetTable, cells: list[Cell], ids: list[str], lacks: str) -> list[int]:
     """For each id, which of the cells holds it. Letter case counts only if it tells ids apart."""
     index_of: dict[str, int] = {}
     for index, cell in enumerate(cells):
@@ -47,7 +53,7 @@ def _by_id(table: Table, cells: list[Cell], ids: list[str], lacks: str) -> list[
 
 
 def _values(
-    table: Table, row: Row, places: list[int], node: int, read: Callable[[Cell], float]
+    table: SheetTable, row: SheetRow, places: list[int], node: int, read: Callable[[Cell], float]
 ) -> Matrix:
     words = [row.cells[place] for place in places]
     words[node] = "0"  # nobody travels the diagonal, and sheets put anything there

@@ -13,7 +13,7 @@ from masksynth.formats.spreadsheets.companions import Companions
 from masksynth.formats.spreadsheets.matrices import read_matrix
 from masksynth.formats.spreadsheets.table import (
     Cell,
-    Table,
+    SheetTable,
     column_key,
     header_of,
     parse_table,
@@ -61,7 +61,7 @@ def _is_known(title: str) -> bool:
 class _Orders:
     """One reading of the sheets. Each step adds keys to `data`, and its choices to `notes`."""
 
-    def __init__(self, table: Table, companions: Companions, spec: Problem | None) -> None:
+    def __init__(self, table: SheetTable, companions: Companions, spec: Problem | None) -> None:
         self.table, self.companions, self.spec = table, companions, spec
         self.attributes = {a.name: a for a in spec.attributes} if spec else {}
         self.data: dict[str, Any] = {}

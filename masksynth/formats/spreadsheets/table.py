@@ -27,19 +27,19 @@ HeaderTest = Callable[[str], bool]  # whether a cell is one that the header may 
 
 
 @dataclass(frozen=True)
-class Row:
+class SheetRow:
     number: int  # as a spreadsheet counts them, from 1
     cells: list[str]
 
 
 @dataclass
-class Table:
+class SheetTable:
     """The header and the rows below it, without the empty ones. All have the header's length."""
 
     source: str
     delimiter: str
-    header: Row
-    rows: list[Row]
+    header: SheetRow
+    rows: list[SheetRow]
     _places: dict[str, int] = field(default_factory=dict)
 
     def error(self, message: str) -> InputError:
@@ -92,8 +92,8 @@ class Table:
 
 @dataclass(frozen=True)
 class Cell:
-    table: Table
-    row: Row
+    table: SheetTable
+    row: SheetRow
     place: int | None  # None in a column that the sheet lacks
     name: str = ""  # none in a matrix, whose titles are ids
 
@@ -145,7 +145,7 @@ def read_sheet_text(path: str | Path) -> str:
     return read_text(path, MAX_INSTANCE_BYTES)
 
 
-def header_of(text: str, is_known: HeaderTest) -> tuple[str, Row] | None:
+def header_of(text: str, is_known: HeaderTest) -> tuple[str, SheetRow] | None:
     """The delimiter and the header: the first row with two known cells, or else with one."""
     candidates = []
     for delimiter in _DELIMITERS:
@@ -160,7 +160,7 @@ def header_of(text: str, is_known: HeaderTest) -> tuple[str, Row] | None:
 
 def parse_table(
     text: str, source: str, is_known: HeaderTest, expected: str, most_rows: int = MAX_NODES
-) -> Table:
+) -> SheetTable:
     """The sheet in `text`. `expected` says what its header holds, for one that has none."""
     found = header_of(text, is_known)
     if found is None:
@@ -172,7 +172,7 @@ def parse_table(
     for _ in range(header.number):  # a title may have quotes as it likes
         next(titles)
     below = "".join(lines[titles.line_num :])
-    table, width = Table(source, delimiter, header, []), len(header.cells)
+    table, width = SheetTable(source, delimiter, header, []), len(header.cells)
     for row in _rows(below, source, delimiter, strict=True, first=header.number + 1):
         if len(table.rows) == most_rows:
             raise table.error(f"it has more than the limit of {most_rows:,} rows")
@@ -181,11 +181,13 @@ def parse_table(
                 f"row {row.number}, column {letters(width)}: there are more cells than in row "
                 f"{header.number}; put quotes round a cell that holds {delimiter!r}"
             )
-        table.rows.append(Row(row.number, (row.cells + [""] * width)[:width]))
+        table.rows.append(SheetRow(row.number, (row.cells + [""] * width)[:width]))
     return table
 
 
-def _rows(text: str, source: str, delimiter: str, strict: bool, first: int = 1) -> Iterator[Row]:
+def _rows(
+    text: str, source: str, delimiter: str, strict: bool, first: int = 1
+) -> Iterator[SheetRow]:
     reader = csv.reader(
         io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=strict
     )
@@ -193,7 +195,7 @@ def _rows(text: str, source: str, delimiter: str, strict: bool, first: int = 1) 
     try:
         for number, record in enumerate(reader, start=first):
             if any(cells := [cell.strip() for cell in record]):
-                yield Row(number, [_as_shown(cell) if "=" in cell else cell for cell in cells])
+                yield SheetRow(number, [_as_shown(cell) if "=" in cell else cell for cell in cells])
     except csv.Error as error:
         raise InputError(
             f"{source}: row {number + 1}: a quoted cell does not end as it should ({error}); "

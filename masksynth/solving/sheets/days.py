@@ -15,7 +15,7 @@ _MOST_UNSERVED_SHOWN = 20
 
 
 @dataclass(frozen=True)
-class Stop:
+class SheetStop:
     """A stop of a day. At a depot, the time from `start` to `departure` is loading."""
 
     node: int
@@ -31,20 +31,20 @@ class Stop:
 
 
 @dataclass(frozen=True)
-class Day:
+class DriverDay:
     """All that one vehicle drives, with its depot at both ends and wherever it reloads."""
 
     number: int  # of its route, from 1
     kind: Instance | None
     unit: int | None
-    stops: list[Stop]
+    stops: list[SheetStop]
 
     @property
     def title(self) -> str:
         return vehicle_title(self.kind, self.unit) or f"route {self.number}"
 
 
-class Plan:
+class SheetPlan:
     """A feasible result, with the words and numbers that all of its files share."""
 
     def __init__(self, result: Result) -> None:
@@ -78,12 +78,12 @@ class Plan:
             return f"from {self.time(opens)}" if opens else ""
         return f"{self.time(opens)}–{self.time(closes)}"
 
-    def wait(self, stop: Stop) -> str:
+    def wait(self, stop: SheetStop) -> str:
         if not self.timed:
             return ""
         return amount(round(stop.start) - round(stop.arrival) if self.clock_times else stop.wait)
 
-    def _day(self, number: int, route: Route) -> Day:
+    def _day(self, number: int, route: Route) -> DriverDay:
         instance = self.instance
         if not instance["depots"] and 0 in route:  # a tour may be written from any node
             route = route.with_nodes(route[route.index(0) :] + route[: route.index(0)])
@@ -91,10 +91,11 @@ class Plan:
         nodes, matrix = [visit.node for visit in visits], instance["distance_matrix"]
         driven = accumulate((matrix[here][there] for here, there in pairwise(nodes)), initial=0)
         stops = [
-            Stop(*v, *rest) for v, *rest in zip(visits, self._loads(nodes), driven, strict=True)
+            SheetStop(*v, *rest)
+            for v, *rest in zip(visits, self._loads(nodes), driven, strict=True)
         ]
         kind = None if route.vehicle is None else instance["vehicles"][route.vehicle]
-        return Day(number, kind, route.unit, stops)
+        return DriverDay(number, kind, route.unit, stops)
 
     def _loads(self, nodes: list[int]) -> list[float | None]:
         if "demand" not in self.instance:

@@ -3,10 +3,10 @@
 import json
 from typing import Any
 
-from masksynth.solving.sheets.days import Plan
+from masksynth.solving.sheets.days import SheetPlan
 
 
-def geojson(plan: Plan, lon_lat: list[list[float]]) -> str:
+def geojson(plan: SheetPlan, lon_lat: list[list[float]]) -> str:
     lines, about = [], dict[int, dict[str, Any]]()
     for day in plan.days:
         driver = {"route": day.number, "vehicle": day.kind["name"] if day.kind else None}

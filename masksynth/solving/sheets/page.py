@@ -2,13 +2,12 @@
 
 import math
 from dataclasses import dataclass
-from importlib.resources import files
 
 import numpy as np
-from jinja2 import Environment, FunctionLoader, StrictUndefined
 
+from masksynth._util.pages import page_templates
 from masksynth._util.text import counted, printable
-from masksynth.solving.sheets.days import Plan, amount
+from masksynth.solving.sheets.days import SheetPlan, amount
 
 MAP_WIDTH, MAP_HEIGHT, MAP_MARGIN = 1080, 560, 36
 _MOST_NUMBERED_STOPS = 150
@@ -31,15 +30,8 @@ class _Axis:
         return f"left: {self.share(begins)}; width: {self.share(self.first + ends - begins)}"
 
 
-def page(plan: Plan, name: str) -> str:
-    templates = files("masksynth.templates") / "reports"
-    environment = Environment(
-        loader=FunctionLoader(lambda file: (templates / file).read_text(encoding="utf-8")),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
+def page(plan: SheetPlan, name: str) -> str:
+    environment = page_templates()
     environment.filters.update(amount=amount, counted=counted, rounded=_rounded)
     points, per_unit = _map_points(plan)
     kilometres = _round_step(MAP_WIDTH / 10 / per_unit)
@@ -58,7 +50,7 @@ def page(plan: Plan, name: str) -> str:
     return printable(text)
 
 
-def _map_points(plan: Plan) -> tuple[list[list[float]], float]:
+def _map_points(plan: SheetPlan) -> tuple[list[list[float]], float]:
     """Each node's pixel, north up, and the pixels in a unit of distance."""
     if plan.file.positions:
         positions = np.array(plan.file.positions, dtype=np.float64)
@@ -72,7 +64,7 @@ def _map_points(plan: Plan) -> tuple[list[list[float]], float]:
     return (size / 2 + (positions - middle) * [per_unit, -per_unit]).round(1).tolist(), per_unit
 
 
-def _axis(plan: Plan) -> _Axis:
+def _axis(plan: SheetPlan) -> _Axis:
     first = min((day.stops[0].arrival for day in plan.days), default=0)
     last = max((day.stops[-1].departure for day in plan.days), default=0)
     least = (last - first or 1) / _MOST_TICKS

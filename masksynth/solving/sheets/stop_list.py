@@ -6,10 +6,10 @@ import io
 from masksynth._util.text import csv_cell
 from masksynth.formats.spreadsheets.stop_sheet import COLUMNS
 from masksynth.formats.spreadsheets.table import column_key
-from masksynth.solving.sheets.days import Plan, amount
+from masksynth.solving.sheets.days import SheetPlan, amount
 
 
-def stop_sheet(plan: Plan) -> str:
+def stop_sheet(plan: SheetPlan) -> str:
     text = io.StringIO()
     writer = csv.writer(text)
     writer.writerow([*COLUMNS, *map(csv_cell, _carried_titles(plan))])
@@ -28,7 +28,7 @@ def stop_sheet(plan: Plan) -> str:
     return text.getvalue() if text.getvalue().isascii() else f"\ufeff{text.getvalue()}"
 
 
-def _carried_titles(plan: Plan) -> list[str]:
+def _carried_titles(plan: SheetPlan) -> list[str]:
     """A column of the orders that has the name of one of ours is told apart from it."""
     ours = set(map(column_key, COLUMNS))
     return [f"order {title}" if column_key(title) in ours else title for title in plan.columns]

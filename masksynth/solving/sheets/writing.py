@@ -5,7 +5,7 @@ from pathlib import Path
 from masksynth._util.folders import write_file
 from masksynth.solving.result import Result
 from masksynth.solving.sheets import GEOJSON, PAGE, STOP_SHEET
-from masksynth.solving.sheets.days import Plan
+from masksynth.solving.sheets.days import SheetPlan
 from masksynth.solving.sheets.geojson import geojson
 from masksynth.solving.sheets.page import page
 from masksynth.solving.sheets.stop_list import stop_sheet
@@ -19,7 +19,7 @@ def write_sheets(result: Result, folder: Path, stem: str) -> list[Path]:
     """
     if not {"ids", "vehicles"} & result.file.problem.planning(result.file.instance).keys():
         return []
-    plan = Plan(result)
+    plan = SheetPlan(result)
     texts = {STOP_SHEET: stop_sheet(plan)}
     if plan.lon_lat:
         texts[GEOJSON] = geojson(plan, plan.lon_lat)

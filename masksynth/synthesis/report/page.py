@@ -1,13 +1,13 @@
 """Filling a report's template. Every value is escaped."""
 
 import functools
-from importlib.resources import files
 from pathlib import Path
 
-from jinja2 import Environment, FunctionLoader, StrictUndefined
+from jinja2 import Environment
 from markupsafe import Markup
 
 from masksynth._util import folders
+from masksynth._util.pages import page_templates
 from masksynth._util.text import percent, printable
 from masksynth.llm.prices import dollars
 
@@ -22,15 +22,7 @@ def write_page(folder: Path, template: str, **values: object) -> Path:
 
 @functools.cache
 def _environment() -> Environment:
-    templates = files("masksynth.templates") / "reports"
-    environment = Environment(
-        loader=FunctionLoader(lambda name: (templates / name).read_text(encoding="utf-8")),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        finalize=_shown,
-    )
+    environment = page_templates().overlay(finalize=_shown)
     environment.filters.update(
         dollars=dollars,
         number=lambda value: "unknown" if value is None else f"{value:,.0f}",

@@ -8,17 +8,17 @@ from itertools import chain
 from typing import Any
 
 from masksynth.solving.native import layout
-from masksynth.solving.native.library import containers, iteration
-from masksynth.solving.native.library.registry import STAND_INS
+from masksynth.solving.native.stand_ins import containers, iteration
+from masksynth.solving.native.stand_ins.registry import STAND_INS
 from masksynth.solving.native.translation.attributes import Attributes
 from masksynth.solving.native.translation.calls import Keywords
-from masksynth.solving.native.translation.values import Closure, Constant, Method, Value, Word
+from masksynth.solving.native.translation.values import BoundMethod, Closure, Constant, Value, Word
 
 _CHANGERS = {"pop", "popleft", "popitem", "setdefault", "next", "heappop"}
 _OF_A_LIST = {zip: iteration.columns, chain: iteration.flattened, max: max, min: min}
 
 
-class Arguments(Attributes):
+class CallArguments(Attributes):
     def written_call(self, node: ast.Call) -> Value:
         callee, written = self.evaluate(node.func), node.args
         if _only_speaks(callee):
@@ -28,7 +28,7 @@ class Arguments(Attributes):
         if _makes_text(callee) and not all(isinstance(each, ast.Constant) for each in given):
             self._only_effects(given)
             return str(layout.UNKNOWN_TEXT)
-        if isinstance(callee, Method) and callee.name == "add":
+        if isinstance(callee, BoundMethod) and callee.name == "add":
             written = [distinguishable(each) for each in written]
         parts: list[tuple[Value, bool]] = []  # each with whether it is still to be spread
         for each in written:
@@ -56,7 +56,7 @@ class Arguments(Attributes):
     def _call_spread(self, callee: Value, arguments: Word, keywords: Keywords) -> Value:
         """A call with `*`. It gives up unless that brings just the arguments that are required."""
         match callee:
-            case Method(owner, "union"):
+            case BoundMethod(owner, "union"):
                 flat = self.call(Constant(iteration.flattened), [arguments], {})
                 return self.call_method(owner, "union", [flat], keywords)
             case Constant(function) if isinstance(function, Hashable) and function in _OF_A_LIST:

@@ -12,9 +12,16 @@ from typing import Any
 
 from masksynth.solving.native import layout
 from masksynth.solving.native.image import STORABLE
-from masksynth.solving.native.library.registry import ATTRIBUTES, METHODS
+from masksynth.solving.native.stand_ins.registry import ATTRIBUTES, METHODS
 from masksynth.solving.native.translation.calls import Calls, Keywords
-from masksynth.solving.native.translation.values import Constant, Datum, Method, Name, Value, Word
+from masksynth.solving.native.translation.values import (
+    BoundMethod,
+    Constant,
+    Datum,
+    Name,
+    Value,
+    Word,
+)
 from masksynth.solving.native.trial import listed_kinds
 
 TEXT_METHODS = {
@@ -38,7 +45,7 @@ class Attributes(Calls):
         if classes and not any(map(partial(_is_method, name), classes)):
             built_in = partial(self._built_in, owner, name) if name in ATTRIBUTES else None
             return self._by_class(owner, classes, partial(self._member, owner, name), built_in)
-        return Method(owner, name) if classes else self._built_in(owner, name)
+        return BoundMethod(owner, name) if classes else self._built_in(owner, name)
 
     def _built_in(self, owner: Value, name: str) -> Value:
         if name in ATTRIBUTES:
@@ -48,7 +55,7 @@ class Attributes(Calls):
             return self.runtime("prepared_result", Constant(table), owner)
         if name not in METHODS and name not in TEXT_METHODS:
             self.refuse(f"`.{name}` is not supported")
-        return Method(owner, name)
+        return BoundMethod(owner, name)
 
     def _member(self, owner: Value, name: str, kind: type) -> Value:
         if name in (fields := self._fields(kind)):

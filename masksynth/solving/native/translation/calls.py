@@ -14,16 +14,16 @@ import numpy as np
 
 from masksynth.solving.native import layout
 from masksynth.solving.native.image import STORABLE
-from masksynth.solving.native.library import containers
-from masksynth.solving.native.library.registry import METHODS, STAND_INS
 from masksynth.solving.native.runtime_assembly import is_runtime_function
+from masksynth.solving.native.stand_ins import containers
+from masksynth.solving.native.stand_ins.registry import METHODS, STAND_INS
 from masksynth.solving.native.translation.core import MAX_UNROLLED, Core
 from masksynth.solving.native.translation.values import (
+    BoundMethod,
     Closure,
     Constant,
     Datum,
     Frame,
-    Method,
     Pack,
     Scope,
     Stream,
@@ -68,7 +68,7 @@ class Calls(Core):
         match callee:
             case Closure():
                 return self._call_closure(callee, arguments, keywords)
-            case Method(owner, name):
+            case BoundMethod(owner, name):
                 return self.call_method(owner, name, arguments, keywords)
             case Constant(function):
                 return self._call_object(function, arguments, keywords)

@@ -16,11 +16,11 @@ from masksynth.solving.native.image import STORABLE
 from masksynth.solving.native.refusal import NotCompilable, Place
 from masksynth.solving.native.translation.sources import Sources
 from masksynth.solving.native.translation.values import (
+    BoundMethod,
     Closure,
     Constant,
     Datum,
     Frame,
-    Method,
     Name,
     Origin,
     Pack,
@@ -137,7 +137,7 @@ class Core(ABC):
                 return bool(content)
             case Pack(items):
                 return bool(items)
-            case Closure() | Method() | WholeInstance():
+            case Closure() | BoundMethod() | WholeInstance():
                 return True
         return self.runtime("truth", value)
 
@@ -232,7 +232,9 @@ class Core(ABC):
         if scope is None or name not in scope.slots:
             self.refuse(f"it changes {name}, which outlives the call")
         once = scope.assignments[name] == 1
-        if once and isinstance(value, Constant | Datum | Name | WholeInstance | Closure | Method):
+        if once and isinstance(
+            value, Constant | Datum | Name | WholeInstance | Closure | BoundMethod
+        ):
             scope.known[name] = value
             if not is_data(value):
                 return
@@ -249,4 +251,4 @@ def is_data(value: Value) -> bool:
         return value.content is None or isinstance(
             value.content, (int, float, np.generic, *STORABLE)
         )
-    return not isinstance(value, Closure | Method | WholeInstance)
+    return not isinstance(value, Closure | BoundMethod | WholeInstance)

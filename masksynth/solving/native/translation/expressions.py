@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 
 from masksynth.solving.native import layout
-from masksynth.solving.native.library import containers, iteration
-from masksynth.solving.native.translation.arguments import Arguments, distinguishable
+from masksynth.solving.native.stand_ins import containers, iteration
+from masksynth.solving.native.translation.arguments import CallArguments, distinguishable
 from masksynth.solving.native.translation.core import is_data
 from masksynth.solving.native.translation.precomputing import precomputed
 from masksynth.solving.native.translation.values import (
@@ -53,7 +53,7 @@ _COMPARISONS: dict[type, tuple[int, bool]] = {  # and whether the sides change p
 _BUILDERS: dict[type, type] = {ast.ListComp: list, ast.SetComp: set, ast.DictComp: dict}
 
 
-class Expressions(Arguments):
+class Expressions(CallArguments):
     def evaluate(self, node: ast.expr) -> Value:
         self.note_line(node)
         if isinstance(node, ast.Call) and (datum := self.worked_out(node)):

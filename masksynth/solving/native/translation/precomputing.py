@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from masksynth.solving.native.library.registry import IMPURE, STAND_INS
+from masksynth.solving.native.stand_ins.registry import IMPURE, STAND_INS
 from masksynth.solving.native.translation.core import is_data
 from masksynth.solving.native.translation.values import Constant, Datum, Scope, WholeInstance
 from urs_core.instances.plain import Instance

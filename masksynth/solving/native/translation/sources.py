@@ -7,8 +7,8 @@ from functools import cache
 from pathlib import Path
 from types import FunctionType, ModuleType
 
-from masksynth.solving.native.library import is_library_function
-from masksynth.solving.native.library.registry import REUSABLE
+from masksynth.solving.native.stand_ins import is_library_function
+from masksynth.solving.native.stand_ins.registry import REUSABLE
 from masksynth.solving.native.translation.values import (
     FUNCTIONS,
     Closure,

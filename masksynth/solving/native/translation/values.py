@@ -9,7 +9,9 @@ from typing import Any, Union
 from masksynth.solving.native.refusal import Place
 
 Word = str  # a register or a literal of LLVM
-Value = Union[Word, "Constant", "Datum", "WholeInstance", "Pack", "Stream", "Closure", "Method"]
+Value = Union[
+    Word, "Constant", "Datum", "WholeInstance", "Pack", "Stream", "Closure", "BoundMethod"
+]
 FUNCTIONS = (ast.FunctionDef, ast.Lambda)
 COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 
@@ -52,7 +54,7 @@ class Stream:
 
 
 @dataclass(frozen=True)
-class Method:
+class BoundMethod:
     owner: Value
     name: str
 

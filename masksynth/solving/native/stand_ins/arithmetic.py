@@ -6,9 +6,9 @@ import statistics
 import sys
 from typing import Any
 
-from masksynth.solving.native.library.registry import method, stands_for
 from masksynth.solving.native.runtime import numbers as n
 from masksynth.solving.native.runtime import operators
+from masksynth.solving.native.stand_ins.registry import method, stands_for
 
 COMPENSATED = sys.version_info >= (3, 12)  # from then on, `sum` makes up for its rounding
 

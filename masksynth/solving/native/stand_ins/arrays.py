@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from masksynth.solving.native import layout as L
-from masksynth.solving.native.library.registry import MISSING, attribute, method, stands_for
 from masksynth.solving.native.runtime import operators as o
 from masksynth.solving.native.runtime import sequences
+from masksynth.solving.native.stand_ins.registry import MISSING, attribute, method, stands_for
 
 
 def _vector(items: Any) -> Any:

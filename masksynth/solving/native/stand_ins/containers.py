@@ -7,14 +7,14 @@ import heapq
 from typing import Any
 
 from masksynth.solving.native import layout as L
-from masksynth.solving.native.library.registry import (
+from masksynth.solving.native.runtime import indexing, operators, sequences, tables, words
+from masksynth.solving.native.stand_ins.registry import (
     MISSING,
     attribute,
     method,
     reusable,
     stands_for,
 )
-from masksynth.solving.native.runtime import indexing, operators, sequences, tables, words
 
 stands_for(len)(sequences.length)
 stands_for(copy.copy)(method("copy")(sequences.shallow_copy))

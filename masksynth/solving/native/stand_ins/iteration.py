@@ -6,8 +6,8 @@ import operator
 from typing import Any
 
 from masksynth.solving.native import layout
-from masksynth.solving.native.library.registry import MISSING, reusable, stands_for
 from masksynth.solving.native.runtime import sequences, words
+from masksynth.solving.native.stand_ins.registry import MISSING, reusable, stands_for
 
 
 def is_among(items: Any, wanted: Any) -> Any:

@@ -6,7 +6,7 @@ argument only once, since it may be a generator, and calls `runtime` only where 
 
 from types import FunctionType
 
-from masksynth.solving.native.library import arithmetic, arrays, containers, iteration
+from masksynth.solving.native.stand_ins import arithmetic, arrays, containers, iteration
 
 _MODULES = {module.__name__ for module in (arithmetic, arrays, containers, iteration)}
 
