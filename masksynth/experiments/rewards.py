@@ -83,7 +83,7 @@ def judge_afresh(code: str, spec: Spec) -> Verdict:
 
 def reward_for(verdict: Verdict) -> float:
     """A verdict as one figure."""
-    if verdict.flawless:
+    if verdict.accepted and not verdict.best_effort:
         return 1.0
     if verdict.right_moves is None:
         return 0.0

@@ -24,6 +24,7 @@ from urs_core.problem.problem import Problem
 MOST_CUSTOMERS = 8
 _INSTANCES = 24  # of each size, at most
 _ROUTES = 30_000  # tried at each size, after which no further instance is begun
+_PATIENCE = 6  # times as many while no instance has had a solution, as under a large minimum size
 _WALKS, _RANDOM_SOLUTIONS = 16, 60  # of each instance
 _STRAYING = 0.3  # the share of states that are also followed one wrong move further
 
@@ -71,7 +72,7 @@ def _labelled(
     oracle, tried, rejections, solvable = Oracle(spec, instances), 0, 0, 0
     by_length: dict[int, list[tuple[int, Tour, OpenMoves]]] = defaultdict(list)
     for index in range(len(instances)):
-        if tried >= _ROUTES:
+        if tried >= (_ROUTES if solvable else _PATIENCE * _ROUTES):
             break
         try:
             tables = [RouteTable(oracle, version) for version in oracle.versions(index)]

@@ -67,12 +67,14 @@ def test_a_generators_wrong_solution_is_named(write_spec):
 def test_deep_labels_agree_with_checking_every_solution(judge_of, name):
     judge, compared = judge_of(name), 0
     for group in (g for g in judge.labelled() if g.instances.customers > 6):
-        for row in range(0, len(group.owner), 9):
+        for row in range(0, len(group.owner), 5):
             prefix = group.prefixes[row]
             if not group.allow[row].any() or group.instances.nodes - len(prefix.unique()) > 5:
                 continue
             one = group.instances.select([int(group.owner[row])])
-            for whole in label(judge.spec, one, tuple(prefix.tolist())).groups[:1]:
+            labels = label(judge.spec, one, tuple(prefix.tolist()))
+            # Labels are thinned, so they may lack this very state.
+            for whole in (g for g in labels if g.prefixes.shape[1] == len(prefix)):
                 assert not (whole.allow[0] & group.forbid[row]).any()
                 assert not (whole.forbid[0] & group.allow[row]).any()
                 compared += torch.equal(whole.allow[0], group.allow[row])
