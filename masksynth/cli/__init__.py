@@ -4,6 +4,8 @@ A command is `def command(...)` in `masksynth/cli/NAME.py`. Its docstring is its
 heavy libraries inside the function, so that `--help` stays quick.
 """
 
+import atexit
+import gc
 import importlib
 import inspect
 import os
@@ -41,6 +43,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     # torch's idle threads spin for milliseconds by default. That starves the sandbox's worker, and
     # makes a command several times slower on a busy machine.
     os.environ.setdefault("GOMP_SPINCOUNT", "3000")
+    # Collecting among the objects of torch and numba costs a second at start and at exit.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     output.escape_what_cannot_be_encoded()
     arguments = list(sys.argv[1:] if argv is None else argv)
     debug = "--debug" in arguments
