@@ -171,6 +171,8 @@ class PyvrpModel:
 
 
 def _refuse_what_pyvrp_lacks(problem: Problem, instance: Instance) -> None:
+    if unmodelled := [key for key in problem.planning(instance) if key != "ids"]:
+        raise InputError(f"{unmodelled[0]} is not passed on to PyVRP, so there is no reference")
     if "max_vehicles" in instance and instance["depots"] > 1:
         raise InputError("PyVRP limits the fleet per depot, so max_vehicles has no reference")
     if problem.has("duration_limit") and problem.has("time_windows"):

@@ -5,7 +5,9 @@ from pathlib import Path
 
 import pytest
 
+from masksynth.errors import InputError
 from masksynth.formats.instances import instance_from_data
+from masksynth.formats.json_instance import validate
 from masksynth.specs.checking import builtin_check, objective
 from urs_core.problem.generate import generate
 from urs_core.problem.variants import variant
@@ -79,3 +81,18 @@ def test_a_forbidden_arc_has_no_effect_on_the_others(name, huge):
     instance["distance_matrix"][a][b] = huge
     routes = references.solve_with_pyvrp(problem, instance, 0.1)
     assert objective(problem, instance, routes) == pytest.approx(objective(problem, instance, best))
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {"vehicles": [{"capacity": 5, "fixed_cost": 9}]},
+        {"capacity": 5, "penalty": [0, 1, None]},
+        {"capacity": 5, "minimise_vehicles": True},
+    ],
+)
+def test_keys_that_pyvrp_is_not_told_are_refused_and_not_ignored(keys):
+    problem, points = variant("CVRP"), [[0, 0], [1, 0], [0, 1]]
+    instance = validate({"coordinates": points, "demand": [0, 1, 1]} | keys, problem, "day")
+    with pytest.raises(InputError, match="is not passed on to PyVRP"):
+        references.solve_with_pyvrp(problem, instance, 0.01)
