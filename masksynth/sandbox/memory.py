@@ -16,7 +16,9 @@ def snapshot(module: dict[str, Any]) -> dict[str, object]:
 
 def _freeze(value: object, depth: int) -> object:
     if isinstance(value, torch.Tensor):
-        return repr(value.tolist())
+        # This runs after every call, so a constant table must cost no more than copying it.
+        plain = value.float() if value.dtype == torch.bfloat16 else value
+        return value.dtype, value.shape, plain.numpy(force=True).tobytes()
     if isinstance(value, Iterator):
         return object()  # its position cannot be read, so it always counts as changed
     if isinstance(value, FunctionType):
@@ -25,5 +27,7 @@ def _freeze(value: object, depth: int) -> object:
     if isinstance(value, dict):
         value = list(value.items())
     if isinstance(value, list | tuple | set):
+        if set(map(type, value)) == {int}:
+            return tuple(value)
         return [_freeze(item, depth + 1) for item in value] if depth < _MAX_DEPTH else len(value)
     return repr(value) if isinstance(value, int | float | str) else id(value)

@@ -29,6 +29,12 @@ def test_endless_work_is_a_timeout(bench, body):
         assert failure(box, bench, bench.code(body)).verdict == "timeout"
 
 
+def test_a_large_constant_table_is_no_timeout(bench):
+    code = bench.code("", "TABLE = torch.linspace(0, 1, 3_000_000)")
+    with Sandbox(Limits(call_seconds=0.5)) as box:
+        assert torch.equal(bench.answer(box, code), bench.right)
+
+
 def test_an_endless_top_level_is_a_timeout(bench):
     with Sandbox(Limits(call_seconds=0.3)) as box:
         assert failure(box, bench, bench.code(top="while True: pass")).verdict == "timeout"
@@ -103,6 +109,9 @@ def test_files_network_environment_and_imports_are_out_of_reach(box, bench, tmp_
         ("global n\nn += 1", "n = 0", "error", "keeps state between calls, in `n`"),
         ("global last\nlast = visited", "", "error", "keeps state between calls, in `last`"),
         ("seen.add_(1)", "seen = torch.zeros(1)", "error", "keeps state"),
+        ("seen.data[1, 2] = 1", "seen = torch.zeros(3, 2).T", "error", "keeps state"),
+        ("seen.add_(1)", "seen = torch.tensor(0, dtype=torch.bfloat16)", "error", "keeps state"),
+        ("seen[1] += 1", "seen = [0, 0]", "error", "keeps state"),
         ("note()", "def note(log=[]): log.append(1)", "error", "keeps state"),
         ("next(ticks)", "ticks = iter(range(99))", "error", "keeps state"),
         ("mask_illegal_nodes.calls = 1", "", "refused", "state between calls"),
