@@ -1,7 +1,188 @@
 # Level 4: the mask must reason about the customers left. families.py explains the keys.
 # Each generator builds its instance around a solution, so every draw has one.
 
-# The first three are NP-hard, and their instances have few solutions, so a wrong early move shows
+# The first three have 8 to 12 kinds of customer: too many to tabulate the counts that are left, and
+# too many solutions to list. They give only numbers for which the reference is far inside the
+# bound, and simpler look-aheads are outside it. Calibrate any that you add.
+fixed_fleet:
+  bases: [cvrp, ocvrp, acvrp]
+  max_random_dead_end_rate: 0.04
+  twists:
+    truck:
+      - {room: 44, sizes: [13, 14, 15, 17, 18, 19, 20, 22, 23, 25]}
+      - {room: 48, sizes: [8, 12, 14, 16, 19, 20, 23, 24, 26, 27]}
+      - {room: 48, sizes: [9, 11, 13, 16, 18, 21, 23, 24, 25, 27]}
+      - {room: 48, sizes: [10, 11, 13, 14, 19, 20, 21, 22, 23, 27]}
+      - {room: 48, sizes: [10, 13, 16, 20, 21, 22, 23, 25, 26, 27]}
+      - {room: 48, sizes: [11, 13, 14, 15, 18, 19, 21, 24, 25, 26]}
+  attributes:
+    places:
+      names: [pallets, floor_places, cages, deck_slots]
+      meaning: The places on a truck that the customer's order takes.
+      per: customer
+      unit: count
+    fleet:
+      names: [fleet_size, trucks, route_budget, drivers]
+      meaning: The most routes that a solution may have.
+      per: instance
+      unit: count
+  wording: >
+    <The fleet is in fact limited|Vehicles are limited after all>: the number of routes in a
+    solution may not exceed {{ fleet }}.
+    Each truck has {{ truck.room }} places, and each order takes as many as its {{ places }}, which
+    is {{ truck.sizes[:-1] | join(", ") }} or {{ truck.sizes[-1] }}.
+    <A route's orders must fit its truck together|The orders of one route may not take more places
+    than that truck has>.
+    <Orders are light, so the capacity for demands never binds|The capacity for demands is always
+    enough for all of them together>.
+  check_route: |
+    if sum(instance["{{ places }}"][stop] for stop in stops) > {{ truck.room }}:
+        violations.append(f"the orders of route {route} take more than {{ truck.room }} places")
+  check_solution: |
+    used = sum(len(route) > 1 for route in routes)
+    if used > instance["{{ fleet }}"]:
+        violations.append(f"there are {used} routes, which is more than the fleet has")
+  generator: |
+    """Orders from hidden trucks that are all but full, and as many trucks."""
+
+    from itertools import combinations_with_replacement
+
+    import numpy as np
+
+    SIZES, ROOM = {{ truck.sizes }}, {{ truck.room }}
+    FULL = [
+        load
+        for orders in range(ROOM // min(SIZES) + 1)
+        for load in combinations_with_replacement(SIZES, orders)
+        if ROOM - 2 <= sum(load) <= ROOM
+    ]
+
+
+    def generate(n, rng):
+        waiting, places, routes = rng.permutation(n) + 1, np.zeros(n + 1, dtype=int), []
+        while len(waiting):
+            load = rng.permutation(FULL[rng.integers(len(FULL))])[: len(waiting)]
+            stops, waiting = waiting[: len(load)], waiting[len(load) :]
+            places[stops] = load
+            routes.append([0, *stops])
+        return {"{{ places }}": places, "{{ fleet }}": len(routes), "capacity": 10 * n, "routes": routes}
+
+rebalancing:
+  bases: [tsp, atsp]
+  max_random_dead_end_rate: 0.04
+  twists:
+    van:
+      - {room: 22, changes: [5, 6, 13, 16, 17, 18, -5, -9, -11, -12, -13, -14]}
+      - {room: 22, changes: [5, 9, 11, 12, 13, 14, -5, -6, -13, -16, -17, -18]}
+      - {room: 22, changes: [5, 6, 8, 16, 18, 19, -5, -10, -13, -14, -15, -19]}
+      - {room: 22, changes: [5, 10, 13, 14, 15, 19, -5, -6, -8, -16, -18, -19]}
+      - {room: 26, changes: [9, 12, 14, 16, 17, 20, -12, -14, -20, -21, -22, -23]}
+      - {room: 26, changes: [12, 14, 20, 21, 22, 23, -9, -12, -14, -16, -17, -20]}
+  attributes:
+    surplus:
+      names: [surplus, imbalance, stock_change, net_pickup]
+      meaning: How many items the van takes on at the station, or leaves there if negative.
+      per: customer
+      unit: count
+    initial:
+      names: [initial_stock, starts_with, opening_load, first_count]
+      meaning: How many items the van has when it leaves node 0.
+      per: instance
+      unit: count
+  wording: >
+    A van moves <bicycles|scooters|roll cages> between stations, which are all nodes but node 0.
+    It starts at node 0 with {{ initial }} of them aboard.
+    At each station the number aboard changes by the station's whole {{ surplus }}, which is
+    {{ van.changes[:-1] | join(", ") }} or {{ van.changes[-1] }}.
+    After every station the van <must have|has to hold> at least 0 and at most {{ van.room }}.
+    <It may end the tour with any number in that range|Nothing more is asked of the number with which
+    it ends>.
+  check_route: |
+    aboard = instance["{{ initial }}"]
+    for station in stops:
+        aboard += instance["{{ surplus }}"][station]
+        if not 0 <= aboard <= {{ van.room }}:
+            violations.append(f"the van leaves station {station} with {aboard:g} aboard")
+            break
+  generator: |
+    """Surpluses along a hidden tour on which the van is never too full or too empty."""
+
+    import numpy as np
+
+    CHANGES, ROOM = np.array({{ van.changes }}), {{ van.room }}
+
+
+    def generate(n, rng):
+        weights = rng.dirichlet([4] * len(CHANGES)) * CHANGES**2  # large ones seldom fit
+        order, initial = rng.permutation(n - 1) + 1, int(rng.integers(ROOM + 1))
+        aboard, surplus = initial, np.zeros(n, dtype=int)
+        for station in order:
+            bounds = np.cumsum(weights * (CHANGES >= -aboard) * (CHANGES <= ROOM - aboard))
+            surplus[station] = CHANGES[np.searchsorted(bounds, rng.random() * bounds[-1], "right")]
+            aboard += surplus[station]
+        return {"{{ surplus }}": surplus, "{{ initial }}": initial, "routes": [[0, *order]]}
+
+crew_strain:
+  bases: [tsp, atsp]
+  max_random_dead_end_rate: 0.04
+  twists:
+    limits:  # the most jobs with each strain, and among how many
+      - [[1, 2], [3, 5], [1, 3]]
+      - [[2, 3], [1, 2], [1, 3]]
+      - [[1, 3], [1, 3], [1, 2]]
+      - [[2, 4], [2, 3], [2, 3]]
+  attributes:
+    lifting:
+      names: [heavy_lift, bulky_goods, two_person_lift, manual_handling]
+      meaning: 1 if the customer's job means heavy lifting, else 0. It is 0 at node 0.
+      per: customer
+    stairs:
+      names: [stairs, upper_floor, no_elevator, walk_up]
+      meaning: 1 if the customer's job means climbing stairs, else 0. It is 0 at node 0.
+      per: customer
+    assembly:
+      names: [assembly, installation, needs_mounting, set_up_on_site]
+      meaning: 1 if the customer's job means assembling the goods, else 0. It is 0 at node 0.
+      per: customer
+  wording: >
+    A <delivery crew|removal team> starts at node 0, and does a job at each other node.
+    A job may strain it in any of three ways, also in several or in none.
+    <An agreement spreads the strain|Safety rules limit each of them>.
+    {% for name in [lifting, stairs, assembly] %}
+    Of any {{ limits[loop.index0][1] }} or fewer consecutive jobs, at most
+    {{ limits[loop.index0][0] }} may have {{ name }} 1.
+    {% endfor %}
+    Node 0 is no job, and the limits do not wrap around from the last jobs to the first.
+  check_route: |
+    {% for name in [lifting, stairs, assembly] %}
+    {% set most, span = limits[loop.index0] %}
+    for first in range(len(stops)):
+        if sum(instance["{{ name }}"][stop] for stop in stops[first : first + {{ span }}]) > {{ most }}:
+            violations.append(f"over {{ most }} of the jobs {stops[first : first + {{ span }}]} have {{ name }} 1")
+    {% endfor %}
+  generator: |
+    """Strains along a hidden tour, each of them almost as often as its limit allows."""
+
+    import numpy as np
+
+    LIMITS = {{ limits }}
+    KINDS = np.arange(8)[:, None] >> np.arange(3) & 1  # the strains that a job may have
+
+
+    def generate(n, rng):
+        weights, jobs = rng.dirichlet([4] * 8) * 6 ** KINDS.sum(1), np.zeros((n, 3), dtype=int)
+        for place in range(1, n):
+            room = [
+                most - jobs[max(place - span + 1, 0) : place, strain].sum()
+                for strain, (most, span) in enumerate(LIMITS)
+            ]
+            bounds = np.cumsum(weights * (KINDS <= room).all(1))
+            jobs[place] = KINDS[np.searchsorted(bounds, rng.random() * bounds[-1], "right")]
+        tour = np.concatenate([[0], rng.permutation(n - 1) + 1])
+        first, second, third = jobs[tour.argsort()].T
+        return {"{{ lifting }}": first, "{{ stairs }}": second, "{{ assembly }}": third, "routes": [tour]}
+
+# The next three are NP-hard, and their instances have few solutions, so a wrong early move shows
 # only much later. The generators' densities are calibrated: see docs/concepts/suite.md.
 full_loads:
   bases: [cvrp, ocvrp, acvrp]
@@ -330,128 +511,3 @@ tight_windows:
             "{{ swap }}": swap,
             "routes": [tour[:-1]],
         }
-
-# The next two list only numbers for which the reference is far inside the bound, and simpler
-# look-aheads are far outside it. Calibrate any that you add.
-fixed_fleet:
-  bases: [cvrp, ocvrp, acvrp]
-  max_random_dead_end_rate: 0.05
-  twists:
-    truck:
-      - {room: 12, sizes: [3, 4, 6, 7]}
-      - {room: 14, sizes: [3, 6, 7, 9]}
-      - {room: 14, sizes: [4, 5, 6, 7]}
-      - {room: 15, sizes: [3, 4, 9, 10]}
-      - {room: 15, sizes: [3, 7, 9, 10]}
-      - {room: 16, sizes: [4, 6, 7, 10]}
-      - {room: 17, sizes: [4, 5, 7, 8]}
-      - {room: 18, sizes: [4, 7, 8, 12]}
-      - {room: 21, sizes: [6, 7, 10, 11]}
-  attributes:
-    places:
-      names: [pallets, floor_places, cages, deck_slots]
-      meaning: The places on a truck that the customer's order takes.
-      per: customer
-      unit: count
-    fleet:
-      names: [fleet_size, trucks, route_budget, drivers]
-      meaning: The most routes that a solution may have.
-      per: instance
-      unit: count
-  wording: >
-    <The fleet is in fact limited|Vehicles are limited after all>: the number of routes in a
-    solution may not exceed {{ fleet }}.
-    Each truck has {{ truck.room }} places, and each order takes as many as its {{ places }}, which
-    is {{ truck.sizes[:-1] | join(", ") }} or {{ truck.sizes[-1] }}.
-    <A route's orders must fit its truck together|The orders of one route may not take more places
-    than that truck has>.
-    <Orders are light, so the capacity for demands never binds|The capacity for demands is always
-    enough for all of them together>.
-  check_route: |
-    if sum(instance["{{ places }}"][stop] for stop in stops) > {{ truck.room }}:
-        violations.append(f"the orders of route {route} take more than {{ truck.room }} places")
-  check_solution: |
-    used = sum(len(route) > 1 for route in routes)
-    if used > instance["{{ fleet }}"]:
-        violations.append(f"there are {used} routes, which is more than the fleet has")
-  generator: |
-    """Orders from hidden trucks that have no room for another, and as many trucks."""
-
-    from itertools import product
-
-    import numpy as np
-
-    SIZES, ROOM = {{ truck.sizes }}, {{ truck.room }}
-    FULL = [
-        np.repeat(SIZES, counts)
-        for counts in product(*(range(ROOM // size + 1) for size in SIZES))
-        if ROOM - min(SIZES) < np.dot(counts, SIZES) <= ROOM
-    ]
-
-
-    def generate(n, rng):
-        waiting, places, routes = rng.permutation(n) + 1, np.zeros(n + 1, dtype=int), []
-        while len(waiting):
-            load = rng.permutation(FULL[rng.integers(len(FULL))])[: len(waiting)]
-            stops, waiting = waiting[: len(load)], waiting[len(load) :]
-            places[stops] = load
-            routes.append([0, *stops])
-        return {"{{ places }}": places, "{{ fleet }}": len(routes), "capacity": 10 * n, "routes": routes}
-
-rebalancing:
-  bases: [tsp, atsp]
-  max_random_dead_end_rate: 0.1
-  twists:
-    van:
-      - {room: 6, changes: [3, 6, -2, -5]}
-      - {room: 6, changes: [2, 5, -3, -6]}
-      - {room: 7, changes: [2, 4, -5, -6]}
-      - {room: 7, changes: [5, 6, -2, -4]}
-      - {room: 7, changes: [5, 7, -2, -6]}
-      - {room: 7, changes: [2, 6, -5, -7]}
-      - {room: 7, changes: [5, 7, -3, -6]}
-      - {room: 7, changes: [3, 6, -5, -7]}
-  attributes:
-    surplus:
-      names: [surplus, imbalance, stock_change, net_pickup]
-      meaning: How many items the van takes on at the station, or leaves there if negative.
-      per: customer
-      unit: count
-    initial:
-      names: [initial_stock, starts_with, opening_load, first_count]
-      meaning: How many items the van has when it leaves node 0.
-      per: instance
-      unit: count
-  wording: >
-    A van moves <bicycles|scooters|roll cages> between stations, which are all nodes but node 0.
-    It starts at node 0 with {{ initial }} of them aboard.
-    At each station the number aboard changes by the station's whole {{ surplus }}, which is
-    {{ van.changes[:-1] | join(", ") }} or {{ van.changes[-1] }}.
-    After every station the van <must have|has to hold> at least 0 and at most {{ van.room }}.
-    <It may end the tour with any number in that range|Nothing more is asked of the number with which
-    it ends>.
-  check_route: |
-    aboard = instance["{{ initial }}"]
-    for station in stops:
-        aboard += instance["{{ surplus }}"][station]
-        if not 0 <= aboard <= {{ van.room }}:
-            violations.append(f"the van leaves station {station} with {aboard:g} aboard")
-            break
-  generator: |
-    """Surpluses along a hidden tour on which the van is never too full or too empty."""
-
-    import numpy as np
-
-    CHANGES, ROOM = {{ van.changes }}, {{ van.room }}
-
-
-    def generate(n, rng):
-        weights, surplus = rng.dirichlet([0.7] * 4) + 1e-3, np.zeros(n, dtype=int)
-        order, initial = rng.permutation(n - 1) + 1, int(rng.integers(ROOM + 1))
-        aboard = initial
-        for station in order:
-            fitting = [kind for kind in range(4) if 0 <= aboard + CHANGES[kind] <= ROOM]
-            bounds = np.cumsum(weights[fitting])
-            surplus[station] = CHANGES[fitting[np.searchsorted(bounds, rng.random() * bounds[-1])]]
-            aboard += surplus[station]
-        return {"{{ surplus }}": surplus, "{{ initial }}": initial, "routes": [[0, *order]]}

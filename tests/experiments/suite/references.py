@@ -6,11 +6,14 @@ from textwrap import indent
 
 import yaml
 
-from tests.experiments.suite.polytopes import stock_limits, truck_limits, truck_loads
+from tests.experiments.suite.limited_search import LIMITED_SEARCH
+from tests.experiments.suite.polytopes import limit_weights, stock_moves, truck_moves, window_moves
 from tests.experiments.suite.shared_search import SEARCH
 
 TEMPLATES = yaml.safe_load(Path(__file__).with_suffix(".yaml").read_text(encoding="utf-8"))
-HELPERS = {helper.__name__: helper for helper in (stock_limits, truck_limits, truck_loads)}
+HELPERS = {"SEARCH": SEARCH, "LIMITED_SEARCH": LIMITED_SEARCH} | {
+    helper.__name__: helper for helper in (limit_weights, stock_moves, truck_moves, window_moves)
+}
 
 
 def reference_mask(task):
@@ -27,9 +30,7 @@ def _mask(task, rules):
     parts = {}
     for rule in rules:
         for part, template in TEMPLATES[rule.family.name].items():
-            parts[part] = (
-                parts.get(part, "") + rule.render(template, SEARCH=SEARCH, **HELPERS) + "\n"
-            )
+            parts[part] = parts.get(part, "") + rule.render(template, **HELPERS) + "\n"
     before, after = _base_mask(task.spec.problem)
     functions = {
         "initial_state": parts.get("start"),

@@ -313,43 +313,46 @@ tight_windows:
     ends = is_depot & ~waiting.any(1, keepdim=True)
     return ends | (waiting & (begins <= deadline) & fine)
 
-# Some way of filling this truck must leave orders that the other trucks could share in fractions.
+# These three search ahead over the kinds of customer, pruned by linear limits on those left.
 fixed_fleet:
   table: |
-    LOADS = torch.tensor({{ truck_loads(truck.sizes, truck.room) }})
-    WEIGHTS = torch.tensor({{ truck_limits(truck.sizes, truck.room) }}, dtype=torch.float64)
+    {% set moves = truck_moves(truck.sizes, truck.room) %}
+    MOVES, WEIGHTS = torch.tensor({{ moves }}), torch.tensor({{ limit_weights(moves) }}).float()
+    ENDS, WIDEST = torch.ones(1, len(MOVES), dtype=torch.bool), 24
+    {{ LIMITED_SEARCH }}
   whole: |
     own = {{ places }}[:, :, None] == torch.tensor({{ truck.sizes }})
-    added = LOADS - (own & on_route[:, :, None]).sum(1, keepdim=True)
-    rest = (own & ~visited[:, :, None]).sum(1, keepdim=True) - added
-    others = {{ fleet }} - (visited_nodes == 0).sum(1, keepdim=True)
-    fine = ((added >= 0) & (rest >= 0)).all(2) & ((rest.double() @ WEIGHTS.T).amax(2) <= others + 1e-4)
-    sizes = (fine[:, :, None] & (added > 0)).any(1, keepdim=True)
-    ends = (fine & (added.sum(2) == 0)).any(1, keepdim=True) & ~at_depot
-    return torch.where(is_depot, ends, ~visited & (own & sizes).any(2))
+    used, others = ({{ places }} * on_route).sum(1).long(), {{ fleet }} - (visited_nodes == 0).sum(1, keepdim=True)
+    counts = torch.cat([(own & ~visited[:, :, None]).sum(1), others.clamp(min=0)], 1).float()
+    fine = hopeful(used.clamp(max={{ truck.room }}), counts, 0 * used) & (others >= 0)
+    return torch.where(is_depot, fine[:, -1:] & ~at_depot, ~visited & (own & fine[:, None, :-1]).any(2))
 
-# After each of the next three stations, the counts left must keep every linear limit.
 rebalancing:
   table: |
-    {% set weights, most = stock_limits(van.changes, van.room) %}
-    CHANGES = torch.tensor({{ van.changes }})
-    WEIGHTS, MOST = torch.tensor({{ weights }}), torch.tensor({{ most }})
-
-    def possible(aboard, left, end, depth):
-        aboard, left = aboard[:, None] + CHANGES, left[:, None, :] - torch.eye(4, dtype=torch.long)
-        end = end[:, None].expand(-1, 4)
-        fine = (aboard >= 0) & (aboard <= {{ van.room }}) & (left >= 0).all(2)
-        fine = fine & (left.float() @ WEIGHTS.T <= MOST[aboard.clamp(0, {{ van.room }}), end] + 1e-3).all(2)
-        if depth > 1:
-            on = fine & (left.sum(2) > 0)
-            fine[on] = possible(aboard[on], left[on], end[on], depth - 1).any(1)
-        return fine
+    {% set moves = stock_moves(van.changes, van.room) %}
+    MOVES, WEIGHTS = torch.tensor({{ moves }}), torch.tensor({{ limit_weights(moves) }}).float()
+    ENDS, WIDEST = torch.eye(len(MOVES), dtype=torch.bool), 16
+    {{ LIMITED_SEARCH }}
   whole: |
-    own = {{ surplus }}[:, :, None] == CHANGES
-    aboard = ({{ initial }}[:, 0] + ({{ surplus }} * visited).sum(1)).long()
+    own = {{ surplus }}[:, :, None] == torch.tensor({{ van.changes }})
+    aboard = ({{ initial }}[:, 0] + ({{ surplus }} * visited).sum(1)).long().clamp(0, {{ van.room }})
     end = ({{ initial }}[:, 0] + {{ surplus }}.sum(1)).long().clamp(0, {{ van.room }})
-    fine = possible(aboard, (own & ~visited[:, :, None]).sum(1), end, 3)
+    fine = hopeful(aboard, (own & ~visited[:, :, None]).sum(1).float(), end)
     return ~visited & (own & fine[:, None, :]).any(2)
+
+crew_strain:
+  table: |
+    {% set moves = window_moves(limits) %}
+    MOVES, WEIGHTS = torch.tensor({{ moves }}), torch.tensor({{ limit_weights(moves) }}).float()
+    ENDS, WIDEST = torch.ones(1, len(MOVES), dtype=torch.bool), 32
+    {{ LIMITED_SEARCH }}
+  whole: |
+    kind = ({{ lifting }} + 2 * {{ stairs }} + 4 * {{ assembly }}).long()
+    own, recent = kind[:, :, None] == torch.arange(8), 0 * kind[:, 0]
+    for job in kind.gather(1, visited_nodes[:, -4:]).T:  # no limit looks further back
+        recent = MOVES[recent, job].clamp(min=0)
+    fine = hopeful(recent, (own & ~visited[:, :, None]).sum(1).float(), 0 * recent)
+    return ~visited & fine.gather(1, kind)
 
 # These three list all of a row's solutions before the first move, by a search that branches where
 # there is least choice. A row whose search grows too wide gets only the plain rule.

@@ -17,7 +17,7 @@ from tests.support.cli import masksynth
 from urs_core.problem.variants import variant
 
 FAMILIES = [family for level in LEVELS for family in families(level)]
-PINNED = {1: "9d907e7f336c7659"}
+PINNED = {1: "816979065fead622"}
 
 
 def test_the_suite_has_its_promised_size():
