@@ -6,19 +6,22 @@ import zlib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import product
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 import numpy as np
 
+from masksynth.bench.paper_tables import PAPER_TABLES
 from masksynth.errors import InputError
 from masksynth.formats.text import MAX_INSTANCE_BYTES, MEGABYTE, load_json, quoted
 from masksynth.solving.inputs import InstanceSource
 from urs_core.problem.generate import generate
 from urs_core.problem.variants import TRAINING_VARIANTS, VARIANT_NAMES, variant
 
-Suite = Literal["variants", "files", "sets"]
+Suite = Literal["variants", "files", "sets", "table15", "table19"]
 
+CUSTOMERS = 100
 BEST_KNOWN = "best_known.json"
 _INSTANCE_SUFFIXES = (".vrp", ".tsp", ".atsp", ".sop", ".tw", ".txt", ".json", ".npz")
 UNSEEN_VARIANTS = tuple(name for name in VARIANT_NAMES if name not in TRAINING_VARIANTS)
@@ -38,6 +41,7 @@ class BenchCase:
     name: str
     load: Callable[[], InstanceSource]
     best_known: float | None = None
+    augmentations: int | None = None  # if set, URS makes that many from every start
 
 
 @dataclass
@@ -46,12 +50,15 @@ class Selection:
     two_objective_sets: list[Path] = field(default_factory=list)
 
 
-def select(targets: Sequence[str], instances: int, customers: int) -> Selection:
-    """The cases of `targets`: variant names, `all`, `seen`, `unseen`, files and folders."""
+def select(targets: Sequence[str], instances: int, customers: int | None) -> Selection:
+    """The cases of `targets`: variants and their groups, the paper's tables, files and folders."""
     selection = Selection()
     for target in targets:
+        if target.lower() in PAPER_TABLES and not Path(target).exists():
+            selection.cases += _paper_cases(target.lower(), instances, customers)
+            continue
         if target.upper() in _VARIANT_GROUPS or not Path(target).exists():
-            selection.cases += _variant_cases(target, instances, customers)
+            selection.cases += _variant_cases(target, instances, customers or CUSTOMERS)
             continue
         for path in _instance_files(Path(target)):
             if path.suffix.lower() != ".npz":
@@ -64,10 +71,11 @@ def select(targets: Sequence[str], instances: int, customers: int) -> Selection:
     return selection
 
 
-def variant_instance(name: str, index: int, customers: int) -> dict[str, Any]:
+def variant_instance(name: str, index: int, customers: int, **parameters: float) -> dict[str, Any]:
     """A variant's instance number `index`, whatever other instances are asked for."""
     seed = zlib.crc32(f"{name}/{index}".encode())
-    return {"variant": name} | generate(variant(name), 1, customers, seed).to_dict(0)
+    problem = variant(name).with_parameters(**parameters)
+    return {"variant": name} | generate(problem, 1, customers, seed).to_dict(0)
 
 
 def read_set(path: Path, count: int) -> list[dict[str, Any]]:
@@ -100,11 +108,22 @@ def _variant_cases(target: str, instances: int, customers: int) -> Iterator[Benc
         if name not in VARIANT_NAMES:
             raise InputError(
                 f"{quoted(target)} is no file, folder or standard variant; "
-                "give one of those, or all, seen or unseen"
+                "give one of those, or all, seen, unseen, table15 or table19"
             )
         for index in range(instances):
             load = partial(variant_instance, name, index, customers)
             yield BenchCase("variants", name, f"{name}/{customers}/{index}", load)
+
+
+def _paper_cases(target: str, instances: int, customers: int | None) -> Iterator[BenchCase]:
+    table, suite = PAPER_TABLES[target], cast(Suite, target)
+    size = customers or table.customers
+    capacities = [capacity for least, capacity in table.capacities.items() if least <= size]
+    parameters = {"capacity": capacities[-1]} if capacities else {}
+    for row, index in product(table.rows, range(instances)):
+        load = partial(variant_instance, row.variant, index, size, **parameters)
+        name = f"{target}/{row.label}/{size}/{index}"
+        yield BenchCase(suite, row.label, name, load, augmentations=row.augmentations)
 
 
 def _instance_files(path: Path) -> list[Path]:

@@ -4,14 +4,19 @@ import hashlib
 import importlib
 import math
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from masksynth.bench.cases import BenchCase
 from masksynth.bench.measurements import BenchSettings, Measurement, ResultsFile
 from masksynth.errors import InputError, MissingExtraError
 from masksynth.formats.instances import InstanceFile
+from masksynth.solving.efforts import torch_within
+from masksynth.solving.inputs import open_weights, spec_of
 from masksynth.solving.solver import Solver
+from masksynth.solving.training import task_for
+from urs_core.decoding.construct import Solution, construct
+from urs_core.decoding.decode import all_starts
 from urs_core.weights import weights_path
 
 FIXED_REFERENCE_SECONDS = 5.0
@@ -27,13 +32,14 @@ def measure_each(
     settings: BenchSettings,
     results: ResultsFile,
     references: Path,
+    weights: str | Path = "urs",
 ) -> Iterator[Measurement | InputError]:
     """One outcome per case. What `results` holds under the same settings is not measured again."""
     known = {m.name: m for m in results.read() if m.settings == settings}
     for case in cases:
         if case.name not in known:
             try:
-                known[case.name] = measure(case, solver, settings, references)
+                known[case.name] = measure(case, solver, settings, references, weights)
             except MissingExtraError:
                 raise  # no fault of this case, and the next would only repeat it
             except InputError as error:
@@ -57,7 +63,11 @@ def reference_seconds_for(settings: BenchSettings, stored: Sequence[Measurement]
 
 
 def measure(
-    case: BenchCase, solver: Solver, settings: BenchSettings, references: Path
+    case: BenchCase,
+    solver: Solver,
+    settings: BenchSettings,
+    references: Path,
+    weights: str | Path = "urs",
 ) -> Measurement:
     """Solve one case, and then let PyVRP solve it if that is needed or asked for.
 
@@ -67,8 +77,10 @@ def measure(
     if case.best_known is None or settings.against_pyvrp:
         importlib.import_module("masksynth.bench.references")  # says now if PyVRP is missing
     solver.prepare(file)
+    views = case.augmentations
+    construct_first = _from_every_start(file, views, solver, weights) if views else None
     start, cpu_start = time.perf_counter(), time.process_time()
-    (first,) = solver.construct([file])
+    first = construct_first() if construct_first else solver.construct([file])[0]
     middle = time.perf_counter()
     improved = solver.improve(file, first)
     end, cpu_end = time.perf_counter(), time.process_time()
@@ -100,6 +112,29 @@ def measure(
         improvement_seconds=end - middle,
         cpu_seconds=cpu_end - cpu_start,
     )
+
+
+def _from_every_start(
+    file: InstanceFile, views: int, solver: Solver, weights: str | Path
+) -> Callable[[], Solution | None]:
+    """Construction as the paper evaluates it, however long that takes. The loading is done now."""
+    task, policy = task_for(spec_of(file, None)), open_weights(weights, solver.device)
+    starts = all_starts(task.problem, task.problem.stack([file.instance]))
+
+    def best() -> Solution | None:
+        with torch_within(solver.effort.threads):
+            [found] = construct(
+                task,
+                policy,
+                [file.instance],
+                seed=solver.effort.seed,
+                device=solver.device,
+                starts=starts,
+                augmentations=views,
+            )
+        return found[0] if found else None
+
+    return best
 
 
 def _pyvrp(file: InstanceFile, seconds: float, folder: Path) -> float | None:

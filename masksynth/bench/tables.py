@@ -9,6 +9,7 @@ from masksynth._util.tables import NO_FIGURE, Table
 from masksynth.bench import head_to_head, paper
 from masksynth.bench.cases import UNSEEN_VARIANTS
 from masksynth.bench.measurements import Measurement
+from masksynth.bench.paper_tables import PAPER_TABLES, PaperTable
 from urs_core.problem.variants import TRAINING_VARIANTS, variant
 
 Group = Sequence[Measurement]
@@ -21,7 +22,21 @@ def tables(measurements: Group) -> list[Table]:
     for suite, title in _TITLES.items():
         if own := [m for m in measurements if m.suite == suite]:
             found.append(_table_of_files(title, own))
+    for suite, table in PAPER_TABLES.items():
+        if own := [m for m in measurements if m.suite == suite]:
+            found.append(_paper_table(table, own))
     return found
+
+
+def _paper_table(table: PaperTable, measurements: Group) -> Table:
+    first, published = measurements[0], {row.label: row.gaps for row in table.rows}
+    rows = [
+        [label, str(len(group)), *_figures(group), _percent(published[label].get(first.customers))]
+        for label, group in _by_row(measurements).items()
+    ]
+    header = ["Problem", "Instances", *_figure_names(first), "Paper's construction"]
+    note = f"Gaps are to {_pyvrp_reference(first)}, on {first.customers} customers."
+    return Table(table.title, header, rows, f"{note} {table.differences}")
 
 
 def _variant_tables(measurements: Group) -> list[Table]:
@@ -114,7 +129,7 @@ def family_table(measurements: Group) -> Table:
 def _family(measurement: Measurement) -> str:
     if measurement.suite == "files":
         return Path(measurement.name).parent.name
-    if measurement.suite == "sets":
+    if measurement.suite != "variants":
         return measurement.row
     problem = variant(measurement.row)
     if problem.paired:

@@ -39,16 +39,22 @@ def command(
         list[str] | None,
         typer.Argument(
             metavar="[TARGET]...",
-            help="Variant names, all (the default), seen, unseen; instance files, .npz sets, "
-            "or folders of them.",
+            help="Variant names, all (the default), seen, unseen; the URS paper's table15 "
+            "or table19; instance files, .npz sets, or folders of them.",
         ),
     ] = None,
     instances: Annotated[
         int, typer.Option(min=1, metavar="N", help="Instances of each variant or set.")
     ] = 2,
     customers: Annotated[
-        int, typer.Option(min=2, max=2000, metavar="N", help="The size of a variant's instances.")
-    ] = 100,
+        int | None,
+        typer.Option(
+            min=2,
+            max=2000,
+            metavar="N",
+            help="The size of a variant's instances. [default: 100; 1000 for table19]",
+        ),
+    ] = None,
     time_limit: TimeLimitOption = 5,
     threads: ThreadsOption = None,
     start: StartOption = None,
@@ -95,6 +101,7 @@ def command(
     Examples:
       masksynth bench cvrp cvrptw --instances 5
       masksynth bench all --out runs/variants --resume --by-family
+      masksynth bench table15 table19 --time-limit 0
       masksynth bench data/solomon --pyvrp --threads 1
       masksynth bench data/uniform/cvrp100.npz --instances 100
       masksynth bench data/biobjective --instances 50 --time-limit 0
@@ -103,7 +110,9 @@ def command(
     from masksynth.bench.cases import select
     from masksynth.bench.measure import measure_each, reference_seconds_for, weights_digest
     from masksynth.bench.measurements import BenchSettings, ResultsFile
+    from masksynth.bench.paper_tables import PAPER_TABLES
     from masksynth.masks import cache
+    from masksynth.solving import StartChoice
     from masksynth.solving.efforts import effort_of
     from masksynth.solving.solver import Solver
     from urs_core.improve import SEARCH_VERSION
@@ -112,6 +121,10 @@ def command(
         raise InputError("--resume needs --out, the folder of the results to go on from")
     out = out or Path("runs", time.strftime("bench-%Y%m%d-%H%M%S"))
     selection = select(targets or ["all"], instances, customers)
+    if any(case.suite in PAPER_TABLES for case in selection.cases):
+        if start == StartChoice.INSERTION:
+            raise InputError("the paper's tables measure URS, so leave out --start insertion")
+        start = StartChoice.URS
     effort = effort_of(time_limit, threads=threads, seed=seed)
     with Solver(effort, start=start, weights=weights, device=device, report=output.note) as solver:
         settings = BenchSettings(
@@ -132,7 +145,9 @@ def command(
         if references:
             require_writable(references)
         references = references or cache.folder() / "references"
-        outcomes = measure_each(selection.cases, solver, settings, results, references)
+        outcomes = measure_each(
+            selection.cases, solver, settings, results, references, weights or "urs"
+        )
         measurements = _collect(selection.cases, outcomes, json)
     found = _tables(measurements, by_family)
     if sets := selection.two_objective_sets:

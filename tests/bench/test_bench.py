@@ -181,7 +181,7 @@ def test_stored_results_are_resumed_under_their_own_reference(stored, tmp_path, 
 def test_results_of_another_search_are_kept_but_not_mixed_in(
     stored, tmp_path, monkeypatch, version, threads, start
 ):
-    def anew(case, solver, settings, references):
+    def anew(case, solver, settings, references, weights):
         return stored[0].model_copy(update={"settings": settings, "improved": 7.0})
 
     monkeypatch.setattr(measure, "weights_digest", lambda weights: stored[0].settings.weights)
@@ -191,3 +191,29 @@ def test_results_of_another_search_are_kept_but_not_mixed_in(
     result = masksynth("bench", "cvrp", "--out", tmp_path, *options)
     assert [line["improved"] for line in result.lines] == [7, 7]
     assert (tmp_path / "results.jsonl").read_bytes().startswith(SAMPLE.read_bytes())
+
+
+def test_the_papers_tables_have_their_settings_and_figures(tmp_path):
+    small, large = (select([name], 1, None).cases for name in ("table15", "Table19"))
+    assert [case.augmentations for case in small] == [8, 8, 8, 8, 1, 1, 2, 2]
+    assert small[1].load() == small[5].load()
+    instance = large[0].load()
+    assert (len(instance["demand"]), instance["capacity"]) == (1001, 200)
+    shutil.copy(SAMPLE, tmp_path / "results.jsonl")
+    stored = ResultsFile(tmp_path, resume=True)
+    row = stored.read()[0].model_copy(update={"suite": "table15", "row": small[5].row})
+    [table] = tables([row])
+    assert (table.rows[0][0], table.rows[0][-1]) == ("CVRP, all starts × 1", "2.03%")
+
+
+def test_the_papers_tables_are_measured_with_urs(tmp_path):
+    pytest.importorskip("pyvrp")
+    run = ("bench", "table15", "table19", *QUICK, "--instances", 1, "--out", tmp_path, "--json")
+    assert masksynth(*run, "--start", "insertion").status == 2
+    done = masksynth(*run)
+    assert (done.status, len(done.lines)) == (0, 11)
+    assert {line["settings"]["start"] for line in done.lines} == {"urs"}
+    assert done.lines[0]["constructed"] <= done.lines[4]["constructed"] + 1e-9
+    text = (tmp_path / "tables.md").read_text()
+    assert "| OP, all starts × 2 | 1 |" in text
+    assert "| OCVRPTW | 1 |" in text
