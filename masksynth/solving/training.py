@@ -13,10 +13,11 @@ from masksynth._util.output_files import require_writable
 from masksynth.errors import InputError
 from masksynth.formats.text import suggestion
 from masksynth.sandbox import accepted_stepper
-from masksynth.specs import load_spec
+from masksynth.specs import Spec, load_spec
 from masksynth.synthesis.accepted import mask_for
 from urs_core.decoding.task import Task
 from urs_core.policies.registry import NETWORKS
+from urs_core.policies.urs.settings import NEIGHBOURHOOD_SETTINGS
 from urs_core.training import processes
 from urs_core.training.recipe import PRESETS, Recipe
 from urs_core.training.trainer import CHECKPOINT, WEIGHTS, Step, Trainer
@@ -75,7 +76,7 @@ def train(
     chosen = chosen_device(device)
     stored = folder / CHECKPOINT if resume else source
     try:
-        recipe = _changed(_base_recipe(preset, stored, resume, chosen), changes, stored)
+        recipe = _changed(_base_recipe(preset, stored, resume, chosen), changes, stored, resume)
     except ValueError as error:
         raise InputError(str(error)) from error
     tasks = {name: task_for(name) for name in recipe.problems}
@@ -89,9 +90,9 @@ def train(
     return folder / WEIGHTS
 
 
-def task_for(spec_name: str) -> Task:
+def task_for(source: str | Spec) -> Task:
     """A spec with its accepted mask, from the cache or else by search."""
-    spec = load_spec(spec_name)
+    spec = load_spec(source)
     mask = accepted_stepper(mask_for(spec), spec.problem)
     return Task(spec.problem, mask, spec.check, spec.draw if spec.problem.custom else None)
 
@@ -112,17 +113,22 @@ def _base_recipe(
     return Recipe(**asdict(recipe) | {"network": card["network"], "settings": card["settings"]})
 
 
-def _changed(recipe: Recipe, changes: Mapping[str, Any], stored: Path | None) -> Recipe:
+def _changed(
+    recipe: Recipe, changes: Mapping[str, Any], stored: Path | None, resume: bool
+) -> Recipe:
     values = asdict(recipe)
     kind = NETWORKS[recipe.network].Settings
     settings = asdict(kind(**values.pop("settings")))
     known = (values.keys() - {"network"}) | settings.keys()
+    fixed = set(settings) if stored else set()
+    if not (resume or settings.get("neighbours")):
+        fixed -= set(NEIGHBOURHOOD_SETTINGS)
     if changes.keys() & {"steps", "minutes"}:
         values |= {"steps": None, "minutes": None}  # a new length replaces the old one
     for name, value in changes.items():
         if name not in known:
             raise InputError(f"--set: no setting '{name}'{suggestion(name, known)}")
-        if stored and name in settings and value != settings[name]:
+        if name in fixed and value != settings[name]:
             raise InputError(f"--set {name}: the network in {stored} cannot be changed")
         (settings if name in settings else values)[name] = value
     try:

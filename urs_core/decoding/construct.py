@@ -9,8 +9,9 @@ from itertools import islice
 import torch
 from torch import Tensor
 
-from urs_core.decoding.decode import Rollouts, all_starts, decode
+from urs_core.decoding.decode import all_starts, decode
 from urs_core.decoding.policy import Policy
+from urs_core.decoding.rollouts import Rollouts
 from urs_core.decoding.task import Task
 from urs_core.devices import working_bytes
 from urs_core.instances.batch import Instances

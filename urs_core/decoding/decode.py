@@ -1,6 +1,5 @@
 """The one decoding loop: a policy picks among the nodes that a mask allows."""
 
-from dataclasses import dataclass
 from functools import partial
 from typing import Literal
 from weakref import WeakSet
@@ -9,65 +8,20 @@ import torch
 from torch import Tensor
 
 from urs_core.decoding.capture import run_once_and_capture
-from urs_core.decoding.policy import Observation, Policy, Scorer
+from urs_core.decoding.policy import Policy, Scorer
+from urs_core.decoding.rollouts import Rollouts
 from urs_core.decoding.stepper import Mask, Stepper, as_stepper
+from urs_core.decoding.trace import Trace
 from urs_core.instances.batch import Instances
 from urs_core.instances.fleets import COUNT
-from urs_core.instances.plain import Routes
 from urs_core.problem.objective import tour_objective
 from urs_core.problem.problem import Problem
-from urs_core.tours.padded import PADDING, to_routes
+from urs_core.tours.padded import PADDING
 from urs_core.tours.rows import any_in_row, best_in_row
 from urs_core.tours.state import Move, State
 
 _STEPS_BETWEEN_SYNCS = 8
 _NOT_CAPTURED: WeakSet[Stepper] = WeakSet()  # masks that CUDA refused, and that now run eagerly
-
-
-@dataclass(frozen=True)
-class Rollouts:
-    """Decoded tours, in rows of instance × augmentation × start.
-
-    A row is `complete`, or `dead` (nothing was allowed), or neither (it never ended). No checker
-    has seen them yet.
-    """
-
-    problem: Problem
-    instances: Instances
-    owner: Tensor  # long [rows]
-    tours: Tensor  # long [rows, steps], padded
-    complete: Tensor  # bool [rows]
-    dead: Tensor  # bool [rows]
-    objective: Tensor  # [rows]
-
-    def routes(self, row: int) -> Routes:
-        """One row's routes in the plain instance's numbers, with their vehicles if it has any."""
-        routes = to_routes(self.tours[row].tolist(), self.instances.depots, self.problem.one_route)
-        return self.instances.kinds.plain_routes(routes) if self.instances.kinds else routes
-
-
-class Trace:
-    """Notes each choice of a rollout, so that training can score them all in one call."""
-
-    scorer: Scorer
-
-    def __init__(self) -> None:
-        self._notes: list[Tensor] = []
-
-    def note(self, state: State, observation: Observation, allowed: Tensor, nodes: Tensor) -> None:
-        values = (*observation, allowed, nodes, ~state.done)
-        if not self._notes:
-            self._notes = [v.new_zeros(state.max_moves, *v.shape) for v in values]
-        for notes, value in zip(self._notes, values, strict=True):
-            notes.index_copy_(0, state.step_index, value[None])
-
-    def log_likelihood(self, rollouts: Rollouts) -> Tensor:
-        """The log-likelihood of each row's choices, with gradients: [rows]."""
-        rows, steps = len(rollouts.tours), rollouts.tours.shape[1] - 1
-        by_row = (notes[:steps].transpose(0, 1).flatten(0, 1) for notes in self._notes)
-        *observation, allowed, nodes, chosen = by_row
-        log_p = self.scorer.logits(tuple(observation), allowed).log_softmax(1)
-        return (log_p.gather(1, nodes[:, None])[:, 0] * chosen).view(rows, steps).sum(1)
 
 
 def decode(
@@ -221,11 +175,12 @@ class _Loop:
         allowed, observation = self._allowed(), self._scorer.observe(self._state)
         noise = self._node_noise
         logits = self._scorer.logits(observation, allowed, ranks_only=noise is None)
-        if noise is not None:  # the Gumbel trick, which unlike `multinomial` never synchronises
-            logits = logits - noise.clamp_(min=1e-20).log_().neg_().log_()
-        nodes = best_in_row(logits)
+        # The Gumbel trick, which unlike `multinomial` never synchronises.
+        nodes = best_in_row(
+            logits if noise is None else logits - noise.clamp_(min=1e-20).log_().neg_().log_()
+        )
         if self._trace is not None:
-            self._trace.note(self._state, observation, allowed, nodes)
+            self._trace.note(self._state, observation, allowed, logits, nodes)
         self._advance(nodes)
 
     def _advance(self, nodes: Tensor) -> None:

@@ -1,14 +1,15 @@
 """What the trainer and the weight files ask of a policy that learns."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from dataclasses import asdict
 from typing import Any, ClassVar, NamedTuple
 
 import torch
 from torch import Tensor, nn
 
-from urs_core.decoding.decode import Rollouts
 from urs_core.decoding.policy import Policy, Scorer
+from urs_core.decoding.rollouts import Rollouts
 from urs_core.tours.state import State
 
 _TO_ONE = math.log(math.e - 1)  # where softplus is 1
@@ -30,6 +31,10 @@ class Network(nn.Module):
 
     def begin(self, state: State, views: int, generator: torch.Generator) -> Scorer:
         raise NotImplementedError
+
+    def grown_settings(self, wanted: Mapping[str, Any]) -> dict[str, Any]:
+        """Its own settings, and any `wanted` ones for parts that it can gain without a loss."""
+        return asdict(self.settings)
 
     def lesson(self, count: int, generator: torch.Generator) -> Lesson:
         """What to learn from a batch of `count` instances."""

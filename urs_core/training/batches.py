@@ -9,6 +9,7 @@ import torch
 
 from urs_core.decoding.task import Task
 from urs_core.instances.batch import Instances
+from urs_core.instances.plain import Routes
 from urs_core.problem.generate import generate
 from urs_core.problem.problem import Problem
 from urs_core.training.recipe import Recipe
@@ -22,6 +23,7 @@ class Batch(NamedTuple):
     task: Task
     instances: Instances
     seed: int
+    solved: list[Routes] | None = None  # by the teacher, if the step imitates it
 
     def split(self, size: int) -> list["Batch"]:
         """Parts of at most `size` instances, each with a seed of its own."""
@@ -29,6 +31,7 @@ class Batch(NamedTuple):
             self._replace(
                 instances=self.instances.select(slice(first, first + size)),
                 seed=self.seed + 3 * first,  # a part uses three seeds in a row
+                solved=self.solved and self.solved[first : first + size],
             )
             for first in range(0, len(self.instances), size)
         ]

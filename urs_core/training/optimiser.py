@@ -8,6 +8,7 @@ from urs_core.training.muon import Muon
 from urs_core.training.recipe import Recipe
 
 _MUON_FROM = 32  # narrower matrices gain nothing from being orthogonalised
+_NEIGHBOURHOOD_PACE = 5  # its layers are narrow, and every move of every problem trains them
 
 
 class Optimiser:
@@ -22,12 +23,16 @@ class Optimiser:
             and parameter.dim() == 2
             and min(parameter.shape) >= _MUON_FROM
         ]
-        taken = set(map(id, matrices))
+        local = [value for name, value in self._parameters.items() if ".neighbourhood." in name]
+        taken = set(map(id, matrices + local))
         rest = [parameter for parameter in network.parameters() if id(parameter) not in taken]
         decay = recipe.weight_decay
         self._parts: list[torch.optim.Optimizer] = [
             torch.optim.AdamW(rest, weight_decay=decay, fused=True)
         ]
+        if local:
+            group = {"params": local, "pace": _NEIGHBOURHOOD_PACE}
+            self._parts.append(torch.optim.AdamW([group], weight_decay=decay, fused=True))
         if matrices:
             self._parts.append(Muon(matrices, decay))
 
@@ -40,7 +45,7 @@ class Optimiser:
             torch._foreach_div_(gradients, norm)
             for part in self._parts:
                 for group in part.param_groups:
-                    group["lr"] = rate
+                    group["lr"] = rate * group.get("pace", 1)
                 part.step()
         for part in self._parts:
             part.zero_grad()

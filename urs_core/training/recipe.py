@@ -30,7 +30,13 @@ class Recipe:
     large_share: float = 0.0  # of the batches, with fewer instances of `large_customers`
     large_customers: tuple[int, int] = (150, 400)
 
+    teacher_share: float = 0.0  # of the steps, which imitate the compiled search
+    teacher_iterations: int = 60  # for each customer
+    teacher_reuse: int = 8  # about how many steps learn from one solved batch
+    teacher_orders: int = 4  # of each solution's routes in one step
+
     loss: str = "preference"
+    scored_share: float = 1.0  # of the rollouts' moves, which give the gradient
     optimiser: str = "muon"  # for the encoder's matrices; all else uses AdamW
     learning_rate: float = 1e-3
     weight_decay: float = 0.01
@@ -52,8 +58,13 @@ class Recipe:
             raise ValueError("steps or minutes must be set, and positive")
         if not self.problems or self.batch < 1 or self.starts < 2 or self.learning_rate <= 0:
             raise ValueError("it takes a problem, a batch of 1, 2 starts and a positive rate")
-        if not (0 <= self.varied_share <= 1 and 0 <= self.large_share <= 1):
-            raise ValueError("varied_share and large_share are shares, from 0 to 1")
+        for name in ("varied_share", "large_share", "teacher_share", "scored_share"):
+            if not 0 <= getattr(self, name) <= 1:
+                raise ValueError(f"{name} is a share, from 0 to 1")
+        if min(self.teacher_iterations, self.teacher_reuse, self.teacher_orders) < 1:
+            raise ValueError("teacher_iterations, teacher_reuse and teacher_orders start at 1")
+        if self.teacher_share and self.network != "urs":
+            raise ValueError("the teacher knows one objective, so it teaches only URS")
         ranges = self.early_customers, self.customers, self.large_customers
         if not all(2 <= low <= high for low, high in ranges):
             raise ValueError("a range of customers is [low, high], from 2 up")

@@ -10,13 +10,13 @@ from typing import NamedTuple
 
 import torch
 
-from urs_core.decoding.decode import Trace, decode
 from urs_core.decoding.task import Task
 from urs_core.policies.network import Network
 from urs_core.policies.registry import build_network
 from urs_core.training import processes
 from urs_core.training.batches import Batch, draw_batch
-from urs_core.training.losses import LOSSES
+from urs_core.training.lessons import from_rollouts, from_teacher
+from urs_core.training.library import Library
 from urs_core.training.optimiser import Optimiser
 from urs_core.training.recipe import Recipe
 from urs_core.weights.files import Card, read_network, read_tensors, write_tensors
@@ -36,7 +36,7 @@ class Progress:
 
 
 class Step(NamedTuple):
-    """A batch just trained on. `cost` is the mean over its instances of the best rollout."""
+    """A batch just trained on. `cost` is the mean of its best rollouts, or of the teacher's."""
 
     problem: str
     cost: float
@@ -57,6 +57,7 @@ class Trainer:
         self.recipe, self._folder, self._device = recipe, folder, device
         self.progress, self._most_at_once = Progress(), recipe.batch
         self._started_from: Card | None = None
+        self._library = Library(recipe, device)
         checkpoint = folder / CHECKPOINT
         self.network = self._first_network(checkpoint if checkpoint.exists() else start_from)
         self._optimiser = Optimiser(self.network, recipe)
@@ -66,13 +67,16 @@ class Trainer:
             self.progress, self._started_from = Progress(**card["progress"]), card["started_from"]
 
     def _first_network(self, source: Path | None) -> Network:
-        if source is None:
-            with torch.random.fork_rng(devices=[]):
-                torch.default_generator.manual_seed(self.recipe.seed)
-                return build_network(self.recipe.network, self.recipe.settings).to(self._device)
-        network, self._started_from = read_network(source)
-        if self._started_from["network"] != self.recipe.network:
-            raise ValueError(f"{source} holds no {self.recipe.network} network")
+        recipe = self.recipe
+        stored, self._started_from = read_network(source) if source else (None, None)
+        if self._started_from and self._started_from["network"] != recipe.network:
+            raise ValueError(f"{source} holds no {recipe.network} network")
+        settings = stored.grown_settings(recipe.settings) if stored else recipe.settings
+        with torch.random.fork_rng(devices=[]):
+            torch.default_generator.manual_seed(recipe.seed)
+            network = build_network(recipe.network, settings)
+        if stored:
+            network.load_state_dict(network.state_dict() | stored.state_dict())
         return network.to(self._device)
 
     @property
@@ -104,7 +108,9 @@ class Trainer:
 
     def _step(self, tasks: Mapping[str, Task]) -> tuple[str, float]:
         progress, rank = self.progress, processes.own_rank()
-        batch = draw_batch(self.recipe, tasks, progress.steps, self.share_done, rank, self._device)
+        batch = self._library.batch(tasks, progress.steps, rank) or draw_batch(
+            self.recipe, tasks, progress.steps, self.share_done, rank, self._device
+        )
         cost = self._learn(batch)
         seen = len(batch.instances) * processes.group_size()
         progress.instances[batch.name] = progress.instances.get(batch.name, 0) + seen
@@ -129,27 +135,11 @@ class Trainer:
         return cost
 
     def _add_gradient(self, batch: Batch, weight: float) -> float:
-        """Returns the mean cost of the best rollouts. It and the gradient count `weight` times."""
-        recipe, count, trace = self.recipe, len(batch.instances), Trace()
-        generator = torch.Generator(self._device).manual_seed(batch.seed + 1)
-        lesson = self.network.lesson(count, generator)
-        rollouts = decode(
-            lesson.policy,
-            batch.task.problem,
-            batch.instances,
-            batch.task.mask,
-            starts=recipe.starts,
-            sample=True,
-            seed=batch.seed + 2,
-            trace=trace,
-        )
-        cost = lesson.cost(rollouts).float().view(count, -1)
-        # A best-effort mask can strand a rollout, which is then worse than any finished one.
-        worst = cost.amax(1, keepdim=True) + cost.std(1, keepdim=True)
-        cost = torch.where(rollouts.complete.view_as(cost), cost, worst)
-        loss = LOSSES[recipe.loss](trace.log_likelihood(rollouts).view_as(cost), cost)
+        """Returns the mean cost of the best routes. It and the gradient count `weight` times."""
+        learn = from_rollouts if batch.solved is None else from_teacher
+        loss, cost = learn(self.network, batch, self.recipe)
         (weight * loss).backward()
-        return weight * float(cost.amin(1).mean())
+        return weight * cost
 
     def _save(self) -> None:
         if processes.own_rank() != 0:

@@ -15,7 +15,7 @@ from urs_core.decoding import decode as decoding
 from urs_core.decoding.construct import construct
 from urs_core.policies.simple import NearestPolicy, RandomPolicy
 from urs_core.problem.generate import generate
-from urs_core.training import trainer
+from urs_core.training import lessons
 from urs_core.weights.files import read_tensors
 
 
@@ -134,7 +134,7 @@ def train_with_room_for(most, folder, monkeypatch):
             raise torch.OutOfMemoryError
         return decoding.decode(policy, problem, instances, *arguments, **options)
 
-    monkeypatch.setattr(trainer, "decode", cramped)
+    monkeypatch.setattr(lessons, "decode", cramped)
     monkeypatch.setattr("masksynth.solving.training.task_for", task_of)
     changes = {"batch": 5, "early_customers": [5, 5], "customers": [5, 5]}
     return sizes, train(folder, changes=changes, specs="tsp", steps=2, device="cpu")

@@ -4,7 +4,8 @@ import pytest
 import torch
 
 from tests.support.reference_masks import reference_mask
-from urs_core.decoding.decode import Trace, decode
+from urs_core.decoding.decode import decode
+from urs_core.decoding.trace import Trace
 from urs_core.policies.geometry import balanced_costs, unit_points
 from urs_core.policies.pmsa.longest_route import LongestRoute
 from urs_core.policies.registry import build_network
@@ -15,6 +16,7 @@ from urs_core.policies.urs.representation import SLOTS, represent
 from urs_core.problem.generate import generate
 from urs_core.problem.objective import two_objectives
 from urs_core.problem.variants import variant
+from urs_core.tours.rows import lowest_in_row
 from urs_core.tours.state import Move, State
 from urs_core.training.recipe import PRESETS
 from urs_core.weights import load_policy
@@ -24,7 +26,10 @@ SMALL = {"width": 16, "layers": 2, "feed_forward": 16}
 
 def small(name, **settings):
     torch.manual_seed(0)
-    return build_network(name, SMALL | settings)
+    network = build_network(name, SMALL | settings)
+    if settings.get("neighbours"):  # which would otherwise start as no change
+        torch.nn.init.normal_(network.decoder.neighbourhood.output, std=0.1)
+    return network
 
 
 def rollouts_of(policy, name, count=2, customers=8, **options):
@@ -93,6 +98,8 @@ def test_points_are_inferred_from_a_bare_matrix():
         ("urs", "OP", {"decoder": "pomo", "problem_state": False}),
         ("urs", "TSP", {"decoder": "reld"}),
         ("urs", "MDCVRPTW", {"refinement": 8}),
+        ("urs", "AMDCVRPTW", {"neighbours": 3}),
+        ("urs", "TSP", {"neighbours": 30}),
         ("pmsa", "BITSP", {}),
         ("pmsa", "BITSP", {"refinement": 8}),
         ("pmsa", "BITSP", {"modulation": False, "aggregation": False, "cost_prior": False}),
@@ -104,10 +111,10 @@ def test_one_batched_call_scores_what_each_step_scored(network, problem, setting
     policy, trace, stepwise = small(network, **settings), Trace(), []
     note = trace.note
 
-    def note_and_score(state, observation, allowed, nodes):
-        log_p = trace.scorer.logits(observation, allowed).log_softmax(1)
+    def note_and_score(state, observation, allowed, logits, nodes):
+        log_p = logits.log_softmax(1)
         stepwise.append(log_p.gather(1, nodes[:, None])[:, 0] * ~state.done)
-        note(state, observation, allowed, nodes)
+        note(state, observation, allowed, logits, nodes)
 
     trace.note = note_and_score
     rollouts = rollouts_of(policy, problem, starts=3, augmentations=2, sample=True, trace=trace)
@@ -191,3 +198,30 @@ def test_the_shipped_pmsa_follows_the_preference(name):
 def test_the_published_presets_have_their_size(preset, millions):
     network = build_network(PRESETS[preset].network, PRESETS[preset].settings)
     assert sum(p.numel() for p in network.parameters()) / 1e6 == pytest.approx(millions, abs=0.15)
+
+
+def test_a_sample_of_the_moves_gives_the_whole_gradient_on_average():
+    policy, trace = small("urs", clip=5), Trace()
+    rollouts = rollouts_of(policy, "CVRP", starts=4, sample=True, trace=trace)
+    generator, signs = torch.Generator().manual_seed(0), torch.tensor([1.0, -1] * 4)
+
+    def gradient(log_p):
+        return torch.autograd.grad(log_p @ signs, policy.positions.weight, retain_graph=True)[0]
+
+    whole = trace.log_likelihood(rollouts)
+    samples = [trace.sampled_log_likelihood(rollouts, 0.3, generator) for _ in range(200)]
+    assert torch.allclose(samples[0], whole, atol=1e-3)
+    errors = torch.stack([gradient(sample) for sample in samples]) - gradient(whole)
+    assert errors.mean(0).norm() < 0.15 * gradient(whole).norm() < errors.norm(dim=(1, 2)).mean()
+
+
+@pytest.mark.parametrize("nodes", [1, 2, 7, 128, 129, 3000])
+def test_the_lowest_keys_of_a_row_are_found_in_order(nodes):
+    generator, count = torch.Generator().manual_seed(0), min(nodes, 10)
+    keys = torch.stack([torch.randperm(nodes, generator=generator) - 3.0 for _ in range(5)])
+    torch.set_flush_denormal(True)  # as in training
+    try:
+        found = lowest_in_row(keys.clone(), count)
+    finally:
+        torch.set_flush_denormal(False)
+    assert torch.equal(found, keys.topk(count, largest=False).indices)

@@ -8,7 +8,8 @@ import torch
 from tests.support.reference_masks import reference_mask
 from urs_core.constraints.visits import plane_distances
 from urs_core.constraints.working_day import working_day
-from urs_core.decoding.decode import Trace, decode
+from urs_core.decoding.decode import decode
+from urs_core.decoding.trace import Trace
 from urs_core.policies.forbidden_arcs import shortened
 from urs_core.policies.simple import NearestPolicy
 from urs_core.problem.generate import generate

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 
-from urs_core.decoding.decode import Rollouts
 from urs_core.decoding.policy import Policy, Scorer
+from urs_core.decoding.rollouts import Rollouts
 from urs_core.policies.forbidden_arcs import avoiding_forbidden_arcs, seen_instances
 from urs_core.policies.geometry import SYMMETRIES, mirrored, over_maximum, unit_points
 from urs_core.policies.network import Lesson, Network, mixed_precision

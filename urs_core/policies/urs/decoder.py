@@ -12,6 +12,7 @@ from urs_core.policies.forbidden_arcs import seen_instances
 from urs_core.policies.network import Refinement, attend, feed_forward, rows_at, split_heads
 from urs_core.policies.urs.encoder import gated_mean, weighted_values
 from urs_core.policies.urs.hypernetworks import BiasWeights, WeightGenerator
+from urs_core.policies.urs.neighbourhood import Neighbourhood, NeighbourhoodScorer, Situation
 from urs_core.policies.urs.representation import Representation
 from urs_core.policies.urs.settings import HEADS, URSSettings
 from urs_core.problem.problem import Problem
@@ -36,6 +37,8 @@ class URSDecoder(nn.Module):
         if settings.extended_inputs:
             self.clock = nn.Parameter(torch.randn(1, width) * 0.5)
             self.waiting_and_slack = nn.Parameter(torch.tensor([0.2, 0.0]))
+        if settings.neighbours:
+            self.neighbourhood = Neighbourhood(width, settings.neighbours, settings.neighbour_width)
 
 
 class _Timing:
@@ -90,6 +93,11 @@ class URSScorer:
         timetable = problem.timetable(seen_instances(state)) if settings.extended_inputs else None
         self._timing = _Timing(timetable, decoder.waiting_and_slack) if timetable else None
         state.track(self._timing.clock.needs if self._timing else ())
+        self._neighbourhood = (
+            NeighbourhoodScorer(decoder.neighbourhood, nodes, inputs, timetable)
+            if settings.neighbours
+            else None
+        )
 
     def observe(self, state: State) -> Observation:
         # What a problem lacks is never read, so any tensor can hold its place.
@@ -98,17 +106,22 @@ class URSScorer:
         return state.current, state.home, gauge, clock
 
     def logits(self, observation: Observation, allowed: Tensor, ranks_only: bool = False) -> Tensor:
-        current, _, _, clock = observation
+        current, home, gauge, clock = observation
         queries = self._queries(observation)
         costs = rows_at(self._costs, current)
         if self._timing:
             costs = self._timing.added_to(costs, current, clock)
         shape = (*queries.shape[:2], -1)
         excluded = exclusion(allowed).view(shape)
-        scores = self._scores(queries, costs.view(shape), excluded)
+        scores = self._scores(queries, costs.view(shape), excluded).flatten(0, 1)
+        excluded = excluded.flatten(0, 1)
+        if self._neighbourhood:
+            known = gauge if self._gauge else None, clock if self._timing else None
+            at = Situation(current, home, *known, queries.flatten(0, 1))
+            scores = self._neighbourhood.adjusted(scores, costs.flatten(0, 1), excluded, at)
         if ranks_only:
-            return scores.add_(excluded).flatten(0, 1)
-        return excluded.add(scores.tanh(), alpha=self._decoder.settings.clip).flatten(0, 1)
+            return scores.add_(excluded)
+        return excluded.add(scores.tanh(), alpha=self._decoder.settings.clip)
 
     def _queries(self, observation: Observation) -> Tensor:
         """What each row asks of the nodes, [groups, rows / groups, width]."""

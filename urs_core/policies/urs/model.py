@@ -1,6 +1,8 @@
 """The URS network as a policy."""
 
 import math
+from collections.abc import Mapping
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -17,7 +19,7 @@ from urs_core.policies.urs.representation import (
     Representation,
     represent,
 )
-from urs_core.policies.urs.settings import URSSettings
+from urs_core.policies.urs.settings import NEIGHBOURHOOD_SETTINGS, URSSettings
 from urs_core.problem.problem import Problem
 from urs_core.tours.state import State
 
@@ -46,6 +48,10 @@ class URS(Network):
         )
         scorer = URSScorer(self.decoder, self._encode(inputs), inputs, state)
         return avoiding_forbidden_arcs(scorer, state)
+
+    def grown_settings(self, wanted: Mapping[str, Any]) -> dict[str, Any]:
+        addable = () if self.settings.neighbours else NEIGHBOURHOOD_SETTINGS
+        return super().grown_settings(wanted) | {k: wanted[k] for k in addable if k in wanted}
 
     def _encode(self, inputs: Representation) -> Tensor:
         """Each node's embedding, [batch × views, nodes, width]."""

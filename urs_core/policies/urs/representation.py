@@ -26,6 +26,7 @@ class Representation:
     attributes: Tensor  # ω, [batch, nodes, len(AMOUNTS)]
     node_types: Tensor  # ξ, [batch, nodes, len(NODE_TYPES)]
     extended: Tensor  # [batch, nodes, EXTENDED_WIDTH]
+    load_share: Tensor  # [batch, nodes]
     costs: Tensor  # D over its maximum, [batch, nodes, nodes]
     relation: Tensor | None  # R, 0 between partners and else 1, [batch, nodes, nodes]
 
@@ -54,6 +55,7 @@ def represent(
         attributes=torch.stack([features.get(slot, absent) for slot in AMOUNTS], 2),
         node_types=torch.stack([features.get(slot, absent) for slot in NODE_TYPES], 2),
         extended=_extended(costs, instances.depots, features.get("load_share", absent)),
+        load_share=features.get("load_share", absent),
         costs=costs,
         relation=None if partners is None else _relation(partners),
     )

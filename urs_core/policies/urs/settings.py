@@ -5,6 +5,7 @@ from dataclasses import dataclass
 PRIORS = ("out", "in", "relation")
 DECODERS = ("aafm", "pomo", "reld")
 HEADS = 8  # of the two multi-head decoders
+NEIGHBOURHOOD_SETTINGS = ("neighbours", "neighbour_width")  # trained weights can gain that part
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,8 @@ class URSSettings:
     extended_inputs: bool = True
     balanced_costs: bool = True
     refinement: int = 0  # the hidden width of a feed-forward after the decoder's attention, if any
+    neighbours: int = 0  # how many of the nearest allowed nodes get a second look
+    neighbour_width: int = 32
 
     # The paper's ablations: ξ, C_t, which of D, Dᵀ and R bias the encoder, and the decoder.
     node_types: bool = True
@@ -34,6 +37,10 @@ class URSSettings:
             raise ValueError("sizes must be positive")
         if self.refinement < 0:
             raise ValueError("refinement is a width, or 0 for none")
+        if self.neighbours < 0 or self.neighbour_width < 1:
+            raise ValueError(
+                "neighbours is a count, or 0 for none, and neighbour_width is positive"
+            )
         if not self.priors or not set(self.priors) <= set(PRIORS):
             raise ValueError(f"priors must be some of {list(PRIORS)}")
         if self.decoder not in DECODERS:
