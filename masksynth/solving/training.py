@@ -110,7 +110,10 @@ def _base_recipe(
     _, card = read_tensors(stored)
     if resume or (preset is None and card["network"] != recipe.network):
         recipe = Recipe(**card["recipe"])
-    return Recipe(**asdict(recipe) | {"network": card["network"], "settings": card["settings"]})
+    settings = card["settings"]
+    if card["network"] == "urs" and not settings.get("neighbours"):  # a preset may add that part
+        settings |= {k: v for k, v in recipe.settings.items() if k in NEIGHBOURHOOD_SETTINGS}
+    return Recipe(**asdict(recipe) | {"network": card["network"], "settings": settings})
 
 
 def _changed(

@@ -32,6 +32,11 @@ class Policy(Protocol):
         """Read `views` augmentations of each of the state's instances, before the first move."""
 
 
+def row_cost(policy: Policy) -> int:
+    """How many plain rollouts take as long as one of this policy's, which may say so itself."""
+    return getattr(policy, "row_cost", 1)
+
+
 def exclusion(allowed: Tensor) -> Tensor:
     """0 where allowed, else FORBIDDEN. On a CPU, adding it beats `masked_fill`."""
     if allowed.is_cuda:

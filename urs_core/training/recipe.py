@@ -129,6 +129,13 @@ _REINFORCE: dict[str, Any] = {
 }
 
 _CPU_URS = {"width": 64, "layers": 3, "feed_forward": 256, "refinement": 128}
+_LATER_STAGES: dict[str, Any] = {
+    "settings": {**_CPU_URS, "neighbours": 9},
+    "minutes": None,
+    "early_customers": (40, 100),
+    "starts": 16,
+    "scored_share": 0.2,
+}
 
 PRESETS: dict[str, Recipe] = {
     "urs": Recipe(settings={"refinement": 256}),
@@ -141,18 +148,30 @@ PRESETS: dict[str, Recipe] = {
         starts=16,
         learning_rate=5e-4,
     ),
-    # The second stage: it goes on from weights that `urs-cpu` has trained.
-    "urs-cpu-varied": Recipe(
-        settings=_CPU_URS,
-        minutes=720,
-        early_customers=(40, 100),
-        customers=(50, 120),
-        batch=16,
-        starts=16,
+    # The second and third stages. Each goes on from the weights of the one before.
+    "urs-cpu-taught": Recipe(
+        **_LATER_STAGES,
+        steps=5500,
+        customers=(40, 100),
+        batch=12,
         varied_share=0.6,
         large_share=0.15,
-        learning_rate=3.5e-4,
+        teacher_share=0.5,
+        teacher_iterations=40,
+        teacher_reuse=5,
+        teacher_orders=3,
+        learning_rate=4e-4,
         seed=2,
+    ),
+    "urs-cpu-varied": Recipe(
+        **_LATER_STAGES,
+        steps=9000,
+        customers=(50, 110),
+        batch=16,
+        varied_share=0.5,
+        large_share=0.1,
+        learning_rate=2.5e-4,
+        seed=3,
     ),
     "urs-paper": Recipe(
         settings={"layers": 12, "extended_inputs": False, "balanced_costs": False},

@@ -75,3 +75,17 @@ def test_large_instances_get_fewer_starts_and_views():
     assert (default_views(101), default_starts(problem, small, 8, cpu)) == (8, 100)
     assert 1 < default_starts(problem, large, 8, cpu) < 100
     assert default_views(3001) == 1
+
+
+@pytest.mark.parametrize(("cost", "asked", "decoded"), [(1, None, 13), (2, None, 7), (2, 13, 13)])
+def test_a_slow_policy_gets_fewer_starts_unless_they_are_given(monkeypatch, cost, asked, decoded):
+    policy, seen, decode = NearestPolicy(), [], construction.decode
+    policy.row_cost = cost
+
+    def noted(*arguments, **options):
+        seen.append(options["starts"])
+        return decode(*arguments, **options)
+
+    monkeypatch.setattr(construction, "decode", noted)
+    construct(task_of("cvrp"), policy, [drawn("cvrp", 13)], starts=asked)
+    assert seen == [decoded]

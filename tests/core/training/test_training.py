@@ -93,6 +93,14 @@ def test_the_command_fine_tunes_resumes_and_never_overwrites(tmp_path):
     assert card["settings"] == card["started_from"]["settings"] | added
 
 
+def test_a_later_stage_adds_the_neighbourhood_to_earlier_weights(tmp_path):
+    stage = "--preset", "urs-cpu-varied", "--set", "large_share=0"
+    trained = masksynth("train", *QUICK, *stage, "--from", FROZEN, "--steps", 1, "--out", tmp_path)
+    assert trained.status == 0
+    earlier, grown = load_policy(FROZEN).settings, load_policy(tmp_path / WEIGHTS).settings
+    assert grown == replace(earlier, neighbours=9) != earlier
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [

@@ -69,4 +69,5 @@ def test_the_shares_choose_large_and_varied_batches():
 
 
 def test_the_varied_preset_keeps_the_other_variants_unseen():
-    assert PRESETS["urs-cpu-varied"].problems == TRAINING_VARIANTS
+    for stage in ("urs-cpu-taught", "urs-cpu-varied"):
+        assert PRESETS[stage].problems == TRAINING_VARIANTS

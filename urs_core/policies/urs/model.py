@@ -42,6 +42,10 @@ class URS(Network):
         self.layers = nn.ModuleList(URSEncoderLayer(settings) for _ in range(settings.layers))
         self.decoder = URSDecoder(settings)
 
+    @property
+    def row_cost(self) -> int:
+        return 2 if self.settings.neighbours else 1
+
     def begin(self, state: State, views: int, generator: torch.Generator) -> Scorer:
         inputs = represent(
             Problem.of(state), seen_instances(state), views, generator, self.settings
