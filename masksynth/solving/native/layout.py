@@ -5,6 +5,7 @@ NaN to either side of zero. Integers, objects and the named values below share t
 """
 
 import struct
+from datetime import datetime, time, timedelta
 
 FLOAT_OFFSET = 1 << 50
 INT_LIMIT = 1 << 49  # integers lie in [-INT_LIMIT, INT_LIMIT)
@@ -55,8 +56,18 @@ AND, OR, XOR, SHIFT_LEFT, SHIFT_RIGHT, LARGER, SMALLER = range(7, 14)
 EQUAL, UNEQUAL, LESS, AT_MOST = range(14, 18)
 
 
+TIMES = (timedelta, datetime, time)
+_EPOCH = datetime(2000, 1, 1)  # near enough for a float to hold each microsecond
+
+
 def scalar_word(value: object) -> int | None:
-    """The word of None, a bool or a number. Other values, and too large an integer, have none."""
+    """The word of None, a bool, a number or a time. Others, and too large an integer, have none."""
+    if isinstance(value, time):
+        value = datetime.combine(_EPOCH, value)
+    if isinstance(value, datetime) and value.tzinfo is None:
+        value = value - _EPOCH
+    if isinstance(value, timedelta):
+        value = value / timedelta(microseconds=1)
     if value is None or isinstance(value, bool):
         return NONE if value is None else TRUE if value else FALSE
     if isinstance(value, int):

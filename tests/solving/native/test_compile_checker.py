@@ -27,7 +27,16 @@ def checker(body, top=""):
 
 
 @pytest.mark.parametrize(
-    "name", ["min_stops_yield", "compartments_defaultdict", "rules_as_functions", "dataclass_state"]
+    "name",
+    [
+        "min_stops_yield",
+        "compartments_defaultdict",
+        "rules_as_functions",
+        "dataclass_state",
+        "namespace_style",
+        "stop_records",
+        "tanks",
+    ],
 )
 def test_everyday_checkers_agree_with_python(name, instance):
     code = EVERYDAY[f"{name}.py"]

@@ -12,8 +12,9 @@ from masksynth.specs.user_code import UserCode
 
 PRELUDE = """
 import math
+import re
 from collections import Counter, defaultdict, deque
-from itertools import accumulate, combinations, groupby, islice
+from itertools import accumulate, combinations, groupby, islice, permutations, product
 import numpy as np
 """
 # Route [case, i, j] asks whether that case gives the expected value on the operands i and j.
@@ -93,6 +94,9 @@ def test_containers_and_generators():
         "[(k, len(list(g))) for k, g in groupby(a)]",
         "list(zip(a, b, strict=True))",
         "list(combinations(a[:5], 3))",
+        "(list(permutations(a[:3])), list(permutations(a[:4], 2)), list(permutations(a[:2], 3)))",
+        "(list(product(a[:3], b[:2])), list(product(a[:2], repeat=3)))",
+        "list(product(a[:1], b[:2], b[:2]))",
         "(min(a), sum(a), list(accumulate(b)))",
         "read_twice(a)",
         "without(a, b)",
@@ -165,6 +169,77 @@ def test_own_classes_and_heaps():
 def test_names():
     expressions = ["a.lower().startswith('n')", "a < b", "a[:2]", "a.split('-')[-1][0]", "'t' in a"]
     assert differences(expressions, ["North-1", "east", "", None, "W-"]) == []
+
+
+def test_numbers_and_patterns_in_names():
+    expressions = [
+        "int(a.split('-')[1]) if a[0] == 'N' else None",
+        "float(re.sub('[^0-9]', '', a))",
+        "(bool(re.match('[NS]', a)), DIGITS.findall(a), re.search('x', a) is None)",
+        "VEHICLE['name'].upper() == a",
+    ]
+    helpers = "DIGITS, VEHICLE = re.compile('[0-9]+'), {'name': 'van', 'capacity': 3}"
+    assert differences(expressions, ["N-17", "west 3-4", "VAN"], helpers) == []
+
+
+def test_a_name_in_a_dict_that_ends_in_a_number():
+    code = UserCode("rule.py", "def check(i, r): return [1] * i['van']['name'].isdigit()", "check")
+    program = translate(code, {"van": {"name": "12", "capacity": 3}}, False)
+    assert NativeChecker(program).count([[0]]) == 1
+
+
+def test_times():
+    expressions = [
+        "(timedelta(hours=a) + timedelta(minutes=b) > LIMIT, (2 * LIMIT).total_seconds())",
+        "((START + timedelta(hours=a)).hour, (START + timedelta(minutes=b)).minute)",
+        "(START + timedelta(hours=a)).time() < time(12, 30)",
+        "(timedelta(hours=a).days, timedelta(hours=a).seconds, timedelta(a) / LIMIT)",
+        "START + timedelta(days=a) < datetime(2031, 5, 6, hour=9)",
+    ]
+    helpers = """
+        from datetime import datetime, time, timedelta
+        START, LIMIT = datetime(2031, 5, 4, 8, 15), timedelta(hours=4, minutes=30)
+    """
+    assert differences(expressions, [0, 4, 4.25, 30, -9.5, 1 / 3], helpers) == []
+
+
+def test_own_exceptions():
+    helpers = """
+        class Refusal(ValueError):
+            pass
+        class Late(Refusal):
+            pass
+        def tried(a, b):
+            try:
+                try:
+                    if a == 1:
+                        raise Late("late")
+                    if a == 2:
+                        raise Refusal
+                    if a == 3:
+                        raise RuntimeError("neither")
+                    return [0][a]
+                except Late:
+                    if b:
+                        raise
+                    return 10
+            except ValueError:
+                return 20
+    """
+    assert differences(["tried(a, b)"], range(5), helpers) == []
+
+
+def test_matrices():
+    expressions = [
+        "(np.array(a)[:, None] - np.array(b)[np.newaxis, :]).tolist()",
+        "np.sqrt(((P[:, None, :] - P[None] * a[0]) ** 2).sum(axis=-1)).tolist()",
+        "(np.triu(np.outer(a, b), k=1).tolist(), np.tril(np.outer(a, b) > 1).tolist())",
+        "np.argwhere(np.outer(a, b) > 1).tolist()",
+        "(np.vstack([P, P[0]]).tolist(), np.column_stack([a, a]).tolist())",
+        "(np.ones((len(a), 2), int).tolist(), float(np.percentile(a, 25)))",
+    ]
+    helpers = "P = np.array([[0.0, 1], [2, 5], [3, -1]])"
+    assert differences(expressions, [[2], [1, 2, 3], [0.5, 2, -1]], helpers) == []
 
 
 def test_arrays():

@@ -38,7 +38,11 @@ def get_other_item(container: int, key: int) -> int:
 
 
 def select(array: int, key: int) -> int:
-    """numpy's indexing by a list, a mask or a pair."""
+    """numpy's indexing by a list, a mask, a pair or None."""
+    if key == L.NONE:
+        wrapped = w.new_sequence(L.ARRAY, 2)
+        w.push(wrapped, array)
+        return wrapped
     if kind_of(key) == L.TUPLE and size(key) == 2 and o.rank(array) > 1:
         return select_cells(array, o.as_array(item(key, 0)), o.as_array(item(key, 1)))
     if kind_of(key) not in (L.LIST, L.ARRAY):

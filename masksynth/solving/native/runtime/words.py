@@ -37,6 +37,11 @@ def is_unknown(value: int) -> int:
 
 
 @inline
+def is_unread(value: int) -> int:
+    return boolean(is_unknown(value))
+
+
+@inline
 def boolean(flag: int) -> int:
     return L.TRUE if flag else L.FALSE
 

@@ -6,9 +6,18 @@ argument only once, since it may be a generator, and calls `runtime` only where 
 
 from types import FunctionType
 
-from masksynth.solving.native.stand_ins import arithmetic, arrays, containers, iteration
+from masksynth.solving.native.stand_ins import (
+    arithmetic,
+    arrays,
+    containers,
+    iteration,
+    matrices,
+    times,
+)
 
-_MODULES = {module.__name__ for module in (arithmetic, arrays, containers, iteration)}
+_MODULES = {
+    module.__name__ for module in (arithmetic, arrays, containers, iteration, matrices, times)
+}
 
 
 def is_library_function(function: FunctionType) -> bool:

@@ -1,4 +1,4 @@
-"""The everyday part of numpy, for arrays of one or two dimensions."""
+"""The everyday part of numpy: vectors, matrices, and the differences of two matrices' rows."""
 
 import bisect
 import itertools
@@ -23,14 +23,18 @@ def _flat(a: Any) -> Any:
     values: Any = o.as_array(a)
     if o.rank(values) == 1:
         return values
-    if o.rank(values) > 2:
+    if o.rank(values) > 3:
         raise NotImplementedError
+    if o.rank(values) == 3:
+        return _vector(each for matrix in values for row in matrix for each in row)
     return _vector(each for row in values for each in row) if o.rank(values) else _vector([values])
 
 
 def _mapped(function: Any, a: Any) -> Any:
-    """`function` of a number, or of each in a vector."""
+    """`function` of a number, or of each in a vector or a matrix."""
     values: Any = o.as_array(a)
+    if o.rank(values) == 2:
+        return _vector(list(map(function, row)) for row in values)
     return _vector(map(function, values)) if o.rank(values) else function(values)
 
 
@@ -56,7 +60,10 @@ def fromiter(iterable: Any, dtype: Any) -> Any:
 
 @stands_for(np.full)
 def full(shape: Any, fill_value: Any, dtype: Any = None) -> Any:
-    return array([fill_value] * shape, dtype)
+    if not isinstance(shape, tuple):
+        return array([fill_value] * shape, dtype)
+    rows, columns = shape if len(shape) == 2 else _unfollowed()
+    return array([[fill_value] * columns] * rows, dtype)
 
 
 @stands_for(np.zeros)
@@ -80,6 +87,8 @@ def _along(reduction: Any, a: Any, axis: Any) -> Any:
     values: Any = o.as_array(a)
     if o.rank(values) == 1 and axis in (0, -1):
         return reduction(values)
+    if o.rank(values) == 3 and axis in (2, -1):
+        return _vector([reduction(row) for row in matrix] for matrix in values)
     if o.rank(values) != 2 or axis not in (0, 1, -1):
         raise NotImplementedError
     return _vector(reduction(row) for row in (transposed(values) if axis == 0 else values))
@@ -211,6 +220,16 @@ def average(a: Any, *, weights: Any = None) -> Any:
     return _total(_flat(a) * _flat(weights)) / _total(_flat(weights))
 
 
+@stands_for(np.quantile)
+def quantile(a: Any, q: Any) -> Any:
+    values = sorted(_flat(a))
+    if not 0 <= q <= 1:
+        raise ValueError
+    place = q * (len(values) - 1)
+    low, high = values[math.floor(place)], values[math.ceil(place)]
+    return float(low + (high - low) * (place % 1))
+
+
 @stands_for(np.searchsorted)
 def searchsorted(a: Any, v: Any, side: Any = "left") -> Any:
     if side == "left":
@@ -245,12 +264,16 @@ def isin(element: Any, test_elements: Any) -> Any:
 def transposed(a: Any) -> Any:
     if o.rank(a) == 1:
         return a
+    if o.rank(a) > 2:
+        raise NotImplementedError
     columns = _vector([row[column] for row in a] for column in range(len(a[0])))
     return sequences.sliced(columns, 0, len(columns))
 
 
 @attribute("shape")
 def shape_(a: Any) -> Any:
+    if o.rank(a) > 2:
+        raise NotImplementedError
     return (len(a),) if o.rank(a) == 1 else (len(a), len(a[0]))
 
 
@@ -275,6 +298,15 @@ _ONE_LINERS: dict[Any, Any] = {
     np.log: _each(math.log),
     np.sin: _each(math.sin),
     np.cos: _each(math.cos),
+    np.tan: _each(math.tan),
+    np.arcsin: _each(math.asin),
+    np.arccos: _each(math.acos),
+    np.arctan2: lambda y, x: (
+        _vector(map(math.atan2, y, x)) if o.rank(o.as_array(y)) else math.atan2(y, x)
+    ),
+    np.degrees: _each(math.degrees),
+    np.power: lambda a, b: o.as_array(a) ** b,
+    np.percentile: lambda a, q: quantile(a, q / 100),
     np.radians: _each(math.radians),
     np.isnan: _each(math.isnan),
     np.isfinite: _each(math.isfinite),

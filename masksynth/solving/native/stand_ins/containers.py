@@ -346,11 +346,28 @@ def message_part(value: Any) -> Any:
     return tuple(value) if isinstance(value, list) else value
 
 
+def without_repeats(violations: Any) -> Any:
+    """Messages, whose text is never built, are taken to differ."""
+    kept: Any = []
+    for each in violations:
+        if words.is_unread(each) or each not in [old for old in kept if not words.is_unread(old)]:
+            kept.append(each)
+    return kept
+
+
 def member_of(members: Any, value: Any) -> Any:
     """An enumeration's member, by its value."""
     if value not in members:
         raise ValueError
     return members[value]
+
+
+def new_axis(values: Any) -> Any:
+    """numpy's `values[None]`."""
+    if isinstance(values, list | tuple):
+        raise TypeError
+    wrapped: Any = [values]
+    return operators.new_array(wrapped)
 
 
 def each_row(rows: Any, pick: Any) -> Any:

@@ -88,11 +88,23 @@ def starmap(function: Any, pairs: Any) -> Any:
 
 
 @stands_for(itertools.permutations)
-def permutations(iterable: Any, r: Any) -> Any:
-    if r != 2:
-        raise NotImplementedError
+def permutations(iterable: Any, r: Any = None) -> Any:
     pool = list(iterable)
-    return ((x, y) for i, x in enumerate(pool) for j, y in enumerate(pool) if i != j)
+    if r == 2:
+        return ((x, y) for i, x in enumerate(pool) for j, y in enumerate(pool) if i != j)
+    return _longer_permutations(pool, len(pool) if r is None else r)
+
+
+def _longer_permutations(pool: Any, r: Any) -> Any:
+    if r < 0:
+        raise ValueError
+    chosen: Any = [[]]
+    for _ in range(r):
+        chosen = [
+            [*some, place] for some in chosen for place in range(len(pool)) if place not in some
+        ]
+    for places in chosen:
+        yield tuple(pool[place] for place in places)
 
 
 @stands_for(itertools.pairwise)
@@ -246,12 +258,16 @@ def _longer_combinations(pool: Any, r: Any) -> Any:
 
 
 @stands_for(itertools.product)
-def product(first: Any, second: Any = MISSING, *, repeat: Any = 1) -> Any:
-    if repeat != (2 if second is MISSING else 1):
-        raise NotImplementedError
-    outer = list(first)
-    inner = outer if second is MISSING else list(second)
-    return ((x, y) for x in outer for y in inner)
+def product(*iterables: Any, repeat: Any = 1) -> Any:
+    if len(iterables) == 2 and repeat == 1:
+        outer, inner = list(iterables[0]), list(iterables[1])
+        return ((x, y) for x in outer for y in inner)
+    if repeat < 0:
+        raise ValueError
+    chosen: Any = [()]
+    for pool in [list(each) for each in iterables] * repeat:
+        chosen = [(*some, each) for some in chosen for each in pool]
+    return iter(chosen)
 
 
 @stands_for(itertools.islice)

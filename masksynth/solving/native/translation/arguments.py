@@ -5,6 +5,7 @@ import inspect
 import logging
 from collections.abc import Hashable
 from itertools import chain
+from types import SimpleNamespace
 from typing import Any
 
 from masksynth.solving.native import layout
@@ -12,7 +13,15 @@ from masksynth.solving.native.stand_ins import containers, iteration
 from masksynth.solving.native.stand_ins.registry import STAND_INS
 from masksynth.solving.native.translation.attributes import Attributes
 from masksynth.solving.native.translation.calls import Keywords
-from masksynth.solving.native.translation.values import BoundMethod, Closure, Constant, Value, Word
+from masksynth.solving.native.translation.values import (
+    BoundMethod,
+    Closure,
+    Constant,
+    InstanceNamespace,
+    Value,
+    WholeInstance,
+    Word,
+)
 
 _CHANGERS = {"pop", "popleft", "popitem", "setdefault", "next", "heappop"}
 _OF_A_LIST = {zip: iteration.columns, chain: iteration.flattened, max: max, min: min}
@@ -25,6 +34,8 @@ class CallArguments(Attributes):
             self._only_effects(written)
             return Constant(None)
         given = [*written, *(each.value for each in node.keywords)]
+        if self._is_namespace_of_instance(callee, node):
+            return InstanceNamespace()
         if _makes_text(callee) and not all(isinstance(each, ast.Constant) for each in given):
             self._only_effects(given)
             return str(layout.UNKNOWN_TEXT)
@@ -46,6 +57,12 @@ class CallArguments(Attributes):
         if any(starred for _, starred in parts):
             return self._call_spread(callee, self.gathered(parts), keywords)
         return self.call(callee, [value for value, _ in parts], keywords)
+
+    def _is_namespace_of_instance(self, callee: Value, node: ast.Call) -> bool:
+        match callee, node:
+            case Constant(kind), ast.Call(_, [], [ast.keyword(None, ast.Name(name))]):
+                return kind is SimpleNamespace and type(self.read(name)) is WholeInstance
+        return False
 
     def gathered(self, parts: list[tuple[Value, bool]]) -> Word:
         result = self.sequence(layout.LIST, ())

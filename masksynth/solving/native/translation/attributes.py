@@ -5,6 +5,7 @@ An object of such a class is a sequence of its fields, marked with the class's n
 
 import ast
 import dataclasses
+import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
@@ -13,11 +14,12 @@ from typing import Any
 from masksynth.solving.native import layout
 from masksynth.solving.native.image import STORABLE
 from masksynth.solving.native.stand_ins.registry import ATTRIBUTES, METHODS
-from masksynth.solving.native.translation.calls import Calls, Keywords
+from masksynth.solving.native.translation.calls import TEXT_MAKERS, Calls, Keywords
 from masksynth.solving.native.translation.values import (
     BoundMethod,
     Constant,
     Datum,
+    InstanceNamespace,
     Name,
     Value,
     Word,
@@ -39,6 +41,10 @@ class Attributes(Calls):
             if not hasattr(owner.content, name):
                 self.throw(AttributeError)
             return Constant(getattr(owner.content, name, None))
+        if isinstance(owner, InstanceNamespace):
+            if name not in self.instance:
+                self.throw(AttributeError)
+            return Datum(self.instance.get(name))
         if name == "vehicle" and not listed_kinds(self.instance) and not self._having(name):
             return Constant(None)
         owner, classes = self.settled(owner), self._having(name)
@@ -53,7 +59,7 @@ class Attributes(Calls):
         if name in ("name", "value") and self.sources.members:
             table = {member: getattr(member, name) for member in self.sources.members}
             return self.runtime("prepared_result", Constant(table), owner)
-        if name not in METHODS and name not in TEXT_METHODS:
+        if name not in {*METHODS, *TEXT_METHODS, *TEXT_MAKERS}:
             self.refuse(f"`.{name}` is not supported")
         return BoundMethod(owner, name)
 
@@ -98,7 +104,26 @@ class Attributes(Calls):
         known = [each.content for each in arguments if isinstance(each, Constant)]
         if keywords or len(known) < len(arguments):
             self.refuse(f"{name}() is supported only with constant arguments")
+        text = self.word(text)  # which puts a constant among the names
         return self.of_each_name(text, lambda each: getattr(each, name)(*known))
+
+    def _call_object(self, function: Any, arguments: list[Value], keywords: Keywords) -> Value:
+        """Reading a number or a pattern from a name is worked out for each name beforehand."""
+        as_usual = partial(super()._call_object, function, arguments, keywords)
+        *others, text = arguments or [Constant(None)]
+        known = [each.content for each in others if isinstance(each, Constant)]
+        if keywords or len(known) < len(others) or not isinstance(text, str):
+            return as_usual()
+        if function in (int, float) and isinstance(text, Name):
+            as_name = partial(self.of_each_name, text, lambda each: function(each, *known))
+            return self.either(self.runtime("is_text", text), as_name, as_usual)
+        is_pattern = isinstance(getattr(function, "__self__", None), re.Pattern)
+        if is_pattern or getattr(function, "__module__", None) == "re":
+            if function.__name__ in ("match", "search", "fullmatch"):
+                return self.of_each_name(text, lambda each: function(*known, each) and True)
+            if function.__name__ in ("sub", "findall", "split"):
+                return self.of_each_name(text, partial(function, *known))
+        return as_usual()
 
     def of_each_name(self, text: Value, function: Callable[[str], Any]) -> Name:
         """A function of a string, as a table of its results for all that the instance holds."""
@@ -181,7 +206,8 @@ def _strings(value: Any) -> Iterator[str]:
     if isinstance(value, str):
         yield value
     elif isinstance(value, dict):
-        yield from _strings(list(value.values()))
+        for each in value.values():
+            yield from _strings(each)
     elif isinstance(value, list | tuple) and not (value and isinstance(value[-1], int | float)):
         for each in value:
             yield from _strings(each)

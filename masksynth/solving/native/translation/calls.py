@@ -15,7 +15,7 @@ import numpy as np
 from masksynth.solving.native import layout
 from masksynth.solving.native.image import STORABLE
 from masksynth.solving.native.runtime_assembly import is_runtime_function
-from masksynth.solving.native.stand_ins import containers
+from masksynth.solving.native.stand_ins import containers, times
 from masksynth.solving.native.stand_ins.registry import METHODS, STAND_INS
 from masksynth.solving.native.translation.core import MAX_UNROLLED, Core
 from masksynth.solving.native.translation.values import (
@@ -35,6 +35,7 @@ from masksynth.solving.native.translation.values import (
 )
 
 Keywords = dict[str, Value]
+TEXT_MAKERS = {"format", "join", "strftime", "isoformat", "__repr__", "__str__"}
 _TYPE_CODES: dict[Any, set[int]] = {
     int: {layout.INT, layout.BOOL},
     float: {layout.FLOAT},
@@ -90,6 +91,12 @@ class Calls(Core):
                 return self._is_instance(value, types)
         if function is str or function is repr or function is format:
             return str(layout.UNKNOWN_TEXT)
+        given = [
+            each.content for each in (*arguments, *keywords.values()) if isinstance(each, Constant)
+        ]
+        if function in times.MAKERS and len(given) == len(arguments) + len(keywords):
+            named = dict(zip(keywords, given[len(arguments) :], strict=True))
+            return Constant(function(*given[: len(arguments)], **named))
         if isinstance(function, type) and function in self.sources.classes:
             return self.construct(function, arguments, keywords)
         if isinstance(function, EnumType):
@@ -103,9 +110,9 @@ class Calls(Core):
             pairs = Pack(tuple(Pack((Constant(name), each)) for name, each in keywords.items()))
             return self._call_object(dict, [pairs], {})
         if isinstance(function, partial):
-            given: Keywords = {name: Constant(each) for name, each in function.keywords.items()}
+            fixed: Keywords = {name: Constant(each) for name, each in function.keywords.items()}
             arguments = [*map(Constant, function.args), *arguments]
-            return self._call_object(function.func, arguments, given | keywords)
+            return self._call_object(function.func, arguments, fixed | keywords)
         if isinstance(function, Hashable) and function in STAND_INS:
             return self._call_object(STAND_INS[function], arguments, keywords)
         if isinstance(function, MethodDescriptorType) and arguments:
@@ -147,8 +154,8 @@ class Calls(Core):
                 return default[0] if default else Constant(None)
             case Constant(dict(table)), "items", [] if len(table) <= MAX_UNROLLED:
                 return Pack(tuple(map(Constant, table.items())))
-            case Constant(str()), "format" | "join", _:
-                return str(layout.UNKNOWN_TEXT)
+        if name in TEXT_MAKERS:
+            return str(layout.UNKNOWN_TEXT)
         if name not in METHODS:
             self.refuse(f"the method {name}() is not supported")
         return self._call_object(METHODS[name], [owner, *arguments], keywords)

@@ -47,6 +47,7 @@ class Core(ABC):
         self.place_slot, self.failed = self.code.slot(), self.code.label()
         self.frame = Frame(Scope(Origin({}, None)), Place(user_code.file_name, 1), self.failed)
         self.error_paths: dict[tuple[Place, str], str] = {}
+        self.errors: list[type[BaseException]] = [*layout.ERRORS]  # then those that the user raises
         self._learnt: list[tuple[Scope, str]] = []
 
     @abstractmethod
@@ -81,7 +82,14 @@ class Core(ABC):
         return self.code.call(name, words, self.error_path())
 
     def throw(self, error: type[BaseException]) -> None:
-        self.runtime("fail", layout.ERRORS.index(error) if error in layout.ERRORS else 0)
+        self.runtime("fail", self.errors.index(error) if error in layout.ERRORS else 0)
+        self.code.jump(self.error_path())
+
+    def throw_own(self, error: type[BaseException]) -> None:
+        """Raise what the user's code names, so that its `except` can catch it."""
+        if error not in self.errors:
+            self.errors.append(error)
+        self.runtime("fail", self.errors.index(error))
         self.code.jump(self.error_path())
 
     def word(self, value: Value) -> Word:
@@ -249,6 +257,6 @@ def is_data(value: Value) -> bool:
     """Whether a value goes in a variable's slot. Functions and modules stay with the translator."""
     if isinstance(value, Constant):
         return value.content is None or isinstance(
-            value.content, (int, float, np.generic, *STORABLE)
+            value.content, (int, float, np.generic, *layout.TIMES, *STORABLE)
         )
     return not isinstance(value, Closure | BoundMethod | WholeInstance)

@@ -131,10 +131,14 @@ class Expressions(CallArguments):
                 if step:
                     return self.runtime("strided", word, *bounds, self.evaluate(step))
                 return self.runtime("sliced", word, *bounds)
-            case ast.Tuple([ast.Slice() as rows, column]):
+            case ast.Tuple([ast.Slice() as rows, *rest]) if rest:
                 part = self.subscript(container, rows)
-                pick = ast.Lambda(_parameters(".row"), ast.Subscript(ast.Name(".row"), column))
-                return self.call(Constant(containers.each_row), [part, self.closure(pick)], {})
+                inner = ast.Subscript(ast.Name(".row"), _axes(rest))
+                pick = self.closure(ast.Lambda(_parameters(".row"), inner))
+                return self.call(Constant(containers.each_row), [part, pick], {})
+            case ast.Tuple([first_axis, *rest]) if _is_new_axis(first_axis):
+                part = self.subscript(container, _axes(rest)) if rest else container
+                return self.call(Constant(containers.new_axis), [part], {})
             case ast.Tuple([row, ast.Slice(None, None, None)]):
                 return self.subscript(container, row)
         return self.item(container, self.evaluate(key))
@@ -297,6 +301,14 @@ class Expressions(CallArguments):
         stream = self.call(Closure(function, self.frame.scope, {}), [first], {})
         builder = _BUILDERS.get(type(node))
         return self.call(Constant(builder), [stream], {}) if builder else stream
+
+
+def _is_new_axis(node: ast.expr) -> bool:
+    return ast.unparse(node) == "None" or getattr(node, "attr", None) == "newaxis"
+
+
+def _axes(nodes: list[ast.expr]) -> ast.expr:
+    return nodes[0] if len(nodes) == 1 and not _is_new_axis(nodes[0]) else ast.Tuple(nodes)
 
 
 def _parameters(name: str) -> ast.arguments:

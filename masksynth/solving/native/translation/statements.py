@@ -5,6 +5,7 @@ import importlib
 from typing import Any
 
 from masksynth.solving.native import layout
+from masksynth.solving.native.stand_ins import containers
 from masksynth.solving.native.translation.expressions import OPERATORS, Expressions
 from masksynth.solving.native.translation.precomputing import only_read
 from masksynth.solving.native.translation.values import Constant, Pack, Value
@@ -82,14 +83,36 @@ class Statements(Expressions):
     def _go(self, node: ast.stmt) -> None:
         match node:
             case ast.Return(value):
-                self.leave(self.evaluate(value) if value else Constant(None))
+                self.leave(self._returned(value) if value else Constant(None))
             case ast.Raise(ast.Call(error) | (ast.expr() as error)):
                 kind = self.evaluate(error)
-                self.throw(kind.content if isinstance(kind, Constant) else Exception)
+                if not (isinstance(kind, Constant) and isinstance(kind.content, type)):
+                    self.throw(NotImplementedError)
+                elif self.frame.scope.origin.file_name:
+                    self.throw_own(kind.content)
+                else:
+                    self.throw(kind.content)
             case ast.Raise():
                 self.code.jump(self.error_path())
             case _:
                 self.code.jump(self.frame.loops[-1][isinstance(node, ast.Break)])
+
+    def _returned(self, node: ast.expr) -> Value:
+        """Violations are only counted, so the checker need not sort them or read their text."""
+        if len(self.frame.callers) > 1 or not isinstance(node, ast.Call):
+            return self.evaluate(node)
+        match ast.unparse(node.func), node.args:
+            case _, [ast.Starred()]:
+                pass
+            case "sorted" | "list", [inner] if self._is_built_in(node.func):
+                return self.call(Constant(list), [self._returned(inner)], {})
+            case "set" | "dict.fromkeys", [inner] if self._is_built_in(node.func):
+                return self.call(Constant(containers.without_repeats), [self.evaluate(inner)], {})
+        return self.evaluate(node)
+
+    def _is_built_in(self, function: ast.expr) -> bool:
+        name, scope = ast.unparse(function).partition(".")[0], self.frame.scope
+        return scope.owner(name) is None and name not in scope.origin.names
 
     def _assign(self, target: ast.expr, value: Value) -> None:
         match target:
@@ -212,7 +235,7 @@ class Statements(Expressions):
             if not isinstance(caught, Constant):
                 self.refuse("this `except` is not supported")
             matches, later = "0", code.label()
-            for number, kind in enumerate(layout.ERRORS):
+            for number, kind in enumerate(self.errors):
                 if number and issubclass(kind, caught.content):
                     matches = code.value(f"or i64 {matches}, {code.compare('eq', error, number)}")
             code.jump_unless(matches, later)

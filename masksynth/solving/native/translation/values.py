@@ -38,6 +38,10 @@ class WholeInstance:
     """The checker's first argument."""
 
 
+class InstanceNamespace(WholeInstance):
+    """`SimpleNamespace(**instance)`."""
+
+
 @dataclass(frozen=True)
 class Pack:
     """A tuple that is built only if it is stored."""
