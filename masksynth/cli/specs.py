@@ -28,9 +28,10 @@ def command(
         masksynth specs my_spec.yaml --json
     """
     from masksynth.specs import load_spec, packaged_specs
-    from urs_core.problem.variants import VARIANT_NAMES
+    from urs_core.problem.variants import LIMITED_PAIR_NAMES, VARIANT_NAMES
 
-    names = [spec] if spec else dict.fromkeys([*map(str.lower, VARIANT_NAMES), *packaged_specs()])
+    variants = map(str.lower, (*VARIANT_NAMES, *LIMITED_PAIR_NAMES))
+    names = [spec] if spec else dict.fromkeys([*variants, *packaged_specs()])
     specs = [load_spec(name) for name in names]
     if as_json:
         for each in specs:

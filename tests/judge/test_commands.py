@@ -33,7 +33,7 @@ def test_verify_exits_2_for_bad_input(tmp_path, write_spec):
 def test_specs_lists_every_variant_and_describes_one(write_spec):
     names = [line["name"] for line in masksynth("specs", "--json").lines]
     assert len(names) == len(set(names)) > 110
-    assert {"apdcvrp", "amdocvrpbpltw", "tsptw"} <= set(names)
+    assert {"apdcvrp", "amdocvrpbpltw", "tsptw", "pdcvrpltw"} <= set(names)
     assert "best effort" in masksynth("specs").stdout
     described = masksynth("specs", write_spec(VOLUME, VOLUME_CHECK))
     assert "  - The volumes on one route" in described.stdout
