@@ -12,6 +12,7 @@ from masksynth.errors import InputError
 from masksynth.solving import DEFAULT_TIME_LIMIT, MOST_THREADS
 from urs_core.improve.effort import Effort
 
+CONSTRUCTION_SHARE = 0.2  # of the time limit, on top of it
 _CPU_QUOTA = Path("/sys/fs/cgroup/cpu.max")
 
 

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import math
+import time
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 from masksynth.formats.instances import InstanceFile
+from masksynth.solving.efforts import CONSTRUCTION_SHARE
 from masksynth.solving.servable import unservable_customers
 from masksynth.specs import Spec
 from masksynth.specs.checking import rule_checks
@@ -15,7 +18,8 @@ from urs_core.decoding.construct import Solution
 from urs_core.improve.effort import Effort
 from urs_core.improve.model import Model
 from urs_core.improve.modelling import MODELLED_CONSTRAINTS, model_of, with_homes
-from urs_core.improve.rules import PythonFunction, RouteFunction, Rules, examined
+from urs_core.improve.rules import PythonFunction, RouteFunction, Rules
+from urs_core.improve.trials import examined
 from urs_core.instances.plain import Routes
 from urs_core.problem.problem import Problem
 
@@ -23,6 +27,7 @@ from urs_core.problem.problem import Problem
 if TYPE_CHECKING:
     from urs_core.improve.improvement import Improvement
 
+LEAST_GRACE = 1.0  # seconds that trials and the first insertion may take on top of the time limit
 COMPILING = "Compiling the search. This takes under a minute, and is kept for later runs"
 
 
@@ -47,6 +52,7 @@ class Improver:
         self.file, self.spec, self.earlier = file, spec, earlier
         self.notes: list[str] = []
         self._report, self._drop, self._move_cost = report, drop, move_cost
+        self._trial_seconds, self._overdrawn = math.inf, 0.0
         self._referee = spec.referee(file.instance, drop)
 
     @cached_property
@@ -64,7 +70,7 @@ class Improver:
         rules = self._rules_with(self._compiled)
         if rules.in_python and self.model.reloads:
             rules = self._rules_with({})
-        return examined(rules, self.model)
+        return examined(rules, self.model, self._trial_seconds)
 
     @property
     def compiled(self) -> bool | None:
@@ -83,6 +89,24 @@ class Improver:
         """The verdict and the objective come from the checkers, whatever the search believes."""
         routes = self._referee.assigned(routes)
         return Solution(routes, self._referee.objective(routes), tuple(self._referee.check(routes)))
+
+    def complete(self, start: Solution | None, effort: Effort) -> Solution | None:
+        """The first routes, by insertion. A slow checker draws on the time limit for them."""
+        limit = math.inf if effort.is_nil else effort.seconds
+        grace = self._trial_seconds = max(CONSTRUCTION_SHARE * limit, LEAST_GRACE)
+        self.compile()
+        _ = self.model
+        began = time.monotonic()
+        ruled = self.rules.checkers or self.rules.cost
+        left = began + grace + limit - time.monotonic()
+        outcome = self.improve(start, replace(effort, seconds=0, completion_seconds=left))
+        if outcome.interrupted:
+            raise KeyboardInterrupt
+        self._overdrawn = max(time.monotonic() - began - grace, 0.0) if ruled else 0.0
+        return outcome.best
+
+    def effort_left(self, effort: Effort) -> Effort:
+        return replace(effort, seconds=max(effort.seconds - self._overdrawn, 0.0))
 
     def improve(
         self,

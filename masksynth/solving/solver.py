@@ -15,7 +15,7 @@ from masksynth.formats.rounding import Rounding
 from masksynth.formats.spreadsheets.companions import NO_COMPANIONS, Companions
 from masksynth.sandbox import CandidateError
 from masksynth.solving import StartChoice
-from masksynth.solving.efforts import effort_of, torch_within
+from masksynth.solving.efforts import CONSTRUCTION_SHARE, effort_of, torch_within
 from masksynth.solving.improver import Improver
 from masksynth.solving.inputs import InstanceSource, open_instance, open_weights, spec_of
 from masksynth.solving.replanning import EarlierPlan, check_move_cost, earlier_routes
@@ -36,7 +36,6 @@ TOO_FEW_VEHICLES = (
     "no plan was found that serves everyone with these vehicles; "
     "add vehicles, or use --drop to serve as many customers as possible"
 )
-CONSTRUCTION_SHARE = 0.2  # of the time limit, on top of it
 
 
 class Solver:
@@ -114,7 +113,7 @@ class Solver:
 
     def prepare(self, file: InstanceFile) -> None:
         """Do what is done once and cached: find the mask, load the weights, and compile."""
-        self._mask_source(file)
+        self._mask_source(file, needed=True)
         if self.start is StartChoice.URS:
             _ = self._policy
         if not self.effort.is_nil or self.start is StartChoice.INSERTION:
@@ -134,6 +133,7 @@ class Solver:
     def improve(self, file: InstanceFile, first: Solution | None) -> Result:
         """The best checked routes that the search reaches from `first`."""
         improver, best, interrupted = self._improver(file), first, False
+        effort = improver.effort_left(self.effort)
         advice: tuple[str, ...] = ()
 
         def announce(solution: Solution) -> None:
@@ -142,12 +142,12 @@ class Solver:
         def show(spent: float, best: Solution | None) -> None:
             measure = "prize" if file.problem.maximises else "cost"
             value = f"{measure} {best.objective:.8g}" if best else "nothing feasible yet"
-            self._on_progress(f"{value}, {self.effort.left_in_words(spent)}")
+            self._on_progress(f"{value}, {effort.left_in_words(spent)}")
 
         if first and first.feasible:
             announce(first)
-        if not self.effort.is_nil:
-            outcome = improver.improve(first, self.effort, announce, show)
+        if not effort.is_nil:
+            outcome = improver.improve(first, effort, announce, show)
             best, interrupted = outcome.best, outcome.interrupted
             advice = (TOO_FEW_VEHICLES,) if outcome.lacks_vehicles else ()
         if not (interrupted or self._drop or (best and best.feasible)):
@@ -177,32 +177,33 @@ class Solver:
             self._latest.notes += notes
         return self._latest
 
-    def _mask_source(self, file: InstanceFile) -> MaskSource:
+    def _mask_source(self, file: InstanceFile, needed: bool = False) -> MaskSource:
+        """A mask for a user's rule is searched for only once routes are to be made with it."""
         with self._mask_failures_as_bad_input(file):
             spec = spec_of(file, self._spec)
             # No mask is exact where goods can be stranded, and none keeps a fleet's counts.
             inexact = spec.problem.strands_goods or "vehicles" in spec.problem.planning(
                 file.instance
             )
-            wanted = self.start is StartChoice.URS or not inexact
+            ahead = needed or not spec.problem.custom
+            wanted = self.start is StartChoice.URS or (ahead and not inexact)
             return self._tasks.source(spec, file.euclidean, self._may_use_urs and wanted)
 
     def _insert(self, file: InstanceFile, partial: Solution | None = None) -> Solution | None:
-        outcome = self._improver(file).improve(partial, replace(self.effort, seconds=0))
-        if outcome.interrupted:
-            raise KeyboardInterrupt
-        return outcome.best
+        return self._improver(file).complete(partial, self.effort)
 
     def _inserted_or_decoded(self, file: InstanceFile) -> Solution | None:
         """A mask looks ahead where insertion cannot, so it gets its turn if insertion fails."""
-        unmasked = self._mask_source(file) == "none"
+        self._mask_source(file)
         improver = self._improver(file)
         inserted = self._insert(
             file, improver.assess(improver.earlier) if improver.earlier else None
         )
-        if (inserted and inserted.feasible) or unmasked or not self._may_use_urs:
+        if (inserted and inserted.feasible) or not self._may_use_urs:
             return inserted
         if not can_construct(file.nodes, CONSTRUCTION_SHARE * self.effort.seconds, self.device):
+            return inserted
+        if self._mask_source(file, needed=True) == "none":
             return inserted
         [decoded] = self._decode([file])
         return decoded if decoded and decoded.feasible else inserted

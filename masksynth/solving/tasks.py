@@ -39,7 +39,7 @@ class Tasks:
 
     def source(self, spec: Spec, euclidean: bool, searching: bool = True) -> MaskSource:
         """Where the spec's mask comes from. Without `searching`, only the cache is asked."""
-        if searching:
+        if searching or (spec.problem, euclidean) in self._masks:
             return self._found(spec, euclidean).source
         return "cache" if cache.lookup(spec, euclidean) else "none"
 

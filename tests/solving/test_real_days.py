@@ -75,6 +75,15 @@ def test_one_vehicle_reloads_and_waits_for_a_release():
     assert (result.routes, result.objective) == ([[0, 2, 0, 3, 0, 1]], 80)
 
 
+def test_pairs_reload_where_a_users_rule_calls_for_it(tmp_path):
+    write(tmp_path, "rule.py", "def check(i, routes): return [1 for r in routes if len(r) > 5]")
+    spec = write(tmp_path, "rule.yaml", "base: pdcvrp\nchecker: rule.py\n")
+    instance = day("pdcvrp", 12, 0, vehicles=[{"capacity": 20, "count": 1, "max_trips": 3}])
+    result = solve(instance, spec, **QUICK)
+    assert [route.count(0) for route in result.routes] == [3]
+    assert check(instance, result.routes, spec).feasible
+
+
 def test_fewest_vehicles_come_before_the_cost():
     data = {"variant": "cvrp", "coordinates": [[0, 0], [9, 0], [9, 1], [-9, 0], [-9, 1]]}
     data |= {"demand": [0, 3, 3, 1, 1], "capacity": 4}

@@ -93,6 +93,14 @@ def test_a_rule_without_a_mask_is_compiled_and_kept(tmp_path, start):
     assert result.objective < 1.2 * solve(DAY, iterations=2000).objective
 
 
+def test_no_mask_is_sought_for_a_rule_that_insertion_meets(tmp_path, monkeypatch):
+    sought = []
+    monkeypatch.setattr(tasks, "find_mask", lambda spec, *more: sought.append(spec))
+    rule = "def check(instance, routes):\n    return [1 for r in routes if len(r) > 5]\n"
+    result = solve(DAY, spec_with(tmp_path, rule), iterations=10)
+    assert (result.feasible, result.mask, sought) == (True, "none", [])
+
+
 def test_a_checker_that_cannot_be_compiled_gives_the_same_routes_and_a_note(tmp_path):
     compiled, interpreted = (
         solve(DAY, spec_with(tmp_path, code), iterations=1000, threads=1, start="insertion")

@@ -5,7 +5,8 @@ from urs_core.decoding.construct import Solution
 from urs_core.improve.effort import Effort
 from urs_core.improve.improvement import improve
 from urs_core.improve.modelling import model_of
-from urs_core.improve.rules import PythonFunction, Rules, examined
+from urs_core.improve.rules import PythonFunction, Rules
+from urs_core.improve.trials import examined
 from urs_core.problem.variants import variant
 
 

@@ -8,7 +8,7 @@ from urs_core.improve.model import Plan
 from urs_core.improve.regions import region_count, split
 from urs_core.improve.scales import typical_leg
 from urs_core.improve.team import Team
-from urs_core.improve.worker import Found
+from urs_core.improve.worker import UNTANGLING, Found, SearchWorker
 
 # Temperatures, in typical legs.
 HOTTEST = 1.0
@@ -26,9 +26,10 @@ def cool(team: Team, last_share: float, afresh: bool) -> None:
     rounds, plan, customers = team.rounds, team.best.plan, len(team.model.customers)
     leg = typical_leg(team.model, plan, team.scales.arc)
     leg *= TOUR_COOLNESS if team.action == KICK else 1
+    measured = team.best.cost
     longest = LONGEST_COOLING * max(customers, 5) ** 2
     first_share, first_iteration = rounds.spent, rounds.iterations
-    exchanges, lost = list(EXCHANGES), [0] * len(team.workers)
+    exchanges, stragglers = list(EXCHANGES), _Stragglers(team)
     regions = _region_count(team, plan)
     if afresh and regions == 1 and not team.rules.coupled:
         complete(team, [])
@@ -40,6 +41,8 @@ def cool(team: Team, last_share: float, afresh: bool) -> None:
         progress = max((rounds.spent - first_share) / (last_share - first_share), done / longest)
         if progress >= 1 or (regions > 1 and team.rules.coupled):
             return
+        if team.rules.coupled and team.best.cost < 0.9 * measured:  # the first may be far off
+            leg, measured = typical_leg(team.model, team.best.plan, team.scales.arc), team.best.cost
         expected = regions * done / progress if done else 0
         hottest = HOTTEST * min(expected / (AMPLE_ITERATIONS * customers), 1) ** 0.5
         hottest = max(hottest, 3 * COLDEST)
@@ -49,14 +52,37 @@ def cool(team: Team, last_share: float, afresh: bool) -> None:
         else:
             rounds.play(team.action, longest / 30)
             team.collect()
-        scores = [worker.score[1] for worker in team.workers]
-        lost = [n + 1 if cost == math.inf else 0 for n, cost in zip(lost, scores, strict=True)]
-        if astray := [w for w, n in zip(team.workers, lost, strict=True) if n > LOST_ROUNDS]:
+        if astray := stragglers.after_round():
             plan = team.best.plan
             team.stand_on(plan, astray)
         if regions == 1 and exchanges and progress > exchanges[0]:
             del exchanges[0]
             _follow_the_leader(team)
+
+
+class _Stragglers:
+    """Tells which workers have met no feasible plan for too long."""
+
+    def __init__(self, team: Team) -> None:
+        self._team, self._rounds = team, [0] * len(team.workers)
+        self._last_seen = [team.rounds.iterations] * len(team.workers)
+
+    def after_round(self) -> list[SearchWorker]:
+        team, astray = self._team, []
+        # Under a tie the best plan may be a poor one, and the way to a good one long.
+        least = 2 * UNTANGLING * team.model.nodes if team.rules.coupled else 0
+        for index, worker in enumerate(team.workers):
+            self._rounds[index] += 1
+            long_ago = team.rounds.iterations - self._last_seen[index] > least
+            if (
+                lost := worker.score[1] == math.inf
+                and self._rounds[index] > LOST_ROUNDS
+                and long_ago
+            ):
+                astray.append(worker)
+            if worker.score[1] < math.inf or (lost and least):
+                self._rounds[index], self._last_seen[index] = 0, team.rounds.iterations
+        return astray
 
 
 def polish(team: Team) -> None:

@@ -8,13 +8,15 @@ from dataclasses import dataclass
 class Effort:
     """A search ends after `seconds` of wall time or `iterations` on each thread, if sooner.
 
-    With no limit on the seconds, the same effort always gives the same routes.
+    With no limit on the seconds, the same effort always gives the same routes. One of nil only
+    completes a plan, and stops asking a slow checker about that after `completion_seconds`.
     """
 
     seconds: float = math.inf
     iterations: float = math.inf
     threads: int = 1
     seed: int = 0
+    completion_seconds: float = math.inf
 
     def __post_init__(self) -> None:
         if min(self.seconds, self.iterations) == math.inf:

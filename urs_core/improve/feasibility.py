@@ -17,7 +17,8 @@ SAVING_VEHICLES_SHARE = 0.4
 def complete(team: Team, start: Plan) -> None:
     """Stand on what is worth keeping of `start`, and insert the other customers."""
     model, rules = team.model, team.rules
-    if rules.checkers and not rules.coupled and model.most_routes > 1:
+    separate = rules.checkers and not rules.coupled and model.most_routes > 1
+    if separate and start and rules.violations(model, start):
         start = [day for day in start if not rules.violations(model, [day])]
 
     def insert(_: int, worker: SearchWorker) -> None:
@@ -38,6 +39,8 @@ def reach_feasibility(team: Team, start: Plan) -> None:
     most = BEFORE_DROPPING if team.model.may_drop and team.best else 1
     team.set_dropping(False)
     while not team.serves_all and rounds.spent < most:
+        if attempt == 1 and _one_by_one(team):
+            attempt += 1  # the fleet is not what is tight, so packing is unlikely to help
         turn, packing = divmod(attempt, 2)
         length = FIRST_ATTEMPT * max(team.model.nodes, 30) * GROWTH**turn
         end = rounds.iterations + length
@@ -48,7 +51,7 @@ def reach_feasibility(team: Team, start: Plan) -> None:
         else:
             if attempt or team.model.may_drop:
                 complete(team, (start, _one_by_one(team), [])[turn % 3])
-            team.price_violations(hastily=True)
+            team.price_violations(hastily=True, gently=attempt == 0)
         team.set_temperature(team.scales.arc * 0.3 ** (turn % 3))
         while not team.serves_all and rounds.iterations < end and rounds.spent < last_share:
             rounds.play(PACK if packing else ANNEAL, length / 8)

@@ -48,7 +48,7 @@ def _first_head(model: Model) -> int:
     return len(model.distances) + (3 * model.nodes if model.reloads else 0)
 
 
-def _stops(model: Model) -> np.ndarray:
+def stop_records(model: Model) -> np.ndarray:
     stops = blank_array(_first_head(model) + model.nodes + len(model.kinds) + 1, layout.StopRecord)
     stops["opens"], stops["closes"], stops["release"] = -math.inf, math.inf, -math.inf
     stops["partner"] = stops["home"] = -1
@@ -83,7 +83,7 @@ def describe(state: Memory, model: Model) -> None:
             row[list(set(model.customers) - kind.may_serve)] = True
     times = model.distances if model.times is None else model.times
     state.attach(distances=model.distances, times=times, near=model.near)
-    state.attach(stops=_stops(model), barred=barred)
+    state.attach(barred=barred)
     state.nodes, state.depots, state.first_head = places, model.depots, _first_head(model)
     state.near_count, state.kind_count = model.near.shape[1], len(kinds)
     state.across, state.down = (places, 1) if model.symmetric else (1, places)

@@ -15,6 +15,7 @@ from urs_core.improve.worker import Found
 from urs_core.instances.plain import Routes
 
 ASSESSING_SHARE = 0.02  # of the time, at most, goes on checking plans that may yet be beaten
+EXPLAINING_SHARE = 0.2  # and this much more on saying why none was found
 
 
 @dataclass(frozen=True)
@@ -76,18 +77,19 @@ def improve(
     if not keeper.solved:
         keeper.consider(Found(math.inf, math.inf, search.nearest))
     explaining = not (keeper.solved or effort.is_nil)
-    if explaining and (routes := _with_any_fleet(model, rules[0] if rules else Rules())):
+    brief = Effort(0, completion_seconds=max(EXPLAINING_SHARE * effort.seconds, 1))
+    if explaining and (routes := _with_any_fleet(model, rules[0] if rules else Rules(), brief)):
         miss = assess(routes)
         return Improvement(miss, lacks_vehicles=not miss.feasible)
     return Improvement(keeper.best)
 
 
-def _with_any_fleet(model: Model, rules: Rules) -> Routes | None:
+def _with_any_fleet(model: Model, rules: Rules, effort: Effort) -> Routes | None:
     """Routes that lack only vehicles, since those explain a failure better than overloaded ones."""
     kinds = tuple(kind if kind.home_of else replace(kind, count=math.inf) for kind in model.kinds)
     if model.one_route or (kinds == model.kinds and model.most_routes == math.inf):
         return None
-    search = Search(replace(model, kinds=kinds, most_routes=math.inf), rules, Effort(0))
+    search = Search(replace(model, kinds=kinds, most_routes=math.inf), rules, effort)
     search.run([])
     return routes_of(model, search.best.plan) if search.best else None
 

@@ -77,6 +77,7 @@ class Model:
         reload_places: The matrices end in so many copies of the depots, because with open routes
             the way to a depot is free unless the vehicle reloads there.
         named_kinds: The instance lists its vehicles, so routes say which they use.
+        columns: The other numbers that each customer has, which only a user's rule reads.
     """
 
     distances: np.ndarray
@@ -102,6 +103,7 @@ class Model:
     move_cost: float = 0.0
     reload_places: int = 0
     named_kinds: bool = False
+    columns: tuple[np.ndarray, ...] = ()
 
     @property
     def nodes(self) -> int:

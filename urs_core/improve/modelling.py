@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -77,7 +78,20 @@ def model_of(problem: Problem, instance: Instance, costs: np.ndarray | None = No
         fewest_routes=bool(planning.get("minimise_vehicles")),
         reload_places=reload_places,
         named_kinds="vehicles" in planning,
+        columns=tuple(_columns(problem, instance)),
     )
+
+
+def _columns(problem: Problem, instance: Instance) -> Iterator[np.ndarray]:
+    """A spec's attributes per customer. One that holds names gives a column of flags for each."""
+    for attribute in problem.attributes:
+        if attribute.per == "customer":
+            values = instance[attribute.name]
+            if attribute.values:
+                for name in attribute.values:
+                    yield np.array([value == name for value in values], np.float64)
+            else:
+                yield np.array([value or 0 for value in values], np.float64)
 
 
 def with_homes(model: Model, earlier: Routes, move_cost: float) -> Model:
@@ -101,6 +115,11 @@ def _is_loaded(problem: Problem) -> bool:
     return any(map(problem.has, ("capacity", "backhauls", "paired_load")))
 
 
+def _trips(problem: Problem, allowed: int) -> int:
+    """With pairs a vehicle leaves empty, so only a user's rule about trips can call for another."""
+    return 1 if problem.paired and not problem.custom else allowed
+
+
 def _kinds(problem: Problem, instance: Instance) -> tuple[VehicleKind, ...]:
     """The listed kinds, or else one for each depot."""
     distance, duration = (
@@ -121,7 +140,7 @@ def _kinds(problem: Problem, instance: Instance) -> tuple[VehicleKind, ...]:
                 duration_limit=duration,
                 shift_limit=kind["shift_limit"],
                 may_serve=frozenset(kind["may_serve"]),
-                max_trips=1 if problem.paired else kind["max_trips"],  # pairs leave empty anyway
+                max_trips=_trips(problem, kind["max_trips"]),
                 loading_time=kind["loading_time"],
             )
             for kind in listed

@@ -1,14 +1,12 @@
 """Rules and costs that the search knows only as functions."""
 
 import ctypes
-import random
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
 from typing import Protocol
 
-import numpy as np
-
+from urs_core.improve.gauges import Gauge
 from urs_core.improve.model import Day, Model, Plan
 from urs_core.improve.plans import checked_trips
 from urs_core.instances.plain import Route, Routes
@@ -19,8 +17,6 @@ _CHECKER = ctypes.CFUNCTYPE(ctypes.c_int64, *_ARGUMENTS)
 _COST = ctypes.CFUNCTYPE(ctypes.c_double, *_ARGUMENTS)
 
 RAISED = -1
-TRIAL_SIZES = (1, 2, 3, 4, 5, 6, 8, 10, 13, 16, 20, 30, 50)
-TRIAL_ROUTES = 12
 
 
 class RouteFunction(Protocol):
@@ -74,12 +70,14 @@ class Rules:
             must all be compiled or all be in Python, since only Python is told of whole days.
         coupled: The checkers' verdict on a solution is not just their verdicts on its routes.
         least_size: The fewest customers with which routes commonly pass.
+        gauge: A quantity of a route that the verdicts have been seen to follow.
     """
 
     checkers: Sequence[RouteFunction] = ()
     cost: RouteFunction | None = None
     coupled: bool = False
     least_size: int = 1
+    gauge: Gauge | None = None
 
     @property
     def in_python(self) -> bool:
@@ -102,53 +100,3 @@ class Rules:
             for checker in self.checkers
         ]
         return RAISED if RAISED in counts else sum(counts)
-
-
-def examined(rules: Rules, model: Model) -> Rules:
-    """The rules with `coupled` and `least_size` measured, on routes of many sizes.
-
-    A tie between routes that no trial shows is caught later, when a whole solution is refused.
-    """
-    if not (rules.checkers and model.jobs) or model.most_routes == 1:
-        return rules
-    chance, walk = random.Random(0), _nearest_first(model)
-    sizes = [size for size in TRIAL_SIZES if size <= len(walk)]
-    trials = [_cut(walk, [size] * TRIAL_ROUTES, model, chance) for size in sizes]
-    trials += [_cut(walk, chance.choices(sizes[:k], k=40), model, chance) for k in (3, 8, 13)]
-    coupled, additive, shares = rules.coupled, True, []
-    for plan in trials:
-        alone = [rules.violations(model, [day]) for day in plan]
-        passing = [day for day, count in zip(plan, alone, strict=True) if count == 0]
-        together = rules.violations(model, plan)
-        coupled = coupled or RAISED in alone or (together == 0) != (len(passing) == len(plan))
-        coupled = coupled or (len(passing) > 1 and rules.violations(model, passing) != 0)
-        additive = additive and together == sum(alone)
-        shares.append(len(passing) / len(plan))
-    common = max(shares[: len(sizes)]) / 2
-    least = next(size for size, share in zip(sizes, shares, strict=False) if share >= common)
-    coupled = coupled or not (additive or any(shares))
-    return Rules(rules.checkers, rules.cost, coupled, least * (2 if model.pairs else 1))
-
-
-def _nearest_first(model: Model) -> list[list[int]]:
-    """The jobs in the order of a walk that always goes to the nearest."""
-    jobs, walk, here = model.jobs, [], 0
-    firsts, taken = np.array([job[0] for job in jobs]), np.zeros(len(jobs))
-    for _ in range(min(len(jobs), TRIAL_SIZES[-1] * TRIAL_ROUTES)):
-        nearest = int((model.distances[here, firsts] + taken).argmin())
-        taken[nearest] = np.inf
-        walk.append(jobs[nearest])
-        here = walk[-1][-1]
-    return walk
-
-
-def _cut(walk: list[list[int]], sizes: list[int], model: Model, chance: random.Random) -> Plan:
-    """Routes of these sizes from somewhere on the walk, as many as it has customers for."""
-    shift = chance.randrange(len(walk))
-    jobs, plan = walk[shift:] + walk[:shift], []
-    for start, end in pairwise(accumulate(sizes, initial=0)):
-        if end <= len(jobs):
-            kind = chance.randrange(len(model.kinds))
-            stops = [node for job in jobs[start:end] for node in job]
-            plan.append(Day(kind, [model.kinds[kind].depot, *stops]))
-    return plan

@@ -68,4 +68,5 @@ def typical_leg(model: Model, plan: Plan, arc: float) -> float:
     """What going from one customer to the next costs in this plan: more, the tighter its rules."""
     legs = np.array([leg for day in plan for leg in pairwise(day.nodes[1:])], int).reshape(-1, 2)
     rate = max(kind.distance_cost for kind in model.kinds)
-    return min(max(rate * typical(model.distances[legs[:, 0], legs[:, 1]], 0), arc / 2), 10 * arc)
+    leg = rate * typical(model.distances[legs[:, 0], legs[:, 1]], 0) if len(legs) else arc
+    return min(max(leg, arc / 2), 10 * arc)

@@ -68,12 +68,12 @@ class Team:
         for worker in self.workers:
             worker.forbid_violations()
 
-    def price_violations(self, hastily: bool = False) -> None:
+    def price_violations(self, hastily: bool = False, gently: bool = True) -> None:
         for worker in self.workers:
             if worker.state.dropping:
                 worker.forbid_violations()
             else:
-                worker.price_violations(hastily)
+                worker.price_violations(hastily, gently)
 
     def collect(self) -> None:
         """Note the best plan of each worker's last run."""
@@ -95,13 +95,14 @@ class Team:
 
     def _passes_whole(self, plan: Plan) -> bool:
         """If routes that pass alone are refused together, all solutions are checked from now on."""
-        if (
-            self.rules.coupled
-            or not self.rules.checkers
-            or self.rules.violations(self.model, plan) == 0
-        ):
+        unasked = self.rounds.hurried
+        if not self.rules.checkers or (self.rules.coupled and not unasked):
             return True
-        self._follow(replace(self.rules, coupled=True))
+        if self.rules.violations(self.model, plan) == 0:
+            return True
+        if unasked:  # so the refusal shows no tie
+            return False
+        self._follow(replace(self.rules, coupled=True, gauge=None))
         self.price_violations()
         self.stand_on(self.best.plan if self.best else plan)
         return False

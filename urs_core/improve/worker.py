@@ -8,10 +8,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from urs_core.improve.filling import describe, kind_records, make_room
+from urs_core.improve.filling import describe, kind_records, make_room, stop_records
+from urs_core.improve.gauges import Gauge
 from urs_core.improve.kernel import layout
 from urs_core.improve.kernel.entry import Kernel
-from urs_core.improve.kernel.layout import MOST_SCANNED_ROUTES, PRICES, RULE, Memory
+from urs_core.improve.kernel.layout import (
+    ADJUSTMENT_PERIOD,
+    MOST_SCANNED_ROUTES,
+    PRICES,
+    RULE,
+    STRAY,
+    Memory,
+)
 from urs_core.improve.kernel.records import blank_array
 from urs_core.improve.model import Day, Model, Plan
 from urs_core.improve.rules import Rules
@@ -26,6 +34,11 @@ VIOLATED_SHARE = 0.2
 SHORT_ROUTE = 16
 SCANNED_NEIGHBOURS = 20
 FEW_ROUTES = 16
+UNTANGLING = 25  # iterations for each customer, that meeting a rule on all routes may take
+TIE_DELAY = 4  # and those before its price begins to move
+TIE_RISE = 1.5  # and the fewest in which that grows by a factor of e
+TANGLED_SHARE = 0.02
+FIRM_TIE_PRICE = 10  # long trips
 USUAL_PRICE = 3.0  # short arcs, for a typical violation
 
 
@@ -68,6 +81,8 @@ class SearchWorker:
         _Listing(state.question, model)
         state.attach(customers=self._customers, kinds=self._kinds, prices=self._prices)
         state.attach(feeders=feeders)
+        self._stops = stop_records(model)
+        state.attach(stops=self._stops)
         describe(state, model)
         make_room(state, model)
         state.random, state.cooling = seed, 1
@@ -85,6 +100,7 @@ class SearchWorker:
         checkers[:] = [(each.function_address, each.data_address) for each in rules.checkers]
         state.checker_count, state.coupled = len(checkers), rules.coupled
         state.least_size = rules.least_size
+        self._set_gauge(rules.gauge)
         state.question.labelled, state.question.by_trips = True, not rules.in_python
         if rules.cost:
             state.surcharger = layout.Callback(rules.cost.function_address, rules.cost.data_address)
@@ -104,13 +120,21 @@ class SearchWorker:
             ends=blank_array(lists, int),
         )
 
+    def _set_gauge(self, gauge: Gauge | None) -> None:
+        state = self.state.gauge
+        state.present, state.trusted, state.per_distance = gauge is not None, False, 0
+        if gauge:
+            self._stops["weight"][: len(gauge.weights)] = gauge.weights
+            state.per_distance, state.width = gauge.per_distance, gauge.width
+            state.attach(bands=np.array(list(gauge.bands), np.dtype(layout.Band)))
+
     def forbid_violations(self) -> None:
         """Make any violation dearer than leaving a customer out."""
         prices = self._prices
         for name in ("value", "usual", "lowest", "highest"):
             prices[name] = 4 * self.state.absence_price / prices["step"]
 
-    def price_violations(self, hastily: bool) -> None:
+    def price_violations(self, hastily: bool, gently: bool) -> None:
         """Let violations in, at prices that the kernel adjusts from here on."""
         prices, scales = self._prices, self._scales
         prices["usual"] = (USUAL_PRICE * scales.arc + self._model.move_cost) / np.array(
@@ -118,13 +142,29 @@ class SearchWorker:
         )
         prices["lowest"] = prices["usual"] / 300
         prices["highest"] = 20 * scales.trip / prices["step"]
-        prices["share"] = VIOLATED_SHARE
+        prices["share"], prices["fastest"] = VIOLATED_SHARE, 0.5
         prices["share"][RULE] = VIOLATED_SHARE / 2
         if not self._rules.coupled and self._model.most_routes > 1:
             # A count does not say how far off a route is, so a cheap one would merge routes.
             prices["usual"][RULE] = prices["lowest"][RULE] = scales.trip
         prices["value"], prices["streak"] = prices["usual"], 0
+        if self._rules.coupled:
+            self._price_tie(gently)
         self.state.age, self.state.price_speed = 0, HASTY_PRICE_SPEED if hastily else PRICE_SPEED
+
+    def _price_tie(self, gently: bool) -> None:
+        """Untangling takes some iterations for each route, at any price.
+
+        A price that outruns it freezes the plan in a poor shape. A gentle one begins low and late.
+        """
+        prices, periods = self._prices, self._model.nodes / ADJUSTMENT_PERIOD
+        prices["highest"][RULE], prices["share"][RULE] = 100 * self._scales.trip, TANGLED_SHARE
+        prices["delay"][RULE] = int(TIE_DELAY * periods) if gently else 0
+        if not gently:
+            # The others rise with it, or the search would meet the rule by breaking them.
+            prices["value"] *= FIRM_TIE_PRICE * self._scales.trip / prices["usual"][RULE]
+        prices["fastest"][RULE] = min(0.5, 1 / (TIE_RISE * periods))
+        prices["patience"][[RULE, STRAY]] = int(UNTANGLING * periods) + 1
 
     def take(self, region: Region) -> None:
         """Stand on the region's routes, less those for which there is no vehicle."""

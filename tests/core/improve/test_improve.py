@@ -197,6 +197,14 @@ def test_demands_that_fill_the_fleet_exactly(seed):
     assert searched("cvrp", filling_six_vehicles(seed), 60_000).feasible
 
 
+@pytest.mark.parametrize(("seed", "by_pyvrp"), [(0, 955.6), (1, 889.4), (2, 1122.3)])
+def test_a_fleet_with_half_a_per_cent_to_spare_is_level_with_pyvrp(seed, by_pyvrp):
+    """The costs are those of PyVRP 0.14 after 10,000 iterations."""
+    best = searched("cvrp", filling_six_vehicles(seed, spare=1), 200_000)
+    assert best.feasible
+    assert best.objective < 1.005 * by_pyvrp
+
+
 def test_the_fleet_of_each_depot_is_kept():
     points = [(0, 0), (50, 0), (1, 0), (0, 1), (1, 1)]
     instance = at_points(points, depots=2, demand=[0, 0, 5, 5, 5], capacity=5)

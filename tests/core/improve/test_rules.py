@@ -1,6 +1,7 @@
 """Rules that the search knows only as a function."""
 
 import random
+import time
 from itertools import pairwise
 
 import pytest
@@ -11,6 +12,8 @@ from urs_core.improve.effort import Effort
 from urs_core.improve.improvement import improve
 from urs_core.improve.modelling import model_of
 from urs_core.improve.rules import PythonFunction, Rules
+from urs_core.improve.search import Search
+from urs_core.improve.trials import examined
 from urs_core.problem.variants import variant
 
 INSTANCE = drawn("cvrp", 30)
@@ -86,16 +89,20 @@ def test_a_capacity_as_a_rule_does_as_well_as_the_built_in_one():
     assert as_rule.objective <= 1.005 * searched("cvrp", INSTANCE, 5000).objective
 
 
-def test_only_a_few_routes_may_carry_more_than_a_van():
-    chance = random.Random(0)
+@pytest.mark.parametrize("seed", range(4))
+def test_only_a_few_routes_may_carry_more_than_a_van(seed):
+    chance = random.Random(seed)
     points = [(chance.random(), chance.random()) for _ in range(81)]
     demand = [0, *(chance.randint(1, 9) for _ in range(74)), *[24] * 6]
 
     def few_lorries(routes):
         return ["lorries"] * (sum(sum(demand[n] for n in route) > 20 for route in routes) > 3)
 
+    def stop(_):
+        raise KeyboardInterrupt
+
     instance = at_points(points, demand=demand, capacity=50)
-    assert searched("cvrp", instance, 1000, few_lorries).feasible
+    assert searched("cvrp", instance, 20_000, few_lorries, on_better=stop).feasible
 
 
 def test_a_tie_that_no_trial_shows_is_caught_on_whole_solutions():
@@ -127,3 +134,39 @@ def test_a_rule_on_one_route():
         return ["late" for a, b in pairwise(routes[0]) if a % 2 > b % 2]
 
     assert searched("tsp", drawn("tsp", 30), 1000, evens_first).feasible
+
+
+def test_a_late_insertion_stops_asking_and_gives_the_rest_a_route_each():
+    calls = []
+
+    def slow(routes):
+        calls.append(routes)
+        time.sleep(0.1)
+        return 0
+
+    instance = drawn("cvrp", 200)
+    model, assess = model_of(variant("cvrp"), instance), assessor("cvrp", instance)
+    rules = [Rules([PythonFunction(slow, model)])]
+    best = improve(model, rules, assess, None, Effort(0, completion_seconds=0)).best
+    assert best.feasible
+    assert len(calls) < 100 < len(best.routes)
+
+
+@pytest.mark.parametrize("coupled", [False, True])
+def test_a_plan_finished_without_asking_is_not_taken_on_trust(coupled):
+    def refusing(routes):
+        time.sleep(0.1)
+        return sum(len(route) == 2 for route in routes)
+
+    model = model_of(variant("cvrp"), drawn("cvrp", 200))
+    rules = Rules([PythonFunction(refusing, model)], coupled=coupled)
+    search = Search(model, rules, Effort(0, completion_seconds=0))
+    search.run([])
+    assert search.best is None
+    assert sum(len(day.nodes) - 1 for day in search.nearest) == 200
+
+
+def test_trials_that_are_out_of_time_ask_nothing():
+    model, calls = model_of(variant("cvrp"), INSTANCE), []
+    rules = Rules([PythonFunction(lambda routes: calls.append(routes) or 0, model)])
+    assert (examined(rules, model, seconds=-1), calls) == (rules, [])

@@ -3,14 +3,11 @@
 import math
 
 from urs_core.improve.kernel.chance import below, uniform
-from urs_core.improve.kernel.judging import (
-    judge,
-    list_solution,
-    misfits,
-    whole_violations,
-)
+from urs_core.improve.kernel.gauging import place_band, stray, total_stray
+from urs_core.improve.kernel.judging import judge, list_solution
 from urs_core.improve.kernel.layout import (
     ABSENT,
+    ADJUSTMENT_PERIOD,
     ANNEAL,
     COMPLETE,
     ELSEWHERE,
@@ -21,6 +18,7 @@ from urs_core.improve.kernel.layout import (
     PRICES,
     PRIZE,
     RULE,
+    STRAY,
     TAKE,
     TIME,
     Memory,
@@ -43,12 +41,18 @@ from urs_core.improve.kernel.routes import (
     unlink,
 )
 from urs_core.improve.kernel.ruin import pool_missing, ruin
-from urs_core.improve.kernel.summaries import fines, summarise_route
+from urs_core.improve.kernel.summaries import excess, fines, summarise_route
+from urs_core.improve.kernel.ties import find_misfits, judge_whole, tie_fines
 
-ADJUSTMENT_PERIOD = 64
 LONG_STREAK = 16  # adjustments without a feasible iteration, after which a price rises faster
 OTHER_KIND_SHARE = 0.3
 MENDING_SHARE = 0.2  # of the ruins, aimed at a route in violation
+TIED_MENDING_SHARE = 0.5
+TWO_ROUTES_SHARE = 0.1  # of the ruins while a tie is broken
+LEAST_DOUBT = 0.02  # the share of iterations that ask the checker although a gauge has never erred
+DOUBT_PER_SURPRISE = 5
+UNGUIDED_WORK = 2  # for each unit spent on putting insertions to a checker that must see all routes
+BUILT_IN_LEAD = 4  # while a tie is broken, the other prices have risen this many times as far
 CALLS_PER_ITERATION = 4  # about what an iteration costs without a checker
 
 
@@ -56,7 +60,7 @@ CALLS_PER_ITERATION = 4  # about what an iteration costs without a checker
 def _tally(s: Memory) -> None:
     """Add the solution up afresh, and note what it violates."""
     totals = s.totals
-    cost = overload = lateness = overlength = faults = 0.0
+    cost = overload = lateness = overlength = faults = strayed = 0.0
     for index in range(s.kind_count, s.slots):
         route = s.routes[index]
         cost += route.cost + route.surcharge
@@ -64,6 +68,7 @@ def _tally(s: Memory) -> None:
         lateness += route.lateness
         overlength += route.overlength
         faults += route.faults
+        strayed += route.stray
     totals.cost = cost
     if s.optional:
         totals.forgone = totals.collected = 0.0
@@ -77,6 +82,7 @@ def _tally(s: Memory) -> None:
     s.prices[TIME].violated = lateness > 0
     s.prices[LENGTH].violated = overlength > 0
     s.prices[RULE].violated = faults + totals.tangle > 0
+    s.prices[STRAY].violated = strayed + totals.stray > 0
     s.prices[PRIZE].violated = totals.collected < s.min_prize
 
 
@@ -132,12 +138,16 @@ def _spent(s: Memory) -> float:
     spent = 0.0
     for entry in range(s.touched_route_count):
         index = s.touched_routes[entry]
-        judge(s, index)
         route, before = s.routes[index], s.old_routes[index]
+        if s.gauge.trusted:
+            route.faults, route.stray, route.judged = 0.0, 0.0, False
+        else:
+            judge(s, index)
         added = route.cost + route.surcharge + fines(s, route)
         added -= before.cost + before.surcharge + fines(s, before)
         # Where the matrix is not metric, a gap may cost more than the customers who filled it.
-        if route.faults or (route.size < before.size and route.cost > before.cost + s.temperature):
+        gaping = route.size < before.size and route.cost > before.cost + s.temperature
+        if route.faults or route.stray or gaping:
             return -math.inf
         spent += added
     return spent
@@ -147,15 +157,15 @@ def _spent(s: Memory) -> float:
 def _settle(s: Memory, threshold: float) -> bool:
     """Whether the change adds less than `threshold`. A new best is kept either way."""
     cost, change = _changes(s)
-    price = s.prices[RULE].value
-    change -= price * s.old_totals.tangle
+    if s.coupled:
+        change -= tie_fines(s, s.old_totals)
     if change >= threshold and not _beats_best(s, s.totals.cost + cost):
         return False
     if s.coupled:
-        s.totals.tangle = whole_violations(s)
-        if s.totals.tangle and change + price * s.totals.tangle < threshold:
-            s.totals.tangle += misfits(s)
-        change += price * s.totals.tangle
+        judge_whole(s)
+        if s.totals.tangle:
+            find_misfits(s, threshold - change)
+        change += tie_fines(s, s.totals)
     for entry in range(s.touched_route_count):
         recount(s, s.touched_routes[entry])
         summarise_route(s, s.touched_routes[entry])
@@ -170,12 +180,17 @@ def _settle(s: Memory, threshold: float) -> bool:
 @compiled
 def _seed(s: Memory) -> int:
     node = s.customers[below(s, s.customer_count)]
-    if not (_is_in_violation(s) and uniform(s) < MENDING_SHARE):
+    if not (
+        _is_in_violation(s) and uniform(s) < (TIED_MENDING_SHARE if s.coupled else MENDING_SHARE)
+    ):
         return node
     start = below(s, s.slots)
     for step in range(s.slots):
         index = (start + step) % s.slots
-        if s.routes[index].size and fines(s, s.routes[index]) > 0:
+        route = s.routes[index]
+        if route.size and (
+            fines(s, route) > 0 or route.misfit or (s.totals.stray and stray(s, route))
+        ):
             link = s.first_head + index
             for _ in range(1 + below(s, s.routes[index].size)):
                 link = s.links[link].next
@@ -190,16 +205,26 @@ def _adjust_prices(s: Memory) -> None:
     for each in range(PRICES):
         price = s.prices[each]
         price.violations += price.violated
-        if s.age % ADJUSTMENT_PERIOD == 0:
+        if s.age <= price.delay * ADJUSTMENT_PERIOD:
+            price.violations = 0
+        elif s.age % ADJUSTMENT_PERIOD == 0:
             speed = max(s.price_speed, 0.4 / (1 + s.age / 1000))  # the first guess may be far off
             price.streak = price.streak + 1 if price.violations == ADJUSTMENT_PERIOD else 0
-            speed = min(speed * max(price.streak / LONG_STREAK, 1.0) ** 2, 0.5)
+            speed = min(speed * max(price.streak / LONG_STREAK, 1.0) ** 2, price.fastest)
             surplus = price.violations / ADJUSTMENT_PERIOD - price.share
             price.value = max(price.value * math.exp(speed * surplus), price.lowest)
             price.violations = 0
             # A violation that no price mends is a dead end: loosen up, and squeeze again.
-            if price.value > price.highest:
+            if price.value > price.highest and price.streak >= price.patience:
                 price.value, price.streak = price.usual, 0
+            price.value = min(price.value, price.highest)
+    rule = s.prices[RULE]
+    if s.coupled and rule.streak and s.age % ADJUSTMENT_PERIOD == 0:
+        # Otherwise the search would meet the rule by breaking the others, and then the reverse.
+        for each in (LOAD, TIME, LENGTH):
+            price = s.prices[each]
+            floor = min(BUILT_IN_LEAD * price.usual * rule.value / rule.usual, price.highest)
+            price.value = max(price.value, floor)
     if s.retries > 20_000:
         s.retries /= 2
         s.retry_successes /= 2
@@ -217,6 +242,19 @@ def _absences(s: Memory, increase: float) -> float:
 
 
 @compiled
+def _consult_gauge(s: Memory, action: int) -> None:
+    """Decide whether insertion goes by the gauge. It does less often, the more often that errs."""
+    gauge = s.gauge
+    doubt = LEAST_DOUBT + DOUBT_PER_SURPRISE * gauge.surprises
+    gauge.trusted = s.surcharger.function == 0 and action != COMPLETE and uniform(s) > doubt
+    if s.coupled:
+        place_band(s)
+        if s.totals.stray:
+            step = s.prices[STRAY].step
+            s.totals.stray = s.old_totals.stray = max(excess(s.prices[STRAY], total_stray(s)), step)
+
+
+@compiled
 def _iterate(s: Memory, action: int) -> None:
     """Change the solution once, and keep the change or take it back.
 
@@ -225,6 +263,9 @@ def _iterate(s: Memory, action: int) -> None:
     """
     threshold = -s.temperature * math.log(1 - uniform(s))
     calls, guided = s.calls, s.coupled and (action != ANNEAL or s.guided_work <= 0)
+    if s.gauge.present:
+        _consult_gauge(s, action)
+        guided = guided and action != COMPLETE
     s.lenience = s.strictness = 1.0
     if s.checker_count and action == ANNEAL:
         s.lenience = 1.0 if uniform(s) < 0.4 else math.exp(-7 * uniform(s))
@@ -234,21 +275,24 @@ def _iterate(s: Memory, action: int) -> None:
     finished = seed != FORBIDDEN
     if finished and (seed < 0 or _changes(s)[1] >= threshold):
         allowance = math.inf
+        tangled = s.coupled and (s.old_totals.tangle > 0 or s.old_totals.missing > 0)
+        two_routes = tangled and uniform(s) < TWO_ROUTES_SHARE
         if action == COMPLETE:
             s.stamp += 1
             s.pooled = 0
             pool_missing(s, s.nodes)
         else:
-            ruin(s, seed if seed >= 0 else _seed(s))
+            ruin(s, seed if seed >= 0 else _seed(s), two_routes)
             if s.mixed and s.touched_route_count and uniform(s) < OTHER_KIND_SHARE:
                 try_another_kind(s)
         # Insertions seldom save anything, so an iteration that has spent too much can end early.
-        gains = s.optional or s.mixed or s.coupled or s.old_totals.missing > 0
+        gains = s.optional or s.mixed or s.old_totals.missing > 0 or s.old_totals.tangle > 0
+        gains = gains or (s.gauge.per_distance > 0 if s.gauge.trusted else guided)
         if action == ANNEAL and not gains and uniform(s) < 0.95:
-            allowance = threshold - _spent(s)
+            allowance = threshold - _spent(s) + s.prices[STRAY].value * s.old_totals.stray
         sort_pool(s)
         dearest = s.absence_price if action == PACK or s.dropping else math.inf
-        finished = recreate(s, allowance, dearest, guided)
+        finished = recreate(s, allowance, dearest, guided or two_routes)
         if s.mixed:
             choose_cheapest_kinds(s)
     if action == COMPLETE:
@@ -263,7 +307,7 @@ def _iterate(s: Memory, action: int) -> None:
         roll_back(s)
     if s.coupled:
         work = s.calls - calls + CALLS_PER_ITERATION
-        s.guided_work += 0 if action != ANNEAL else work if guided else -work
+        s.guided_work += 0 if action != ANNEAL else UNGUIDED_WORK * work if guided else -work
 
 
 @compiled
@@ -274,7 +318,7 @@ def _take(s: Memory) -> None:
     for link in range(s.nodes, s.first_head):
         s.links[link].route = ABSENT
     s.totals.missing = 0
-    s.totals.tangle = 0.0
+    s.totals.tangle = s.totals.oddness = s.totals.stray = 0.0
     for entry in range(s.customer_count):
         s.links[s.customers[entry]].route = ABSENT
         s.totals.missing += s.stops[s.customers[entry]].required
@@ -300,8 +344,11 @@ def _take(s: Memory) -> None:
             summarise_route(s, index)
             judge(s, index)
     if s.coupled:
-        s.totals.tangle = whole_violations(s)
-        s.totals.tangle += misfits(s) if s.totals.tangle else 0.0
+        if s.gauge.present:
+            place_band(s)
+        judge_whole(s)
+        if s.totals.tangle:
+            find_misfits(s, math.inf)
     _tally(s)
     commit(s)
 

@@ -5,9 +5,11 @@ import math
 import numpy as np
 
 from urs_core.improve.kernel.chance import MULTIPLIER
-from urs_core.improve.kernel.layout import Listing, Memo, Memory, Offer
+from urs_core.improve.kernel.gauging import above, below_band, note_surprise
+from urs_core.improve.kernel.layout import STRAY, Listing, Memo, Memory, Offer
 from urs_core.improve.kernel.parts import compiled
 from urs_core.improve.kernel.records import Long, caller
+from urs_core.improve.kernel.summaries import excess
 
 SIZE_SLOPE = 0.1
 _HALF = np.uint64(32)
@@ -101,6 +103,8 @@ def violations(s: Memory) -> float:
     question, memo = s.question, _memo(s, _CHECKED)
     s.calls += 1
     if math.isnan(memo.answer):
+        if s.hurried:
+            return 0.0
         count = 0
         for index in range(s.checker_count):
             checker = s.checkers[index]
@@ -119,17 +123,38 @@ def violations(s: Memory) -> float:
 
 
 @compiled
-def listed_faults(s: Memory) -> float:
-    """The violations of one listed route, weighted by its size.
+def _listed_stray(s: Memory, refused: bool) -> float:
+    """How far the listed route is outside its band. One that passes widens the band instead."""
+    question, gauge = s.question, s.gauge
+    band, value, last = gauge.bands[question.kinds[0]], 0.0, question.nodes[0]
+    for entry in range(question.starts[1] - 1, -1, -1):
+        node = question.nodes[entry]
+        value += s.stops[node].weight
+        if gauge.per_distance:
+            value += gauge.per_distance * s.distances[node * s.nodes + last]
+        last = node
+    if not refused:
+        band.low, band.high = min(band.low, value), max(band.high, value)
+    return excess(s.prices[STRAY], above(band, value) + below_band(band, value))
+
+
+@compiled
+def listed_faults(s: Memory) -> tuple[float, float]:
+    """The violations of one listed route, weighted by its size, and how far it strays.
 
     A count alone would let a refused route take any number of customers for free. The weight leads
     it back towards the least size that passes.
     """
     if s.coupled or s.checker_count == 0:
-        return 0.0
+        return 0.0, 0.0
+    count, strayed = violations(s), 0.0
+    if s.gauge.present and not s.hurried:
+        strayed = _listed_stray(s, count > 0)
+        count -= strayed > 0
+        note_surprise(s, count > 0)
     size = s.question.starts[s.question.count] / s.question.count - 1
     slope = SIZE_SLOPE if s.most_routes > 1 else 0.0
-    return violations(s) * (1 + slope * abs(size - s.least_size))
+    return count * (1 + slope * abs(size - s.least_size)), strayed
 
 
 @compiled
@@ -156,51 +181,9 @@ def judge(s: Memory, index: int) -> None:
     if route.judged:
         return
     route.judged = True
-    route.faults = route.surcharge = 0.0
+    route.faults = route.stray = route.surcharge = 0.0
     if route.size and judges_routes(s):
         s.question.count = 0
         list_route(s, s.question, index, -1, s.offers[0])
-        route.faults = listed_faults(s)
+        route.faults, route.stray = listed_faults(s)
         route.surcharge = listed_surcharge(s)
-
-
-@compiled
-def whole_violations(s: Memory) -> float:
-    list_solution(s, s.question, -1, s.offers[0])
-    return violations(s)
-
-
-@compiled
-def misfits(s: Memory) -> float:
-    """How many routes must be set aside for the others to pass, the unusual counting for more.
-
-    A rule about all routes often reports one violation however far off they are. This tells a near
-    miss from a distant one.
-    """
-    if s.used < 2:
-        return 0.0
-    size = length = 0.0
-    for index in range(s.slots):
-        size += s.routes[index].size / s.used
-        length += s.routes[index].length / s.used
-    count = 0
-    for index in range(s.slots):
-        route = s.routes[index]
-        if route.size:
-            oddness = abs(route.size / size - 1) + abs(route.length - length) / (length + 1e-300)
-            place = count
-            while place and s.keys[place - 1] > oddness:
-                s.keys[place], s.sequence[place] = s.keys[place - 1], s.sequence[place - 1]
-                place -= 1
-            s.keys[place], s.sequence[place] = oddness, index
-            count += 1
-    s.question.count = 0
-    total = 0.0
-    for place in range(count):
-        listed = s.question.count
-        list_route(s, s.question, s.sequence[place], -1, s.offers[0])
-        if violations(s):
-            s.question.count = listed
-            total += 0.5 + s.keys[place]
-    # If no route passes alone, their number says nothing.
-    return total if s.question.count else 0.0

@@ -12,8 +12,8 @@ ABSENT = -1  # the route of a customer who is not served
 ELSEWHERE = -2  # the route of one whom another thread is moving
 
 # What may be broken at a price.
-LOAD, TIME, LENGTH, RULE, PRIZE = range(5)
-PRICES = 5
+LOAD, TIME, LENGTH, RULE, PRIZE, STRAY = range(6)
+PRICES = 6
 
 # What the kernel can be asked to do.
 TAKE, COMPLETE, ANNEAL, PACK, KICK = range(5)
@@ -21,6 +21,7 @@ TAKE, COMPLETE, ANNEAL, PACK, KICK = range(5)
 MISSED = 2.0**20  # the rank of a plan for each required customer that it misses
 MOST_SCANNED_ROUTES = 48  # for one customer, when each place must be put to a checker
 FEEDERS = 10
+ADJUSTMENT_PERIOD = 64  # iterations between changes of the prices
 
 
 @record
@@ -35,6 +36,7 @@ class StopRecord(Record):
     release: float  # its trip leaves no earlier
     penalty: float  # for leaving it out
     prize: float  # counts towards the minimum prize
+    weight: float  # what it adds to the gauge
     remoteness: float
     absences: float  # how many iterations of packing have ended without it
     mark: Long
@@ -109,6 +111,7 @@ class RouteRecord(Record):
     size: int
     kind: int
     moved: int  # customers whose home is another kind
+    weight: float
     length: float
     peak: float
     busy: float  # travel and service
@@ -117,10 +120,12 @@ class RouteRecord(Record):
     cost: float
     lateness: float
     overlength: float
-    # These two need the whole route, and hold only while it is `judged`.
+    # These three need the whole route, and hold only while it is `judged`.
     faults: float
+    stray: float  # how far it is outside its band, if refused; that stands for one fault
     surcharge: float
     judged: bool
+    misfit: bool  # a rule that ties routes together passes the others without it
     touched: bool
 
 
@@ -133,10 +138,13 @@ class FineRate(Record):
     usual: float
     lowest: float
     highest: float
+    fastest: float  # the largest change at one adjustment, as a logarithm
     share: float  # of the iterations, that should end in violation
     violated: bool
     violations: int  # iterations that ended so, since the last adjustment
     streak: int  # adjustments in a row before which all did
+    delay: int  # adjustments that it sits out at first
+    patience: int  # it stays at its highest until the streak is so long
 
 
 @record
@@ -173,11 +181,32 @@ class Memo(Record):
 
 
 @record
+class Band(Record):
+    low: float
+    high: float
+
+
+@record
+class GaugeState(Record):
+    """A reading is a route's weights and a multiple of its length. One stop adds about 1."""
+
+    per_distance: float
+    bands: Array[Band]  # the readings that have passed, by label; if coupled, one for all
+    width: float  # of that one
+    pull: float  # the share of its fine that filling a route up to its band earns
+    surprises: float  # the share of recent verdicts that refused what lay within the band
+    present: bool
+    trusted: bool  # in this iteration, insertion goes by it and asks no checker
+
+
+@record
 class PlanTotals(Record):
     cost: float
     forgone: float  # the penalties of those left out
     collected: float
     tangle: float  # how badly a rule that ties routes together is broken
+    oddness: float  # and how unusual the misfits are
+    stray: float  # or, where the gauge explains that, how far they are outside the band
     missing: int  # required customers who are absent
 
 
@@ -238,12 +267,14 @@ class Memory(Record):
     checker_count: int
     surcharger: Callback
     coupled: bool  # the checkers must see all routes at once
+    gauge: GaugeState
     least_size: int  # below this many customers, the checkers tend to refuse a route
     breadth: int  # how many places on one route may be put to them
     patience: int  # and how many in all
     memos: Array[Memo]
     memo_mask: Unsigned
     question: Listing
+    fitting_tangle: float  # the violations of the plan without its misfits
     retries: float
     retry_successes: float
     calls: Long
@@ -304,6 +335,7 @@ class Memory(Record):
     age: Long  # iterations since the prices were set
     pause: bool  # set by another thread: end after this iteration
     abort: bool  # and this: ask no checker again
+    hurried: bool  # and this: finish the plan without asking, since it is checked as a whole later
     current: Listing
     best: Listing
     best_rank: float  # what counts before the cost: customers missed, then routes or prize

@@ -3,10 +3,12 @@
 import math
 
 from urs_core.improve.kernel.chance import uniform
+from urs_core.improve.kernel.gauging import above, band_of, below_band, job_weight, lack, reading
 from urs_core.improve.kernel.layout import (
     LENGTH,
     LOAD,
     MOST_SCANNED_ROUTES,
+    STRAY,
     TIME,
     Memory,
     RouteRecord,
@@ -50,13 +52,40 @@ def _overlength_fine(s: Memory, route: RouteRecord, detour: float) -> float:
 
 
 @compiled
+def stray_fine(s: Memory, node: int, route: RouteRecord, detour: float) -> float:
+    """What the gauge expects an insertion to add to the fines. Filling a route up earns some."""
+    band, price, before = band_of(s, route), s.prices[STRAY], reading(s, route)
+    after = before + job_weight(s, node) + s.gauge.per_distance * detour
+    over = excess(price, above(band, after)) - excess(price, above(band, before))
+    under = excess(price, below_band(band, after)) - excess(price, lack(s, route))
+    return price.value * (over + s.gauge.pull * under)
+
+
+@compiled
+def _least_stray_fine(s: Memory, node: int, route: RouteRecord) -> float:
+    """Wherever on the route. It is the whole fine if the gauge ignores the length."""
+    if not s.gauge.per_distance:
+        return stray_fine(s, node, route, 0.0)
+    return -s.gauge.pull * s.prices[STRAY].value * excess(s.prices[STRAY], lack(s, route))
+
+
+@compiled
+def _length_fines(s: Memory, node: int, route: RouteRecord, detour: float) -> float:
+    fine = _overlength_fine(s, route, detour) if s.limited_length else 0.0
+    if s.gauge.trusted and s.gauge.per_distance:
+        fine += stray_fine(s, node, route, detour) - _least_stray_fine(s, node, route)
+    return fine
+
+
+@compiled
 def _fee(s: Memory, node: int, route: RouteRecord) -> float:
-    """What a customer, or a pair, pays for this vehicle: for opening its route, and for moving."""
+    """What a customer, or a pair, pays for this route: for opening it, moving and straying."""
     stop = s.stops[node]
     moves = int(0 <= stop.home != route.kind)
     if stop.partner >= 0:
         moves += 0 <= s.stops[stop.partner].home != route.kind
-    return s.move_cost * moves + (0.0 if route.size else s.kinds[route.kind].fixed_cost)
+    fee = s.move_cost * moves + (0.0 if route.size else s.kinds[route.kind].fixed_cost)
+    return fee + _least_stray_fine(s, node, route) if s.gauge.trusted else fee
 
 
 @compiled
@@ -138,8 +167,8 @@ def _scan(s: Memory, node: int, route: RouteRecord, toll: float, after: int, cou
                 elapsed += inward + stop.service + onward
                 shift = _shift(s, route, after, clock, elapsed, start)
             cost += s.prices[TIME].value * (lateness(s, route, warp, busy, shift) - route.lateness)
-        if s.limited_length:
-            cost += _overlength_fine(s, route, detour)
+        if s.limited_length or s.gauge.per_distance:
+            cost += _length_fines(s, node, route, detour)
         if cost < s.bound:
             _offer(s, cost, after, -1)
 
@@ -161,7 +190,7 @@ def _note_delivery_detours(s: Memory, delivery: int, head: int, size: int) -> No
 
 @compiled
 def _scan_pair(s: Memory, pickup: int, index: int) -> None:
-    """Offer every two places on a route, the delivery's at or behind the pickup's."""
+    """Offer every two places on a trip, the delivery's at or behind the pickup's."""
     links, summaries, distances, times, n = s.links, s.summaries, s.distances, s.times, s.nodes
     route, first = s.routes[index], s.stops[pickup]
     delivery, kind = first.partner, s.kinds[route.kind]
@@ -181,7 +210,7 @@ def _scan_pair(s: Memory, pickup: int, index: int) -> None:
         # Drive on from the pickup, and try the delivery behind each stop.
         here, last, stop = pickup, after, first
         clock = warp = added = load = elapsed = shift = 0.0
-        start = summary.latest_start
+        start, peak = summary.latest_start, max(summary.peak_before, summary.peak_after)
         if s.timed:
             drive = times[link.place * n + pickup]
             clock, warp = summary.leaves, summary.warp_before
@@ -196,7 +225,7 @@ def _scan_pair(s: Memory, pickup: int, index: int) -> None:
             cost = fixed
             if s.ordered_loads:
                 load = max(load, summaries[last].load + first.pick)
-                cost += _overload_fine(s, route, route.peak, max(load, route.peak))
+                cost += _overload_fine(s, route, peak, max(load, peak))
             floor = cost
             if s.timed:
                 warp += max(clock - stop.closes, 0.0)
@@ -222,10 +251,12 @@ def _scan_pair(s: Memory, pickup: int, index: int) -> None:
                         taken = elapsed + drive + second.service + onward
                         shift = _shift(s, route, last, leaves + onward, taken, latest)
                     cost += time_price * (lateness(s, route, late, busy, shift) - route.lateness)
-                if s.limited_length:
-                    cost += _overlength_fine(s, route, detour)
+                if s.limited_length or s.gauge.per_distance:
+                    cost += _length_fines(s, pickup, route, detour)
                 if cost < s.bound:
                     _offer(s, cost, after, last)
+            if following >= s.nodes:
+                break
             if s.timed:
                 drive = times[here * n + there]
                 clock, elapsed = clock + drive, elapsed + drive
@@ -241,14 +272,16 @@ def _visit(s: Memory, node: int, index: int, neighbour: int) -> None:
     if toll >= s.bound or s.lists >= MOST_SCANNED_ROUTES + s.kind_count:
         route.scanned = s.stamp
         return
-    whole = neighbour < 0 or route.size <= s.short_route or s.asking or s.reloading
+    whole = neighbour < 0 or route.size <= s.short_route or s.reloading
+    if s.asking:  # a far route is tried only beside its depot, to spare the checker
+        whole = neighbour < s.first_head
     if s.stops[node].partner >= 0:
         _scan_pair(s, node, index)
         whole = True
     else:
         after = head if whole else s.links[neighbour].previous
         _scan(s, node, route, toll, after, route.size + 1 if whole else 2)
-    if whole:
+    if whole or s.asking:
         route.scanned = s.stamp
     if s.asking and s.ends[s.lists] > s.heads[s.lists]:
         # A checker may refuse any offer, so each route gets a list of its own.
@@ -285,17 +318,25 @@ def gather_offers(s: Memory, node: int, ceiling: float, alone: bool) -> None:
         index = s.touched_routes[entry]
         route = s.routes[index]
         if route.size and route.scanned != s.stamp:
-            wholly = thorough or s.windows or route.size <= 2 * s.short_route
+            wholly = thorough or s.windows or s.asking or route.size <= 2 * s.short_route
             _visit(s, node, index, -1 if wholly else s.first_head + index)
-    unplaced = s.ends[0] == 0 or s.links[s.offers[0].after].route < s.kind_count
-    if (
-        thorough
-        or s.used <= s.few_routes
-        or s.move_cost > 0
-        or (unplaced and s.stops[node].required)
-    ):
-        for index in range(s.kind_count, s.slots):
-            route = s.routes[index]
-            if route.size and route.scanned != s.stamp:
-                wholly = thorough or s.windows or s.ends[0] == 0
-                _visit(s, node, index, -1 if wholly else s.first_head + index)
+    # Whether a checker will leave it unplaced is not known yet.
+    unplaced = not s.asking and is_unplaced(s, node, s.ends[0] - 1)
+    if thorough or s.used <= s.few_routes or s.move_cost > 0 or unplaced:
+        gather_far_offers(s, node, thorough or s.ends[0] == 0)
+
+
+@compiled
+def is_unplaced(s: Memory, node: int, best: int) -> bool:
+    """Whether a required customer has no offer, or only that of a new route."""
+    lone = best < 0 or s.links[s.offers[best].after].route < s.kind_count
+    return lone and s.stops[node].required
+
+
+@compiled
+def gather_far_offers(s: Memory, node: int, wholly: bool) -> None:
+    """Add those of the routes that are left: everywhere, or only beside their depots."""
+    for index in range(s.kind_count, s.slots):
+        route = s.routes[index]
+        if route.size and route.scanned != s.stamp:
+            _visit(s, node, index, -1 if wholly or s.windows else s.first_head + index)

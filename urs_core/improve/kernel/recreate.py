@@ -3,23 +3,29 @@
 import math
 
 from urs_core.improve.kernel.chance import below, uniform
+from urs_core.improve.kernel.gauging import job_weight, lack
 from urs_core.improve.kernel.judging import (
     judge,
     judges_routes,
     list_route,
-    list_solution,
     listed_faults,
     listed_surcharge,
-    violations,
-    whole_violations,
 )
-from urs_core.improve.kernel.layout import PRIZE, RULE, Memory, Offer, RouteRecord
+from urs_core.improve.kernel.layout import PRIZE, RULE, STRAY, Memory, Offer, RouteRecord
 from urs_core.improve.kernel.parts import compiled
-from urs_core.improve.kernel.places import BLINK, gather_offers
+from urs_core.improve.kernel.places import (
+    BLINK,
+    gather_far_offers,
+    gather_offers,
+    is_unplaced,
+    stray_fine,
+)
 from urs_core.improve.kernel.routes import link_in, open_route, tidy_trips
 from urs_core.improve.kernel.summaries import excess, summarise_route
+from urs_core.improve.kernel.ties import fitting_violations, refit, set_ruined_aside
 
 NEW_ROUTE_SHARE = 0.02
+FAR_SHARE = 0.2  # of the customers with only poor places near by, for whom far routes are tried
 CHAIN_SHARE = 0.05
 HOPEFUL_TRIES = 6  # after a place is found, for one that also mends a violation
 
@@ -73,26 +79,35 @@ def _rule_price(s: Memory, route: RouteRecord, broken: bool) -> float:
 
 
 @compiled
+def _stray_price(s: Memory, route: RouteRecord) -> float:
+    unfinished = s.gauge.present and (route.size == 0 or lack(s, route) > 0)
+    return s.prices[STRAY].value * (s.lenience if unfinished else 1.0)
+
+
+@compiled
 def _judged_cost(s: Memory, node: int, offer: Offer, route: RouteRecord, tangle: float) -> float:
     """What an offer costs beyond the built-in rules."""
     cost = 0.0
     if judges_routes(s):
         s.question.count = 0
         list_route(s, s.question, s.links[offer.after].route, node, offer)
-        cost += _rule_price(s, route, route.faults > 0) * (listed_faults(s) - route.faults)
+        faults, stray = listed_faults(s)
+        cost += _rule_price(s, route, route.faults > 0) * (faults - route.faults)
+        cost += _stray_price(s, route) * (stray - route.stray)
         cost += listed_surcharge(s) - route.surcharge
     if tangle >= 0:
-        list_solution(s, s.question, node, offer)
-        cost += _rule_price(s, route, tangle > 0) * (violations(s) - tangle)
+        added = fitting_violations(s, node, offer) - tangle - route.misfit
+        cost += _rule_price(s, route, tangle > 0 or route.misfit) * added
     return cost
 
 
 @compiled
-def _best_judged_offer(s: Memory, node: int, guided: bool) -> int:
-    """Ask about the offers, cheapest first, until none can beat the best. -1 if none will do."""
-    tangle = whole_violations(s) if guided else -1.0
-    best, least = -1, s.ceiling
+def _best_judged_offer(s: Memory, node: int, guided: bool, best: int) -> int:
+    """Ask about the offers, cheapest first, until none can beat `best`. -1 if none will do."""
+    tangle = s.fitting_tangle if guided else -1.0
+    least = s.ceiling
     tries = hopeful = 0
+    blinked = False
     while not s.abort:
         cheapest, price = -1, math.inf
         for each in range(s.lists):
@@ -105,7 +120,10 @@ def _best_judged_offer(s: Memory, node: int, guided: bool) -> int:
         index = s.links[offer.after].route
         route = s.routes[index]
         judge(s, index)
-        mendable = _rule_price(s, route, True) * (route.faults + max(tangle, 0.0))
+        mendable = _rule_price(s, route, True) * (
+            route.faults + (tangle + route.misfit if guided else 0.0)
+        )
+        mendable += _stray_price(s, route) * route.stray
         # Once patience has run out, only new and ruined routes are still worth asking about.
         tired = tries >= s.patience and route.size > 0 and not route.touched
         spent = best >= 0 and tries >= 2 * s.patience and route.size > 0
@@ -118,10 +136,11 @@ def _best_judged_offer(s: Memory, node: int, guided: bool) -> int:
                 break
         s.heads[cheapest] += 1
         if route.size and s.temperature > 0 and uniform(s) < BLINK:
+            blinked = True
             continue
         tries += 1
         cost = price + _judged_cost(s, node, offer, route, tangle)
-        if entry > (s.ends[cheapest - 1] if cheapest else 0):
+        if not blinked and entry > (s.ends[cheapest - 1] if cheapest else 0):
             s.retries += 1
             s.retry_successes += cost < least
         if cost < least:
@@ -129,6 +148,36 @@ def _best_judged_offer(s: Memory, node: int, guided: bool) -> int:
     if best >= 0:
         s.offers[best].cost = least
     return best
+
+
+@compiled
+def _best_offer(s: Memory, node: int, guided: bool) -> int:
+    """Routes that pass far off are put to a checker only if it has refused those near by."""
+    if not s.asking:
+        return s.ends[0] - 1
+    best = _best_judged_offer(s, node, guided, -1)
+    cornered = best < 0 or s.offers[best].cost >= s.absence_price
+    poorly = is_unplaced(s, node, best) or (
+        best >= 0 and s.offers[best].cost >= s.prices[RULE].value
+    )
+    if (cornered and s.stops[node].required) or (poorly and uniform(s) < FAR_SHARE):
+        for each in range(s.lists):
+            s.heads[each] = s.ends[each]
+        s.ceiling = s.bound = s.ceiling if best < 0 else s.offers[best].cost
+        gather_far_offers(s, node, cornered)
+        best = _best_judged_offer(s, node, guided, best)
+    return best
+
+
+@compiled
+def _pull(s: Memory, entry: int) -> float:
+    """Routes that lack something pull in full once the rest of the pool is all needed for them."""
+    spare = 0.0
+    for later in range(entry + 1, s.pooled):
+        spare += job_weight(s, s.pool[later])
+    for each in range(s.touched_route_count):
+        spare -= lack(s, s.routes[s.touched_routes[each]])
+    return 1.0 if spare < -1e-9 and not s.gauge.per_distance else s.lenience
 
 
 @compiled
@@ -153,7 +202,10 @@ def recreate(s: Memory, allowance: float, dearest: float, guided: bool) -> bool:
     A required customer stays out if every place costs `dearest` or more. `guided` puts each
     insertion to a checker that must see all routes.
     """
-    s.asking = guided or judges_routes(s)
+    s.asking = not s.gauge.trusted and (guided or judges_routes(s))
+    guided = guided and s.asking
+    if guided:
+        set_ruined_aside(s)
     s.list_room = 1
     # Many rules ignore a route's order. Second places on one route are tried as often as they pay.
     if s.asking and uniform(s) < 0.03 + 30 * (s.retry_successes + 1) / (s.retries + 1):
@@ -166,27 +218,39 @@ def recreate(s: Memory, allowance: float, dearest: float, guided: bool) -> bool:
         node = s.pool[entry]
         stop = s.stops[node]
         ceiling = dearest if stop.required or entry < forced else eagerness * _worth(s, node)
+        if s.gauge.trusted:
+            s.gauge.pull = _pull(s, entry)
+        alone = alone or (s.hurried and s.asking)  # few rules refuse a route of one customer
         gather_offers(s, node, ceiling, alone)
         if alone and s.ends[0] == 0:
+            alone = False
             gather_offers(s, node, ceiling, False)
+        best = (
+            _best_judged_offer(s, node, guided, -1)
+            if alone and s.asking
+            else _best_offer(s, node, guided)
+        )
         alone = False
-        best = _best_judged_offer(s, node, guided) if s.asking else s.ends[0] - 1
         if best < 0:
             continue
         offer = s.offers[best]
-        allowance -= offer.cost
-        if allowance < 0:
-            return False
         after, delivery_after = offer.after, offer.delivery_after
         index = s.links[after].route
+        allowance -= offer.cost
+        if s.gauge.trusted and not s.gauge.per_distance:  # only the checker's fines count
+            allowance += stray_fine(s, node, s.routes[index], 0.0)
+        if allowance < 0:
+            return False
         if index < s.kind_count:
             index = open_route(s, index)
             after = delivery_after = s.first_head + index
+        new_trip = after >= s.nodes and s.links[after].next >= s.nodes
         if stop.partner >= 0:
             link_in(s, stop.partner, delivery_after)
-        new_trip = after >= s.nodes and s.links[after].next >= s.nodes
         link_in(s, node, after)
         if new_trip:
             tidy_trips(s, index)
         summarise_route(s, index)
+        if guided:
+            refit(s, index)
     return True

@@ -54,6 +54,7 @@ def _count(s: Memory, route: RouteRecord, node: int, sign: int) -> None:
     resize(s, route, route.size + sign)
     route.dropped += sign * stop.drop
     route.picked += sign * stop.pick
+    route.weight += sign * stop.weight
     route.moved += sign * (0 <= stop.home != route.kind)
     if stop.required:
         s.totals.missing -= sign
@@ -102,7 +103,7 @@ def assign(s: Memory, index: int, kind: int) -> None:
     resize(s, route, 0)
     route.kind = kind
     route.capacity = s.kinds[kind].capacity
-    route.length = route.dropped = route.picked = 0.0
+    route.length = route.dropped = route.picked = route.weight = 0.0
     route.moved = 0
     s.links[head].place = s.kinds[kind].depot
     s.links[head].route = index
@@ -117,6 +118,7 @@ def open_route(s: Memory, kind: int) -> int:
         index += 1
     s.slots = max(s.slots, index + 1)
     assign(s, index, kind)
+    s.routes[index].misfit = False
     return index
 
 
@@ -170,7 +172,7 @@ def recount(s: Memory, index: int) -> bool:
     route, head = s.routes[index], s.first_head + index
     s.stamp += 1
     length = s.links[head].leg
-    dropped = picked = 0.0
+    dropped = picked = route.weight = 0.0
     moved = trips = 0
     allowed, has_picked = True, False
     node = s.links[head].next
@@ -179,6 +181,7 @@ def recount(s: Memory, index: int) -> bool:
         if node < s.nodes and s.links[node].previous >= s.nodes:
             trips += 1
             has_picked = False
+            s.stamp += 1  # a pair stays within one trip
         if stop.partner >= 0:
             stop.mark = s.stamp
             in_order = stop.is_delivery == (s.stops[stop.partner].mark == s.stamp)
@@ -192,6 +195,7 @@ def recount(s: Memory, index: int) -> bool:
         length += s.links[node].leg
         dropped += stop.drop
         picked += stop.pick
+        route.weight += stop.weight
         node = s.links[node].next
     route.length, route.dropped, route.picked, route.moved = length, dropped, picked, moved
     return allowed and trips <= s.kinds[route.kind].trips

@@ -90,10 +90,16 @@ def _pool_optional(s: Memory, seed: int) -> None:
 
 
 @compiled
-def ruin(s: Memory, seed: int) -> None:
-    """Fill the pool from the routes near `seed`."""
-    s.stamp += 1
-    s.pooled = 0
+def _remove_two_routes(s: Memory, seed: int) -> None:
+    """The seed's and any other. A tie may be met only if customers far apart share a route."""
+    for node in (seed, s.customers[below(s, s.customer_count)]):
+        index = s.links[node].route
+        if index >= 0:
+            _remove_string(s, node, min(s.routes[index].size, LONG_ROUTE), 0)
+
+
+@compiled
+def _remove_strings_near(s: Memory, seed: int) -> None:
     longest = min(s.string_length, s.customer_count / max(s.used, 1))
     strings = int(1 + uniform(s) * max(4 * s.removals / (1 + longest) - 1, 1.0))
     # A rule about sizes, or about all routes, may allow a route to go only as a whole.
@@ -121,6 +127,17 @@ def ruin(s: Memory, seed: int) -> None:
         strings -= 1
         if strings == 0:
             break
+
+
+@compiled
+def ruin(s: Memory, seed: int, two_routes: bool) -> None:
+    """Fill the pool from the routes near `seed`, or with two whole routes."""
+    s.stamp += 1
+    s.pooled = 0
+    if two_routes:
+        _remove_two_routes(s, seed)
+    else:
+        _remove_strings_near(s, seed)
     if s.optional:
         _pool_optional(s, seed)
     if s.old_totals.missing:

@@ -2,7 +2,16 @@
 
 import math
 
-from urs_core.improve.kernel.layout import LENGTH, LOAD, RULE, TIME, FineRate, Memory, RouteRecord
+from urs_core.improve.kernel.layout import (
+    LENGTH,
+    LOAD,
+    RULE,
+    STRAY,
+    TIME,
+    FineRate,
+    Memory,
+    RouteRecord,
+)
 from urs_core.improve.kernel.parts import compiled
 
 
@@ -19,6 +28,7 @@ def fines(s: Memory, route: RouteRecord) -> float:
         + s.prices[TIME].value * route.lateness
         + s.prices[LENGTH].value * route.overlength
         + s.prices[RULE].value * route.faults
+        + s.prices[STRAY].value * route.stray
     )
 
 
@@ -142,7 +152,7 @@ def summarise_route(s: Memory, index: int) -> None:
     route, head = s.routes[index], s.first_head + index
     kind = s.kinds[route.kind]
     if route.size == 0:
-        route.length = route.dropped = route.picked = 0.0
+        route.length = route.dropped = route.picked = route.weight = 0.0
     if s.ordered_loads:
         _summarise_loads(s, route, head)
     else:
