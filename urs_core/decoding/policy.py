@@ -32,7 +32,7 @@ class Policy(Protocol):
         """Read `views` augmentations of each of the state's instances, before the first move."""
 
 
-def row_cost(policy: Policy) -> int:
+def row_cost(policy: Policy) -> float:
     """How many plain rollouts take as long as one of this policy's, which may say so itself."""
     return getattr(policy, "row_cost", 1)
 

@@ -165,7 +165,7 @@ PRESETS: dict[str, Recipe] = {
     ),
     "urs-cpu-varied": Recipe(
         **_LATER_STAGES,
-        steps=9000,
+        steps=11_000,
         customers=(50, 110),
         batch=16,
         varied_share=0.5,

@@ -43,8 +43,8 @@ class URS(Network):
         self.decoder = URSDecoder(settings)
 
     @property
-    def row_cost(self) -> int:
-        return 2 if self.settings.neighbours else 1
+    def row_cost(self) -> float:
+        return 2.5 if self.settings.neighbours else 1
 
     def begin(self, state: State, views: int, generator: torch.Generator) -> Scorer:
         inputs = represent(
