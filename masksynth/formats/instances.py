@@ -14,6 +14,7 @@ from masksynth.formats.spreadsheets import orders
 from masksynth.formats.spreadsheets.companions import NO_COMPANIONS, Companions
 from masksynth.formats.spreadsheets.table import SHEET_SUFFIXES, read_sheet_text
 from masksynth.formats.text import parse_json, quoted
+from urs_core.constraints.asymmetric import is_symmetric
 from urs_core.instances.plain import Instance
 from urs_core.problem.problem import Problem
 from urs_core.problem.variants import variant
@@ -129,7 +130,7 @@ def _resolve(
     instance = validate(data, problem, source, rounding)
     if "distance_matrix" not in data and distances.look_like_degrees(instance["coordinates"]):
         notes.append(_DEGREES_NOTE)
-    if "distance_matrix" in data and not _symmetric(instance["distance_matrix"]):
+    if "distance_matrix" in data and not is_symmetric(instance["distance_matrix"]):
         problem = problem.with_constraints("asymmetric")
     if parsed.sheet and parsed.sheet.clock_times:
         instance["clock_times"] = True
@@ -176,9 +177,3 @@ def _drop_overridden_keys(data: dict[str, Any], override: Problem) -> list[str]:
     if data.get("depots") == min(stated.depots, 1):
         del data["depots"]  # the default, so the overriding problem's default takes its place
     return dropped
-
-
-def _symmetric(matrix: list[list[float]]) -> bool:
-    return all(
-        tuple(row) == column for row, column in zip(matrix, zip(*matrix, strict=True), strict=True)
-    )

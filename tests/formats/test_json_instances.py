@@ -104,3 +104,12 @@ def test_attributes_are_required_and_may_be_one_number():
 def test_faults_name_the_field_and_the_mend(change, message):
     with pytest.raises(InputError, match=rf"^mine\.json: .*{message}"):
         instance_from_data(BASE | change, source="mine.json")
+
+
+@pytest.mark.parametrize(("factor", "asymmetric"), [(1, False), (1 + 3e-16, False), (1.001, True)])
+def test_rounding_in_the_last_digit_does_not_make_a_matrix_asymmetric(factor, asymmetric):
+    data = {"variant": "tsp"} | generate(variant("tsp"), 1, 300, seed=0).to_dict(0)
+    matrix = data["distance_matrix"]
+    matrix[299][280] = factor * matrix[280][299]
+    assert (matrix[299][280] != matrix[280][299]) == (factor != 1)
+    assert instance_from_data(data).problem.asymmetric == asymmetric

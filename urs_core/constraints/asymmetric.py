@@ -3,13 +3,24 @@
 from collections.abc import Iterator
 from typing import ClassVar
 
+import numpy as np
 import torch
+from numpy.typing import ArrayLike
 from torch import Tensor
 
 from urs_core.constraints.base import Constraint
 from urs_core.instances.draft import GRID, BatchDraft
 
 _RESOLUTION = 10**6
+_ROUNDING = 1e-14  # relative, and well below the least gain that the search believes
+_ROWS_AT_ONCE = 256
+
+
+def is_symmetric(distances: ArrayLike) -> bool:
+    """Whether [nodes, nodes] is the same both ways, but for rounding in the last digits."""
+    matrix = np.asarray(distances)
+    blocks = (slice(row, row + _ROWS_AT_ONCE) for row in range(0, len(matrix), _ROWS_AT_ONCE))
+    return all(np.allclose(matrix[rows], matrix[:, rows].T, _ROUNDING, 0) for rows in blocks)
 
 
 def shortest_paths(matrix: Tensor) -> Tensor:

@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from urs_core.constraints.asymmetric import is_symmetric
+
 NEIGHBOURS = 100
 ROWS_AT_ONCE = 256
 
@@ -145,8 +147,7 @@ class Model:
     @cached_property
     def reversible(self) -> bool:
         """Whether distances between customers are the same both ways."""
-        between = self.distances[self.depots : self.nodes, self.depots : self.nodes]
-        return np.array_equal(between, between.T)
+        return is_symmetric(self.distances[self.depots : self.nodes, self.depots : self.nodes])
 
     @cached_property
     def symmetric(self) -> bool:
