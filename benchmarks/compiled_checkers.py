@@ -56,7 +56,7 @@ def rich_instance(customers: int, seed: int = 0) -> Instance:
         **{name: column(lambda: rng.uniform(1, 10), 0.0) for name in ("weight", "volume")},
         **{"capacity": 40, "max_weight": 45.5, "max_volume": 50, "max_leg": 0.8, "max_length": 4},
         **{"min_stops": 3, "max_ride": 1.5, "max_wait": 1, "chilled_capacity": 15, "places": 18},
-        **{"tanks": 3, "break_after": 4.0, "break_time": 0.5},
+        **{"tanks": 3, "break_after": 4.0, "break_time": 0.5, "max_duration": 12},
         "depots": 1,
         "coordinates": points,
         "distance_matrix": [[math.dist(a, b) for b in points] for a in points],
@@ -68,6 +68,7 @@ def rich_instance(customers: int, seed: int = 0) -> Instance:
         "hazardous": column(lambda: rng.random() < 0.2, None),
         "conflict": [[rng.random() < 0.05 for _ in nodes] for _ in nodes],
         "pairs": [[node, node + customers // 2] for node in range(1, customers // 2 + 1)],
+        "precedes": [[0 < a == b - 7 for b in nodes] for a in nodes],
         "draft": [5 * customers + 5 * node for node in nodes],
         "ids": column(lambda: f"{rng.choice('NESW')}-{rng.randrange(1000)}", "depot"),
         "vehicles": [
