@@ -79,7 +79,18 @@ def plain(array: np.ndarray) -> Any:
         least = int(array.min())
         numbers = np.arange(least, int(array.max()) + 1).astype(object)
         return [numbers[row.astype(np.int64) - least].tolist() for row in array]
-    return (array.astype(np.int64) if whole else array).tolist()
+    array = array.astype(np.int64) if whole else array
+    if array.ndim == 2 and np.array_equal(array, array.T):
+        return _mirrored(array)
+    return array.tolist()
+
+
+def _mirrored(matrix: np.ndarray) -> list[list[float]]:
+    """A symmetric matrix as lists whose two halves share their numbers, to save memory."""
+    rows: list[list[float]] = []
+    for index, row in enumerate(matrix):
+        rows.append([above[index] for above in rows] + row[index:].tolist())
+    return rows
 
 
 def _check_shape(value: Any, shape: list[int], where: str, nodes: int) -> None:

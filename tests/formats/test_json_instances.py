@@ -113,3 +113,11 @@ def test_rounding_in_the_last_digit_does_not_make_a_matrix_asymmetric(factor, as
     matrix[299][280] = factor * matrix[280][299]
     assert (matrix[299][280] != matrix[280][299]) == (factor != 1)
     assert instance_from_data(data).problem.asymmetric == asymmetric
+
+
+def test_the_halves_of_a_symmetric_matrix_share_their_numbers():
+    points = np.random.default_rng(0).random((6, 2))
+    file = instance_from_data({"variant": "tsp", "coordinates": points.tolist()})
+    matrix = file.instance["distance_matrix"]
+    assert np.allclose(matrix, np.linalg.norm(points[:, None] - points, axis=2))
+    assert all(matrix[a][b] is matrix[b][a] for a in range(6) for b in range(6))
