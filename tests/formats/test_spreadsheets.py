@@ -214,3 +214,9 @@ def test_what_is_missing_or_out_of_place_is_named(read, tmp_path):
         check(write(tmp_path, "day.json", JSON), [[0, 1, 2]], speed=30)
     with pytest.raises(InputError, match="CSV UTF-8"):
         check(tmp_path / "orders.xlsx", [[0, 1]])
+
+
+@pytest.mark.parametrize("name", ["Total", "GRAND TOTAL:", "Sum"])
+def test_a_row_of_totals_is_no_vehicle(read, name):
+    with pytest.raises(InputError, match=r"row 4, column A.*row of totals"):
+        read(fleet=f"{FLEET}{name},3,2500,95,1.25,,,\n")

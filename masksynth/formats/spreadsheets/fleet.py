@@ -66,6 +66,9 @@ def kinds_in(
         table.require(attribute.name, "since the spec has it for each vehicle")
     if table.has("name"):
         cells.distinct_names(table.column("name"))
+        for cell in table.column("name"):
+            if re.fullmatch(r"(grand |sub ?)?(totals?|sum):?", cell.text, re.IGNORECASE):
+                raise cell.error("this looks like a row of totals; delete or rename it")
     names = [*COLUMNS, *(attribute.name for attribute in per_vehicle)]
     kinds = []
     for found in zip(*map(table.column, names), strict=True):
