@@ -30,7 +30,7 @@ def libraries(modules):
 
 def test_the_core_needs_only_its_own_libraries_and_never_masksynth():
     essentials = {"urs_core", "torch", "numpy", "safetensors"}
-    assert libraries(imports_under("urs_core", skipping="improve")) == essentials
+    assert libraries(imports_under("urs_core", skipping="improve")) == essentials | {"llvmlite"}
     assert libraries(imports_under("urs_core/improve")) <= essentials | {"numba", "llvmlite"}
 
 

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 
 from urs_core.decoding.decode import all_starts, decode
-from urs_core.decoding.policy import Policy, row_cost
+from urs_core.decoding.policy import Policy
 from urs_core.decoding.rollouts import Rollouts
 from urs_core.decoding.task import Task
 from urs_core.devices import working_bytes
@@ -63,7 +63,7 @@ def construct(
     They are feasible if any rollout was; otherwise they are the nearest misses, or there are none
     because every rollout died. Instances may differ in size. By default small ones get every start
     and 8 augmentations, and large ones fewer. `seconds` cuts that work to what a slow core does in
-    so long, but never below one rollout; the clock is not read. A slow policy gets fewer starts.
+    so long, but never below one rollout; the clock is not read.
     """
     device = torch.device(device)
     solutions: dict[int, list[Solution]] = {}
@@ -72,8 +72,6 @@ def construct(
         views = augmentations or default_views(sample.nodes)
         rows = starts or default_starts(task.problem, sample, views, device)
         views, rows, samplings = _affordable(sample.nodes, views, rows, seconds, device)
-        if not starts and device.type == "cpu":
-            rows = math.ceil(rows / row_cost(policy))
         size = batch_size(sample.nodes, views, rows, device)
         while group:
             batch = [instances[index] for index in group[:size]]

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from urs_core.decoding.capture import run_once_and_capture
-from urs_core.decoding.policy import Policy, Scorer
+from urs_core.decoding.policy import Choice, Chooser, Draws, Observation, Policy, Scorer
 from urs_core.decoding.rollouts import Rollouts
 from urs_core.decoding.stepper import Mask, Stepper, as_stepper
 from urs_core.decoding.trace import Trace
@@ -33,6 +33,7 @@ def decode(
     starts: int | None = None,
     augmentations: int = 1,
     sample: bool = False,
+    temperature: float = 1.0,
     seed: int = 0,
     force_starts: bool = True,
     depot_choice: Literal["nearest", "random"] = "nearest",
@@ -59,7 +60,8 @@ def decode(
     if trace is not None:
         trace.scorer = scorer
     with torch.no_grad():
-        loop = _Loop(state, scorer, as_stepper(mask), generator, sample, depot_choice, trace)
+        heat = temperature if sample else 0
+        loop = _Loop(state, scorer, as_stepper(mask), generator, heat, depot_choice, trace)
         forced = force_starts and not problem.free_start
         if forced:
             loop.force_first_moves(augmentations, starts)
@@ -117,7 +119,7 @@ class _Loop:
         scorer: Scorer,
         stepper: Stepper,
         generator: torch.Generator,
-        sample: bool,
+        temperature: float,  # 0 takes the best node
         depot_choice: str,
         trace: Trace | None,
     ):
@@ -125,7 +127,10 @@ class _Loop:
         self._generator, self._trace = generator, trace
         random_depots = depot_choice == "random" and state.depots > 1
         buffer = partial(torch.empty, state.rows, device=state.device)
-        self._node_noise = buffer(state.nodes) if sample else None
+        self._temperature = temperature
+        self._chooser = scorer if isinstance(scorer, Chooser) else None
+        per_row = () if self._chooser else (state.nodes,)
+        self._node_noise = buffer(*per_row) if temperature else None
         self._depot_noise = buffer(state.depots) if random_depots else None
         counted = COUNT in state.instances
         self._at_home = state.instances[COUNT][state.owner, : state.depots] if counted else None
@@ -173,15 +178,27 @@ class _Loop:
 
     def _step(self) -> None:
         allowed, observation = self._allowed(), self._scorer.observe(self._state)
+        if self._chooser:
+            noise = self._node_noise
+            draws = None if noise is None else Draws(noise, self._temperature)
+            choice = self._chooser.choose(observation, allowed, self._state.done, draws)
+        else:
+            choice = self._by_logits(observation, allowed)
+        if self._trace is not None:
+            self._trace.note(self._state, observation, allowed, choice)
+        self._advance(choice.nodes)
+
+    def _by_logits(self, observation: Observation, allowed: Tensor) -> Choice:
         noise = self._node_noise
         logits = self._scorer.logits(observation, allowed, ranks_only=noise is None)
-        # The Gumbel trick, which unlike `multinomial` never synchronises.
-        nodes = best_in_row(
-            logits if noise is None else logits - noise.clamp_(min=1e-20).log_().neg_().log_()
-        )
-        if self._trace is not None:
-            self._trace.note(self._state, observation, allowed, logits, nodes)
-        self._advance(nodes)
+        if noise is None:
+            nodes = best_in_row(logits)
+        else:  # the Gumbel trick, which unlike `multinomial` never synchronises
+            logits = logits / self._temperature
+            nodes = best_in_row(logits - noise.clamp_(min=1e-20).log_().neg_().log_())
+        if self._trace is None:
+            return Choice(nodes, logits.new_zeros(len(nodes)))
+        return Choice(nodes, logits.log_softmax(1).gather(1, nodes[:, None])[:, 0])
 
     def _advance(self, nodes: Tensor) -> None:
         move = Move(nodes, self._origins(nodes) if self._state.depots > 1 else None)

@@ -1,6 +1,6 @@
 """What the decoder and the trainer ask of a policy."""
 
-from typing import Protocol
+from typing import NamedTuple, Protocol, runtime_checkable
 
 import torch
 from torch import Tensor
@@ -25,16 +25,36 @@ class Scorer(Protocol):
         """
 
 
+class Draws(NamedTuple):
+    """What decides a sampled step. Logits are divided by the temperature."""
+
+    uniform: Tensor  # [rows]
+    temperature: float
+
+
+class Choice(NamedTuple):
+    nodes: Tensor  # long [rows]
+    log_p: Tensor  # of those nodes if they were sampled, [rows]
+
+
+@runtime_checkable
+class Chooser(Scorer, Protocol):
+    """A scorer with quicker ways to the next nodes and their gradients than its logits."""
+
+    def choose(
+        self, observation: Observation, allowed: Tensor, done: Tensor, draws: Draws | None
+    ) -> Choice:
+        """Sample a node for each row, or without `draws` take the best. Those done may get any."""
+
+    def slopes(self, observation: Observation, allowed: Tensor, nodes: Tensor) -> Tensor:
+        """Zeros [rows], whose gradient is that of each node's log-probability."""
+
+
 class Policy(Protocol):
     """Anything that can score the next node."""
 
     def begin(self, state: State, views: int, generator: torch.Generator) -> Scorer:
         """Read `views` augmentations of each of the state's instances, before the first move."""
-
-
-def row_cost(policy: Policy) -> float:
-    """How many plain rollouts take as long as one of this policy's, which may say so itself."""
-    return getattr(policy, "row_cost", 1)
 
 
 def exclusion(allowed: Tensor) -> Tensor:

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-from urs_core.decoding.policy import Observation, Scorer
+from urs_core.decoding.policy import Choice, Chooser, Observation, Scorer
 from urs_core.decoding.rollouts import Rollouts
 from urs_core.tours.state import State
 
@@ -16,11 +16,8 @@ class Trace:
     def __init__(self) -> None:
         self._notes: list[Tensor] = []
 
-    def note(
-        self, state: State, observation: Observation, allowed: Tensor, logits: Tensor, nodes: Tensor
-    ) -> None:
-        log_p = logits.log_softmax(1).gather(1, nodes[:, None])[:, 0]
-        values = (*observation, allowed, nodes, ~state.done, log_p)
+    def note(self, state: State, observation: Observation, allowed: Tensor, choice: Choice) -> None:
+        values = (*observation, allowed, choice.nodes, ~state.done, choice.log_p)
         if not self._notes:
             self._notes = [v.new_zeros(state.max_moves, *v.shape) for v in values]
         for notes, value in zip(self._notes, values, strict=True):
@@ -28,39 +25,56 @@ class Trace:
 
     def log_likelihood(self, rollouts: Rollouts) -> Tensor:
         """Of each row's choices, with gradients: [rows]."""
-        *notes, chosen, _ = self._by_row(rollouts)
-        return (self._scored(notes) * chosen).view(len(rollouts.tours), -1).sum(1)
+        *notes, chosen, _ = (self._by_row(rollouts, notes) for notes in self._notes)
+        slopes = self._slopes([values.flatten(0, 1) for values in notes])
+        return self.noted_log_likelihood(rollouts) + (slopes.view(chosen.shape) * chosen).sum(1)
+
+    def noted_log_likelihood(self, rollouts: Rollouts) -> Tensor:
+        """The same values, at no cost and without gradients."""
+        chosen, log_p = (self._by_row(rollouts, notes) for notes in self._notes[-2:])
+        return (log_p * chosen).sum(1)
 
     def sampled_log_likelihood(
-        self, rollouts: Rollouts, share: float, generator: torch.Generator
+        self,
+        rollouts: Rollouts,
+        share: float,
+        generator: torch.Generator,
+        importance: Tensor | None = None,
     ) -> Tensor:
         """The same values, with an unbiased gradient from only a `share` of the choices.
 
         Most choices are all but certain, and have next to no gradient. This is priority sampling
-        (Duffield, Lund and Thorup) by the chance of having chosen otherwise.
+        (Duffield, Lund and Thorup) by the chance of having chosen otherwise, times the `importance`
+        [rows] of the row: the size of the loss's slope in it.
         """
-        *notes, chosen, log_p = self._by_row(rollouts)
-        instances = len(rollouts.instances)
-        doubt = (-log_p.expm1() * chosen).view(instances, -1).clamp(min=0)
+        *notes, chosen, log_p = (self._by_row(rollouts, notes) for notes in self._notes)
+        instances, steps = len(rollouts.instances), chosen.shape[1]
+        doubt = (-log_p.expm1() * chosen).clamp(min=0)
+        if importance is not None:
+            doubt = doubt * importance[:, None]
+        doubt = doubt.reshape(instances, -1)
         kept = max(round(share * doubt.shape[1]), 1)
         if kept >= doubt.shape[1]:
             return self.log_likelihood(rollouts)
         noise = torch.rand(doubt.shape, generator=generator, device=doubt.device).clamp(min=1e-9)
         priority, places = (doubt / noise).topk(kept + 1)
-        places, doubt = places[:, :kept], doubt.gather(1, places[:, :kept])
-        weight = (priority[:, kept:] / doubt.clamp(min=1e-20)).clamp(min=1) * (doubt > 0)
-        each = torch.arange(instances, device=places.device)[:, None]
-        places = (places + each * (len(log_p) // instances)).flatten()
-        scored = self._scored([values[places] for values in notes]) * weight.flatten()
-        with_gradient = (log_p * chosen).index_add(0, places, scored - scored.detach())
-        return with_gradient.view(len(rollouts.tours), -1).sum(1)
+        places, each = places[:, :kept], torch.arange(instances, device=places.device)[:, None]
+        own = doubt.gather(1, places)
+        weight = (priority[:, kept:] / own.clamp(min=1e-30)).clamp(min=1) * (own > 0)
+        places = (places + each * doubt.shape[1]).flatten()
+        rows, at = places // steps, places % steps
+        slopes = self._slopes([values[rows, at] for values in notes]) * weight.flatten()
+        return self.noted_log_likelihood(rollouts).index_add(0, rows, slopes)
 
-    def _by_row(self, rollouts: Rollouts) -> list[Tensor]:
-        """Each note as [rows × steps, ...]."""
-        steps = rollouts.tours.shape[1] - 1
-        return [notes[:steps].transpose(0, 1).flatten(0, 1) for notes in self._notes]
+    def _by_row(self, rollouts: Rollouts, notes: Tensor) -> Tensor:
+        """[rows, steps, ...]."""
+        return notes[: rollouts.tours.shape[1] - 1].transpose(0, 1)
 
-    def _scored(self, notes: list[Tensor]) -> Tensor:
+    def _slopes(self, notes: list[Tensor]) -> Tensor:
+        """Zeros, with the gradient of each noted choice's log-probability."""
         *observation, allowed, nodes = notes
+        if isinstance(self.scorer, Chooser):
+            return self.scorer.slopes(tuple(observation), allowed, nodes)
         log_p = self.scorer.logits(tuple(observation), allowed).log_softmax(1)
-        return log_p.gather(1, nodes[:, None])[:, 0]
+        log_p = log_p.gather(1, nodes[:, None])[:, 0]
+        return log_p - log_p.detach()

@@ -12,7 +12,7 @@ from urs_core.decoding.policy import Policy, Scorer
 from urs_core.decoding.rollouts import Rollouts
 from urs_core.tours.state import State
 
-_TO_ONE = math.log(math.e - 1)  # where softplus is 1
+TO_ONE = math.log(math.e - 1)  # where softplus is 1
 
 
 class Lesson(NamedTuple):
@@ -67,7 +67,7 @@ class Refinement(nn.Module):
     def forward(self, context: Tensor, queries: Tensor) -> tuple[Tensor, Tensor]:
         """Both [..., width] -> the new context, and positive gains [..., priors]."""
         hidden = self.hidden(context + queries).relu_()
-        return context + self.change(hidden), nn.functional.softplus(self.gains(hidden) + _TO_ONE)
+        return context + self.change(hidden), nn.functional.softplus(self.gains(hidden) + TO_ONE)
 
 
 class InstanceNorm(nn.Module):

@@ -35,8 +35,10 @@ def from_rollouts(network: Network, batch: Batch, recipe: Recipe) -> tuple[Tenso
     # A best-effort mask can strand a rollout, which is then worse than any finished one.
     worst = cost.amax(1, keepdim=True) + cost.std(1, keepdim=True)
     cost = torch.where(rollouts.complete.view_as(cost), cost, worst)
-    log_p = trace.sampled_log_likelihood(rollouts, recipe.scored_share, generator)
-    return LOSSES[recipe.loss](log_p.view_as(cost), cost), float(cost.amin(1).mean())
+    loss, noted = LOSSES[recipe.loss], trace.noted_log_likelihood(rollouts).requires_grad_()
+    [slope] = torch.autograd.grad(loss(noted.view_as(cost), cost), noted)
+    log_p = trace.sampled_log_likelihood(rollouts, recipe.scored_share, generator, slope.abs())
+    return loss(log_p.view_as(cost), cost), float(cost.amin(1).mean())
 
 
 def from_teacher(network: Network, batch: Batch, recipe: Recipe) -> tuple[Tensor, float]:

@@ -137,6 +137,9 @@ _LATER_STAGES: dict[str, Any] = {
     "scored_share": 0.2,
 }
 
+# Further turns for the problems with the widest gaps, and those that most variants build on.
+_WEIGHTED_VARIANTS = (*TRAINING_VARIANTS, "CVRPTW", "ACVRP", "CVRPB", "OCVRPTW", "CVRP", "CVRPTW")
+
 PRESETS: dict[str, Recipe] = {
     "urs": Recipe(settings={"refinement": 256}),
     "urs-cpu": Recipe(
@@ -172,6 +175,20 @@ PRESETS: dict[str, Recipe] = {
         large_share=0.1,
         learning_rate=2.5e-4,
         seed=3,
+    ),
+    "urs-cpu-long": Recipe(
+        settings=_LATER_STAGES["settings"],
+        problems=_WEIGHTED_VARIANTS,
+        minutes=110,
+        early_customers=(50, 110),
+        customers=(50, 110),
+        batch=16,
+        starts=32,
+        scored_share=0.3,
+        varied_share=0.4,
+        large_share=0.1,
+        learning_rate=3e-4,
+        seed=4,
     ),
     "urs-paper": Recipe(
         settings={"layers": 12, "extended_inputs": False, "balanced_costs": False},

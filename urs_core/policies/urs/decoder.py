@@ -46,17 +46,15 @@ class _Timing:
 
     def __init__(self, timetable: Timetable, weights: Tensor):
         self.clock = timetable.clock
-        self._opens, self._closes = (
-            t.float()[:, None] for t in (timetable.opens, timetable.closes)
-        )
-        self._travel = timetable.travel.float()
-        self._waiting, self._slack = 4 * weights
+        self.opens, self.closes = (t.float()[:, None] for t in (timetable.opens, timetable.closes))
+        self.travel = timetable.travel.float()
+        self.prices = 4 * weights  # of waiting, and of slack
 
     def added_to(self, costs: Tensor, current: Tensor, clock: Tensor) -> Tensor:
         """costs [batch, rows / batch, nodes], with waiting and slack priced in."""
-        arrival = rows_at(self._travel, current).add_(clock.view(len(costs), -1, 1))
-        costs = costs.addcmul(self._waiting, (self._opens - arrival).relu_())
-        return costs.addcmul(self._slack, self._closes - arrival)
+        arrival = rows_at(self.travel, current).add_(clock.view(len(costs), -1, 1))
+        costs = costs.addcmul(self.prices[0], (self.opens - arrival).relu_())
+        return costs.addcmul(self.prices[1], self.closes - arrival)
 
 
 class URSScorer:
@@ -93,6 +91,7 @@ class URSScorer:
         timetable = problem.timetable(seen_instances(state)) if settings.extended_inputs else None
         self._timing = _Timing(timetable, decoder.waiting_and_slack) if timetable else None
         state.track(self._timing.clock.needs if self._timing else ())
+        self._tolls = None
         self._neighbourhood = (
             NeighbourhoodScorer(decoder.neighbourhood, nodes, inputs, timetable)
             if settings.neighbours
@@ -103,14 +102,17 @@ class URSScorer:
         # What a problem lacks is never read, so any tensor can hold its place.
         gauge = self._gauge.read(state).float() if self._gauge else state.done
         clock = self._timing.clock.read(state).float() if self._timing else state.done
-        return state.current, state.home, gauge, clock
+        tolls = self._tolls(state) if self._tolls else state.done
+        return state.current, state.home, gauge, clock, tolls
 
     def logits(self, observation: Observation, allowed: Tensor, ranks_only: bool = False) -> Tensor:
-        current, home, gauge, clock = observation
+        current, home, gauge, clock, tolls = observation
         queries = self._queries(observation)
         costs = rows_at(self._costs, current)
         if self._timing:
             costs = self._timing.added_to(costs, current, clock)
+        if self._tolls:
+            costs = costs + tolls.view_as(costs)
         shape = (*queries.shape[:2], -1)
         excluded = exclusion(allowed).view(shape)
         scores = self._scores(queries, costs.view(shape), excluded).flatten(0, 1)
@@ -125,7 +127,7 @@ class URSScorer:
 
     def _queries(self, observation: Observation) -> Tensor:
         """What each row asks of the nodes, [groups, rows / groups, width]."""
-        current, home, gauge, clock = observation
+        current, home, gauge, clock, _ = observation
         queries = rows_at(self._last, current)
         per_row = (len(queries), -1, 1)
         if self._first is not None:

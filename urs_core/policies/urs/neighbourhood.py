@@ -9,15 +9,16 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from urs_core.constraints.features import AMOUNTS, Timetable
+from urs_core.constraints.features import Timetable
 from urs_core.decoding.policy import FORBIDDEN
 from urs_core.policies.urs.representation import SLOTS, Representation
 from urs_core.tours.rows import lowest_in_row
 
-_LEARNED = 6  # features of a node that come from the encoder
-_SPACE_FEATURES, _TIME_FEATURES, _ROW_FEATURES = 13, 6, 6
-_FAR = 4.0  # spacings, beyond which all is alike
-_OUTPUT_SCALE = 0.25  # clipping multiplies scores by 50
+LEARNED = 6  # features of a node that come from the encoder
+SPACE_FEATURES, TIME_FEATURES, _ROW_FEATURES = 13, 6, 6
+FAR = 4.0  # spacings, beyond which all is alike
+QUERY_SCALE = 0.25
+OUTPUT_SCALE = 0.25  # clipping multiplies scores by 50
 
 
 class Neighbourhood(nn.Module):
@@ -25,12 +26,12 @@ class Neighbourhood(nn.Module):
 
     def __init__(self, width: int, neighbours: int, hidden: int):
         super().__init__()
-        self.of_node = nn.Linear(width, _LEARNED, bias=False)
+        self.of_node = nn.Linear(width, LEARNED, bias=False)
         self.of_query = nn.Linear(width, hidden, bias=False)
         self.of_row = nn.Linear(_ROW_FEATURES, hidden, bias=False)
         self.of_problem = nn.Linear(len(SLOTS), hidden)
         self.of_rank = nn.Parameter(torch.randn(1 + neighbours, hidden) * 0.2)
-        features = _SPACE_FEATURES + _LEARNED + _TIME_FEATURES
+        features = SPACE_FEATURES + LEARNED + TIME_FEATURES
         self.first = nn.Parameter(torch.randn(features, hidden) * features**-0.5)
         self.own, self.nearby, self.overall = (
             nn.Parameter(torch.randn(hidden, hidden) * (2 * hidden) ** -0.5) for _ in range(3)
@@ -75,20 +76,14 @@ class NeighbourhoodScorer:
         self._learned = layers.of_node(nodes).flatten(0, 1)
         self._groups, self._base = len(nodes), layers.of_problem(inputs.slots)
         self._loads = inputs.load_share.flatten()
-        worth = [AMOUNTS.index("prize"), AMOUNTS.index("penalty")]
-        self._worth = inputs.attributes[:, :, worth].sum(2).flatten()
+        self._worth = inputs.worth.flatten()
         self._others = 1 - torch.eye(self._count, device=nodes.device)[:, None]
         self._times = (
             []
             if timetable is None
             else [
                 values.float().contiguous().flatten()
-                for values in (
-                    timetable.travel,
-                    timetable.opens,
-                    timetable.closes,
-                    inputs.attributes[:, :, AMOUNTS.index("service")],
-                )
+                for values in (timetable.travel, timetable.opens, timetable.closes, inputs.service)
             ]
         )
 
@@ -103,16 +98,16 @@ class NeighbourhoodScorer:
         own = self._firsts(rows, self._groups) + near.nodes
         learned = self._learned.index_select(0, own.flatten())
         context = torch.addmm(self._base, of_row, layers.of_row.weight.T)
-        context = context.addmm(at.queries, layers.of_query.weight.T, alpha=0.25)
+        context = context.addmm(at.queries, layers.of_query.weight.T, alpha=QUERY_SCALE)
         hidden = (context[:, None] + layers.of_rank[: self._count]).flatten(0, 1)
-        hidden.addmm_(learned, layers.first[:_LEARNED])
-        hidden.addmm_(torch.stack(features).flatten(1).T, layers.first[_LEARNED:][: len(features)])
+        hidden.addmm_(learned, layers.first[:LEARNED])
+        hidden.addmm_(torch.stack(features).flatten(1).T, layers.first[LEARNED:][: len(features)])
         by_row = hidden.relu_().view(rows, self._count, -1)
         shares = near.open / near.open.sum(1, keepdim=True).clamp(min=1)
         mean = (shares[:, :, None] * by_row).sum(1, keepdim=True)
         second = (closeness @ by_row).flatten(0, 1) @ layers.nearby
         second = second.addmm_(hidden, layers.own).view_as(by_row) + mean @ layers.overall
-        change = second.relu_() @ (_OUTPUT_SCALE * layers.output)
+        change = second.relu_() @ (OUTPUT_SCALE * layers.output)
         return scores.scatter_add(1, near.nodes, change)
 
     def _firsts(self, rows: int, groups: int) -> Tensor:
@@ -141,23 +136,23 @@ class NeighbourhoodScorer:
             self._costs, (near.first_node + at.current[:, None]) * self._size + at.home[:, None]
         )
         back = between[0].clone()
-        between.div_(spacing).clamp_(max=_FAR)
+        between.div_(spacing).clamp_(max=FAR)
         legs = legs / spacing
         closeness = (between * -3).exp_().mul_(near.onward)
         crowd = closeness.sum(0)
-        nearer = (_FAR - between).mul_(near.onward)
+        nearer = (FAR - between).mul_(near.onward)
         gauge = torch.ones_like(spacing) if at.gauge is None else at.gauge[:, None]
         own = near.first_node + near.nodes
         loads = _at(self._loads, own)
         known = scores.gather(1, near.nodes) + excluded.gather(1, near.nodes)
         features = [
-            legs.clamp(max=_FAR) - 1,
+            legs.clamp(max=FAR) - 1,
             (legs + 0.05).log_().clamp_(max=2),
             near.open,
-            ((back - way_home) / spacing).clamp_(-_FAR, _FAR),
+            ((back - way_home) / spacing).clamp_(-FAR, FAR),
             2 * back,
-            2 * (_FAR - nearer.amax(0)).clamp_(max=2) - 1,
-            _FAR - 1 - nearer.sum(0) / count.clamp(min=1),
+            2 * (FAR - nearer.amax(0)).clamp_(max=2) - 1,
+            FAR - 1 - nearer.sum(0) / count.clamp(min=1),
             (crowd + 0.01).log_(),
             (between[1 % self._count] - 1) * near.open[:, 1 % self._count, None],
             4 * loads,
@@ -193,7 +188,7 @@ class NeighbourhoodScorer:
             4 * (leaving - clock[:, None]).clamp_(max=1),
             2 * (closes - arrival).relu_(),
             4 * in_time.sum(0) / count - 2,
-            _FAR - 1 - (_FAR - next_start).mul_(in_time).amax(0).relu_(),
+            FAR - 1 - (FAR - next_start).mul_(in_time).amax(0).relu_(),
         ]
 
 

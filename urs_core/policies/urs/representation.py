@@ -30,6 +30,15 @@ class Representation:
     costs: Tensor  # D over its maximum, [batch, nodes, nodes]
     relation: Tensor | None  # R, 0 between partners and else 1, [batch, nodes, nodes]
 
+    @property
+    def worth(self) -> Tensor:
+        """Each node's prize and penalty together, [batch, nodes]."""
+        return self.attributes[:, :, [AMOUNTS.index("prize"), AMOUNTS.index("penalty")]].sum(2)
+
+    @property
+    def service(self) -> Tensor:
+        return self.attributes[:, :, AMOUNTS.index("service")]
+
 
 def represent(
     problem: Problem,

@@ -1,0 +1,166 @@
+"""A scorer that hands its tables to the compiled functions."""
+
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.nn.functional import pad
+
+from urs_core.decoding.policy import Choice, Draws, Observation
+from urs_core.policies.simd.function import Call
+from urs_core.policies.simd.values import LANES
+from urs_core.policies.urs.compiled.block import BLOCK
+from urs_core.policies.urs.compiled.functions import compiled_choice, compiled_gradient
+from urs_core.policies.urs.compiled.neighbourhood import FEATURES
+from urs_core.policies.urs.compiled.slopes import SLOPE_OF, TRANSPOSED
+from urs_core.policies.urs.decoder import URSDecoder, URSScorer
+from urs_core.policies.urs.neighbourhood import LEARNED, OUTPUT_SCALE, QUERY_SCALE
+from urs_core.policies.urs.representation import Representation
+from urs_core.tours.state import State
+
+Arguments = dict[str, Tensor | int]
+
+
+class CompiledScorer(URSScorer):
+    """URS's decoder on a CPU, which needs no logits to choose nodes or to learn from them."""
+
+    def __init__(self, decoder: URSDecoder, nodes: Tensor, inputs: Representation, state: State):
+        super().__init__(decoder, nodes, inputs, state)
+        self._size, self._groups = state.nodes, len(nodes)
+        self._padding = -state.nodes % LANES
+        self._learned = (
+            self._attention(nodes) | self._refinement() | self._second_look(nodes, inputs)
+        )
+        self._fixed = self._instances(inputs) | self._memory()
+        self._choice = Call(compiled_choice(decoder.settings), {**self._fixed, **self._learned})
+
+    def choose(
+        self, observation: Observation, allowed: Tensor, done: Tensor, draws: Draws | None
+    ) -> Choice:
+        choice = Choice(torch.zeros(len(allowed), dtype=torch.long), torch.zeros(len(allowed)))
+        rows = self._rows(observation, allowed) | {"sampled": int(draws is not None)}
+        if draws:
+            rows |= {"draws": draws.uniform, "temperature": torch.tensor([draws.temperature * 1.0])}
+        self._choice(**rows, done=done, chosen=choice.nodes, log_p=choice.log_p)
+        return choice
+
+    def slopes(self, observation: Observation, allowed: Tensor, nodes: Tensor) -> Tensor:
+        def backward(weights: Tensor) -> list[Tensor]:
+            function, learned = compiled_gradient(self._decoder.settings), self._learned
+            slopes = {SLOPE_OF + name: torch.zeros(table.shape) for name, table in learned.items()}
+            turned = {
+                TRANSPOSED + name: table.mT
+                for name, table in learned.items()
+                if TRANSPOSED + name in function.arguments
+            }
+            call = Call(function, {**self._fixed, **learned, **slopes, **turned})
+            call(
+                **self._rows(observation, allowed), done=weights == 0, chosen=nodes, weights=weights
+            )
+            return list(slopes.values())
+
+        return _Slopes.apply(backward, len(nodes), *self._learned.values())
+
+    def _rows(self, observation: Observation, allowed: Tensor) -> Arguments:
+        """A problem without a gauge or a clock has a constant one, which weighs nothing."""
+        current, home, gauge, clock, tolls = observation
+        rows = len(current)
+        if allowed.shape != (rows, self._size) or rows % self._groups:  # the code trusts this
+            raise ValueError(f"allowed must be [{rows}, {self._size}], not {list(allowed.shape)}")
+        return {
+            "rows_in_group": rows // self._groups,
+            "current": current,
+            "home": home,
+            "allowed": allowed,
+            "gauge": gauge if self._gauge else torch.ones(rows),
+            "clock": clock if self._timing else torch.zeros(rows),
+            "tolls": tolls if self._tolls else 0,
+        }
+
+    def _padded(self, by_node: Tensor) -> Tensor:
+        return pad(by_node.float(), (0, self._padding))
+
+    def _instances(self, inputs: Representation) -> Arguments:
+        tables: Arguments = {
+            "nodes": self._size,
+            "padded": self._size + self._padding,
+            "column_bits": (1 << self._size.bit_length()) - 1,
+            "groups": self._groups,
+            "views": self._groups // len(inputs.costs),
+            "timed": int(self._timing is not None),
+            "tolled": int(self._tolls is not None),
+            "costs": inputs.costs,
+            "relative_costs": self._costs,
+            "loads": self._padded(inputs.load_share),
+            "worth": self._padded(inputs.worth),
+            "service": self._padded(inputs.service),
+        }
+        if timing := self._timing:
+            tables["travel"] = timing.travel
+            tables |= {"opens": self._padded(timing.opens), "closes": self._padded(timing.closes)}
+        return tables
+
+    def _memory(self) -> Arguments:
+        padded = self._size + self._padding
+        blocks = ("costs", "excluded", "attention", "scores", "slopes")
+        return {
+            **{f"block_{name}": torch.zeros(BLOCK, padded) for name in blocks},
+            "padded_allowed": torch.zeros(padded, dtype=torch.bool),
+            "spare": torch.zeros(padded),
+        }
+
+    def _attention(self, nodes: Tensor) -> dict[str, Tensor]:
+        no_weight = torch.zeros(nodes.shape[2])
+        return {
+            "last": self._last,
+            "first": torch.zeros_like(nodes) if self._first is None else self._first,
+            "gauge_weight": self._gauge_weight if self._gauge else no_weight,
+            "clock_weight": self._decoder.clock if self._timing else no_weight,
+            "time_prices": self._timing.prices if self._timing else torch.zeros(2),
+            "alphas": self._alphas,
+            "terms": pad(self._terms, (0, 0, 0, self._padding)),
+            "targets": self._padded(self._targets),
+        }
+
+    def _refinement(self) -> dict[str, Tensor]:
+        if not self._decoder.settings.refinement:
+            return {}
+        layers = self._decoder.refinement
+        return {
+            "hidden_weight": layers.hidden.weight.T,
+            "hidden_bias": layers.hidden.bias,
+            "change_weight": layers.change.weight.T,
+            "gain_weight": layers.gains.weight,
+        }
+
+    def _second_look(self, nodes: Tensor, inputs: Representation) -> dict[str, Tensor]:
+        if not self._decoder.settings.neighbours:
+            return {}
+        layers = self._decoder.neighbourhood
+        of_features = layers.first[LEARNED:]
+        return {
+            "of_problem": layers.of_problem(inputs.slots),
+            "of_query": QUERY_SCALE * layers.of_query.weight.T,
+            "of_row": layers.of_row.weight.T,
+            "of_rank": layers.of_rank,
+            "of_node": layers.of_node(nodes) @ layers.first[:LEARNED],
+            "of_features": pad(of_features, (0, 0, 0, FEATURES - len(of_features))),
+            "own": layers.own,
+            "nearby": layers.nearby,
+            "overall": layers.overall,
+            "output": OUTPUT_SCALE * layers.output,
+        }
+
+
+class _Slopes(torch.autograd.Function):
+    """Zeros, whose gradient in the tables a function gives."""
+
+    @staticmethod
+    def forward(ctx: Any, backward: Callable[[Tensor], list[Tensor]], rows: int, *_: Tensor) -> Any:
+        ctx.to_tables = backward
+        return torch.zeros(rows)
+
+    @staticmethod
+    def backward(ctx: Any, *weights: Tensor) -> Any:
+        return None, None, *ctx.to_tables(*weights)
