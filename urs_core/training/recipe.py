@@ -185,6 +185,7 @@ PRESETS: dict[str, Recipe] = {
         batch=16,
         starts=32,
         scored_share=0.3,
+        loss="leaders",
         varied_share=0.4,
         large_share=0.1,
         learning_rate=3e-4,
