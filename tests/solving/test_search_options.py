@@ -146,7 +146,7 @@ def test_construction_shrinks_with_the_limit_and_is_whole_without_one(monkeypatc
         return decode(*arguments, starts=starts, augmentations=augmentations, **options)
 
     monkeypatch.setattr(construct, "decode", counting)
-    for limit in (0, 0.25, 0.01):
+    for limit in (0, 0.2, 0.01):
         solve(DAY, time_limit=limit, start="urs", device="cpu")
-    assert rollouts[0] == 8 * 10 > rollouts[1] > rollouts[2] == 1  # two fifths of 25 starts
+    assert rollouts[0] == 8 * 25 > rollouts[1] > rollouts[2] == 1
     assert not construct.can_construct(5000, 1, torch.device("cpu"))

@@ -21,6 +21,11 @@ def _pickup_amount(state: State) -> Tensor:
     return state.constant("pickup_amount", lambda: (-state.field("demand")).relu())
 
 
+def picks_up(state: State) -> Tensor:
+    """1 at each node with goods to pick up, else 0: float32 [rows, nodes]."""
+    return state.constant("picks up", lambda: (state.field("demand") < 0).float())
+
+
 PICKUP_AMOUNT = Argument(
     "pickup_amount",
     "amount picked up at each node, else 0",

@@ -5,12 +5,13 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
+from typing import Any
 
 import torch
 from torch import Tensor
 
 from urs_core.decoding.decode import all_starts, decode
-from urs_core.decoding.policy import Policy
+from urs_core.decoding.policy import Policy, temperature_of
 from urs_core.decoding.rollouts import Rollouts
 from urs_core.decoding.task import Task
 from urs_core.devices import working_bytes
@@ -32,6 +33,7 @@ DECODING_SECONDS = 9e-8
 BYTES_PER_ARC = 48
 BYTES_PER_ROW_AND_NODE = 160
 BYTES_PER_ENCODED_NODE = 8_000
+_SAMPLED = {"sample": True, "force_starts": False}
 
 
 @dataclass(frozen=True)
@@ -63,7 +65,8 @@ def construct(
     They are feasible if any rollout was; otherwise they are the nearest misses, or there are none
     because every rollout died. Instances may differ in size. By default small ones get every start
     and 8 augmentations, and large ones fewer. `seconds` cuts that work to what a slow core does in
-    so long, but never below one rollout; the clock is not read.
+    so long, but never below one rollout; the clock is not read. Given `starts`, every rollout is
+    greedy from a first move of its own, as in the paper.
     """
     device = torch.device(device)
     solutions: dict[int, list[Solution]] = {}
@@ -72,11 +75,13 @@ def construct(
         views = augmentations or default_views(sample.nodes)
         rows = starts or default_starts(task.problem, sample, views, device)
         views, rows, samplings = _affordable(sample.nodes, views, rows, seconds, device)
+        heat = 0 if starts else temperature_of(policy)
         size = batch_size(sample.nodes, views, rows, device)
         while group:
             batch = [instances[index] for index in group[:size]]
             try:
-                found = _construct_batch(task, policy, batch, views, rows, samplings, seed, device)
+                rounds = [_first_round(heat, sample.nodes, views, rows)] + [_SAMPLED] * samplings
+                found = _construct_batch(task, policy, batch, views, rows, rounds, seed, device)
             except torch.OutOfMemoryError:  # `batch_size` is an estimate, and a GPU may be shared
                 if len(batch) == views == rows == 1:
                     raise
@@ -149,20 +154,31 @@ def _equal_in_size(instances: Sequence[Instance]) -> list[list[int]]:
     return list(groups.values())
 
 
+def _first_round(temperature: float, nodes: int, views: int, starts: int) -> dict[str, Any]:
+    """Greedy rollouts run into each other, the more so the more there are for each node.
+
+    And many a forced first move is one that no good solution makes, so half are the policy's own.
+    """
+    if not temperature or starts == 1:
+        return {"sample": False}
+    crowding = min(views * starts / (AUGMENTATIONS * nodes), 1)
+    return {"sample": True, "temperature": temperature * crowding, "free_starts": starts // 2}
+
+
 def _construct_batch(
     task: Task,
     policy: Policy,
     instances: list[Instance],
     views: int,
     starts: int,
-    samplings: int,
+    rounds: list[dict[str, Any]],
     seed: int,
     device: torch.device,
 ) -> list[list[Solution]]:
-    """Decode greedily. A best-effort mask may leave an instance with nothing: sample for those."""
+    """A best-effort mask may leave an instance with nothing. Later rounds are for those alone."""
     best: list[list[Solution]] = [[] for _ in instances]
     waiting = list(range(len(instances)))
-    for attempt in range(1 + samplings):
+    for attempt, options in enumerate(rounds):
         rollouts = decode(
             policy,
             task.problem,
@@ -170,9 +186,8 @@ def _construct_batch(
             task.mask,
             starts=starts,
             augmentations=views,
-            sample=attempt > 0,
-            force_starts=attempt == 0,
             seed=seed + attempt,
+            **options,
         )
         unsolved = []
         for owner, index in enumerate(waiting):

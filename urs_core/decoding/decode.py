@@ -36,15 +36,18 @@ def decode(
     temperature: float = 1.0,
     seed: int = 0,
     force_starts: bool = True,
+    free_starts: int = 0,
     depot_choice: Literal["nearest", "random"] = "nearest",
     trace: Trace | None = None,
 ) -> Rollouts:
     """Build `augmentations` × `starts` tours of each instance, on the instances' device.
 
     With `force_starts`, each start makes another of the first moves that the mask allows; by
-    default there are enough for all. With several depots, the policy picks a route's first customer
-    and `depot_choice` picks among the depots from which the mask allows that customer. Kinds of
-    vehicle are chosen in the same way, and those with a vehicle left come first.
+    default there are enough for all. But `free_starts` of them leave that move to the policy.
+
+    With several depots, the policy picks a route's first customer and `depot_choice` picks among
+    the depots from which the mask allows that customer. Kinds of vehicle are chosen in the same
+    way, and those with a vehicle left come first.
     """
     device = instances.device
     starts = starts or all_starts(problem, instances)
@@ -64,7 +67,7 @@ def decode(
         loop = _Loop(state, scorer, as_stepper(mask), generator, heat, depot_choice, trace)
         forced = force_starts and not problem.free_start
         if forced:
-            loop.force_first_moves(augmentations, starts)
+            loop.force_first_moves(augmentations, starts, free_starts)
         loop.run(state.max_moves - forced)
     tours = state.tours()
     objective = tour_objective(problem, instances, owner, tours)
@@ -136,11 +139,15 @@ class _Loop:
         self._at_home = state.instances[COUNT][state.owner, : state.depots] if counted else None
         self._options = stepper.reset(state).clone()
 
-    def force_first_moves(self, views: int, starts: int) -> None:
+    def force_first_moves(self, views: int, starts: int, free: int) -> None:
         allowed = self._allowed()
         customers = allowed[:: views * starts].clone()
         customers[:, : self._state.depots] = False
-        nodes = _spread(customers, views, starts, self._generator)
+        nodes = _spread(customers, views, starts - free, self._generator)
+        if free:
+            self._draw(self._node_noise)
+            own = self._choice(self._scorer.observe(self._state), allowed).nodes.view(-1, starts)
+            nodes = torch.cat([nodes.view(len(own), -1), own[:, :free]], 1).flatten()
         # Where no customer may come first, take what is allowed.
         permitted = allowed.gather(1, nodes[:, None])[:, 0]
         self._draw(self._depot_noise)
@@ -178,18 +185,16 @@ class _Loop:
 
     def _step(self) -> None:
         allowed, observation = self._allowed(), self._scorer.observe(self._state)
-        if self._chooser:
-            noise = self._node_noise
-            draws = None if noise is None else Draws(noise, self._temperature)
-            choice = self._chooser.choose(observation, allowed, self._state.done, draws)
-        else:
-            choice = self._by_logits(observation, allowed)
+        choice = self._choice(observation, allowed)
         if self._trace is not None:
             self._trace.note(self._state, observation, allowed, choice)
         self._advance(choice.nodes)
 
-    def _by_logits(self, observation: Observation, allowed: Tensor) -> Choice:
+    def _choice(self, observation: Observation, allowed: Tensor) -> Choice:
         noise = self._node_noise
+        if self._chooser:
+            draws = None if noise is None else Draws(noise, self._temperature)
+            return self._chooser.choose(observation, allowed, self._state.done, draws)
         logits = self._scorer.logits(observation, allowed, ranks_only=noise is None)
         if noise is None:
             nodes = best_in_row(logits)
@@ -197,7 +202,7 @@ class _Loop:
             logits = logits / self._temperature
             nodes = best_in_row(logits - noise.clamp_(min=1e-20).log_().neg_().log_())
         if self._trace is None:
-            return Choice(nodes, logits.new_zeros(len(nodes)))
+            return Choice(nodes, None)
         return Choice(nodes, logits.log_softmax(1).gather(1, nodes[:, None])[:, 0])
 
     def _advance(self, nodes: Tensor) -> None:

@@ -33,8 +33,10 @@ class Draws(NamedTuple):
 
 
 class Choice(NamedTuple):
+    """Each row's next node."""
+
     nodes: Tensor  # long [rows]
-    log_p: Tensor  # of those nodes if they were sampled, [rows]
+    log_p: Tensor | None  # of those nodes, [rows]; only a trace needs it
 
 
 @runtime_checkable
@@ -55,6 +57,11 @@ class Policy(Protocol):
 
     def begin(self, state: State, views: int, generator: torch.Generator) -> Scorer:
         """Read `views` augmentations of each of the state's instances, before the first move."""
+
+
+def temperature_of(policy: Policy) -> float:
+    """What suits the best of many rollouts, if the policy says so itself. 0 is greedy."""
+    return getattr(policy, "temperature", 0)
 
 
 def exclusion(allowed: Tensor) -> Tensor:

@@ -17,6 +17,7 @@ class Trace:
         self._notes: list[Tensor] = []
 
     def note(self, state: State, observation: Observation, allowed: Tensor, choice: Choice) -> None:
+        assert choice.log_p is not None, "only sampled rollouts can be traced"
         values = (*observation, allowed, choice.nodes, ~state.done, choice.log_p)
         if not self._notes:
             self._notes = [v.new_zeros(state.max_moves, *v.shape) for v in values]

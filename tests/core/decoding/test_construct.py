@@ -77,15 +77,44 @@ def test_large_instances_get_fewer_starts_and_views():
     assert default_views(3001) == 1
 
 
-@pytest.mark.parametrize(("cost", "asked", "decoded"), [(1, None, 13), (2, None, 7), (2, 13, 13)])
-def test_a_slow_policy_gets_fewer_starts_unless_they_are_given(monkeypatch, cost, asked, decoded):
+@pytest.mark.parametrize(
+    ("temperature", "options", "first_round"),
+    [
+        (0, {}, {"sample": False}),
+        (0.5, {"starts": 15}, {"sample": False}),
+        (0.5, {"seconds": 0}, {"sample": False}),
+        (0.5, {}, {"sample": True, "temperature": 0.5 * 15 / 16, "free_starts": 7}),
+        (0.5, {"augmentations": 1}, {"sample": True, "temperature": 0.5 * 15 / 128}),
+    ],
+)
+def test_crowded_rollouts_are_sampled_unless_starts_are_given(
+    monkeypatch, temperature, options, first_round
+):
     policy, seen, decode = NearestPolicy(), [], construction.decode
-    policy.row_cost = cost
+    policy.temperature = temperature
 
     def noted(*arguments, **options):
-        seen.append(options["starts"])
+        seen.append(options)
         return decode(*arguments, **options)
 
     monkeypatch.setattr(construction, "decode", noted)
-    construct(task_of("cvrp"), policy, [drawn("cvrp", 13)], starts=asked)
-    assert seen == [decoded]
+    construct(task_of("cvrp"), policy, [drawn("cvrp", 15)], **options)
+    [used] = seen
+    assert first_round.items() <= used.items()
+
+
+def test_free_starts_take_the_policys_first_move_and_the_rest_take_one_each():
+    task = task_of("cvrp")
+    instance = at_points([(0, 0), (3, 0), (2, 0), (1, 0), (4, 0)], demand=[0] + [1] * 4, capacity=9)
+    rollouts = construction.decode(
+        NearestPolicy(),
+        task.problem,
+        task.problem.stack([instance]),
+        task.mask,
+        starts=5,
+        augmentations=2,
+        free_starts=3,
+    )
+    first = rollouts.tours[:, 1].view(2, 5)
+    assert sorted(first[:, :2].flatten().tolist()) == [1, 2, 3, 4]
+    assert (first[:, 2:] == 3).all()

@@ -111,16 +111,23 @@ def test_one_batched_call_scores_what_each_step_scored(network, problem, setting
     policy, trace, stepwise = small(network, **settings), Trace(), []
     note = trace.note
 
-    def note_and_score(state, observation, allowed, logits, nodes):
-        log_p = logits.log_softmax(1)
-        stepwise.append(log_p.gather(1, nodes[:, None])[:, 0] * ~state.done)
-        note(state, observation, allowed, logits, nodes)
+    def note_and_score(state, observation, allowed, choice):
+        log_p = trace.scorer.logits(observation, allowed).log_softmax(1)
+        stepwise.append(log_p.gather(1, choice.nodes[:, None])[:, 0] * ~state.done)
+        note(state, observation, allowed, choice)
 
     trace.note = note_and_score
     rollouts = rollouts_of(policy, problem, starts=3, augmentations=2, sample=True, trace=trace)
     batched = trace.log_likelihood(rollouts)
     assert rollouts.complete.all()
     assert torch.allclose(batched, sum(stepwise), atol=1e-2)
+    *seen, allowed, nodes, counted, _ = (
+        notes[: len(stepwise)].transpose(0, 1).flatten(0, 1) for notes in trace._notes
+    )
+    at_once = trace.scorer.logits(tuple(seen), allowed).log_softmax(1).gather(1, nodes[:, None])
+    assert torch.allclose(
+        (at_once[:, 0] * counted).view(len(batched), -1).sum(1), batched, atol=1e-2
+    )
     batched.sum().backward()
     gradients = [p.grad for p in policy.layers.parameters() if p.grad is not None]
     assert all(g.isfinite().all() for g in gradients)
@@ -200,7 +207,8 @@ def test_the_published_presets_have_their_size(preset, millions):
     assert sum(p.numel() for p in network.parameters()) / 1e6 == pytest.approx(millions, abs=0.15)
 
 
-def test_a_sample_of_the_moves_gives_the_whole_gradient_on_average():
+@pytest.mark.parametrize("importance", [None, torch.tensor([1.0, 2] * 4)])
+def test_a_sample_of_the_moves_gives_the_whole_gradient_on_average(importance):
     policy, trace = small("urs", clip=5), Trace()
     rollouts = rollouts_of(policy, "CVRP", starts=4, sample=True, trace=trace)
     generator, signs = torch.Generator().manual_seed(0), torch.tensor([1.0, -1] * 4)
@@ -209,7 +217,9 @@ def test_a_sample_of_the_moves_gives_the_whole_gradient_on_average():
         return torch.autograd.grad(log_p @ signs, policy.positions.weight, retain_graph=True)[0]
 
     whole = trace.log_likelihood(rollouts)
-    samples = [trace.sampled_log_likelihood(rollouts, 0.3, generator) for _ in range(200)]
+    samples = [
+        trace.sampled_log_likelihood(rollouts, 0.3, generator, importance) for _ in range(200)
+    ]
     assert torch.allclose(samples[0], whole, atol=1e-3)
     errors = torch.stack([gradient(sample) for sample in samples]) - gradient(whole)
     assert errors.mean(0).norm() < 0.15 * gradient(whole).norm() < errors.norm(dim=(1, 2)).mean()

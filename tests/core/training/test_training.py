@@ -151,3 +151,13 @@ def test_two_processes_train_together(tmp_path):
     assert printed.count("The weights are in") == 1
     _, card = read_tensors(tmp_path / WEIGHTS)
     assert (card["processes"], card["progress"]["instances"]) == (2, {"tsp": 8})
+
+
+def test_the_leaders_loss_cares_most_for_the_best_rollout():
+    def slopes(loss):
+        log_likelihood = torch.zeros(1, 20, requires_grad=True)
+        LOSSES[loss](log_likelihood, torch.arange(20.0)[None]).backward()
+        return log_likelihood.grad[0]
+
+    assert slopes("preference")[0] == pytest.approx(-slopes("preference")[-1])
+    assert slopes("leaders")[0] < -5 * slopes("leaders")[-1] < 0

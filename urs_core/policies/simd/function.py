@@ -145,13 +145,12 @@ class Call:
         self._places = {name: place for place, name in enumerate(function.arguments)}
         self._words = np.zeros(len(self._places), np.int64)
         self._alive: dict[str, Tensor] = {}
-        self._take(arguments)
+        self.take(arguments)
 
-    def __call__(self, **arguments: Tensor | int) -> None:
-        self._take(arguments)
+    def __call__(self) -> None:
         self._function.run(self._words.ctypes.data)
 
-    def _take(self, arguments: Mapping[str, Tensor | int]) -> None:
+    def take(self, arguments: Mapping[str, Tensor | int]) -> None:
         for name, value in arguments.items():
             if name not in self._places:
                 continue

@@ -1,6 +1,7 @@
 """The decoder: from a tour's state to scores for the next node."""
 
 import math
+from functools import reduce
 
 import torch
 from torch import Tensor, nn
@@ -91,7 +92,8 @@ class URSScorer:
         timetable = problem.timetable(seen_instances(state)) if settings.extended_inputs else None
         self._timing = _Timing(timetable, decoder.waiting_and_slack) if timetable else None
         state.track(self._timing.clock.needs if self._timing else ())
-        self._tolls = None
+        self._tolls = problem.tolls(seen_instances(state)) if settings.extended_inputs else []
+        state.track(needed for toll in self._tolls for needed in toll.needs)
         self._neighbourhood = (
             NeighbourhoodScorer(decoder.neighbourhood, nodes, inputs, timetable)
             if settings.neighbours
@@ -102,7 +104,8 @@ class URSScorer:
         # What a problem lacks is never read, so any tensor can hold its place.
         gauge = self._gauge.read(state).float() if self._gauge else state.done
         clock = self._timing.clock.read(state).float() if self._timing else state.done
-        tolls = self._tolls(state) if self._tolls else state.done
+        each_toll = [toll.read(state) for toll in self._tolls]
+        tolls = reduce(torch.add, each_toll) if each_toll else state.done
         return state.current, state.home, gauge, clock, tolls
 
     def logits(self, observation: Observation, allowed: Tensor, ranks_only: bool = False) -> Tensor:

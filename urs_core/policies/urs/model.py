@@ -30,6 +30,7 @@ class URS(Network):
     """A network that routes any problem from its constraints' features."""
 
     Settings = URSSettings
+    temperature = 0.5
 
     def __init__(self, settings: URSSettings):
         super().__init__()

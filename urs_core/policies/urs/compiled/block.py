@@ -38,7 +38,7 @@ class Block:
     def each_filling(self) -> Iterator[None]:
         """A loop over all blocks of the rows that are not done."""
         f, filled, rows = self.f, self._filled, self.f.integer("rows_in_group")
-        for group in f.loop(f.integer("groups")):
+        for group in f.loop(f.integer("end_group"), start=f.integer("first_group")):
             self._group.value, last = group, (group + 1) * rows - 1
             for number in f.loop(last + 1, start=group * rows):
                 with f.when(f.tensor("done", torch.bool)[number].equals(0)):

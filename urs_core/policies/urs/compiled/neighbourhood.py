@@ -19,7 +19,7 @@ class _Candidates(NamedTuple):
 
     stored: Array  # the nodes, for loops
     nodes: list[Value]
-    count: Value  # without the filling
+    used: Value  # how many, without the filling
     open: Value  # 1 for an allowed customer, else 0
     stored_open: Array
     open_count: Value
@@ -38,7 +38,7 @@ class SecondLook(NamedTuple):
     """What the gradient needs of it. Each layer is [slots, hidden width]."""
 
     nodes: Array
-    count: Value
+    used: Value
     features: Array  # [FEATURES, LANES]
     of_row: list[Value]
     closeness: Array  # [to, LANES]
@@ -92,13 +92,13 @@ def adjust_scores(f: Function, settings: URSSettings, row: Row, asked: Array) ->
         Term(by_rows(first, hidden), f.tensor("own"), hidden),
     ]
     multiply(f, second, (slots, hidden), terms, lambda _, at: overall.lanes(at), relu=True)
-    for slot in f.loop(near.count):
+    for slot in f.loop(near.used):
         change = f.floats(0)
         for column in range(0, hidden, LANES):
             change += second.lanes(slot * hidden + column) * f.tensor("output").lanes(column)
         row.scores[near.stored[slot]] += total(change)
     return SecondLook(
-        near.stored, near.count, features, of_row, closeness, shares, first, mixed, mean, second
+        near.stored, near.used, features, of_row, closeness, shares, first, mixed, mean, second
     )
 
 
@@ -177,7 +177,7 @@ def _space(
         2 * way_home,
         2 * row.gauge - 1,
         2 * total(left.value) / f.integer("nodes").as_float() - 1,
-        2 * near.open_count / near.count.as_float() - 1,
+        2 * near.open_count / near.used.as_float() - 1,
         log(way_home * per_spacing + 0.1),
     ]
     return features, of_row

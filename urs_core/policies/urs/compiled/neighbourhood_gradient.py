@@ -19,7 +19,7 @@ def through_second_look(
     for at in f.loop(hidden, LANES):
         of_output, of_overall = f.variable(f.floats(0)), f.variable(f.floats(0))
         for slot in f.loop(slots):
-            change = row.scores[look.nodes[slot]].where(slot < look.count, 0)
+            change = row.scores[look.nodes[slot]].where(slot < look.used, 0)
             value = look.second.lanes(slot * hidden + at)
             slope = (change * f.tensor("output").lanes(at)).where(value > 0, 0)
             second[slot * hidden + at] = slope

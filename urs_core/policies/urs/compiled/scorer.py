@@ -1,6 +1,9 @@
 """A scorer that hands its tables to the compiled functions."""
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from itertools import pairwise
 from typing import Any
 
 import torch
@@ -8,7 +11,7 @@ from torch import Tensor
 from torch.nn.functional import pad
 
 from urs_core.decoding.policy import Choice, Draws, Observation
-from urs_core.policies.simd.function import Call
+from urs_core.policies.simd.function import Call, Compiled
 from urs_core.policies.simd.values import LANES
 from urs_core.policies.urs.compiled.block import BLOCK
 from urs_core.policies.urs.compiled.functions import compiled_choice, compiled_gradient
@@ -20,6 +23,7 @@ from urs_core.policies.urs.representation import Representation
 from urs_core.tours.state import State
 
 Arguments = dict[str, Tensor | int]
+_ROWS_PER_THREAD = 128  # fewer take less time than waking it
 
 
 class CompiledScorer(URSScorer):
@@ -32,35 +36,59 @@ class CompiledScorer(URSScorer):
         self._learned = (
             self._attention(nodes) | self._refinement() | self._second_look(nodes, inputs)
         )
-        self._fixed = self._instances(inputs) | self._memory()
-        self._choice = Call(compiled_choice(decoder.settings), {**self._fixed, **self._learned})
+        self._fixed = self._instances(inputs)
+        most = max(min(self._groups, state.rows // _ROWS_PER_THREAD), 1)
+        self._threads = min(torch.get_num_threads(), most)
+        self._helpers = ThreadPoolExecutor(self._threads)
+        self._choices = self._calls(compiled_choice(decoder.settings))
 
     def choose(
         self, observation: Observation, allowed: Tensor, done: Tensor, draws: Draws | None
     ) -> Choice:
-        choice = Choice(torch.zeros(len(allowed), dtype=torch.long), torch.zeros(len(allowed)))
-        rows = self._rows(observation, allowed) | {"sampled": int(draws is not None)}
+        nodes, log_p = torch.zeros(len(allowed), dtype=torch.long), torch.zeros(len(allowed))
+        rows = self._rows(observation, allowed)
+        rows |= {"done": done, "chosen": nodes, "sampled": 0}
         if draws:
-            rows |= {"draws": draws.uniform, "temperature": torch.tensor([draws.temperature * 1.0])}
-        self._choice(**rows, done=done, chosen=choice.nodes, log_p=choice.log_p)
-        return choice
+            heat = torch.tensor([draws.temperature], dtype=torch.float32)
+            rows |= {"sampled": 1, "draws": draws.uniform, "temperature": heat, "log_p": log_p}
+        self._run(self._choices, rows)
+        return Choice(nodes, log_p if draws else None)
 
     def slopes(self, observation: Observation, allowed: Tensor, nodes: Tensor) -> Tensor:
-        def backward(weights: Tensor) -> list[Tensor]:
-            function, learned = compiled_gradient(self._decoder.settings), self._learned
-            slopes = {SLOPE_OF + name: torch.zeros(table.shape) for name, table in learned.items()}
-            turned = {
-                TRANSPOSED + name: table.mT
-                for name, table in learned.items()
-                if TRANSPOSED + name in function.arguments
-            }
-            call = Call(function, {**self._fixed, **learned, **slopes, **turned})
-            call(
-                **self._rows(observation, allowed), done=weights == 0, chosen=nodes, weights=weights
-            )
-            return list(slopes.values())
+        rows = self._rows(observation, allowed) | {"chosen": nodes}
+        return _Slopes.apply(partial(self._gradient, rows), len(nodes), *self._learned.values())
 
-        return _Slopes.apply(backward, len(nodes), *self._learned.values())
+    def _gradient(self, rows: Arguments, weights: Tensor) -> list[Tensor]:
+        """In each learned table, of the sum of the rows' log-probabilities times `weights`."""
+        function, learned = compiled_gradient(self._decoder.settings), self._learned
+        calls = self._calls(function)
+        slopes = {name: torch.zeros(len(calls), *table.shape) for name, table in learned.items()}
+        for part, call in enumerate(calls):
+            call.take({SLOPE_OF + name: by_part[part] for name, by_part in slopes.items()})
+        turned = {
+            TRANSPOSED + name: table.mT.contiguous()
+            for name, table in learned.items()
+            if TRANSPOSED + name in function.arguments
+        }
+        self._run(calls, {**rows, **turned, "weights": weights, "done": weights == 0})
+        return [by_part.sum(0) for by_part in slopes.values()]
+
+    def _calls(self, function: Compiled) -> list[Call]:
+        """One for each thread, with its own groups and its own memory to work in."""
+        ends = [self._groups * part // self._threads for part in range(self._threads + 1)]
+        tables = self._fixed | {name: t.detach().contiguous() for name, t in self._learned.items()}
+        return [
+            Call(function, tables | self._memory() | {"first_group": first, "end_group": end})
+            for first, end in pairwise(ends)
+        ]
+
+    def _run(self, calls: list[Call], arguments: Arguments) -> None:
+        for call in calls:
+            call.take(arguments)
+        others = [self._helpers.submit(call) for call in calls[1:]]
+        calls[0]()
+        for other in others:
+            other.result()
 
     def _rows(self, observation: Observation, allowed: Tensor) -> Arguments:
         """A problem without a gauge or a clock has a constant one, which weighs nothing."""
@@ -86,10 +114,9 @@ class CompiledScorer(URSScorer):
             "nodes": self._size,
             "padded": self._size + self._padding,
             "column_bits": (1 << self._size.bit_length()) - 1,
-            "groups": self._groups,
             "views": self._groups // len(inputs.costs),
             "timed": int(self._timing is not None),
-            "tolled": int(self._tolls is not None),
+            "tolled": int(bool(self._tolls)),
             "costs": inputs.costs,
             "relative_costs": self._costs,
             "loads": self._padded(inputs.load_share),

@@ -1,0 +1,44 @@
+import pytest
+import torch
+
+from urs_core.policies.simd import maths
+from urs_core.policies.simd.function import Call, Function
+from urs_core.policies.simd.products import Term, by_rows, multiply
+from urs_core.policies.simd.values import LANES
+
+AROUND_ZERO = torch.linspace(-70, 70, 100 * LANES)
+
+
+@pytest.mark.parametrize(
+    ("name", "reference", "values", "atol"),
+    [
+        ("exp", torch.exp, AROUND_ZERO, 0),
+        ("exp", torch.exp, torch.full((LANES,), -1e9), 0),
+        ("log", torch.log, torch.logspace(-35, 35, 100 * LANES), 1e-7),
+        ("tanh", torch.tanh, AROUND_ZERO * 3, 2e-7),
+        ("sigmoid", torch.sigmoid, AROUND_ZERO, 0),
+        ("softplus", torch.nn.functional.softplus, AROUND_ZERO * 3, 2e-7),
+    ],
+)
+def test_functions_are_good_to_a_millionth(name, reference, values, atol):
+    f, out = Function(), torch.zeros_like(values)
+    for at in f.loop(len(values), LANES):
+        f.tensor("out")[at] = getattr(maths, name)(f.tensor("values").lanes(at))
+    Call(f.compiled(), {"values": values, "out": out})()
+    assert torch.allclose(out.double(), reference(values.double()), rtol=1e-6, atol=atol)
+
+
+@pytest.mark.parametrize(("rows", "columns"), [(1, 16), (8, 64), (11, 32), (23, 48)])
+def test_a_product_is_that_of_torch(rows, columns):
+    torch.manual_seed(0)
+    f, left, right = Function(), torch.randn(rows, 5), torch.randn(columns, 5).T
+    out = torch.zeros(rows, columns)
+    term = Term(by_rows(f.tensor("left"), 5), f.tensor("right"), 5)
+    multiply(f, f.tensor("out"), (rows, columns), [term], relu=True)
+    Call(f.compiled(), {"left": left, "right": right, "out": out})()
+    assert torch.allclose(out, (left @ right).relu(), atol=1e-5)
+
+
+def test_a_value_cannot_steer_python():
+    with pytest.raises(TypeError, match="not known until"):
+        bool(Function().index(1) > 0)
