@@ -1,8 +1,9 @@
 import pytest
 import torch
 
-from urs_core.policies.simd import maths
-from urs_core.policies.simd.function import Call, Function
+from urs_core.policies.simd import calls, maths
+from urs_core.policies.simd.calls import Call
+from urs_core.policies.simd.function import Function
 from urs_core.policies.simd.products import Term, by_rows, multiply
 from urs_core.policies.simd.values import LANES
 
@@ -24,7 +25,7 @@ def test_functions_are_good_to_a_millionth(name, reference, values, atol):
     f, out = Function(), torch.zeros_like(values)
     for at in f.loop(len(values), LANES):
         f.tensor("out")[at] = getattr(maths, name)(f.tensor("values").lanes(at))
-    Call(f.compiled(), {"values": values, "out": out})()
+    Call(f.compiled(), [{"values": values, "out": out}])()
     assert torch.allclose(out.double(), reference(values.double()), rtol=1e-6, atol=atol)
 
 
@@ -35,10 +36,24 @@ def test_a_product_is_that_of_torch(rows, columns):
     out = torch.zeros(rows, columns)
     term = Term(by_rows(f.tensor("left"), 5), f.tensor("right"), 5)
     multiply(f, f.tensor("out"), (rows, columns), [term], relu=True)
-    Call(f.compiled(), {"left": left, "right": right, "out": out})()
+    Call(f.compiled(), [{"left": left, "right": right, "out": out}])()
     assert torch.allclose(out, (left @ right).relu(), atol=1e-5)
 
 
 def test_a_value_cannot_steer_python():
     with pytest.raises(TypeError, match="not known until"):
         bool(Function().index(1) > 0)
+
+
+@pytest.mark.parametrize("with_threads", [True, False])
+def test_every_part_runs_once(monkeypatch, with_threads):
+    monkeypatch.setattr(torch, "get_num_threads", lambda: 3)
+    if not with_threads:
+        monkeypatch.setattr(calls, "_on_torch_threads", None)
+    f, runs = Function(), torch.zeros(7, dtype=torch.long)
+    f.tensor("runs", torch.int64)[f.integer("part")] += 1
+    call = Call(f.compiled(), [{"part": part} for part in range(7)])
+    call.take({"runs": runs})
+    call()
+    call()
+    assert runs.tolist() == [2] * 7

@@ -1,15 +1,13 @@
 """Writing one function, with its arguments, variables and loops, and compiling it."""
 
-import ctypes
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import AbstractContextManager
 
 import llvmlite.binding as llvm
-import numpy as np
 import torch
 from llvmlite import ir
-from torch import Tensor
 
+from urs_core.policies.simd.calls import ENTRY, Compiled
 from urs_core.policies.simd.values import BITS, BYTE, FLOAT, INDEX, LANES, Array, Value, lanes_of
 
 _ELEMENTS = {torch.float32: FLOAT, torch.bool: BYTE, torch.int64: INDEX}
@@ -47,7 +45,7 @@ class Function:
         # How many sums of LANES floats fit in registers, beside their operands.
         self.sums_at_once = 20 if "+avx512f" in self._features else 5
         signature = ir.FunctionType(ir.VoidType(), [INDEX.as_pointer()])
-        function = ir.Function(ir.Module(), signature, "run")
+        function = ir.Function(ir.Module(), signature, "part")
         self._code = ir.IRBuilder(function.append_basic_block())
         body = function.append_basic_block()
         self._code.branch(body)
@@ -111,11 +109,11 @@ class Function:
         code.branch(test)
         code.position_at_end(after)
 
-    def compiled(self) -> "Compiled":
+    def compiled(self) -> Compiled:
         self._code.ret_void()
         target = llvm.Target.from_triple(llvm.get_process_triple())
         machine = target.create_target_machine(self._cpu, self._features, opt=1, jit=True)
-        module = llvm.parse_assembly(str(self._code.module), llvm.create_context())
+        module = llvm.parse_assembly(f"{self._code.module}{ENTRY}", llvm.create_context())
         module.verify()
         # The code is vectorised already, so it needs little but its variables put in registers.
         passes = llvm.create_new_module_pass_manager()
@@ -124,39 +122,3 @@ class Function:
         engine = llvm.create_mcjit_compiler(module, machine)
         engine.finalize_object()
         return Compiled(engine, self._arguments)
-
-
-class Compiled:
-    """A function as machine code. It runs without Python's lock."""
-
-    def __init__(self, engine: llvm.ExecutionEngine, arguments: dict[str, torch.dtype | None]):
-        self._engine, self.arguments = engine, arguments  # the engine owns the code
-        self.run = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(engine.get_function_address("run"))
-
-
-class Call:
-    """A compiled function with its arguments, which stay until replaced.
-
-    Those not given are 0, and those that it does not take are left out.
-    """
-
-    def __init__(self, function: Compiled, arguments: Mapping[str, Tensor | int]):
-        self._function = function
-        self._places = {name: place for place, name in enumerate(function.arguments)}
-        self._words = np.zeros(len(self._places), np.int64)
-        self._alive: dict[str, Tensor] = {}
-        self.take(arguments)
-
-    def __call__(self) -> None:
-        self._function.run(self._words.ctypes.data)
-
-    def take(self, arguments: Mapping[str, Tensor | int]) -> None:
-        for name, value in arguments.items():
-            if name not in self._places:
-                continue
-            if isinstance(value, Tensor):
-                if value.dtype != self._function.arguments[name] or not value.is_cpu:
-                    raise TypeError(f"{name} must be {self._function.arguments[name]}, on a CPU")
-                self._alive[name] = value.detach().contiguous()
-                value = self._alive[name].data_ptr()
-            self._words[self._places[name]] = value

@@ -42,9 +42,10 @@ class URSEncoderLayer(nn.Module):
             queries, keys, values = self.projections[branch](nodes).chunk(3, -1)
             with torch.autocast("cuda", enabled=False):
                 terms = weighted_values(keys, values)
-                attention = (alphas[branch] * prior).exp().to(terms.dtype)
+                attention = (alphas[branch] * prior).exp_().to(terms.dtype)
             # Views share the prior, so one product serves them all.
             sums = (attention @ terms.flatten(2)).view_as(terms)
+            del attention  # before the next branch makes its own
             mixed = mixed + self.outputs[branch](gated_mean(queries, sums))
         nodes = self.norms[0](mixed)
         return self.norms[1](nodes + self.feed_forward(nodes))

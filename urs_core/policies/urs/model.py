@@ -67,11 +67,13 @@ class URS(Network):
             shared = shared + 0.25 * self.extended(inputs.extended)
         nodes = self.positions(inputs.positions) + shared[:, :, None]
 
-        out = -math.log2(max(nodes.shape[1], 2)) * inputs.costs
-        relation = None if inputs.relation is None else -inputs.relation
-        by_name = {"out": out, "in": out.mT.contiguous(), "relation": relation}
+        # The scale goes into α, since a scaled copy of a large matrix takes much memory.
+        by_name = {"out": inputs.costs, "in": inputs.costs.mT, "relation": inputs.relation}
         priors = [by_name[name] for name in self.settings.priors]
+        by_size = math.log2(max(nodes.shape[1], 2))
+        scales = [-1 if name == "relation" else -by_size for name in self.settings.priors]
         alphas = self.bias_weights(inputs.slots).view(len(self.layers), -1)
+        alphas = alphas * alphas.new_tensor(scales)
         with mixed_precision(nodes.device):
             for layer, layer_alphas in zip(self.layers, alphas, strict=True):
                 nodes = layer(nodes, priors, layer_alphas)

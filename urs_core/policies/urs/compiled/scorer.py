@@ -1,7 +1,6 @@
 """A scorer that hands its tables to the compiled functions."""
 
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from itertools import pairwise
 from typing import Any
@@ -11,7 +10,7 @@ from torch import Tensor
 from torch.nn.functional import pad
 
 from urs_core.decoding.policy import Choice, Draws, Observation
-from urs_core.policies.simd.function import Call, Compiled
+from urs_core.policies.simd.calls import Call, Compiled
 from urs_core.policies.simd.values import LANES
 from urs_core.policies.urs.compiled.block import BLOCK
 from urs_core.policies.urs.compiled.functions import compiled_choice, compiled_gradient
@@ -23,7 +22,7 @@ from urs_core.policies.urs.representation import Representation
 from urs_core.tours.state import State
 
 Arguments = dict[str, Tensor | int]
-_ROWS_PER_THREAD = 128  # fewer take less time than waking it
+_ROWS_PER_THREAD = 32  # fewer take less time than waking it
 
 
 class CompiledScorer(URSScorer):
@@ -38,9 +37,8 @@ class CompiledScorer(URSScorer):
         )
         self._fixed = self._instances(inputs)
         most = max(min(self._groups, state.rows // _ROWS_PER_THREAD), 1)
-        self._threads = min(torch.get_num_threads(), most)
-        self._helpers = ThreadPoolExecutor(self._threads)
-        self._choices = self._calls(compiled_choice(decoder.settings))
+        self._parts = min(torch.get_num_threads(), most)
+        self._choice = self._call(compiled_choice(decoder.settings))
 
     def choose(
         self, observation: Observation, allowed: Tensor, done: Tensor, draws: Draws | None
@@ -51,7 +49,8 @@ class CompiledScorer(URSScorer):
         if draws:
             heat = torch.tensor([draws.temperature], dtype=torch.float32)
             rows |= {"sampled": 1, "draws": draws.uniform, "temperature": heat, "log_p": log_p}
-        self._run(self._choices, rows)
+        self._choice.take(rows)
+        self._choice()
         return Choice(nodes, log_p if draws else None)
 
     def slopes(self, observation: Observation, allowed: Tensor, nodes: Tensor) -> Tensor:
@@ -61,34 +60,22 @@ class CompiledScorer(URSScorer):
     def _gradient(self, rows: Arguments, weights: Tensor) -> list[Tensor]:
         """In each learned table, of the sum of the rows' log-probabilities times `weights`."""
         function, learned = compiled_gradient(self._decoder.settings), self._learned
-        calls = self._calls(function)
-        slopes = {name: torch.zeros(len(calls), *table.shape) for name, table in learned.items()}
-        for part, call in enumerate(calls):
-            call.take({SLOPE_OF + name: by_part[part] for name, by_part in slopes.items()})
-        turned = {
-            TRANSPOSED + name: table.mT.contiguous()
-            for name, table in learned.items()
-            if TRANSPOSED + name in function.arguments
-        }
-        self._run(calls, {**rows, **turned, "weights": weights, "done": weights == 0})
+        call = self._call(function)
+        slopes = {name: torch.zeros(self._parts, *table.shape) for name, table in learned.items()}
+        for part in range(self._parts):
+            call.take({SLOPE_OF + name: by_part[part] for name, by_part in slopes.items()}, part)
+        call.take({TRANSPOSED + name: t.mT for name, t in learned.items() if t.dim() > 1})
+        call.take({**rows, "weights": weights, "done": weights == 0})
+        call()
         return [by_part.sum(0) for by_part in slopes.values()]
 
-    def _calls(self, function: Compiled) -> list[Call]:
-        """One for each thread, with its own groups and its own memory to work in."""
-        ends = [self._groups * part // self._threads for part in range(self._threads + 1)]
-        tables = self._fixed | {name: t.detach().contiguous() for name, t in self._learned.items()}
-        return [
-            Call(function, tables | self._memory() | {"first_group": first, "end_group": end})
-            for first, end in pairwise(ends)
-        ]
-
-    def _run(self, calls: list[Call], arguments: Arguments) -> None:
-        for call in calls:
-            call.take(arguments)
-        others = [self._helpers.submit(call) for call in calls[1:]]
-        calls[0]()
-        for other in others:
-            other.result()
+    def _call(self, function: Compiled) -> Call:
+        """A part for each thread, with its own groups and its own memory to work in."""
+        ends = [self._groups * part // self._parts for part in range(self._parts + 1)]
+        parts = [self._memory() | {"first_group": a, "end_group": b} for a, b in pairwise(ends)]
+        call = Call(function, parts)
+        call.take({**self._fixed, **self._learned})
+        return call
 
     def _rows(self, observation: Observation, allowed: Tensor) -> Arguments:
         """A problem without a gauge or a clock has a constant one, which weighs nothing."""
