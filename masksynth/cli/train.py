@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 _SECONDS_BETWEEN_LINES = 30
 _PRESET_HELP = (
     "urs, pmsa-bitsp or pmsa-bicvrp; add -cpu for a small one, or -paper for the published one. "
-    "urs-cpu-taught and then urs-cpu-varied go on from trained weights. "
+    "urs-cpu-taught, -varied and -long go on in turn from trained weights. "
     "[default: urs on CUDA, else urs-cpu]"
 )
 

@@ -27,7 +27,7 @@ SAMPLING_ROUNDS = 6
 DECODING_WORK = {"cpu": 10**8, "cuda": 10**10}
 ENCODED_ARCS = 8_100_000
 # What one 2 GHz core takes, in seconds: for each step, encoded arc, and unit of decoding work.
-STEP_SECONDS = 1.8e-3
+STEP_SECONDS = 1.2e-3
 ENCODING_SECONDS = 7e-7
 DECODING_SECONDS = 9e-8
 BYTES_PER_ARC = 48

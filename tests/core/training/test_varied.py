@@ -69,5 +69,5 @@ def test_the_shares_choose_large_and_varied_batches():
 
 
 def test_the_varied_preset_keeps_the_other_variants_unseen():
-    for stage in ("urs-cpu-taught", "urs-cpu-varied"):
-        assert PRESETS[stage].problems == TRAINING_VARIANTS
+    for stage in ("urs-cpu-taught", "urs-cpu-varied", "urs-cpu-long"):
+        assert set(PRESETS[stage].problems) == set(TRAINING_VARIANTS)
