@@ -1,6 +1,7 @@
 """Calling a compiled function on tensors, in parts that threads share out."""
 
 import ctypes
+import json
 import os
 from collections.abc import Mapping, Sequence
 
@@ -41,12 +42,27 @@ _Entry = ctypes.CFUNCTYPE(None, ctypes.c_void_p)
 _on_torch_threads = os.name == "posix" and getattr(ctypes.CDLL(None), "GOMP_parallel", None)
 
 
-class Compiled:
-    """A function as machine code, with the type of each argument: None for an integer."""
+def target_machine(cpu: str = "", features: str = "") -> llvm.TargetMachine:
+    llvm.initialize_native_target()
+    llvm.initialize_native_asmprinter()
+    target = llvm.Target.from_triple(llvm.get_process_triple())
+    return target.create_target_machine(cpu, features, opt=1, jit=True)
 
-    def __init__(self, engine: llvm.ExecutionEngine, arguments: dict[str, torch.dtype | None]):
-        self._engine, self.arguments = engine, arguments  # the engine owns the code
-        self.entry = _Entry(engine.get_function_address("run"))
+
+def packed(argument_types: dict[str, str], object_file: bytes) -> bytes:
+    return json.dumps(argument_types).encode() + b"\n" + object_file
+
+
+class Compiled:
+    """A function that is loaded from its `packed` machine code."""
+
+    def __init__(self, code: bytes):
+        argument_types, _, self._object_file = code.partition(b"\n")
+        self.arguments: dict[str, str] = json.loads(argument_types)
+        self._engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), target_machine())
+        self._engine.add_object_file(llvm.ObjectFileRef.from_data(self._object_file))
+        self._engine.finalize_object()
+        self.entry = _Entry(self._engine.get_function_address("run"))
 
 
 class Call:
@@ -71,7 +87,7 @@ class Call:
             if name not in self._places:
                 continue
             if isinstance(value, Tensor):
-                if value.dtype != self._function.arguments[name] or not value.is_cpu:
+                if str(value.dtype) != self._function.arguments[name] or not value.is_cpu:
                     raise TypeError(f"{name} must be {self._function.arguments[name]}, on a CPU")
                 self._alive[part, name] = value = value.contiguous()
                 value = value.data_ptr()

@@ -7,7 +7,7 @@ import llvmlite.binding as llvm
 import torch
 from llvmlite import ir
 
-from urs_core.policies.simd.calls import ENTRY, Compiled
+from urs_core.policies.simd.calls import ENTRY, packed, target_machine
 from urs_core.policies.simd.values import BITS, BYTE, FLOAT, INDEX, LANES, Array, Value, lanes_of
 
 _ELEMENTS = {torch.float32: FLOAT, torch.bool: BYTE, torch.int64: INDEX}
@@ -38,8 +38,6 @@ class Function:
     """
 
     def __init__(self, features: str | None = None):
-        llvm.initialize_native_target()
-        llvm.initialize_native_asmprinter()
         self._cpu = llvm.get_host_cpu_name() if features is None else ""
         self._features = llvm.get_host_cpu_features().flatten() if features is None else features
         # How many sums of LANES floats fit in registers, beside their operands.
@@ -51,7 +49,7 @@ class Function:
         self._code.branch(body)
         self._code.position_at_end(body)
         self._words = Array(self._code, function.args[0])
-        self._arguments: dict[str, torch.dtype | None] = {}
+        self._arguments: dict[str, str] = {}
 
     def integer(self, name: str) -> Value:
         """An integer argument."""
@@ -63,7 +61,7 @@ class Function:
         return Array(self._code, pointer)
 
     def _word(self, name: str, dtype: torch.dtype | None) -> Value:
-        self._arguments[name] = dtype
+        self._arguments[name] = str(dtype or "int")
         return self._words[list(self._arguments).index(name)]
 
     def scratch(self, size: int, element: ir.Type = FLOAT) -> Array:
@@ -109,16 +107,15 @@ class Function:
         code.branch(test)
         code.position_at_end(after)
 
-    def compiled(self) -> Compiled:
+    def machine_code(self) -> bytes:
+        """The finished function, for `Compiled`."""
         self._code.ret_void()
-        target = llvm.Target.from_triple(llvm.get_process_triple())
-        machine = target.create_target_machine(self._cpu, self._features, opt=1, jit=True)
+        machine = target_machine(self._cpu, self._features)
         module = llvm.parse_assembly(f"{self._code.module}{ENTRY}", llvm.create_context())
+        module.triple, module.data_layout = machine.triple, str(machine.target_data)
         module.verify()
         # The code is vectorised already, so it needs little but its variables put in registers.
         passes = llvm.create_new_module_pass_manager()
         passes.add_sroa_pass()
         passes.run(module, llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options()))
-        engine = llvm.create_mcjit_compiler(module, machine)
-        engine.finalize_object()
-        return Compiled(engine, self._arguments)
+        return packed(self._arguments, machine.emit_object(module))
