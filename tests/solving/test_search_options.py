@@ -40,7 +40,8 @@ def spec_with(folder, checker):
 
 @pytest.mark.parametrize("start", ["urs", "insertion"])
 def test_iterations_repeat_exactly(tmp_path, start):
-    path = write(tmp_path, "day.json", json.dumps(DAY))
+    day = {"variant": "cvrp"} | drawn("cvrp", 60)  # on a small one, seeds end at the same routes
+    path = write(tmp_path, "day.json", json.dumps(day))
     options = ("--iterations", 40, "--threads", 2, "--start", start, "--json", "--seed")
     first, again, other = (masksynth("solve", path, *options, seed).json for seed in (1, 1, 2))
     assert first["routes"] == again["routes"] != other["routes"]
