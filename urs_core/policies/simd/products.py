@@ -44,6 +44,7 @@ def multiply(
     in_pairs = isinstance(columns, int) and columns % (2 * LANES) == 0
     abreast = 2 if in_pairs and 2 * rows <= function.sums_at_once else 1
     passes = -(-rows * abreast // function.sums_at_once)
+    offsets = range(0, abreast * LANES, LANES)
     for column in function.loop(columns, abreast * LANES):
         for own_rows in (range(first, rows, passes) for first in range(passes)):
             sums = {
@@ -51,12 +52,12 @@ def multiply(
                     start(row, column + offset) if start else function.floats(0)
                 )
                 for row in own_rows
-                for offset in range(0, abreast * LANES, LANES)
+                for offset in offsets
             }
             for term in terms:
                 for depth in function.loop(term.depth):
                     line = term.right + (depth * columns + column)
-                    right = {offset: line.lanes(offset) for _, offset in list(sums)[:abreast]}
+                    right = {offset: line.lanes(offset) for offset in offsets}
                     left = {row: term.left(row, depth).in_every_lane() for row in own_rows}
                     for (row, offset), so_far in sums.items():
                         so_far.value += left[row] * right[offset]

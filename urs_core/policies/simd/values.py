@@ -1,6 +1,6 @@
 """Numbers and arrays of a function that is being written."""
 
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 from llvmlite import ir
 
@@ -22,12 +22,10 @@ class Value:
         self.has_lanes = isinstance(raw.type, ir.VectorType)
         self.element = raw.type.element if self.has_lanes else raw.type
 
-    def like(self, number: Any) -> "Value":
-        """A constant of this type, from one number or one for each lane."""
-        if not isinstance(number, list):
-            number = float(number) if self.element == FLOAT else number
-            number = [number] * LANES if self.has_lanes else number
-        return Value(self.code, ir.Constant(self.raw.type, number))
+    def like(self, number: float) -> "Value":
+        """A constant of this type."""
+        number = float(number) if self.element == FLOAT else number
+        return Value(self.code, self.raw.type([number] * LANES if self.has_lanes else number))
 
     def in_every_lane(self) -> "Value":
         if self.has_lanes:
