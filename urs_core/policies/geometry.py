@@ -1,5 +1,7 @@
 """Positions and costs as policies see them. Masks and objectives never use these."""
 
+from typing import NamedTuple
+
 import torch
 from torch import Tensor
 
@@ -42,11 +44,20 @@ def over_maximum(matrix: Tensor) -> Tensor:
     return share(matrix, matrix.amax((1, 2), keepdim=True))
 
 
-def balanced_costs(distances: Tensor, depots: int, routes: Tensor) -> Tensor:
+class Balanced(NamedTuple):
+    """A tour's distance times `scale` is its `costs`, plus `per_visit` at each of its nodes."""
+
+    costs: Tensor  # [batch, nodes, nodes]
+    scale: Tensor  # [batch, 1]
+    per_visit: Tensor  # [batch, nodes]
+
+
+def balance(distances: Tensor, depots: int, routes: Tensor) -> Balanced:
     """Subtract from each row and column the constant that makes good arcs stand out.
 
-    That leaves the best tour as it is. distances [batch, nodes, nodes]; `routes` [batch] is about
-    how often the depots are left and entered. The result is −log of a Sinkhorn-scaled matrix.
+    That leaves the best tour of all nodes as it is. distances [batch, nodes, nodes]; `routes`
+    [batch] is about how often the depots are left and entered. The costs are −log of a
+    Sinkhorn-scaled matrix.
     """
     count, nodes, _ = distances.shape
     unused = torch.eye(nodes, dtype=torch.bool, device=distances.device)
@@ -54,7 +65,8 @@ def balanced_costs(distances: Tensor, depots: int, routes: Tensor) -> Tensor:
     # The cap keeps huge "forbidden" arcs from drowning the rest.
     typical = distances.flatten(1).median(1).values[:, None, None]
     capped = torch.where(typical > 0, distances.minimum(10 * typical), distances)
-    costs = _SHARPNESS * share(capped, capped.mean((1, 2), keepdim=True)).double()
+    mean = capped.mean((1, 2), keepdim=True)
+    costs = _SHARPNESS * share(capped, mean).double()
     kernel = (-costs).exp().clamp(min=1e-60).masked_fill(unused, 0)
     visits = kernel.new_ones(count, nodes, 1)
     visits[:, :depots] = routes[:, None, None] / max(depots, 1)
@@ -62,4 +74,8 @@ def balanced_costs(distances: Tensor, depots: int, routes: Tensor) -> Tensor:
     for _ in range(_SINKHORN_ROUNDS):
         rows = share(visits, kernel @ columns)
         columns = share(visits, kernel.mT @ rows)
-    return (costs - rows.log() - columns.log().mT).relu().masked_fill(unused, 0).float()
+    return Balanced(
+        (costs - rows.log() - columns.log().mT).relu().masked_fill(unused, 0).float(),
+        scale=share(torch.full_like(mean, _SHARPNESS), mean)[:, 0],
+        per_visit=(rows.log() + columns.log())[:, :, 0].float(),
+    )

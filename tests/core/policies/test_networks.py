@@ -6,7 +6,7 @@ import torch
 from tests.support.reference_masks import reference_mask
 from urs_core.decoding.decode import decode
 from urs_core.decoding.trace import Trace
-from urs_core.policies.geometry import balanced_costs, unit_points
+from urs_core.policies.geometry import balance, unit_points
 from urs_core.policies.pmsa.longest_route import LongestRoute
 from urs_core.policies.registry import build_network
 from urs_core.policies.simple import NearestPolicy
@@ -73,10 +73,30 @@ def test_aafm_is_a_softmax_over_bias_plus_key_in_each_channel():
 
 def test_balancing_shifts_every_tour_by_the_same_amount():
     distances = generate(variant("ATSP"), 1, 5, seed=0)["distance_matrix"].float()
-    balanced = balanced_costs(distances, 0, torch.ones(1))
+    balanced = balance(distances, 0, torch.ones(1)).costs
     tours = torch.tensor([(0, *rest) for rest in permutations(range(1, 5))])
     true, seen = (matrix[0, tours, tours.roll(-1, 1)].sum(1) for matrix in (distances, balanced))
     assert torch.corrcoef(torch.stack([true, seen]))[0, 1] > 0.9999
+
+
+@pytest.mark.parametrize("tour", [[0, 3], [0, 4, 1], [0, 2, 1, 5, 3]])
+def test_balancing_accounts_for_a_tour_of_some_nodes(tour):
+    distances = generate(variant("APCTSP"), 1, 5, seed=0)["distance_matrix"].float()
+    costs, scale, per_visit = balance(distances, 1, torch.ones(1))
+    onward = tour[1:] + tour[:1]
+    seen = costs[0, tour, onward].sum() + per_visit[0, tour].sum()
+    assert seen.item() == pytest.approx((scale * distances[0, tour, onward].sum()).item(), rel=1e-4)
+
+
+def test_a_customer_who_is_dearer_to_reach_is_worth_less_under_balanced_costs():
+    problem, instance = variant("APCTSP"), generate(variant("APCTSP"), 1, 30, seed=0).to_dict(0)
+    instance["penalty"] = [0] + [0.2] * 30
+    for origin, row in enumerate(instance["distance_matrix"]):
+        row[7] += 0.3 * (origin != 7)
+    worth = represent(problem, problem.stack([instance]), 1, torch.Generator(), URSSettings()).worth
+    penalties = worth[0] - problem.features(problem.stack([instance]))["prize"][0]
+    assert penalties[[0, 7]].tolist() == pytest.approx([0, 0], abs=1e-6)
+    assert penalties[1:].median() > 0.1
 
 
 def test_points_are_inferred_from_a_bare_matrix():

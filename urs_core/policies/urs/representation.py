@@ -1,6 +1,6 @@
 """The unified data representation: every problem as the same slots, and λ for those in use."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import torch
 from torch import Tensor
@@ -8,7 +8,7 @@ from torch import Tensor
 from urs_core.constraints.base import share
 from urs_core.constraints.features import AMOUNTS, NODE_TYPES
 from urs_core.instances.batch import Instances
-from urs_core.policies.geometry import balanced_costs, mirrored, over_maximum, unit_points
+from urs_core.policies.geometry import Balanced, balance, mirrored, over_maximum, unit_points
 from urs_core.policies.urs.settings import URSSettings
 from urs_core.problem.problem import Problem
 
@@ -53,8 +53,11 @@ def represent(
     if asymmetric and settings.balanced_costs:
         # Directed costs can say for themselves that the way back is free.
         travelled = problem.as_travelled(instances, "distance_matrix").float()
-        costs = balanced_costs(travelled, instances.depots, _route_count(problem, features, costs))
+        balanced = balance(travelled, instances.depots, _route_count(problem, features, costs))
+        costs = balanced.costs
         features.pop("open_route", None)
+        if "penalty" in features:
+            features["penalty"] = _balanced_penalty(problem, instances, balanced)
     costs = over_maximum(costs)
     used = {*features, "identifier" if asymmetric else "coordinates"}
     absent = torch.zeros_like(costs[:, 0])
@@ -91,6 +94,14 @@ def _route_count(problem: Problem, features: dict[str, Tensor], costs: Tensor) -
     for slot in features.keys() & {"load_share", "service"}:
         routes = routes.maximum(features[slot].relu().sum(1))
     return routes
+
+
+def _balanced_penalty(problem: Problem, instances: Instances, balanced: Balanced) -> Tensor:
+    """Leaving a node out also saves what balancing took off its arcs: [batch, nodes]."""
+    penalty = balanced.scale * instances["penalty"].float() - balanced.per_visit
+    penalty[:, : instances.depots] = 0
+    tensors = {**instances.tensors, "distance_matrix": balanced.costs, "penalty": penalty}
+    return problem.features(replace(instances, tensors=tensors))["penalty"]
 
 
 def _extended(costs: Tensor, depots: int, load_share: Tensor) -> Tensor:
