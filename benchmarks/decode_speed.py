@@ -12,9 +12,9 @@ import torch
 from torch import Tensor
 
 from masksynth.solving.training import task_for
-from urs_core.decoding.construct import AUGMENTATIONS, batch_size
 from urs_core.decoding.decode import decode
 from urs_core.decoding.stepper import Stepper, as_stepper
+from urs_core.decoding.workload import AUGMENTATIONS, batch_size
 from urs_core.policies.urs import URS, URSSettings
 from urs_core.problem.generate import generate
 from urs_core.tours.state import Move, State

@@ -15,8 +15,9 @@ from masksynth.solving.efforts import torch_within
 from masksynth.solving.inputs import open_weights, spec_of
 from masksynth.solving.solver import Solver
 from masksynth.solving.training import task_for
-from urs_core.decoding.construct import Solution, construct
+from urs_core.decoding.construct import construct
 from urs_core.decoding.decode import all_starts
+from urs_core.decoding.shortlist import Solution
 from urs_core.weights import weights_path
 
 FIXED_REFERENCE_SECONDS = 5.0

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from masksynth.formats.instances import InstanceFile
 from masksynth.formats.solutions import write_solution
-from urs_core.decoding.construct import Solution
+from urs_core.decoding.shortlist import Solution
 
 SECONDS_BETWEEN_SAVES = 2.0
 

@@ -14,7 +14,7 @@ from masksynth.solving.efforts import CONSTRUCTION_SHARE
 from masksynth.solving.servable import unservable_customers
 from masksynth.specs import Spec
 from masksynth.specs.checking import rule_checks
-from urs_core.decoding.construct import Solution
+from urs_core.decoding.shortlist import Solution
 from urs_core.improve.effort import Effort
 from urs_core.improve.model import Model
 from urs_core.improve.modelling import MODELLED_CONSTRAINTS, model_of, with_homes

@@ -13,8 +13,9 @@ import numpy as np
 import torch
 
 from masksynth.specs.checking import objective
-from urs_core.decoding.construct import Solution, construct
+from urs_core.decoding.construct import construct
 from urs_core.decoding.policy import Policy
+from urs_core.decoding.shortlist import Solution
 from urs_core.decoding.task import Task
 from urs_core.instances.plain import Instance
 from urs_core.problem.problem import Problem

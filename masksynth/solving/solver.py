@@ -26,8 +26,9 @@ from masksynth.solving.tasks import MaskSource, Tasks
 from masksynth.solving.unserved import unserved
 from masksynth.specs import Spec, load_spec
 from masksynth.specs.checking import builtin_check
-from urs_core.decoding.construct import Solution, can_construct
 from urs_core.decoding.policy import Policy
+from urs_core.decoding.shortlist import Solution
+from urs_core.decoding.workload import can_construct
 from urs_core.improve.effort import Effort
 
 # On a CPU, batches are no faster, and alone a file gives the same routes wherever it is listed.

@@ -11,7 +11,7 @@ from masksynth.sandbox import CandidateError, Sandbox, accepted_stepper
 from masksynth.sandbox.compiler import compile_mask
 from masksynth.specs import load_spec
 from urs_core.decoding import program
-from urs_core.decoding.decode import decode
+from urs_core.decoding.decode import Decoding, decode
 from urs_core.policies.simple import RandomPolicy
 
 INITIAL = """
@@ -61,6 +61,21 @@ def test_a_state_follows_the_tour_wherever_the_mask_runs(sandbox, name, monkeypa
     assert torch.equal(tours(name, LocalMask(problem, function).stepper()), expected)
     monkeypatch.setattr(program, "MOST_ARCS", 300)  # the rows now come in parts
     assert torch.equal(tours(name, LocalMask(problem, as_module(KEEPING)).stepper()), expected)
+
+
+@pytest.mark.parametrize("name", ["cvrp", "mdcvrp"])
+def test_a_state_follows_the_prefix_of_a_branch(sandbox, name):
+    spec = load_spec(name)
+
+    def branched(mask):
+        decoding = Decoding(RandomPolicy(), spec.problem, spec.draw(3, 9, 0), mask, 4, 1, seed=0)
+        first = decoding.roll_out(1, force_starts=True, free_starts=0)
+        return decoding.branch(first.tours[:, :5], 1).tours
+
+    expected = branched(accepted_stepper(GIVEN, spec.problem))
+    assert torch.equal(branched(accepted_stepper(KEEPING, spec.problem)), expected)
+    for code in (GIVEN, KEEPING):
+        assert torch.equal(branched(sandbox.load(code, spec.problem).stepper()), expected)
 
 
 def test_the_state_after_a_prefix_is_put_in_words(sandbox):

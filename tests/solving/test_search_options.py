@@ -12,7 +12,8 @@ from masksynth.synthesis.accepted import find_mask
 from tests.support.cli import masksynth
 from tests.support.instance_files import write
 from tests.support.tasks import drawn
-from urs_core.decoding import construct
+from urs_core.decoding.decode import Decoding
+from urs_core.decoding.workload import can_construct
 
 DAY = {"variant": "cvrp"} | drawn("cvrp", 25)
 RING = {"variant": "acvrpl", "demand": [0, 1, 1], "capacity": 2, "distance_limit": 30}
@@ -140,14 +141,15 @@ def test_progress_names_the_cost_and_what_is_left():
 
 
 def test_construction_shrinks_with_the_limit_and_is_whole_without_one(monkeypatch):
-    rollouts, decode = [], construct.decode
+    rollouts = []
 
-    def counting(*arguments, starts, augmentations, **options):
-        rollouts.append(starts * augmentations)
-        return decode(*arguments, starts=starts, augmentations=augmentations, **options)
+    def counting(*arguments):
+        decoding = Decoding(*arguments)
+        rollouts.append(decoding.rows_of_each)
+        return decoding
 
-    monkeypatch.setattr(construct, "decode", counting)
+    monkeypatch.setattr("urs_core.decoding.construct.Decoding", counting)
     for limit in (0, 0.2, 0.01):
         solve(DAY, time_limit=limit, start="urs", device="cpu")
     assert rollouts[0] == 8 * 25 > rollouts[1] > rollouts[2] == 1
-    assert not construct.can_construct(5000, 1, torch.device("cpu"))
+    assert not can_construct(5000, 1, torch.device("cpu"))

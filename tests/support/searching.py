@@ -1,7 +1,7 @@
 """Running the compiled search by iteration count, so that it does the same work on any machine."""
 
 from masksynth.specs.checking import builtin_check, objective
-from urs_core.decoding.construct import Solution
+from urs_core.decoding.shortlist import Solution
 from urs_core.improve.effort import Effort
 from urs_core.improve.improvement import improve
 from urs_core.improve.modelling import model_of

@@ -51,8 +51,9 @@ class LocalStepper:
     ):
         self._given = mask if isinstance(mask, MaskProgram) else _without_helpers(mask, names)
         self._program, self._pure = MaskProgram(self._given.declared, self._invoke), pure
+        self.stateful = self._program.stateful
         self.capturable = (
-            capturable and not self._program.stateful and not _UNSTEADY & {*self._program.arguments}
+            capturable and not self.stateful and not _UNSTEADY & {*self._program.arguments}
         )
 
     def reset(self, state: State) -> Tensor:
@@ -63,7 +64,7 @@ class LocalStepper:
         return self._options(None)
 
     def step(self, move: Move) -> Tensor:
-        if not self._program.stateful:
+        if not self.stateful:
             return self._options(None)
         if len(self._kept) == 1:
             return self._options(self._kept[0])
@@ -75,7 +76,7 @@ class LocalStepper:
         state = self._state
         self._kept: list[Kept] = []
         options = self._ask(before)[None] if state.depots <= 1 else self._ask_at_each_depot(before)
-        if self._program.stateful:
+        if self.stateful:
             self._ended: Tensor = state.done.clone()
             self._homes: Tensor = state.home.clone()
         return options

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
-from urs_core.decoding.construct import Solution
+from urs_core.decoding.shortlist import Solution
 from urs_core.improve.effort import Effort
 from urs_core.improve.model import Model
 from urs_core.improve.plans import moves_in, plan_of, routes_of

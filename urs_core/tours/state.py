@@ -115,6 +115,12 @@ class State:
             state.advance(Move(nodes))
         return state
 
+    def restarted(self, first: Tensor) -> "State":
+        """The same rows before their first move, at `first` (long [rows]), and tracked alike."""
+        state = State(self.problem, self.instances, self.owner, first)
+        state.track(self._running)
+        return state
+
     def track(self, quantities: Iterable[Running]) -> None:
         """Keep these quantities up to date. Call it before the first move."""
         for quantity in quantities:

@@ -4,8 +4,8 @@ import torch
 from torch import Tensor
 
 from masksynth.solving.pareto.archive import Archive, Point
-from urs_core.decoding.construct import fleet_excess
 from urs_core.decoding.decode import Rollouts, all_starts, decode
+from urs_core.decoding.shortlist import fleet_excess
 from urs_core.devices import working_bytes
 from urs_core.instances.plain import Routes
 from urs_core.policies.pmsa import PMSA

@@ -3,8 +3,11 @@ import torch
 
 from masksynth.specs.checking import objective
 from tests.support.tasks import at_points, drawn, task_of
-from urs_core.decoding import construct as construction
-from urs_core.decoding.construct import construct, default_starts, default_views, fleet_excess
+from urs_core.decoding import workload
+from urs_core.decoding.construct import construct
+from urs_core.decoding.decode import Decoding, decode
+from urs_core.decoding.shortlist import fleet_excess
+from urs_core.decoding.workload import default_starts, default_views
 from urs_core.policies.simple import NearestPolicy, RandomPolicy
 from urs_core.tours.padded import to_tours
 
@@ -24,7 +27,7 @@ def test_mixed_sizes_keep_their_order_however_they_are_batched(monkeypatch):
     task = task_of("cvrp")
     instances = [drawn("cvrp", size, seed) for seed, size in enumerate([6, 9, 6, 1, 9])]
     together = construct(task, NearestPolicy(), instances)
-    monkeypatch.setattr(construction, "working_bytes", lambda device: 1)
+    monkeypatch.setattr(workload, "working_bytes", lambda device: 1)
     alone = construct(task, NearestPolicy(), instances)
     for instance, one, other in zip(instances, together, alone, strict=True):
         assert task.check(instance, one[0].routes) == []
@@ -80,33 +83,32 @@ def test_large_instances_get_fewer_starts_and_views():
 @pytest.mark.parametrize(
     ("temperature", "options", "first_round"),
     [
-        (0, {}, {"sample": False}),
-        (0.5, {"starts": 15}, {"sample": False}),
-        (0.5, {"seconds": 0}, {"sample": False}),
-        (0.5, {}, {"sample": True, "temperature": 0.5 * 15 / 16, "free_starts": 7}),
-        (0.5, {"augmentations": 1}, {"sample": True, "temperature": 0.5 * 15 / 128}),
+        (0, {}, (0, True, 0)),
+        (0.5, {"starts": 15}, (0, True, 0)),
+        (0.5, {"seconds": 0}, (0, True, 0)),
+        (0.5, {}, (0.5 * 15 / 16, True, 7)),
+        (0.5, {"augmentations": 1}, (0.5 * 15 / 128, True, 7)),
     ],
 )
 def test_crowded_rollouts_are_sampled_unless_starts_are_given(
     monkeypatch, temperature, options, first_round
 ):
-    policy, seen, decode = NearestPolicy(), [], construction.decode
+    policy, seen, roll_out = NearestPolicy(), [], Decoding.roll_out
     policy.temperature = temperature
 
-    def noted(*arguments, **options):
+    def noted(decoding, *options):
         seen.append(options)
-        return decode(*arguments, **options)
+        return roll_out(decoding, *options)
 
-    monkeypatch.setattr(construction, "decode", noted)
+    monkeypatch.setattr(Decoding, "roll_out", noted)
     construct(task_of("cvrp"), policy, [drawn("cvrp", 15)], **options)
-    [used] = seen
-    assert first_round.items() <= used.items()
+    assert seen == [first_round]
 
 
 def test_free_starts_take_the_policys_first_move_and_the_rest_take_one_each():
     task = task_of("cvrp")
     instance = at_points([(0, 0), (3, 0), (2, 0), (1, 0), (4, 0)], demand=[0] + [1] * 4, capacity=9)
-    rollouts = construction.decode(
+    rollouts = decode(
         NearestPolicy(),
         task.problem,
         task.problem.stack([instance]),

@@ -2,7 +2,8 @@ import pytest
 import torch
 
 from masksynth.solving.training import task_for, train
-from urs_core.decoding.decode import _NOT_CAPTURED, decode
+from urs_core.decoding.decode import decode
+from urs_core.decoding.loop import _NOT_CAPTURED
 from urs_core.decoding.stepper import LocalStepper
 from urs_core.policies.simple import NearestPolicy, RandomPolicy
 from urs_core.problem.generate import generate

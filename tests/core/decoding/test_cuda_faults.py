@@ -13,6 +13,7 @@ from urs_core import devices
 from urs_core.decoding import capture
 from urs_core.decoding import decode as decoding
 from urs_core.decoding.construct import construct
+from urs_core.decoding.loop import Loop
 from urs_core.policies.simple import NearestPolicy, RandomPolicy
 from urs_core.problem.generate import generate
 from urs_core.training import lessons
@@ -55,7 +56,7 @@ def graph(monkeypatch):
     monkeypatch.setattr(torch.cuda, "stream", nullcontext)
     monkeypatch.setattr(torch.cuda, "CUDAGraph", lambda: graph)
     monkeypatch.setattr(capture, "_recorder", capture._GraphRecorder)
-    monkeypatch.setattr(decoding, "_on_cuda", lambda state: True)
+    monkeypatch.setattr("urs_core.decoding.loop._on_cuda", lambda state: True)
     return graph
 
 
@@ -68,7 +69,7 @@ def sampled(task):
 def test_a_step_that_cannot_be_captured_runs_eagerly_from_then_on(graph, monkeypatch):
     task, eager = task_of("mdcvrp"), task_of("mdcvrp")
     eager.mask.capturable = False
-    expected, step = sampled(eager), decoding._Loop._step
+    expected, step = sampled(eager), Loop._step
 
     def step_unless_capturing(loop):
         if graph.capture_begin.call_count > graph.capture_end.call_count:
@@ -76,7 +77,7 @@ def test_a_step_that_cannot_be_captured_runs_eagerly_from_then_on(graph, monkeyp
         step(loop)
 
     graph.capture_end.side_effect = RuntimeError("operation failed due to a previous error")
-    monkeypatch.setattr(decoding._Loop, "_step", step_unless_capturing)
+    monkeypatch.setattr(Loop, "_step", step_unless_capturing)
     assert torch.equal(sampled(task), expected)
     assert torch.equal(sampled(task), expected)
     assert (graph.capture_begin.call_count, graph.replay.call_count) == (1, 0)
@@ -85,7 +86,7 @@ def test_a_step_that_cannot_be_captured_runs_eagerly_from_then_on(graph, monkeyp
 def test_each_replay_gets_fresh_noise_from_outside_the_graph(graph, monkeypatch):
     task, eager = task_of("mdcvrp"), task_of("mdcvrp")
     eager.mask.capturable = False
-    expected, step = sampled(eager), decoding._Loop._step
+    expected, step = sampled(eager), Loop._step
 
     def step_or_record(loop):
         if graph.capture_begin.call_count > graph.capture_end.call_count:
@@ -95,7 +96,7 @@ def test_each_replay_gets_fresh_noise_from_outside_the_graph(graph, monkeypatch)
             step(loop)
             assert torch.equal(loop._generator.get_state(), before)
 
-    monkeypatch.setattr(decoding._Loop, "_step", step_or_record)
+    monkeypatch.setattr(Loop, "_step", step_or_record)
     assert torch.equal(sampled(task), expected)
     assert graph.replay.called
 

@@ -1,0 +1,69 @@
+"""How many rollouts a construction makes, given the size, the device and the time."""
+
+import math
+from typing import NamedTuple
+
+import torch
+
+from urs_core.decoding.decode import all_starts
+from urs_core.devices import working_bytes
+from urs_core.instances.batch import Instances
+from urs_core.problem.problem import Problem
+
+AUGMENTATIONS = 8
+SAMPLING_ROUNDS = 6
+# Decoding takes time in proportion to rows × nodes², and encoding memory to views × nodes².
+DECODING_WORK = {"cpu": 10**8, "cuda": 10**10}
+ENCODED_ARCS = 8_100_000
+# What one 2 GHz core takes, in seconds: for each step, encoded arc, and unit of decoding work.
+STEP_SECONDS = 1.2e-3
+ENCODING_SECONDS = 7e-7
+DECODING_SECONDS = 9e-8
+BYTES_PER_ARC = 48
+BYTES_PER_ROW_AND_NODE = 160
+BYTES_PER_ENCODED_NODE = 8_000
+
+
+class Workload(NamedTuple):
+    """For each instance: its views, the rollouts of each, and the rounds that may follow."""
+
+    views: int
+    starts: int
+    samplings: int
+
+
+def can_construct(nodes: int, seconds: float, device: torch.device) -> bool:
+    """Whether one rollout fits in `seconds`."""
+    return _seconds(nodes, 1, 1, device) <= seconds
+
+
+def affordable(
+    nodes: int, views: int, starts: int, seconds: float | None, device: torch.device
+) -> Workload:
+    """The views and starts that fit in `seconds`, and how many sampled rounds may follow."""
+    budget = math.inf if seconds is None else seconds
+    while _seconds(nodes, views, starts, device) > budget and views * starts > 1:
+        views, starts = (views, starts * 3 // 4) if starts > 4 * views - 3 else (views // 2, starts)
+    samplings = max(DECODING_WORK[device.type] // (views * starts * nodes**2), 1)
+    spare_rounds = max(budget / _seconds(nodes, views, starts, device) - 1, 0)
+    return Workload(views, starts, int(min(samplings, SAMPLING_ROUNDS, spare_rounds)))
+
+
+def _seconds(nodes: int, views: int, starts: int, device: torch.device) -> float:
+    work = views * nodes**2 * (ENCODING_SECONDS + starts * DECODING_SECONDS)
+    return nodes * STEP_SECONDS + work * DECODING_WORK["cpu"] / DECODING_WORK[device.type]
+
+
+def default_views(nodes: int) -> int:
+    return min(max(ENCODED_ARCS // nodes**2, 1), AUGMENTATIONS)
+
+
+def default_starts(problem: Problem, instances: Instances, views: int, device: torch.device) -> int:
+    affordable = DECODING_WORK[device.type] // (views * instances.nodes**2)
+    return min(max(affordable, 1), all_starts(problem, instances))
+
+
+def batch_size(nodes: int, views: int, starts: int, device: torch.device) -> int:
+    """How many instances fit in memory at once."""
+    per_node = BYTES_PER_ARC * nodes + BYTES_PER_ROW_AND_NODE * starts + BYTES_PER_ENCODED_NODE
+    return max(working_bytes(device) // (views * nodes * per_node), 1)
