@@ -3,7 +3,7 @@
 import hashlib
 import logging
 import threading
-import uuid
+from functools import partial
 
 import llvmlite
 import llvmlite.binding as llvm
@@ -12,10 +12,10 @@ from masksynth.masks.cache import folder
 from masksynth.solving.native import layout
 from masksynth.solving.native.assembly import RESULT
 from masksynth.solving.native.runtime_assembly import runtime_text
+from urs_core.code_store import stored_code
 
 _log = logging.getLogger(__name__)
 _LOCK = threading.Lock()
-_DIGEST_BYTES = 32
 _FILL_INDEX = f"""define i64 @fill_index(i64 %table) {{
 %stack = alloca [{layout.CONTEXT_WORDS} x i64]
 %context = ptrtoint ptr %stack to i64
@@ -55,23 +55,13 @@ def _object_code(text: str) -> bytes:
     """The text holds all that the code depends on, and nothing of the instance's values."""
     key = "\n".join([llvmlite.__version__, llvm.get_process_triple(), text]).encode()
     path = folder() / "checkers" / f"{hashlib.sha256(key).hexdigest()[:32]}.v1"
-    try:
-        stored = path.read_bytes()
-    except OSError:
-        stored = b""
-    if stored[:_DIGEST_BYTES] == hashlib.sha256(key + stored[_DIGEST_BYTES:]).digest():
-        return stored[_DIGEST_BYTES:]
-    code = _compiled(text)
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        draft = path.with_name(f".{uuid.uuid4().hex}.part")
-        draft.write_bytes(hashlib.sha256(key + code).digest() + code)
-        draft.replace(path)
-    except OSError as error:
-        _log.warning(
-            "compiled code was not cached: %s; set MASKSYNTH_CACHE to a writable folder", error
-        )
-    return code
+    return stored_code(path, key, partial(_compiled, text), _note_uncached)
+
+
+def _note_uncached(error: OSError) -> None:
+    _log.warning(
+        "compiled code was not cached: %s; set MASKSYNTH_CACHE to a writable folder", error
+    )
 
 
 def _compiled(text: str) -> bytes:

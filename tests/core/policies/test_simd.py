@@ -73,5 +73,6 @@ def test_stored_code_is_made_again_when_it_is_damaged_or_outdated(monkeypatch, t
 
 
 def test_code_that_cannot_be_stored_is_still_given(monkeypatch, tmp_path):
-    monkeypatch.setattr(store, "FOLDER", tmp_path / "missing" / "kept")
+    (tmp_path / "file").touch()
+    monkeypatch.setattr(store, "FOLDER", tmp_path / "file" / "kept")
     assert store.stored("step", lambda: b"code") == b"code"
