@@ -65,6 +65,7 @@ def test_without_a_model_search_runs_and_nothing_is_sent(serve, monkeypatch):
     files = {"mask.py", "summary.json", "events.jsonl", "report.html", "example.json"}
     assert {path.name for path in folder.iterdir()} == files
     assert cache.lookup(load_spec("apdcvrp")).found_by == "search"
+    assert masksynth("solve", folder / "example.json", "--time-limit", 0).status == 0
 
 
 def test_the_variable_names_the_default_model(serve, monkeypatch):
