@@ -7,20 +7,19 @@ from typing import NamedTuple
 import torch
 
 from urs_core.decoding.beam import beam_rounds, follow_the_best
-from urs_core.decoding.decode import Decoding, all_starts
+from urs_core.decoding.decode import Decoding
 from urs_core.decoding.policy import Policy, temperature_of
 from urs_core.decoding.shortlist import Shortlist, Solution
 from urs_core.decoding.task import Task
 from urs_core.decoding.workload import (
     AUGMENTATIONS,
+    Size,
     affordable,
     batch_size,
     default_starts,
     default_views,
 )
-from urs_core.instances.batch import Instances
 from urs_core.instances.plain import Instance
-from urs_core.problem.problem import Problem
 
 CHECKED_ROLLOUTS = 200
 
@@ -57,31 +56,31 @@ def construct(
     device = torch.device(device)
     solutions: dict[int, list[Solution]] = {}
     for group in _equal_in_size(instances):
-        sample = task.problem.stack([instances[group[0]]])
-        views = augmentations or default_views(sample.nodes)
-        rows = starts or default_starts(task.problem, sample, views, device)
-        views, rows, samplings = affordable(sample.nodes, views, rows, seconds, device)
+        size = Size.of(task.problem, instances[group[0]])
+        views = augmentations or default_views(size.nodes)
+        rows = starts or default_starts(size, views, device)
+        views, rows, samplings = affordable(size.nodes, views, rows, seconds, device)
         heat = 0 if starts else temperature_of(policy)
-        size = batch_size(sample.nodes, views, rows, device)
+        count = batch_size(size.nodes, views, rows, device)
         while group:
-            batch = [instances[index] for index in group[:size]]
-            attempts = _attempts(task.problem, sample, heat, views, rows, samplings)
+            batch = [instances[index] for index in group[:count]]
+            attempts = _attempts(size, heat, views, rows, samplings)
             try:
                 found = _construct_batch(task, policy, batch, views, attempts, seed, device)
             except torch.OutOfMemoryError:  # `batch_size` is an estimate, and a GPU may be shared
                 if len(batch) == views == rows == 1:
                     raise
-                size, views, rows = _halved(len(batch), views, rows)
+                count, views, rows = _halved(len(batch), views, rows)
             else:
-                solutions.update(zip(group[:size], found, strict=True))
-                del group[:size]
+                solutions.update(zip(group[:count], found, strict=True))
+                del group[:count]
     return [solutions[index] for index in range(len(instances))]
 
 
-def _halved(size: int, views: int, starts: int) -> tuple[int, int, int]:
+def _halved(count: int, views: int, starts: int) -> tuple[int, int, int]:
     """Half the work at once. Fewer instances cost only time, so they come first."""
-    if size > 1:
-        return size // 2, views, starts
+    if count > 1:
+        return count // 2, views, starts
     return (1, views // 2, starts) if views > 1 else (1, 1, starts // 2)
 
 
@@ -93,16 +92,14 @@ def _equal_in_size(instances: Sequence[Instance]) -> list[list[int]]:
     return list(groups.values())
 
 
-def _attempts(
-    problem: Problem, sample: Instances, heat: float, views: int, starts: int, samplings: int
-) -> list[_Attempt]:
+def _attempts(size: Size, heat: float, views: int, starts: int, samplings: int) -> list[_Attempt]:
     """What to try in turn. A beam gains nothing on instances too large for every start."""
-    plain = _cool_attempt(heat, sample.nodes, views, starts)
+    plain = _cool_attempt(heat, size.nodes, views, starts)
     attempts = [plain] + [_Attempt(starts, temperature=1, force_starts=False)] * samplings
-    rounds = beam_rounds(sample.customers)
-    if not heat or rounds == 1 or starts < all_starts(problem, sample):
+    rounds = beam_rounds(size.customers)
+    if not heat or rounds == 1 or starts < size.all_starts:
         return attempts
-    beam = _cool_attempt(heat, sample.nodes, views, starts // rounds)._replace(rounds=rounds)
+    beam = _cool_attempt(heat, size.nodes, views, starts // rounds)._replace(rounds=rounds)
     return [beam, *attempts[:samplings]]
 
 
@@ -129,17 +126,27 @@ def _construct_batch(
     """A best-effort mask may leave an instance with nothing. Later attempts are for those alone."""
     shortlists = waiting = [Shortlist(instance, task.check) for instance in instances]
     for number, attempt in enumerate(attempts):
-        batch = task.problem.stack([shortlist.instance for shortlist in waiting]).to(device)
-        decoding = Decoding(
-            policy, task.problem, batch, task.mask, attempt.starts, views, seed + number
-        )
-        rollouts = decoding.roll_out(attempt.temperature, attempt.force_starts, attempt.free_starts)
-        checks = CHECKED_ROLLOUTS // attempt.rounds
-        for owner, shortlist in enumerate(waiting):
-            shortlist.offer(rollouts, owner, checks)
-        follow_the_best(decoding, waiting, attempt.rounds, checks)
+        _make_attempt(task, policy, waiting, views, attempt, seed + number, device)
         # Sampling seldom saves a vehicle, so a fleet that is too small is left to improvement.
         waiting = [one for one in waiting if not (one.solved or one.lacks_vehicles)]
         if not waiting:
             break
     return [shortlist.solutions for shortlist in shortlists]
+
+
+def _make_attempt(
+    task: Task,
+    policy: Policy,
+    shortlists: list[Shortlist],
+    views: int,
+    attempt: _Attempt,
+    seed: int,
+    device: torch.device,
+) -> None:
+    batch = task.problem.stack([shortlist.instance for shortlist in shortlists]).to(device)
+    decoding = Decoding(policy, task.problem, batch, task.mask, attempt.starts, views, seed)
+    rollouts = decoding.roll_out(attempt.temperature, attempt.force_starts, attempt.free_starts)
+    checks = CHECKED_ROLLOUTS // attempt.rounds
+    for owner, shortlist in enumerate(shortlists):
+        shortlist.offer(rollouts, owner, checks)
+    follow_the_best(decoding, shortlists, attempt.rounds, checks)

@@ -7,7 +7,7 @@ import torch
 
 from urs_core.decoding.decode import all_starts
 from urs_core.devices import working_bytes
-from urs_core.instances.batch import Instances
+from urs_core.instances.plain import Instance
 from urs_core.problem.problem import Problem
 
 AUGMENTATIONS = 8
@@ -22,6 +22,19 @@ DECODING_SECONDS = 9e-8
 BYTES_PER_ARC = 48
 BYTES_PER_ROW_AND_NODE = 160
 BYTES_PER_ENCODED_NODE = 8_000
+
+
+class Size(NamedTuple):
+    """All that the work depends on, so that no second copy of a large matrix is kept."""
+
+    nodes: int
+    customers: int
+    all_starts: int
+
+    @classmethod
+    def of(cls, problem: Problem, instance: Instance) -> "Size":
+        batch = problem.stack([instance])
+        return cls(batch.nodes, batch.customers, all_starts(problem, batch))
 
 
 class Workload(NamedTuple):
@@ -58,9 +71,8 @@ def default_views(nodes: int) -> int:
     return min(max(ENCODED_ARCS // nodes**2, 1), AUGMENTATIONS)
 
 
-def default_starts(problem: Problem, instances: Instances, views: int, device: torch.device) -> int:
-    affordable = DECODING_WORK[device.type] // (views * instances.nodes**2)
-    return min(max(affordable, 1), all_starts(problem, instances))
+def default_starts(size: Size, views: int, device: torch.device) -> int:
+    return min(max(DECODING_WORK[device.type] // (views * size.nodes**2), 1), size.all_starts)
 
 
 def batch_size(nodes: int, views: int, starts: int, device: torch.device) -> int:

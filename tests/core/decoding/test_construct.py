@@ -74,9 +74,9 @@ def test_only_dead_ends_give_no_solution():
 
 def test_large_instances_get_fewer_starts_and_views():
     problem, cpu = task_of("cvrp").problem, torch.device("cpu")
-    small, large = (problem.stack([drawn("cvrp", size)]) for size in (100, 400))
-    assert (default_views(101), default_starts(problem, small, 8, cpu)) == (8, 100)
-    assert 1 < default_starts(problem, large, 8, cpu) < 100
+    small, large = (workload.Size.of(problem, drawn("cvrp", size)) for size in (100, 400))
+    assert (default_views(101), default_starts(small, 8, cpu)) == (8, 100)
+    assert 1 < default_starts(large, 8, cpu) < 100
     assert default_views(3001) == 1
 
 
