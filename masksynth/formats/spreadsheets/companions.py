@@ -1,11 +1,20 @@
-"""The sheets and the speed that go with a sheet of orders."""
+"""The sheets, the speed and the names of columns that go with a sheet of orders."""
 
 import math
-from dataclasses import dataclass, fields
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from masksynth.errors import InputError
 from masksynth.formats.text import quoted
+
+# Each option, and the key that a JSON instance has for it.
+_JSON_KEYS = {
+    "vehicles": "vehicles",
+    "speed": "duration_matrix",
+    "distance_matrix": "distance_matrix",
+    "duration_matrix": "duration_matrix",
+}
 
 
 @dataclass(frozen=True)
@@ -16,24 +25,41 @@ class Companions:
     speed: float | None = None  # km/h
     distance_matrix: str | Path | None = None
     duration_matrix: str | Path | None = None
+    columns: Mapping[str, str] | None = None  # the user's header for each of our names
+    carry: Sequence[str] | None = None  # headers that are never read
 
     def __post_init__(self) -> None:
         for name in ("vehicles", "distance_matrix", "duration_matrix"):
             if not isinstance(path := getattr(self, name), str | Path | None):
                 raise InputError(f"{name} is {quoted(path)}; give the path of a CSV file")
-        speed = self.speed
+        speed, columns, carry = self.speed, self.columns or {}, self.carry or []
         if speed is not None and not (isinstance(speed, int | float) and 0 < speed < math.inf):
             raise InputError(f"the speed is {quoted(speed)}; give km/h, above 0")
+        if not (isinstance(columns, Mapping) and _are_names([*columns, *columns.values()])):
+            raise InputError(
+                f"columns is {quoted(columns)}; give a header for each name, "
+                "as in {'demand': 'Weight kg'}"
+            )
+        if not _are_names(carry):
+            raise InputError(f"carry is {quoted(carry)}; give a list of headers, as in ['ETA']")
 
     def refuse_for(self, source: str) -> None:
         """Raise InputError if any is given, since `source` is no sheet of orders."""
-        for field in fields(self):
-            if getattr(self, field.name) is not None:
-                key = "duration_matrix" if field.name == "speed" else field.name
+        fault = "goes with a CSV sheet of orders, which this is not"
+        for name, key in _JSON_KEYS.items():
+            if getattr(self, name) is not None:
                 raise InputError(
-                    f"{source}: --{field.name.replace('_', '-')} goes with a CSV sheet of orders, "
-                    f"which this is not; a JSON instance has the key {key} for it"
+                    f"{source}: --{name.replace('_', '-')} {fault}; "
+                    f"a JSON instance has the key {key} for it"
                 )
+        if self.columns or self.carry:
+            raise InputError(f"{source}: {'--column' if self.columns else '--carry'} {fault}")
+
+
+def _are_names(names: object) -> bool:
+    return isinstance(names, list | tuple | set) and all(
+        isinstance(name, str) and name.strip() for name in names
+    )
 
 
 NO_COMPANIONS = Companions()
