@@ -1,9 +1,10 @@
 """Output folders: never overwritten, and written by one process at a time."""
 
 import itertools
+import os
 import re
 import uuid
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
@@ -50,12 +51,56 @@ def claim(out: str | Path | None, name: str, resume: bool, marker: str) -> Itera
         yield folder
 
 
-def write_file(path: Path, text: str) -> None:
+def write_file(path: Path, content: str | bytes) -> None:
     """Write a file atomically: a kill or another writer leaves one whole version of it."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.{uuid.uuid4().hex}.part")
-    draft.write_text(text, encoding="utf-8", newline="")
-    draft.replace(path)
+    with drafted({path: content}):
+        pass
+
+
+@contextmanager
+def drafted(contents: Mapping[Path, str | bytes]) -> Iterator[None]:
+    """Write drafts before the block, and put them in place after it.
+
+    So a full disk changes none of the files and leaves no draft. The OSError names the file.
+    """
+    drafts = {path: path.with_name(f".{path.name}.{uuid.uuid4().hex}.part") for path in contents}
+    try:
+        for path, content in contents.items():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with naming(path):
+                drafts[path].write_bytes(content.encode() if isinstance(content, str) else content)
+        yield
+        for path, draft in drafts.items():
+            with naming(path):
+                draft.replace(path)
+    finally:
+        for draft in drafts.values():
+            with suppress(OSError):
+                draft.unlink()
+
+
+def append_line(path: Path, line: bytes, durable: bool = False) -> None:
+    """Add a whole line, or nothing if the disk fills. A `durable` one outlives a power cut."""
+    with naming(path), path.open("ab", buffering=0) as file:
+        rest, written = line + b"\n", 0
+        try:
+            while written < len(rest):
+                written += file.write(rest[written:])
+        except OSError:
+            if written:
+                file.truncate(file.tell() - written)
+            raise
+        if durable:
+            os.fsync(file.fileno())
+
+
+@contextmanager
+def naming(path: Path | str) -> Iterator[None]:
+    """Make an OSError name `path`. That of a full disk names no file."""
+    try:
+        yield
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from None
 
 
 def _remove_if_empty(folder: Path) -> None:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from masksynth._util.folders import unused_name
+from masksynth._util.folders import naming, unused_name
 from masksynth.errors import InputError
 
 _PREFIX = ".masksynth"
@@ -44,7 +44,7 @@ def reserved_stems(
     listing = folder / f"{_PREFIX}-{uuid.uuid4().hex}.stems"
     with _passing_lock(listing.with_suffix(".lock")):
         try:
-            with _passing_lock(folder / f"{_PREFIX}.lock"):
+            with _passing_lock(folder / f"{_PREFIX}.lock"), naming(folder):
                 stems = _free_stems(folder, wanted, suffixes)
                 listing.write_text(json.dumps(stems), encoding="ascii")
             for path in (folder / f"{stem}{suffix}" for stem in stems for suffix in suffixes):

@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
+from masksynth._util.folders import append_line
 from masksynth._util.output_files import require_writable
 from masksynth.errors import InputError
 
@@ -106,5 +107,4 @@ class ResultsFile:
 
     def add(self, measurement: Measurement) -> None:
         torn = self.path.exists() and self.path.read_bytes()[-1:] not in (b"", b"\n")
-        with self.path.open("a", encoding="utf-8") as file:
-            file.write("\n" * torn + measurement.model_dump_json() + "\n")
+        append_line(self.path, b"\n" * torn + measurement.model_dump_json().encode())

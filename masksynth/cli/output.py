@@ -8,6 +8,7 @@ from __future__ import annotations
 import io
 import json
 import math
+import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -36,7 +37,8 @@ class Status(IntEnum):
 
 def say(text: str = "", style: str | None = None) -> None:
     """Print part of the result. `style` is a rich style such as "bold green"."""
-    _console().print(printable(text), style=style)
+    with _writing_results():
+        _console().print(printable(text), style=style)
 
 
 def note(text: str, style: str | None = None) -> None:
@@ -58,7 +60,8 @@ def note_missing_protections() -> None:
 
 def json_line(record: Mapping[str, Any]) -> None:
     """Print one strict JSON object: a number that is not finite becomes null."""
-    print(json.dumps(_without_nan(record), allow_nan=False), flush=True)
+    with _writing_results():
+        print(json.dumps(_without_nan(record), allow_nan=False), flush=True)
 
 
 def code(source: str) -> None:
@@ -66,7 +69,8 @@ def code(source: str) -> None:
     from rich.syntax import Syntax
 
     source = printable(source).rstrip()
-    _console().print(Syntax("", "python", theme="ansi_dark").highlight(source), end="")
+    with _writing_results():
+        _console().print(Syntax("", "python", theme="ansi_dark").highlight(source), end="")
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]], text_columns: int = 1) -> None:
@@ -153,6 +157,19 @@ class StatusLine:
 
     def add(self, detail: str) -> None:
         self._update(f"{self._text}: {detail}")
+
+
+@contextmanager
+def _writing_results() -> Iterator[None]:
+    """Name stdout if it leads to a disk that is full."""
+    try:
+        yield
+    except BrokenPipeError:  # as after `| head`, which is no fault
+        raise
+    except OSError as error:
+        # What is still buffered would fail again when Python exits, and change the status.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        raise OSError(error.errno, error.strerror, "standard output") from None
 
 
 def _console(stderr: bool = False) -> Console:

@@ -1,5 +1,6 @@
 """Drawing routes."""
 
+import io
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +10,7 @@ from matplotlib.figure import Figure
 from numpy.typing import NDArray
 from scipy.linalg import eigh
 
+from masksynth._util.folders import write_file
 from masksynth._util.text import printable
 from masksynth.formats.forbidden_arcs import forbidding_length
 from masksynth.formats.instances import InstanceFile
@@ -23,7 +25,13 @@ def plot_routes(file: InstanceFile, routes: Routes, title: str, path: Path) -> N
     axes = figure.subplots()
     draw_routes(axes, file, routes)
     axes.set_title(printable(title), parse_math=False, fontsize=11)
-    figure.savefig(path, dpi=130)
+    save_png(figure, path, dpi=130)
+
+
+def save_png(figure: Figure, path: Path, dpi: int) -> None:
+    image = io.BytesIO()
+    figure.savefig(image, format="png", dpi=dpi)
+    write_file(path, image.getvalue())
 
 
 def draw_routes(axes: Axes, file: InstanceFile, routes: Routes) -> None:

@@ -24,8 +24,13 @@ def write_tensors(path: Path, tensors: dict[str, Tensor], card: Card) -> None:
     text = json.dumps(card)
     metadata = {"format": str(FORMAT_VERSION), "card": text, "sha256": _digest(stored, text)}
     partial = path.with_name(f"{path.name}.{os.getpid()}.part")
-    partial.write_bytes(save(stored, metadata))
-    partial.replace(path)
+    try:
+        partial.write_bytes(save(stored, metadata))
+        partial.replace(path)
+    except OSError as error:  # that of a full disk names no file
+        raise OSError(error.errno, error.strerror, str(path)) from None
+    finally:
+        partial.unlink(missing_ok=True)
 
 
 def read_tensors(path: Path) -> tuple[dict[str, Tensor], Card]:

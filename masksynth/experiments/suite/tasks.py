@@ -9,6 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from masksynth._util.folders import drafted
 from masksynth._util.output_files import require_writable
 from masksynth.errors import InputError
 from masksynth.experiments.suite.families import LEVELS, Dice, DrawnRule, Family, families
@@ -60,9 +61,8 @@ class SuiteTask:
         Raises InputError if the folder is not writable, or one of the files holds something else.
         """
         self.require_room(folder)
-        for name, text in self.files.items():
-            Path(folder, name).write_bytes(text.encode())
-        return Path(folder, f"{self.name}.yaml")
+        with drafted({Path(folder, name): text for name, text in self.files.items()}):
+            return Path(folder, f"{self.name}.yaml")
 
     def require_room(self, folder: str | Path) -> None:
         """Raise InputError unless `write` would succeed without losing anything."""

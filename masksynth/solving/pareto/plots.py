@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from masksynth._util.text import printable
 from masksynth.solving.pareto.front import Front
-from masksynth.solving.plots import draw_routes
+from masksynth.solving.plots import draw_routes, save_png
 
 
 def plot_front(front: Front, title: str, path: Path) -> None:
@@ -34,4 +34,4 @@ def plot_front(front: Front, title: str, path: Path) -> None:
         draw_routes(panels[letter], drawn_on, member.routes)
         panels[letter].set_title(f"{label}: {first:.6g}, {second:.6g}", fontsize=10)
     chart.legend()
-    figure.savefig(path, dpi=120)
+    save_png(figure, path, dpi=120)

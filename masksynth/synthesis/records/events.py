@@ -1,6 +1,5 @@
 """A run's log, `events.jsonl`: one JSON object a line, written as things happen."""
 
-import os
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -9,6 +8,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
+from masksynth._util.folders import append_line
 from masksynth.errors import InputError
 from masksynth.judge import Verdict
 from masksynth.llm.prices import CostSource, Usage
@@ -158,11 +158,8 @@ def read_run(folder: Path) -> RunRecord | None:
 
 def append(folder: Path, event: Event) -> None:
     folder.mkdir(parents=True, exist_ok=True)
-    with (folder / EVENTS_FILE).open("ab") as log:
-        log.write(event.model_dump_json().encode() + b"\n")
-        if isinstance(event, Reply):  # paid for, so it must outlive a power cut too
-            log.flush()
-            os.fsync(log.fileno())
+    paid_for = isinstance(event, Reply)
+    append_line(folder / EVENTS_FILE, event.model_dump_json().encode(), durable=paid_for)
 
 
 def drop_torn_line(folder: Path) -> None:
