@@ -15,9 +15,10 @@ import threading
 import traceback
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand, TyperOption
 
 from masksynth.cli import output
 from masksynth.cli.output import Status
@@ -93,6 +94,21 @@ def _explain(failure: Exception) -> tuple[Status, str]:
     return Status.BUG, f"{type(failure).__name__}: {failure} (--debug shows the traceback)"
 
 
+class _Command(TyperCommand):
+    """Refuses an option that is given twice, where the parser would keep only the last."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        *_, given = self.make_parser(ctx).parse_args(list(args))
+        for option in given:
+            if not isinstance(option, TyperOption) or option.multiple or given.count(option) < 2:
+                continue
+            if not option.is_flag:
+                ctx.fail(f"{option.opts[0]} is given more than once, and takes only one value.")
+            if set(option.opts) & set(args) and set(option.secondary_opts) & set(args):
+                ctx.fail(f"Give either {option.opts[0]} or {option.secondary_opts[0]}.")
+        return super().parse_args(ctx, args)
+
+
 def _application(only: str | None) -> typer.Typer:
     """The whole program, or `only` one command, whose help then takes half as long."""
     application = typer.Typer(
@@ -104,7 +120,7 @@ def _application(only: str | None) -> typer.Typer:
         application.callback(help=_help(_masksynth))(_masksynth)
     for name in [only] if only else COMMANDS:
         command = importlib.import_module(f"{__name__}.{name}").command
-        application.command(name, help=_help(command))(command)
+        application.command(name, cls=_Command, help=_help(command))(command)
     return application
 
 
