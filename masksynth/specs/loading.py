@@ -107,7 +107,15 @@ def _problem(content: SpecFile, path: Path) -> Problem:
         raise InputError(f"{path}: base: {error}") from None
     for name, value in content.parameters.items():
         _check_parameter(name, value, base, f"{path}: parameters.{name[:60]}")
-    attributes = tuple(_attribute(name, entry) for name, entry in content.attributes.items())
+    has_source = bool(content.generator or content.instances)
+    attributes = tuple(
+        replace(
+            _attribute(name, entry),
+            default=entry.default,
+            drawable=has_source or bool(entry.integers or entry.uniform or entry.values),
+        )
+        for name, entry in content.attributes.items()
+    )
     try:
         return Problem(
             base.names, attributes, tuple(content.parameters.items()), bool(content.checker)
@@ -131,7 +139,7 @@ def _attribute(name: str, entry: AttributeEntry) -> Attribute:
     if values := entry.values:  # attributes with the same values share a unit, and can be compared
         codes = (0, 1) if isinstance(values[0], bool) else (1, len(values))
         return Attribute(name, meaning, entry.per, f"one of {values}", codes, True, None, values)
-    # Without a range, the values come from the spec's generator or instances.
+    # Without a range, the values come from the spec's generator or instances, or from files.
     bounds = entry.integers or entry.uniform or (0.0, 0.0)
     whole = not entry.uniform and not any(bound % 1 for bound in entry.small or ())
     return Attribute(name, meaning, entry.per, entry.unit, bounds, whole, entry.small)

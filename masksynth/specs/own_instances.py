@@ -35,6 +35,13 @@ class InstanceOrigin:
     generator: UserCode | None
     instances: tuple[Instance, ...]
 
+    def __post_init__(self) -> None:
+        if name := next((a.name for a in self.problem.attributes if not a.drawable), None):
+            raise InputError(
+                f"{self.source}: attributes.{name}: give a range, such as integers: [1, 9], "
+                "since instances must be drawn for this; `solve` and `check` need none"
+            )
+
 
 def from_listed(
     origin: InstanceOrigin, count: int, customers: int, rng: np.random.Generator, tiny: bool

@@ -1,6 +1,7 @@
 """The keys of a spec file, and messages for files that get them wrong."""
 
 import keyword
+import re
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
@@ -9,6 +10,7 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    TypeAdapter,
     ValidationError,
     model_validator,
 )
@@ -42,9 +44,12 @@ def _lower_keys(data: Any) -> Any:
     return lowered
 
 
-def _not_a_flag(value: Any) -> Any:
+def _number_or_clock(value: Any) -> Any:
+    """YAML itself reads 12:00 as 720, but leaves 08:00 as text."""
     if isinstance(value, bool):
         raise ValueError("give a number")
+    if isinstance(value, str) and (clock := re.fullmatch(r"(\d{1,3}):([0-5]\d)", value)):
+        return 60 * int(clock[1]) + int(clock[2])
     return value
 
 
@@ -103,7 +108,7 @@ def _argument_name(name: str) -> str:
 Number = Annotated[
     float,
     Field(allow_inf_nan=False, ge=-MAX_MAGNITUDE, le=MAX_MAGNITUDE),
-    BeforeValidator(_not_a_flag),
+    BeforeValidator(_number_or_clock),
 ]
 Bounds = Annotated[tuple[Number, Number], BeforeValidator(_two_bounds), AfterValidator(_in_order)]
 Text = Annotated[str, Field(min_length=1, max_length=1000), AfterValidator(_without_nul)]
@@ -130,6 +135,7 @@ class AttributeEntry(_Section):
     uniform: Bounds | None = None
     small: Bounds | None = None
     values: Annotated[Any, AfterValidator(_names_or_flags)] = ()
+    default: Any = None
 
     @model_validator(mode="after")
     def _one_range(self) -> Self:
@@ -141,6 +147,24 @@ class AttributeEntry(_Section):
             raise ValueError("give integers or uniform, not both")
         if self.integers and any(bound % 1 for bound in self.integers + (self.small or ())):
             raise ValueError("integers takes whole bounds, in small too; or use uniform")
+        return self
+
+    @model_validator(mode="after")
+    def _default_is_a_value(self) -> Self:
+        if self.default is None:
+            return self
+        if self.values:
+            spellings = {str(value).casefold(): value for value in self.values}
+            if (word := str(self.default).strip().casefold()) not in spellings:
+                raise ValueError(f"default: give one of {quoted(list(self.values))}")
+            self.default = spellings[word]
+            return self
+        try:
+            self.default = TypeAdapter(Number).validate_python(self.default)
+        except ValidationError:
+            raise ValueError(f"default: give a number, not {quoted(self.default)}") from None
+        if self.default < 0 <= (self.integers or self.uniform or [-1])[0]:
+            raise ValueError("default: it is negative, and the range is not")
         return self
 
 
@@ -184,9 +208,6 @@ class SpecFile(_Section):
                 raise ValueError(f"attributes.{name}: every vehicle has that key; rename it")
             if entry.per == "vehicle" and "vehicles" in self.attributes:
                 raise ValueError(f"attributes.vehicles: {name} is listed under that key; rename it")
-            drawn = entry.integers or entry.uniform or entry.values
-            if not (drawn or self.generator or self.instances):
-                raise ValueError(f"attributes.{name}: give a range, such as integers: [1, 9]")
         return self
 
 

@@ -37,6 +37,7 @@ class Attribute:
 
     In place of a range it may have `values`: names, or False and True. Tensors hold a name as its
     place in `values`, from 1, and a boolean as 0 or 1. A missing value, as at a depot, is 0.
+    `default` is for what a file leaves blank. Unless it is `drawable`, only files give its values.
     """
 
     name: str
@@ -47,6 +48,8 @@ class Attribute:
     integers: bool
     small: tuple[float, float] | None = None
     values: tuple[str, ...] | tuple[bool, ...] = ()
+    default: float | str | bool | None = None
+    drawable: bool = True
 
     def __post_init__(self) -> None:
         # JSON gives lists, and a problem must be hashable.

@@ -64,8 +64,9 @@ class Problem(ProblemView):
     def to_data(self) -> dict[str, Any]:
         data = asdict(self)
         for attribute in data["attributes"]:
-            if not attribute["values"]:  # so that the first release reads it
-                del attribute["values"]
+            for key, usual in (("values", ()), ("default", None), ("drawable", True)):
+                if attribute[key] == usual:  # so that earlier releases read it
+                    del attribute[key]
         return data
 
     @classmethod
