@@ -2,7 +2,8 @@
 
 A checker is `check(instance, routes) -> list[str]`. `instance` holds the keys of a JSON instance,
 always with `distance_matrix` and `depots`, and two flags that describe the problem:
-`open_routes` and `optional_customers`. A missing flag is false.
+`open_routes` and `optional_customers`. A third, `missing_roads`, says that some distance is
+NO_ROAD. A missing flag is false.
 """
 
 import math
@@ -16,6 +17,7 @@ Matrix = Sequence[Sequence[float]]
 
 TOLERANCE = 5e-6
 TOLERATED_SHARE = 1e-5
+NO_ROAD = 1e15  # the distance and the travel time of a leg that cannot be driven
 
 
 def tolerance(limit: float) -> float:
@@ -47,12 +49,14 @@ def travel_times(instance: Instance) -> Matrix:
 
 def number(value: float) -> str:
     """A number for a message, with just enough digits to show a breach of the tolerance."""
+    if value >= NO_ROAD:
+        return "infinity"
     return f"{value:.6g}" if abs(value) < 0.1 else f"{round(value, 6):.15g}"
 
 
 def moment(value: float, instance: Instance) -> str:
     """A time for a message: as on a clock if the instance came with clock times, in minutes."""
-    if instance.get("clock_times") is not True:
+    if instance.get("clock_times") is not True or value >= NO_ROAD:
         return number(value)
     minutes, seconds = divmod(math.ceil(round(value * 60, 4)), 60)  # up, so that late reads late
     return f"{minutes // 60:02}:{minutes % 60:02}" + (f":{seconds:02}" if seconds else "")

@@ -1,12 +1,13 @@
-"""No more routes than vehicles, where the instance limits them."""
+"""Routes keep to the roads, and are no more than the vehicles where the instance limits those."""
 
 from collections import Counter
 
+from . import roads
 from .common import Instance, Routes, named
 
 
 def check(instance: Instance, routes: Routes) -> list[str]:
-    violations = []
+    violations = roads.check(instance, routes)
     vehicles = instance.get("max_vehicles")
     if vehicles is not None and len(routes) > vehicles:
         violations.append(f"{len(routes)} routes need more vehicles than max_vehicles {vehicles}")

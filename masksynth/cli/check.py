@@ -5,6 +5,8 @@ from typing import Annotated
 import typer
 
 from masksynth.cli.options import (
+    CarryOption,
+    ColumnOption,
     DistanceMatrixOption,
     DurationMatrixOption,
     JsonOption,
@@ -12,6 +14,7 @@ from masksynth.cli.options import (
     SpecOption,
     SpeedOption,
     VehiclesOption,
+    headers_by_name,
 )
 from masksynth.cli.output import Status
 from masksynth.cli.solve import show
@@ -27,6 +30,8 @@ def command(
     speed: SpeedOption = None,
     distance_matrix: DistanceMatrixOption = None,
     duration_matrix: DurationMatrixOption = None,
+    column: ColumnOption = None,
+    carry: CarryOption = None,
     rounding: RoundOption = None,
     drop: Annotated[
         bool, typer.Option("--drop", help="Let required customers be left out, and list them.")
@@ -52,6 +57,8 @@ def command(
         speed=speed,
         distance_matrix=distance_matrix,
         duration_matrix=duration_matrix,
+        columns=headers_by_name(column),
+        carry=carry,
     )
     show(result, json, with_routes=False, failure="infeasible")
     if not result.feasible:

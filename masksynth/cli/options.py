@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from masksynth.errors import InputError
 from masksynth.formats.rounding import Rounding
 from masksynth.solving import DEFAULT_TIME_LIMIT, MOST_THREADS, StartChoice
 
@@ -22,6 +23,18 @@ def finite(value: float | None) -> float | None:
     if value is not None and not math.isfinite(value):
         raise typer.BadParameter("give a finite number.")
     return value
+
+
+def headers_by_name(given: list[str] | None) -> dict[str, str]:
+    """The values of `--column`, as the keyword `columns` takes them."""
+    headers: dict[str, str] = {}
+    for text in given or []:
+        name, _, header = (part.strip() for part in text.partition("="))
+        if not (name and header):
+            raise InputError(f'--column {text}: write NAME=HEADER, as in demand="Weight kg"')
+        if headers.setdefault(name, header) != header:
+            raise InputError(f"--column: {name} is given twice; keep one")
+    return headers
 
 
 SpecArgument = Annotated[
@@ -124,6 +137,18 @@ SpeedOption = Annotated[
 DistanceMatrixOption = Annotated[
     Path | None,
     typer.Option("--distance-matrix", metavar="M.csv", help="Kilometres between a sheet's ids."),
+]
+ColumnOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--column", metavar="NAME=HEADER", help="Read a sheet's header as our column. Repeatable."
+    ),
+]
+CarryOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--carry", metavar="HEADER", help="Only carry this column to the stop sheet. Repeatable."
+    ),
 ]
 DurationMatrixOption = Annotated[
     Path | None,

@@ -10,6 +10,8 @@ import typer
 
 from masksynth.cli import output
 from masksynth.cli.options import (
+    CarryOption,
+    ColumnOption,
     Device,
     DeviceOption,
     DistanceMatrixOption,
@@ -27,12 +29,15 @@ from masksynth.cli.options import (
     VehiclesOption,
     WeightsOption,
     finite,
+    headers_by_name,
 )
 from masksynth.cli.output import Status
 from masksynth.errors import InputError
-from masksynth.solving.sheets import GEOJSON, PAGE, STOP_SHEET
+from masksynth.solving.sheets import GEOJSON, PAGE, SOLUTION, STOP_SHEET
 
 if TYPE_CHECKING:
+    from masksynth.formats.rounding import Rounding
+    from masksynth.formats.spreadsheets.companions import Companions
     from masksynth.solving.result import Result
 
 _MOST_VIOLATIONS_SHOWN = 20
@@ -48,6 +53,8 @@ def command(
     speed: SpeedOption = None,
     distance_matrix: DistanceMatrixOption = None,
     duration_matrix: DurationMatrixOption = None,
+    column: ColumnOption = None,
+    carry: CarryOption = None,
     mask: Annotated[
         Path | None,
         typer.Option(metavar="MASK.py", help="Route with this mask, which runs in the sandbox."),
@@ -99,7 +106,7 @@ def command(
       masksynth solve monday.json --iterations 200000 --threads 2 --seed 7
       masksynth solve monday.json --start-from plan/monday.sol --move-cost 50 --drop
     """
-    suffixes = [".sol", STOP_SHEET, GEOJSON, PAGE] * (out is not None) + [".png"] * plot
+    suffixes = [SOLUTION, STOP_SHEET, GEOJSON, PAGE] * (out is not None) + [".png"] * plot
     status = Status.SUCCESS
     with output.file_stems(out or Path(), [Path(file).stem for file in files], suffixes) as stems:
         if mask:
@@ -109,8 +116,12 @@ def command(
         from masksynth.formats.spreadsheets.companions import Companions
         from masksynth.solving.autosave import Autosave
         from masksynth.solving.efforts import effort_of
+        from masksynth.solving.sheets.writing import PlanFiles
         from masksynth.solving.solver import Solver
 
+        companions = Companions(
+            vehicles, speed, distance_matrix, duration_matrix, headers_by_name(column), carry
+        )
         autosave, status_line = Autosave(), output.StatusLine()
         with Solver(
             effort_of(time_limit, iterations, threads, seed),
@@ -122,7 +133,7 @@ def command(
             mask=mask,
             weights=weights,
             rounding=rounding,
-            companions=Companions(vehicles, speed, distance_matrix, duration_matrix),
+            companions=companions,
             device=device,
             report=output.note,
             on_better=autosave.offer,
@@ -130,17 +141,25 @@ def command(
         ) as solver:
             outcomes = solver.solve_each(files)
             for number, (file, stem) in enumerate(zip(files, stems, strict=True), 1):
-                saving = autosave.writing_to(out / f"{stem}.sol") if out else nullcontext()
+                written = PlanFiles(out, stem, start_from, output.note) if out else None
+                saving = autosave.writing_to(written.solution) if written else nullcontext()
                 with status_line.showing(f"Solving {file} ({number} of {len(files)})"), saving:
                     outcome = next(outcomes)
                 if isinstance(outcome, InputError):
                     _show_failure(file, outcome, json_line=json and len(files) > 1)
+                    if written and written.exist and _lacks_plan(file, spec, rounding, companions):
+                        written.set_aside(*[".png"] * plot)
                     status = Status.BAD_INPUT
                     continue
                 show(outcome, json, len(files) == 1, failure="no feasible solution found")
                 if outcome.feasible:
-                    _save(outcome, stem, out, plot)
+                    if written and (sheets := written.write(outcome)):
+                        output.note(f"Wrote {', '.join(map(str, sheets))}")
+                    if plot:
+                        _draw(outcome, (out or Path()) / f"{stem}.png")
                 else:
+                    if written and not outcome.interrupted:
+                        written.set_aside(*[".png"] * plot)
                     status = max(status, Status.NEGATIVE)
                 if outcome.interrupted:
                     raise typer.Exit(Status.INTERRUPTED)
@@ -181,17 +200,23 @@ def _show_failure(file: str, error: InputError, json_line: bool) -> None:
         output.json_line({"file": file, **unsolved, "error": str(error)})
 
 
-def _save(result: Result, stem: str, out: Path | None, plot: bool) -> None:
-    from masksynth.formats.solutions import write_solution
-    from masksynth.solving.sheets.writing import write_sheets
+def _lacks_plan(
+    file: str, spec: str | None, rounding: Rounding | None, companions: Companions
+) -> bool:
+    """Whether the file was refused for a customer whom no trip can serve, and not for a typo."""
+    from masksynth.solving.inputs import open_instance
+    from masksynth.solving.servable import unservable_customers
+    from masksynth.specs import load_spec
 
-    if out and result.objective is not None:
-        write_solution(out / f"{stem}.sol", result.file.instance, result.routes, result.objective)
-        if sheets := write_sheets(result, out, stem):
-            output.note(f"Wrote {', '.join(map(str, sheets))}")
-    if plot:
-        from masksynth.solving.plots import plot_routes
+    try:
+        opened = open_instance(file, load_spec(spec) if spec else None, rounding, companions)
+    except InputError:
+        return False
+    return bool(unservable_customers(opened))
 
-        path = (out or Path()) / f"{stem}.png"
-        plot_routes(result.file, result.routes, f"{stem}: {result.summary()}", path)
-        output.note(f"Drew {path}")
+
+def _draw(result: Result, path: Path) -> None:
+    from masksynth.solving.plots import plot_routes
+
+    plot_routes(result.file, result.routes, f"{path.stem}: {result.summary()}", path)
+    output.note(f"Drew {path}")

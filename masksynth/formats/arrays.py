@@ -1,9 +1,12 @@
 """Nested lists to arrays of a field's shape, with errors that point at the entry."""
 
+from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
+from masksynth.checkers.common import NO_ROAD
 from masksynth.errors import InputError
 from masksynth.formats.text import quoted
 from urs_core.instances.fields import Field
@@ -34,6 +37,22 @@ def as_array(value: Any, field: Field, nodes: int, source: str) -> np.ndarray:
             f"{source}: {found}, but it must be a finite number, at most {MAX_MAGNITUDE:g} in size"
         )
     return array
+
+
+def as_travel_matrix(value: Any, field: Field, nodes: int, source: str) -> np.ndarray:
+    """As `as_array`, with NO_ROAD for null, infinity and any number above the limit."""
+    if isinstance(value, np.ndarray) and value.dtype.kind == "f":
+        value = np.minimum(value, NO_ROAD) if (value > NO_ROAD).any() else value
+    elif isinstance(value, list | tuple):
+        value = [_with_no_road(row) if isinstance(row, list | tuple) else row for row in value]
+    return as_array(value, field, nodes, source)
+
+
+def _with_no_road(row: Sequence[Any]) -> Sequence[Any]:
+    with suppress(TypeError, ValueError):  # null is not compared
+        if max(row, default=0) <= NO_ROAD:
+            return row
+    return [NO_ROAD if x is None or (type(x) in _NUMBERS and x > NO_ROAD) else x for x in row]
 
 
 def as_number(value: Any, where: str, signed: bool = False) -> float:

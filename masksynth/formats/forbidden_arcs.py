@@ -1,23 +1,61 @@
-"""Telling real distances from arcs that a file forbids by giving them a huge number."""
+"""Arcs that have no road: those that a file leaves empty, and those that it gives a huge number.
+
+In an instance each has the length NO_ROAD, so that masks and searches see only finite numbers.
+"""
 
 import math
+import re
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from scipy.sparse.csgraph import csgraph_from_dense, dijkstra
 
+from masksynth.checkers.common import NO_ROAD
+from masksynth.formats.distances import Matrix
+
+TRAVEL_MATRICES = ("distance_matrix", "duration_matrix")
 _FEWEST_LEGS = 100
+_LEAST_STAND_IN = 9999
+_MOST_STAND_INS = 3  # different ones in a matrix
+_LARGEST_INTEGERS = {2**bits - less for bits in (15, 16, 31, 32) for less in (0, 1)}
+
+
+def without_road(matrix: Matrix) -> NDArray[np.bool_]:
+    """The arcs [nodes, nodes] whose length is NO_ROAD, or a number that stands for infinity."""
+    least, top = NO_ROAD, longest_below(matrix, NO_ROAD)
+    for _ in range(_MOST_STAND_INS):
+        if top < _LEAST_STAND_IN:
+            break
+        below = longest_below(matrix, top)
+        least = top if _stands_for_infinity(top, below) else least
+        top = below
+    return matrix >= least
+
+
+def longest_below(matrix: Matrix, bound: float = NO_ROAD) -> float:
+    """The longest arc under `bound`. By default, the longest that has a road."""
+    return float(matrix.max(where=matrix < bound, initial=0))
+
+
+def _stands_for_infinity(length: float, next_longest: float) -> bool:
+    """A stop may be remote, so the less a number looks made up, the more it must stand out."""
+    digits = str(int(length))
+    if re.fullmatch("9+", digits) or length in _LARGEST_INTEGERS:
+        return length > 10 * next_longest
+    if re.fullmatch("10{6,}", digits):
+        return length > 1e3 * next_longest > 0
+    return length >= 1e8 and length > 1e5 * next_longest > 0
 
 
 def forbidding_length(matrix: ArrayLike) -> float:
-    """The length above which an arc of `matrix` [nodes, nodes] stands for "no way".
+    """The length above which an arc of `matrix` [nodes, nodes] is of no use to any plan.
 
     That is more than a whole tour would cost if each of its legs crossed the instance, by the
     shortest paths into and out of node 0.
     """
     lengths = np.asarray(matrix, dtype=np.float64)
-    graph = csgraph_from_dense(lengths, null_value=np.inf)
-    outward, homeward = dijkstra(graph, indices=0).max(), dijkstra(graph.T, indices=0).max()
+    graph = csgraph_from_dense(np.where(lengths < NO_ROAD, lengths, np.inf), null_value=np.inf)
+    outward, homeward = (longest_below(dijkstra(way, indices=0)) for way in (graph, graph.T))
     # Where routes are open, a file may forbid every way home.
     across = outward + min(homeward, _FEWEST_LEGS * outward)
-    return float(across * max(len(lengths), _FEWEST_LEGS)) or math.inf
+    return min(across * max(len(lengths), _FEWEST_LEGS) or math.inf, NO_ROAD / 2)

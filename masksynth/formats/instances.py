@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from masksynth._util.text import counted
+from masksynth.checkers.common import NO_ROAD, named
 from masksynth.errors import InputError
 from masksynth.formats import cordeau, dial_a_ride, distances, li_lim, solomon, tsplib, tsptw_matrix
 from masksynth.formats.json_instance import normalised_keys, validate
@@ -90,7 +92,7 @@ def instance_from_data(
 
 def _parse(text: str, source: str, companions: Companions, problem: Problem | None) -> Parsed:
     head, named_as_sheet = text[:_HEAD], source.lower().endswith(SHEET_SUFFIXES)
-    if named_as_sheet and orders.recognises(head):  # its title may look like anything
+    if named_as_sheet and orders.recognises(head, companions):  # its title may look like anything
         return orders.parse(text, source, companions, problem)
     if head.lstrip().startswith(("{", "[")):
         return Parsed(parse_json(text, source))
@@ -99,7 +101,7 @@ def _parse(text: str, source: str, companions: Companions, problem: Problem | No
             return reader.parse(text, source)
     if source.lower().endswith(".json"):
         return Parsed(parse_json(text, source))
-    if named_as_sheet or orders.recognises(head):
+    if named_as_sheet or orders.recognises(head, companions):
         return orders.parse(text, source, companions, problem)
     first_line = head.strip().partition("\n")[0]
     raise InputError(
@@ -127,17 +129,20 @@ def _resolve(
     rounding = rounding or parsed.rounding
     if parsed.round_matrix:
         data["distance_matrix"] = distances.rounded(data["distance_matrix"], rounding)
-    instance = validate(data, problem, source, rounding)
+    instance = validate(data, problem, source, rounding, finding_roads=True)
     if "distance_matrix" not in data and distances.look_like_degrees(instance["coordinates"]):
         notes.append(_DEGREES_NOTE)
-    if "distance_matrix" in data and not is_symmetric(instance["distance_matrix"]):
+    if missing_roads := instance.get("missing_roads") is True:
+        notes.append(_missing_roads_note(instance, problem))
+    own_distances = "distance_matrix" in data or missing_roads
+    if own_distances and not is_symmetric(instance["distance_matrix"]):
         problem = problem.with_constraints("asymmetric")
     if parsed.sheet and parsed.sheet.clock_times:
         instance["clock_times"] = True
     uses_times = "service_time" in instance or problem.custom or parsed.sheet
     if not problem.time_is_distance and not uses_times:
         notes.append("duration_matrix changes nothing, since no rule of this problem is on time")
-    euclidean = "distance_matrix" not in data and rounding is Rounding.NONE
+    euclidean = not own_distances and rounding is Rounding.NONE
     positions = parsed.positions or instance.get("coordinates")
     return InstanceFile(
         source,
@@ -148,6 +153,16 @@ def _resolve(
         (*parsed.notes, *notes),
         published_scale=parsed.published_scale,
         sheet=parsed.sheet,
+    )
+
+
+def _missing_roads_note(instance: Instance, problem: Problem) -> str:
+    counts = [row.count(NO_ROAD) for row in instance["distance_matrix"]]
+    here = next(node for node, count in enumerate(counts) if count)
+    there, names = instance["distance_matrix"][here].index(NO_ROAD), problem.planning(instance)
+    return (
+        f"there is no road for {counted(sum(counts), 'leg')} whose entry is empty or stands for "
+        f"infinity, such as from {named(here, names)} to {named(there, names)}"
     )
 
 

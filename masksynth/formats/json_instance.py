@@ -6,9 +6,18 @@ from typing import Any
 
 import numpy as np
 
+from masksynth.checkers.common import NO_ROAD
 from masksynth.errors import InputError
 from masksynth.formats import distances
-from masksynth.formats.arrays import MAX_MAGNITUDE, as_array, as_count, first_where, plain
+from masksynth.formats.arrays import (
+    MAX_MAGNITUDE,
+    as_array,
+    as_count,
+    as_travel_matrix,
+    first_where,
+    plain,
+)
+from masksynth.formats.forbidden_arcs import TRAVEL_MATRICES, without_road
 from masksynth.formats.json_planning import planning_values
 from masksynth.formats.lines import MAX_NODES
 from masksynth.formats.named_values import named_values
@@ -28,18 +37,24 @@ _COORDINATES = Field("coordinates", "node", "distance", "Position.", width=2, re
 
 
 def validate(
-    data: Any, problem: Problem, source: str, rounding: Rounding = Rounding.NONE
+    data: Any,
+    problem: Problem,
+    source: str,
+    rounding: Rounding = Rounding.NONE,
+    finding_roads: bool = False,
 ) -> Instance:
     """`data` as checkers and the solver take it: lists, with `depots` and `distance_matrix`.
 
     Raises InputError, naming `source`, the field and the mend. `rounding` applies to distances
-    that are computed from coordinates.
+    that are computed from coordinates. `finding_roads` is for an instance that is to be routed, not
+    drawn from: arcs without a road are made alike in both matrices, and flagged as `missing_roads`.
     """
     given = normalised_keys(data, source, problem)
     fields = _fields(given, problem, source)
     _refuse_foreign_keys(given, fields, source)
     nodes = _count_nodes(given, source)
     depots = _depots(given, problem, nodes, source)
+    given = _with_defaults(given, problem, depots, nodes)
     given = _with_lists_for_numbers(given, fields, problem, depots, nodes)
     named = {
         attribute.name: named_values(given[attribute.name], attribute, depots, nodes, source)
@@ -47,13 +62,17 @@ def validate(
         if attribute.values and attribute.name in given
     }
     arrays = {
-        name: as_array(given[name], field, nodes, source)
+        name: (as_travel_matrix if name in TRAVEL_MATRICES else as_array)(
+            given[name], field, nodes, source
+        )
         for name, field in fields.items()
         if name in given and name not in named
     }
     for matrix, points in _POINTS.items():
         if points in arrays and matrix not in arrays:
             arrays[matrix] = distances.euclidean(arrays[points], rounding)
+    if "time_windows" in arrays:
+        arrays["time_windows"][:, 0].clip(min=0, out=arrays["time_windows"][:, 0])  # open from 0
     for name, field in fields.items():
         if name in arrays:
             _check_values(arrays[name], field, problem, depots, source)
@@ -65,12 +84,24 @@ def validate(
     if "pairs" in arrays:
         _check_pairs(arrays["pairs"], arrays.get("demand"), range(depots, nodes), source)
     instance: Instance = {"depots": depots}
+    if finding_roads and _mark_missing_roads(arrays, given):
+        instance["missing_roads"] = True
     instance |= {name: plain(array) for name, array in arrays.items()} | named
     instance |= {k: as_count(given[k], 1, f"{source}: {k}") for k in FLEET_LIMITS if k in given}
     instance |= planning_values(given, instance, problem, source)
     if problem.limits_distance and "distance_limit" not in instance:
         instance["distance_limit"] = _longest_distance_limit(instance["vehicles"], source)
     return instance
+
+
+def _mark_missing_roads(arrays: dict[str, np.ndarray], given: dict[str, Any]) -> bool:
+    """Give an arc that either matrix has no road for NO_ROAD in both. Says whether there is one."""
+    missing = np.any([without_road(arrays[name]) for name in TRAVEL_MATRICES if name in given], 0)
+    if not missing.any():
+        return False
+    for name in arrays.keys() & TRAVEL_MATRICES:
+        arrays[name][missing] = NO_ROAD
+    return True
 
 
 def _fields(given: dict[str, Any], problem: Problem, source: str) -> dict[str, Field]:
@@ -167,6 +198,28 @@ def _depots(given: dict[str, Any], problem: Problem, nodes: int, source: str) ->
     if depots >= nodes:
         raise InputError(f"{source}: depots is {depots}, which leaves no customer in {nodes} nodes")
     return depots
+
+
+def _with_defaults(
+    given: dict[str, Any], problem: Problem, depots: int, nodes: int
+) -> dict[str, Any]:
+    """An attribute's `default` takes the place of its missing key, and of each null in it."""
+
+    def filled(value: Any, default: Any) -> Any:
+        if isinstance(value, list | tuple):
+            return [filled(entry, default) for entry in value]
+        return default if value is None else value
+
+    given = dict(given)
+    for attribute in problem.attributes:
+        name, per, default = attribute.name, attribute.per, attribute.default
+        if default is None or per == "vehicle":
+            continue
+        value = given.get(name, [[None] * nodes] * nodes if per == "pair" else None)
+        if per == "customer" and isinstance(value, list | tuple):
+            value = [*filled(value[:depots], 0), *value[depots:]]
+        given[name] = filled(value, default)
+    return given
 
 
 def _with_lists_for_numbers(

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from masksynth.errors import InputError
-from masksynth.formats.arrays import as_array, as_count, as_number, entries, first_where, plain
+from masksynth.formats.arrays import as_array, as_count, as_number, entries, plain
 from masksynth.formats.named_values import named_value
 from masksynth.formats.text import quoted, suggestion
 from urs_core.instances.fields import Field
@@ -43,9 +43,7 @@ def planning_values(given: Instance, instance: Instance, problem: Problem, sourc
         values["penalty"] = _penalties(wanted["penalty"], instance, f"{source}: penalty")
     if "release_time" in wanted:
         releases = as_array(wanted["release_time"], _RELEASE, nodes, source)
-        if found := first_where(releases < 0, releases, "release_time"):
-            raise InputError(f"{source}: {found}, but it must not be negative")
-        values["release_time"] = plain(releases)
+        values["release_time"] = plain(releases.clip(min=0))
     fewest = wanted.get("minimise_vehicles", False)
     if not isinstance(fewest, bool):
         raise InputError(f"{source}: minimise_vehicles must be true or false, not {quoted(fewest)}")
@@ -72,7 +70,8 @@ def _kinds(given: Any, instance: Instance, problem: Problem, source: str) -> lis
 def _kind(entry: Any, index: int, instance: Instance, problem: Problem, where: str) -> Instance:
     attributes = [attribute for attribute in problem.attributes if attribute.per == "vehicle"]
     own = [attribute.name for attribute in attributes]
-    given = _known_keys(entry, [*VEHICLE_KEYS, *own], where)
+    given: Instance = {a.name: a.default for a in attributes if a.default is not None}
+    given |= _known_keys(entry, [*VEHICLE_KEYS, *own], where)
     if missing := next((key for key in ("capacity", *own) if key not in given), None):
         raise InputError(f"{where}: {missing} is missing; give it for every kind of vehicle")
     depot = as_count(given.get("depot", 0), 0, f"{where}.depot")
@@ -129,7 +128,9 @@ def _known_keys(entry: Any, known: list[str], where: str) -> Instance:
 def _hours(value: Any, at_depot: list[float], where: str) -> list[float]:
     """The part of the hours in which the depot is open. A null end is the depot's own."""
     start, end = (
-        usual if given is None or given == math.inf else as_number(given, f"{where}[{side}]")
+        usual
+        if given is None or given == math.inf
+        else as_number(given, f"{where}[{side}]", signed=not side)
         for side, (given, usual) in enumerate(zip(entries(value, 2, where), at_depot, strict=True))
     )
     if None not in value and start > end:

@@ -55,7 +55,11 @@ def read_solution(path: str | Path, instance: Instance, lenient: bool = False) -
 
 
 def write_solution(path: Path, instance: Instance, routes: Routes, objective: float) -> None:
-    """Write a VRPLIB solution, which leaves each route's first node out.
+    write_file(path, solution_text(instance, routes, objective))
+
+
+def solution_text(instance: Instance, routes: Routes, objective: float) -> str:
+    """A VRPLIB solution, which leaves each route's first node out.
 
     That node is 0, but for several depots, where a line `Depots` names one per route. With a list
     of vehicles, route k is the k-th vehicle's, and begins at that vehicle's depot.
@@ -76,7 +80,7 @@ def write_solution(path: Path, instance: Instance, routes: Routes, objective: fl
     if instance["depots"] > 1 and not firsts:
         lines.append(" ".join(["Depots:", *(str(route[0]) for route in routes)]))
     lines.append(f"Cost: {objective:.12g}")
-    write_file(path, "\n".join(lines) + "\n")
+    return "\n".join(lines) + "\n"
 
 
 def routes_from_data(data: Any, source: str) -> Routes:

@@ -1,9 +1,11 @@
 """Checking a given solution. No mask and no model take part."""
 
 import math
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from masksynth.checkers import roads
 from masksynth.formats.instances import InstanceFile
 from masksynth.formats.rounding import Rounding
 from masksynth.formats.solutions import SolutionFile, read_solution, routes_from_data
@@ -12,6 +14,7 @@ from masksynth.solving.inputs import InstanceSource, open_instance, spec_of
 from masksynth.solving.result import Result
 from masksynth.solving.unserved import unserved
 from masksynth.specs import Spec, load_spec
+from masksynth.specs.checking import builtin_view
 from urs_core.instances.plain import Routes
 
 
@@ -26,6 +29,8 @@ def check(
     speed: float | None = None,
     distance_matrix: str | Path | None = None,
     duration_matrix: str | Path | None = None,
+    columns: Mapping[str, str] | None = None,
+    carry: Sequence[str] | None = None,
 ) -> Result:
     """Check a solution against every rule of its problem, and compute its objective.
 
@@ -37,20 +42,22 @@ def check(
         rounding: How Euclidean distances are rounded: "none", "nearest", "up", "down",
             "tenths" or "thousandths". By default, as the file's format has it.
         drop: Let required customers be left out. They are listed in `unserved`.
-        vehicles: The fleet's CSV sheet. This and the next three go with a sheet of orders.
+        vehicles: The fleet's CSV sheet. This and the next five go with a sheet of orders.
         speed: In km/h, for travel times from the distances.
         distance_matrix: A CSV sheet of kilometres, with ids in its first row and column.
         duration_matrix: The same, of minutes.
+        columns: The sheets' own header for each of our column names, as {"demand": "Weight kg"}.
+        carry: Headers of columns that are not read, whatever they look like.
 
     Returns:
         The verdict, with a sentence for each violation. The objective is None if the routes are
-        too malformed to have one.
+        too malformed to have one, or take a leg that has no road.
 
     Raises:
         InputError: The instance, the solution or the spec cannot be read.
     """
     spec = None if spec is None else load_spec(spec)
-    companions = Companions(vehicles, speed, distance_matrix, duration_matrix)
+    companions = Companions(vehicles, speed, distance_matrix, duration_matrix, columns, carry)
     file = open_instance(instance, spec, rounding, companions)
     if isinstance(solution, str | Path):
         given = read_solution(solution, file.instance)
@@ -80,6 +87,8 @@ def _verdict(file: InstanceFile, spec: Spec, routes: Routes, drop: bool) -> Resu
     violations = tuple(referee.check(routes))
     if referee.malformed(routes):
         return Result(file, routes, None, violations)
+    if undrivable := roads.check(builtin_view(file.problem, file.instance), routes):
+        return Result(file, routes, None, tuple(undrivable))  # it has no length and no times
     left_out = unserved(file, spec, routes)
     return Result(file, routes, referee.objective(routes), violations, unserved=left_out)
 

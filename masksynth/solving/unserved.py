@@ -6,7 +6,7 @@ from heapq import nsmallest
 
 import numpy as np
 
-from masksynth.checkers.common import number
+from masksynth.checkers.common import NO_ROAD, number
 from masksynth.formats.instances import InstanceFile
 from masksynth.solving.result import Unserved
 from masksynth.specs import Spec
@@ -43,6 +43,8 @@ class _Plan:
         self._planning = file.problem.planning(file.instance)
 
     def reason(self, stops: list[int]) -> str:
+        if cut_off := self._unreachable(stops):
+            return f"it is unreachable: {cut_off}"
         alone = [start.with_nodes([*start, *stops]) for start in self._empty_routes]
         faults = [self._referee.check_part([route]) for route in alone]
         able = [route for route, found in zip(alone, faults, strict=True) if not found]
@@ -61,6 +63,25 @@ class _Plan:
             return f"no vehicle can serve it, even alone: {min(faults, key=len)[0]}"
         detour = f", and after the shortest detour {refusal}" if refusal else ""
         return f"every vehicle that could serve it is in use{detour}"
+
+    def _unreachable(self, stops: list[int]) -> str | None:
+        if self._file.instance.get("missing_roads") is not True:
+            return None
+        from_depots, to_depots = self._linked_to_depots
+        if not from_depots[stops].all():
+            return "no road leads to it from a depot"
+        if not (self._file.problem.open_routes or to_depots[stops].all()):
+            return "no road leads from it back to a depot"
+        return None
+
+    @cached_property
+    def _linked_to_depots(self) -> list[np.ndarray]:
+        """Whether roads lead to each node from a depot, and from it to one: two of bool [nodes]."""
+        from scipy.sparse.csgraph import dijkstra  # slow to import
+
+        instance = self._file.instance
+        roads, depots = np.array(instance["distance_matrix"]) < NO_ROAD, range(instance["depots"])
+        return [dijkstra(way, indices=depots, min_only=True) < np.inf for way in (roads, roads.T)]
 
     def _price_in_words(
         self, stops: list[int], changes: list[tuple[list[Route], list[Route]]]

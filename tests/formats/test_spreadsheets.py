@@ -14,7 +14,7 @@ from masksynth.specs import load_spec
 from tests.support.instance_files import JSON, write
 from tests.support.sheet_files import FLEET, ORDERS, write_cold_spec
 
-MATRIX = "km,C3,YARD,gone,007,B 2\nYARD,9,0,1,3,4.5\n007,8,3.5,1,,7\nB 2,6,4,1,7,-\nC3,0,9,1,8,6\n"
+MATRIX = "to,C3,YARD,gone,007,B 2\nYARD,9,0,1,3,4.5\n007,8,3.5,1,,7\nB 2,6,4,1,7,-\nC3,0,9,1,8,6\n"
 
 
 @pytest.fixture
@@ -111,15 +111,17 @@ def test_however_the_sheets_are_saved_the_instance_is_the_same(read, form):
         ("13:00", "13", "row 5, column F .*hours or minutes"),
         ("13:00", "0.5417", "row 5, column F .*hours or minutes"),
         ("13:00", "13:75", "row 5, column F .*not a time"),
-        ("13:00", "01/02/2025 13:00", "row 5, column F .*has a date"),
+        ("13:00", "01/02/2025", "row 5, column F .*has a date but no time"),
+        ("13:00", "13:00-16:00", "row 5, column F .*a column each"),
         ("16:00", "4:00", "row 5, column G .*is before '13:00'"),
-        ("service", "service (h)", "row 3, column H .*in minutes"),
+        ("service", "service (kg)", "row 3, column H .*in minutes"),
         ("20,dry", "20,frozen", "row 5, column I .*'frozen'; give one of"),
         ("-2.5900,,", "-2.5900,7,", "row 2, column E .*is a depot"),
         ('"Gate 2, ring"', "Gate 2, ring", "row 3, column K: there are more cells"),
         ('ring"', "ring", "row 3: a quoted cell does not end"),
         ("note", "Latitude", "columns C and J both give lat"),
-        ("goods", "good", "no column 'goods'"),
+        ("goods", "good", "did you mean 'goods'"),
+        ("goods", "wares", "no column 'goods'.*--column goods=HEADER"),
         ("lon,", "lom,", "no column 'lon'"),
         ("van,2", "van,2.5", r"fleet.csv: row 2, column B .*whole number"),
         ("1500", "", "fleet.csv: row 3, column C .*blank"),
@@ -131,7 +133,8 @@ def test_however_the_sheets_are_saved_the_instance_is_the_same(read, form):
         ("007,8,3.5,1,,7\n", "", "matrix.csv: there is no row for the id '007'"),
         ("gone,007", "gone,7", "no column for the id '007'; format the ids as text"),
         ("gone", "C3", "matrix.csv: row 1, column D .*'C3' is a duplicate"),
-        ("3.5", "", r"matrix.csv: row 3, column C \('YARD'\): it is blank"),
+        ("3.5", "far", r"matrix.csv: row 3, column C \('YARD'\): 'far' is not a number"),
+        ("3.5,1,,7", "3.5", "matrix.csv: row 3, column D .*cut off"),
         ("3.5", "-1", "matrix.csv: row 3, column C .*negative"),
     ],
 )
@@ -165,8 +168,8 @@ def test_matrices_go_by_id_and_from_row_to_column(read):
         ("x,y,demand,capacity\n0,0,,9\n1,1,2,", None, "fleet capacity"),
         ("x,y,demand\n0,0,\n1,1,-2", "capacity\n5", "fleet backhauls"),
         ("x,y\n0,0\n1,1", "name,shift_limit\nvan,8:00", "fleet capacity time_windows"),
-        ("type,x,y\ndepot,0,0\n,1,1\nDepot,2,2", "capacity\n5", "fleet multi_depot capacity"),
-        ("id,x,y,pickup_id\nd,0,0\na,1,1,b\nb,2,2", "capacity\n5", "fleet pairs paired_load"),
+        ("type,x,y\ndepot,0,0\n,1,1\nDepot,2,2", "count\n5", "fleet multi_depot capacity"),
+        ("id,x,y,pickup_id\nd,0,0\na,1,1,b\nb,2,2", "count\n5", "fleet pairs paired_load"),
     ],
 )
 def test_the_variant_follows_from_the_columns(read, orders, fleet, rules):
@@ -178,7 +181,7 @@ def test_a_spec_does_not_drop_the_windows_of_a_sheet(read):
 
 
 def test_the_other_columns(read):
-    orders = "id,type,x,y,demand,penalty,release_time,pickup_id,colse\n"
+    orders = "id,type,x,y,demand,penalty,release_time,pickup_id,floor\n"
     orders += "a b,,1,1,3,9.5,,c,1\nN,depot,0,0\nc,,2,2,,2,9:00\nS,depot,3,3\n"
     orders += "d,,4,4,2\ne,,5,5,,,,d\n"
     fleet = "name,count,capacity,depot,may_serve,max_trips,loading_time,plate\n"
@@ -191,7 +194,7 @@ def test_the_other_columns(read):
     assert [van[key] for key in ("depot", "may_serve", "max_trips")] == [1, [2, 3, 4], 2]
     assert van["loading_time"] == 20
     notes = " ".join(file.notes)
-    assert all(w in notes for w in ("renumbered", "'colse' (did you mean 'close'?)", "'plate'"))
+    assert all(w in notes for w in ("renumbered", "'floor'", "'plate'"))
 
 
 def test_a_blank_window_is_any_time_and_midnight_ends_the_day(tmp_path):

@@ -1,15 +1,18 @@
-"""What a cell says: a number, a time, a name, or one of an attribute's values."""
+"""What a cell says: a number, a length, a time, a place or a name."""
 
 import re
 from collections.abc import Mapping
 
 from masksynth.formats.arrays import MAX_MAGNITUDE
 from masksynth.formats.json_planning import MAX_NAME_LENGTH
+from masksynth.formats.spreadsheets import units
 from masksynth.formats.spreadsheets.table import Cell
 from masksynth.formats.text import quoted, suggestion
-from urs_core.instances.fields import Attribute
 
-DAY = 24 * 60
+# What the column `type` may say, by `column_key`.
+TYPES = {"depot": "depot"} | dict.fromkeys(("", "order", "customer", "stop"), "order")
+TYPES |= dict.fromkeys(("delivery", "deliver", "drop", "dropoff"), "delivery")
+TYPES |= dict.fromkeys(("pickup", "collection", "collect"), "pickup")
 _ORNAMENTS = str.maketrans({"\u2212": "-"} | dict.fromkeys("$£€¥"))
 _GAP = r"[ \xa0\u202f'\u2019]"
 _PLAIN = re.compile(r"[+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][+-]?\d+)?")
@@ -20,11 +23,7 @@ _EITHER = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}")  # 1,200 is 1200 or 1.2
 _CLOCK = re.compile(
     r"(\d{1,3})(?:[:h]([0-5]\d)(?::([0-5]\d(?:[.,]\d+)?))?)?\s*(?:([ap])\.?\s?m\.?)?", re.IGNORECASE
 )
-_DATE = re.compile(r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}")
 _DEGREES = re.compile(r"([+\-\u2212]?[\d.,]+(?:[eE][+-]?\d+)?)\s*°?\s*([NSEW])?", re.IGNORECASE)
-_MINUTES = ("", "min", "mins", "minute", "minutes")
-_FLAGS = dict.fromkeys(("yes", "y", "true", "1"), True)
-_FLAGS |= dict.fromkeys(("no", "n", "false", "0"), False)
 _LONGEST_NUMBER = 60
 
 
@@ -52,20 +51,24 @@ def count(cell: Cell, least: int = 1) -> int:
 
 
 def kilometres(cell: Cell) -> float:
-    if cell.unit not in ("", "km"):
-        raise cell.error("distances are in kilometres; convert the column, and its title")
-    return number(cell)
+    return units.scaled(number(cell), _size(cell, units.KILOMETRES))
 
 
 def minutes(cell: Cell) -> float:
-    """A length of time: minutes, or hours and minutes as in 1:30."""
-    if ":" in cell.text and (found := _CLOCK.fullmatch(cell.text)):
-        return _clock_minutes(found, cell)
-    if cell.unit not in _MINUTES:
-        raise cell.error(
-            "times are in minutes, or written as 1:30; convert the column, and its title"
-        )
-    return number(cell, text=re.sub(r"(?i)min(?:ute)?s?\.?$", "", cell.text))
+    """A length of time: in the title's unit or else in minutes, or hours and minutes as in 1:30."""
+    if (value := clock(cell)) is not None:
+        if cell.unit == units.SECONDS or re.match(r"m\w*:s", cell.remark):
+            raise cell.error(f"{quoted(cell.text)} would be read as hours; give one number")
+        return value
+    if (bare := re.sub(r"(?i)min(?:ute)?s?\.?$", "", cell.text)) != cell.text:
+        return number(cell, text=bare)
+    return units.scaled(number(cell), _size(cell, units.MINUTES))
+
+
+def clock(cell: Cell, text: str | None = None) -> float | None:
+    """The minutes that the cell, or a part of it, shows as a clock does. None if it does not."""
+    found = _CLOCK.fullmatch((text or cell.text).removeprefix("'"))
+    return _clock_minutes(found, cell) if found and (found[2] or found[4]) else None
 
 
 def degrees(cell: Cell, latitude: bool) -> float:
@@ -109,68 +112,16 @@ def node(cell: Cell, node_of: Mapping[str, int], what: str, text: str | None = N
     return node_of[word]
 
 
-def attribute_value(cell: Cell, attribute: Attribute) -> float | str | bool:
-    if not attribute.values:
-        return number(cell, signed=attribute.may_be_negative)
-    spellings = _FLAGS if attribute.is_flag else {str(v).casefold(): v for v in attribute.values}
-    if cell.text.casefold() not in spellings:
-        choices = "yes or no" if attribute.is_flag else f"one of {quoted(list(attribute.values))}"
-        raise cell.error(f"it is {quoted(cell.text) if cell.text else 'blank'}; give {choices}")
-    return spellings[cell.text.casefold()]
-
-
-class TimesOfDay:
-    """Reads times as minutes after midnight, and remembers how the sheets wrote them."""
-
-    def __init__(self) -> None:
-        self._clocks: dict[str, Cell] = {}  # the first of each file
-        self._numbers: list[tuple[Cell, float]] = []
-
-    @property
-    def on_a_clock(self) -> bool:
-        return bool(self._clocks)
-
-    @property
-    def look_like_hours(self) -> bool:
-        return bool(self._numbers) and all(value <= 24 for _, value in self._numbers)
-
-    def read(self, cell: Cell) -> float | None:
-        """The time, or None if the cell is blank."""
-        if not cell.text:
-            return None
-        found = _CLOCK.fullmatch(cell.text.removeprefix("'"))
-        if found and (found[2] or found[4]):
-            self._clocks.setdefault(cell.table.source, cell)
-            return _clock_minutes(found, cell)
-        if _DATE.match(cell.text):
-            raise cell.error(f"{quoted(cell.text)} has a date; give the time alone, such as 08:30")
-        if re.search(r"(?i)[:a-df-z]|^0\d", cell.text) or cell.unit not in _MINUTES:
-            raise cell.error(f"{quoted(cell.text)} is not a time such as 08:30 or 8:30 AM")
-        if value := number(cell):
-            self._numbers.append((cell, value))
-        return value
-
-    def read_span(self, first: Cell, last: Cell) -> tuple[float | None, float | None]:
-        begins, ends = self.read(first), self.read(last)
-        if ends == 0 and not last.text.isdecimal():  # a spreadsheet shows 24:00 as 0:00
-            ends = DAY
-        if begins is not None and ends is not None and begins > ends:
-            self.refuse_doubtful()
-            raise last.error(
-                f"{quoted(last.text)} is before {quoted(first.text)} in column "
-                f"{quoted(first.title)}; write 2 PM as 14:00, and 2 AM of the next day as 26:00"
-            )
-        return begins, ends
-
-    def refuse_doubtful(self) -> None:
-        """Beside clock times, a bare 8 or 830 is unlikely to mean minutes after midnight."""
-        for cell, value in self._numbers:
-            elsewhere = next(iter(self._clocks.values()), None) if value <= 24 else None
-            if clock := self._clocks.get(cell.table.source, elsewhere):
-                raise cell.error(
-                    f"{quoted(cell.text)} could be hours or minutes; "
-                    f"write it as a clock time, like {quoted(clock.text)}"
-                )
+def _size(cell: Cell, usual: units.Unit) -> float:
+    """Of the title's unit, in `usual`."""
+    if cell.unit and cell.unit.kind == usual.kind:
+        return cell.unit.size
+    if stated := cell.unit.name if cell.unit else cell.remark:
+        raise cell.error(
+            f"{quoted(stated)} is no unit of {usual.kind} that is read; "
+            f"give the column in {usual.name}, and change its title"
+        )
+    return 1
 
 
 def _clock_minutes(found: re.Match[str], cell: Cell) -> float:

@@ -1,38 +1,122 @@
 """A matrix of distances or travel times, with ids in its first row and column."""
 
-from collections.abc import Callable
+import math
+import re
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from masksynth.formats.arrays import MAX_MAGNITUDE
+from masksynth.checkers.common import NO_ROAD
 from masksynth.formats.distances import Matrix
+from masksynth.formats.forbidden_arcs import without_road
+from masksynth.formats.spreadsheets import cells, units
 from masksynth.formats.spreadsheets.table import (
     Cell,
     SheetRow,
     SheetTable,
+    header_of,
     parse_table,
     read_sheet_text,
 )
+from masksynth.formats.spreadsheets.units import Unit
 from masksynth.formats.text import quoted
 
+# What routing services and spreadsheets write where there is no road.
+_NO_ROAD_WORDS = {"", "-", "null", "none", "na", "n/a", "#n/a", "nan", "inf", "infinity", "∞"}
+_NUMBER = re.compile(r"\d[\d.,:eE+\-]*")
 
-def read_matrix(path: str | Path, ids: list[str], read: Callable[[Cell], float]) -> Matrix:
-    """The matrix [from, to] in the order of `ids`. The file may have more, in any order."""
-    expected = f"the ids of the stops, such as {quoted(ids[0])}"
-    known = set(map(str.casefold, ids))
-    table = parse_table(read_sheet_text(path), str(path), lambda x: x.casefold() in known, expected)
+
+@dataclass(frozen=True)
+class SheetMatrix:
+    """`values` [from, to] are kilometres or minutes, or NO_ROAD."""
+
+    source: str
+    values: Matrix
+    states_unit: bool
+    has_ids: bool
+
+
+def read_matrix(path: str | Path, ids: list[str], listed: list[str], usual: Unit) -> SheetMatrix:
+    """The matrix in the order of `ids`. The file may have more, in any order.
+
+    One without ids is in the order of `listed`. `usual` is its unit unless it states another.
+    """
+    text, known = read_sheet_text(path), set(map(str.casefold, ids))
+    if table := _without_ids(text, str(path), known, len(ids)):
+        place_of = {name: place for place, name in enumerate(listed)}
+        rows = places = [place_of[name] for name in ids]
+        corner = None
+    else:
+        expected = f"the ids of the stops, such as {quoted(ids[0])}"
+        table = parse_table(text, str(path), lambda x: x.casefold() in known, expected)
+        corner, rows, places = _layout(table, ids)
+    stated = _stated_unit(table, corner, usual)
+    values = np.array(
+        [_values(table, table.rows[row], places, node, usual) for node, row in enumerate(rows)]
+    )
+    missing = without_road(values)
+    _refuse_half(table, missing, rows)
+    clocks = usual.kind == units.TIME and any(":" in table.rows[rows[0]].cells[p] for p in places)
+    if stated and stated != usual:
+        if clocks and stated != units.HOURS:
+            raise table.error(f"it is in {stated.name}, but has times such as 1:30; keep to one")
+        values = values if clocks else (values * stated.size).round(9)
+    values[missing] = NO_ROAD
+    return SheetMatrix(str(path), values, bool(stated) or clocks, has_ids=corner is not None)
+
+
+def _without_ids(text: str, source: str, known: set[str], count: int) -> SheetTable | None:
+    """The table, with its first row among the others, if it is a square of numbers alone."""
+    found = header_of(text, _is_number)
+    first = found[1].cells if found else [""]
+    if not all(_is_number(word) or word.casefold() in _NO_ROAD_WORDS for word in first):
+        return None
+    if first[0].strip("0.,:") or not first[0] or (len(first) > count and known <= set(first)):
+        return None  # it does not begin with the diagonal's 0, or its numbers are the ids
+    named = header_of(text, lambda word: word.casefold() in known)
+    if named and found and named[1].number < found[1].number:
+        return None
+    table = parse_table(text, source, _is_number, "numbers")
+    table.rows.insert(0, table.header)
+    width = max(place for row in table.rows for place, word in enumerate(row.cells) if word) + 1
+    if (len(table.rows), width) != (count, count):
+        raise table.error(
+            f"it has {len(table.rows)} rows of {width} numbers for the {count} rows of the "
+            "orders; put the ids of the stops in its first row and column"
+        )
+    return table
+
+
+def _is_number(word: str) -> bool:
+    return bool(_NUMBER.fullmatch(word))
+
+
+def _layout(table: SheetTable, ids: list[str]) -> tuple[Cell, list[int], list[int]]:
+    """The corner, and for each id the index of its row and the place of its column."""
     header = table.header
     filled = (at for at in range(len(header.cells)) if any(row.cells[at] for row in table.rows))
-    corner = next(filled, 0)
-    tops = [Cell(table, header, place) for place in range(corner + 1, len(header.cells))]
+    corner = Cell(table, header, left := next(filled, 0))
+    sides = [Cell(table, row, left) for row in table.rows]
+    if corner.text in ids and corner.text not in header.cells[left + 1 :]:
+        raise corner.error("the rows have no ids; add a first column with the id of each")
+    tops = [Cell(table, header, place) for place in range(left + 1, len(header.cells))]
     columns = _by_id(table, tops, ids, f"row {header.number} has no column")
-    rows = _by_id(table, [Cell(table, row, corner) for row in table.rows], ids, "there is no row")
-    places = [corner + 1 + index for index in columns]
-    return np.array(
-        [_values(table, table.rows[index], places, node, read) for node, index in enumerate(rows)]
-    )
+    return corner, _by_id(table, sides, ids, "there is no row"), [left + 1 + at for at in columns]
+
+
+def _stated_unit(table: SheetTable, corner: Cell | None, usual: Unit) -> Unit | None:
+    """The unit in the corner, or else in a title above the matrix."""
+    if corner and (stated := units.unit_of_title(corner.text)):
+        if stated.kind != usual.kind:
+            raise corner.error(
+                f"it says {stated.name}, but this matrix is to give the {usual.kind} of each "
+                f"way; pass the right file, or write a unit such as {usual.name} there"
+            )
+        return stated
+    fitting = {word: unit for word, unit in units.MEASURES.items() if unit.kind == usual.kind}
+    return units.unit_of_title(table.title, known=fitting)
 
 
 def _by_id(table: SheetTable, cells: list[Cell], ids: list[str], lacks: str) -> list[int]:
@@ -52,15 +136,38 @@ def _by_id(table: SheetTable, cells: list[Cell], ids: list[str], lacks: str) -> 
     return [index_of[name] for name in ids]
 
 
-def _values(
-    table: SheetTable, row: SheetRow, places: list[int], node: int, read: Callable[[Cell], float]
-) -> Matrix:
+def _values(table: SheetTable, row: SheetRow, places: list[int], node: int, usual: Unit) -> Matrix:
+    if row.width <= max(places[:node] + places[node + 1 :]):
+        raise Cell(table, row, row.width).error(
+            "the row ends here, as if it were cut off; fill it, with NA where there is no road"
+        )
     words = [row.cells[place] for place in places]
     words[node] = "0"  # nobody travels the diagonal, and sheets put anything there
     if table.delimiter == ",":  # the usual matrix has millions of plain numbers
         with suppress(ValueError):
-            values = np.array(words, dtype=np.float64)
-            if ((values >= 0) & (values <= MAX_MAGNITUDE)).all():
+            plain = ["inf" if word.casefold() in _NO_ROAD_WORDS else word for word in words]
+            if ((values := np.array(plain, dtype=np.float64)) >= 0).all():
                 return values
-    cells = (Cell(table, row, place) for place in places)
-    return np.array([0 if other == node else read(cell) for other, cell in enumerate(cells)], float)
+    others = (None if other == node else Cell(table, row, at) for other, at in enumerate(places))
+    return np.array([_value(cell, usual) if cell else 0 for cell in others], float)
+
+
+def _value(cell: Cell, usual: Unit) -> float:
+    if cell.text.casefold() in _NO_ROAD_WORDS:
+        return math.inf
+    with suppress(ValueError):
+        if float(cell.text.replace(",", ".")) >= NO_ROAD:
+            return math.inf
+    return cells.minutes(cell) if usual.kind == units.TIME else cells.number(cell)
+
+
+def _refuse_half(table: SheetTable, missing: np.ndarray, rows: list[int]) -> None:
+    """A triangle is meant to hold both ways, and would be read as roads that never lead back."""
+    if len(rows) < 3 or not missing.any():
+        return
+    above = np.less.outer(rows, rows)
+    if missing[above].all() != missing[above.T].all():
+        raise table.error(
+            "only one side of its diagonal is filled, and an empty cell means that there is no "
+            "road; fill both sides"
+        )

@@ -1,7 +1,7 @@
 """Reading the routes back from a stop sheet, which a planner may have edited."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from itertools import groupby
 
 from masksynth._util.text import counted, csv_cell
@@ -9,6 +9,7 @@ from masksynth.formats.lines import MAX_NODES
 from masksynth.formats.spreadsheets import cells
 from masksynth.formats.spreadsheets.table import (
     Cell,
+    SheetTable,
     column_key,
     header_of,
     parse_table,
@@ -27,6 +28,22 @@ _SPELLINGS = spellings_of(dict.fromkeys(_READ, ()))
 _Stop = dict[str, Cell]
 
 
+class AddedColumn:
+    """A column that a planner has added. `stops` has each row's node, vehicle and its number."""
+
+    def __init__(self, stops: list[tuple[int | None, str, str]], texts: list[str]) -> None:
+        self._by_node: dict[int | None, set[str]] = {}
+        self._by_stop: dict[tuple[int | None, str, str], str] = {}
+        for stop, text in zip(stops, texts, strict=True):
+            self._by_node.setdefault(stop[0], set()).add(text)
+            self._by_stop[stop] = self._by_stop.get(stop) or text
+
+    def text_at(self, node: int, vehicle: str, number: str) -> str:
+        """By id. Where the rows of one id differ, as a depot's may, each stays with its vehicle."""
+        texts = self._by_node.get(node, {""})
+        return min(texts) if len(texts) == 1 else self._by_stop.get((node, vehicle, number), "")
+
+
 def recognises(head: str) -> bool:
     found = header_of(head, _is_known)
     return found is not None and {"route", "id"} <= set(map(column_key, found[1].cells))
@@ -36,10 +53,8 @@ def parse(
     text: str, source: str, instance: Instance, lenient: bool
 ) -> tuple[list[Route], list[str]]:
     """The routes, and notes on what `lenient` has passed over: stops and vehicles that are gone."""
-    table = parse_table(text, source, _is_known, "the columns route and id", 4 * MAX_NODES)
-    table.find_columns(_SPELLINGS)
-    numbers = map(str, range(len(instance["distance_matrix"])))
-    node_of = _by_spelling(instance.get("ids") or list(numbers))
+    table = _table(text, source)
+    node_of = _nodes_by_id(instance)
     kinds = instance.get("vehicles")
     kind_of = _by_spelling([k["name"] for k in kinds]) if isinstance(kinds, list) else {}
     days: dict[str, list[_Stop]] = {}
@@ -72,6 +87,41 @@ def parse(
         if gone
     ]
     return _with_distinct_units(routes), notes
+
+
+def added_columns(
+    text: str, source: str, instance: Instance, written: Collection[str]
+) -> dict[str, AddedColumn]:
+    """The columns by title that are neither ours nor among `written`, so the planner's own."""
+    table, node_of = _table(text, source), _nodes_by_id(instance)
+    ours = {title.casefold().replace(" ", "_") for title in (*COLUMNS, *written)}
+    stops = [
+        (node_of.get(name.text), vehicle.text.removeprefix("'"), number.text)
+        for name, vehicle, number in zip(
+            *map(table.column, ("id", "vehicle", "vehicle_number")), strict=True
+        )
+    ]
+    return {
+        title: AddedColumn(stops, texts)
+        for title, texts in table.other_columns(*_READ).items()
+        if title.casefold().replace(" ", "_") not in ours
+    }
+
+
+def _table(text: str, source: str) -> SheetTable:
+    table = parse_table(text, source, _is_known, "the columns route and id", 4 * MAX_NODES)
+    for place, title in enumerate(table.header.cells):
+        # "Vehicle (as booked)" beside "vehicle" is the planner's own.
+        if (name := _SPELLINGS.get(column_key(title))) and not (
+            table.has(name) and title[-1] in ")]"
+        ):
+            table.assign(name, place)
+    return table
+
+
+def _nodes_by_id(instance: Instance) -> Mapping[str, int]:
+    numbers = map(str, range(len(instance["distance_matrix"])))
+    return _by_spelling(instance.get("ids") or list(numbers))
 
 
 def _is_known(title: str) -> bool:

@@ -6,13 +6,14 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import islice
 from pathlib import Path
 
 from masksynth.errors import InputError
 from masksynth.formats.lines import MAX_NODES
-from masksynth.formats.text import MAX_INSTANCE_BYTES, quoted, read_text
+from masksynth.formats.spreadsheets.units import Unit, unit_of_title
+from masksynth.formats.text import MAX_INSTANCE_BYTES, quoted, read_text, suggestion
 
 SHEET_SUFFIXES = (".csv", ".tsv")
 _WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".numbers")
@@ -22,6 +23,7 @@ _NAME_AND_UNIT = re.compile(r"(.*?)\s*[(\[]([^()\[\]]*)[)\]]")
 _TEXT_FORMULA = re.compile(r'="(.*)"')  # how exports keep the zeros of 007
 # Numbers whose point or comma cannot be a separator of thousands.
 _PLAINLY_DECIMAL = re.compile(r"[^\w.,]*(?:\d*([.,])(?:\d{1,2}|\d{4,})|(?:0|\d{4,})([.,])\d{3})\W*")
+_unit_of = lru_cache(unit_of_title)  # asked for every cell
 
 HeaderTest = Callable[[str], bool]  # whether a cell is one that the header may have
 
@@ -30,6 +32,7 @@ HeaderTest = Callable[[str], bool]  # whether a cell is one that the header may 
 class SheetRow:
     number: int  # as a spreadsheet counts them, from 1
     cells: list[str]
+    width: int  # how many cells the file has in it
 
 
 @dataclass
@@ -40,42 +43,48 @@ class SheetTable:
     delimiter: str
     header: SheetRow
     rows: list[SheetRow]
-    _places: dict[str, int] = field(default_factory=dict)
+    title: str = ""  # what stands above the header
+    places: dict[str, int] = field(default_factory=dict)  # of our columns, by name
+    carried: set[int] = field(default_factory=set)  # the places of those that the user excepts
 
     def error(self, message: str) -> InputError:
         return InputError(f"{self.source}: {message}")
 
-    def find_columns(self, spellings: Mapping[str, str]) -> None:
-        """Find the columns by their names. `spellings` gives the name for each `column_key`."""
-        for place, title in enumerate(self.header.cells):
-            name = spellings.get(column_key(title))
-            if name and (first := self._places.setdefault(name, place)) != place:
-                raise self.error(
-                    f"row {self.header.number}: columns {letters(first)} and {letters(place)} "
-                    f"both give {name}; keep one"
-                )
+    def assign(self, name: str, place: int) -> None:
+        if (first := self.places.setdefault(name, place)) != place:
+            raise self.error(
+                f"row {self.header.number}: columns {letters(first)} and {letters(place)} "
+                f"both give {name}; keep one, or pass the other's title to --carry"
+            )
+
+    def cell(self, row: SheetRow, name: str) -> "Cell":
+        return Cell(self, row, self.places.get(name), name)
 
     def column(self, name: str) -> list["Cell"]:
         """The column's cells, or blank ones if the sheet lacks it."""
-        return [Cell(self, row, self._places.get(name), name) for row in self.rows]
+        return [self.cell(row, name) for row in self.rows]
 
     def has(self, name: str) -> bool:
-        return name in self._places
+        return name in self.places
 
     def fills(self, name: str) -> bool:
         """Whether some row has a value in the column."""
-        return self.has(name) and any(row.cells[self._places[name]] for row in self.rows)
+        return self.has(name) and any(row.cells[self.places[name]] for row in self.rows)
 
     def require(self, name: str, why: str) -> None:
         if not self.has(name):
-            raise self.error(f"row {self.header.number} has no column {name!r}; add it, {why}")
+            near = suggestion(name, map(str.lower, self.other_columns(*self.places)), 0.75)
+            raise self.error(
+                f"row {self.header.number} has no column {name!r}; add it, {why}, "
+                f"or name it with --column {name}=HEADER{near}"
+            )
 
-    def other_columns(self, *read: str) -> dict[str, list[str]]:
+    def other_columns(self, *read: str, carried: bool = True) -> dict[str, list[str]]:
         """The cells by title of the columns that are not empty, but for those named."""
-        skipped, columns = {self._places.get(name) for name in read}, dict[str, list[str]]()
+        skipped, columns = {self.places.get(name) for name in read}, dict[str, list[str]]()
         for place, title in enumerate(self.header.cells):
             cells = [row.cells[place] for row in self.rows]
-            if place not in skipped and any(cells):
+            if place not in skipped and any(cells) and (carried or place not in self.carried):
                 if not title or title in columns:
                     title = f"{title} (column {letters(place)})".lstrip()
                 columns[title] = cells
@@ -84,7 +93,7 @@ class SheetTable:
     @cached_property
     def decimal_marks(self) -> set[str]:
         """The marks, point or comma, that the sheet's numbers plainly use before decimals."""
-        ids = self._places.get("id")
+        ids = self.places.get("id")
         cells = {cell for row in self.rows for at, cell in enumerate(row.cells) if at != ids}
         found = map(_PLAINLY_DECIMAL.fullmatch, (cell for cell in cells if len(cell) < 40))
         return {match[1] or match[2] for match in found if match}
@@ -106,10 +115,15 @@ class Cell:
         return self.name if self.place is None else self.table.header.cells[self.place]
 
     @property
-    def unit(self) -> str:
+    def remark(self) -> str:
         """What the column's title has in brackets, as in "Service (min)"."""
         found = self.name and _NAME_AND_UNIT.fullmatch(self.title[:200])
         return found[2].strip().casefold() if found else ""
+
+    @property
+    def unit(self) -> Unit | None:
+        """The unit that the column's title states, in brackets or not."""
+        return _unit_of(self.title, self.name) if self.name else None
 
     def error(self, message: str) -> InputError:
         column = quoted(self.title)
@@ -172,7 +186,8 @@ def parse_table(
     for _ in range(header.number):  # a title may have quotes as it likes
         next(titles)
     below = "".join(lines[titles.line_num :])
-    table, width = SheetTable(source, delimiter, header, []), len(header.cells)
+    title = "".join(lines[: titles.line_num - 1]).strip(f"{delimiter}\n \t")
+    table, width = SheetTable(source, delimiter, header, [], title), len(header.cells)
     for row in _rows(below, source, delimiter, strict=True, first=header.number + 1):
         if len(table.rows) == most_rows:
             raise table.error(f"it has more than the limit of {most_rows:,} rows")
@@ -181,7 +196,7 @@ def parse_table(
                 f"row {row.number}, column {letters(width)}: there are more cells than in row "
                 f"{header.number}; put quotes round a cell that holds {delimiter!r}"
             )
-        table.rows.append(SheetRow(row.number, (row.cells + [""] * width)[:width]))
+        table.rows.append(SheetRow(row.number, (row.cells + [""] * width)[:width], row.width))
     return table
 
 
@@ -195,7 +210,8 @@ def _rows(
     try:
         for number, record in enumerate(reader, start=first):
             if any(cells := [cell.strip() for cell in record]):
-                yield SheetRow(number, [_as_shown(cell) if "=" in cell else cell for cell in cells])
+                shown = [_as_shown(cell) if "=" in cell else cell for cell in cells]
+                yield SheetRow(number, shown, len(shown))
     except csv.Error as error:
         raise InputError(
             f"{source}: row {number + 1}: a quoted cell does not end as it should ({error}); "

@@ -3,4 +3,4 @@
 Nothing is imported here, so that a command can reserve the files' names at once.
 """
 
-STOP_SHEET, GEOJSON, PAGE = ".stops.csv", ".geojson", ".html"
+SOLUTION, STOP_SHEET, GEOJSON, PAGE = ".sol", ".stops.csv", ".geojson", ".html"

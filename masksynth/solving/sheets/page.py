@@ -30,13 +30,15 @@ class _Axis:
         return f"left: {self.share(begins)}; width: {self.share(self.first + ends - begins)}"
 
 
-def page(plan: SheetPlan, name: str) -> str:
+def page(plan: SheetPlan, name: str, record: str) -> str:
+    """`record` is hidden in it, and lets a later run tell whether the stop sheet was edited."""
     environment = page_templates()
     environment.filters.update(amount=amount, counted=counted, rounded=_rounded)
     points, per_unit = _map_points(plan)
     kilometres = _round_step(MAP_WIDTH / 10 / per_unit)
     text = environment.get_template("plan.html.j2").render(
         name=name,
+        record=record,
         plan=plan,
         points=points,
         size=(MAP_WIDTH, MAP_HEIGHT),

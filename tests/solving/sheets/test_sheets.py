@@ -11,7 +11,7 @@ from masksynth import check
 from masksynth.errors import InputError
 from masksynth.formats.solutions import read_solution
 from masksynth.solving.sheets.days import lines_in_words
-from masksynth.solving.sheets.writing import write_sheets
+from masksynth.solving.sheets.writing import PlanFiles
 from tests.support.cli import masksynth
 from tests.support.instance_files import CVRP, write
 from tests.support.sheet_files import FLEET, ORDERS
@@ -31,7 +31,7 @@ def planned(tmp_path):
         vehicles = fleet and write(tmp_path, "fleet.csv", fleet)
         result = check(write(tmp_path, "day.csv", orders), plan, vehicles=vehicles, **options)
         assert result.violations == ()
-        write_sheets(result, tmp_path, "day")
+        PlanFiles(tmp_path, "day").write(result)
         return result
 
     return planned
@@ -126,7 +126,7 @@ def test_ids_and_a_matrix_are_enough(planned, tmp_path):
 
 def test_an_instance_without_ids_or_vehicles_has_no_sheets(tmp_path):
     result = check(write(tmp_path, "a.vrp", CVRP), [[0, 1, 2], [0, 3, 4]])
-    assert write_sheets(result, tmp_path, "a") == []
+    assert PlanFiles(tmp_path, "a").write(result) == []
 
 
 def test_an_edited_sheet_is_checked(planned, tmp_path):
