@@ -102,3 +102,22 @@ def test_commands_print_in_an_ascii_locale(tmp_path):
         [sys.executable, "-c", script], cwd=tmp_path, env=os.environ | locale, capture_output=True
     )
     assert done.stdout.splitlines()[-1] == rb"{0} K\xf6ln"
+
+
+def test_a_line_that_does_not_fit_is_not_half_written_and_a_full_stdout_is_named(tmp_path):
+    script = (
+        "import pathlib, resource, sys\n"
+        "from masksynth._util.folders import append_line\n"
+        "from masksynth.cli import main\n"
+        "resource.setrlimit(resource.RLIMIT_FSIZE, (10, 10))\n"
+        "try:\n"
+        "    for _ in range(2): append_line(pathlib.Path('log'), b'123456')\n"
+        "except OSError as error: print(error.filename, file=sys.stderr)\n"
+        "sys.exit(main(['specs', 'cvrp']))"
+    )
+    with (tmp_path / "stdout").open("w") as full:
+        done = subprocess.run(
+            [sys.executable, "-B", "-c", script], cwd=tmp_path, stdout=full, stderr=subprocess.PIPE
+        )
+    assert (done.returncode, (tmp_path / "log").read_text()) == (2, "123456\n")
+    assert done.stderr.startswith(b"log\nerror: standard output: ")

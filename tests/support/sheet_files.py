@@ -1,5 +1,8 @@
 """A small day as sheets, and a spec for it."""
 
+from masksynth.formats.spreadsheets.companions import Companions
+from masksynth.solving.inputs import open_instance
+from masksynth.specs import load_spec
 from tests.support.instance_files import write
 
 ORDERS = """\
@@ -29,6 +32,14 @@ def check(instance, routes):
     warm = [route for route in routes if not instance["vehicles"][route.vehicle]["fridge"]]
     return ["warm" for route in warm for stop in route if instance["goods"][stop] == "chilled"]
 """
+
+
+def read_sheets(folder, orders, fleet=None, spec=None, **given):
+    """Read sheets from their texts. `given` are the other `Companions`, with matrices as texts."""
+    texts = {"vehicles": fleet} | {key: given.get(key) for key in given if key.endswith("matrix")}
+    given |= {key: text and write(folder, f"{key}.csv", text) for key, text in texts.items()}
+    spec = spec and load_spec(spec)
+    return open_instance(write(folder, "orders.csv", orders), spec, None, Companions(**given))
 
 
 def write_cold_spec(folder):

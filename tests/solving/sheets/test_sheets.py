@@ -110,6 +110,13 @@ def test_cells_stay_text_and_the_page_needs_nothing_else(planned, tmp_path):
     assert [(r, r.vehicle, r.unit) for r in again] == [([0, 2, 3], 0, 1), ([0, 1], 1, 0)]
 
 
+def test_for_paper_the_carried_columns_are_also_below_their_stop(planned, tmp_path):
+    planned()
+    page = Page(tmp_path)
+    assert sum(each.get("class") == "on-paper" for _, each in page.tags) == 3
+    assert page.texts[page.texts.index("note:") + 1] == " Gate 2, ring"
+
+
 def test_a_tour_without_times_begins_at_the_first_row(planned, tmp_path):
     planned([[2, 0, 1]], "id,lat,lon\nA,10,179.9\nB,10,-179.9\nC,10.1,180\n", None, None)
     assert [(r["id"], r["arrival"], r["load"]) for r in rows(tmp_path)] == [
