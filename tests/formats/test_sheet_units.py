@@ -75,6 +75,7 @@ def test_a_unit_that_cannot_be_converted_is_refused_by_name(read, orders, fleet,
         (matrix(1000, "distance (m)"), matrix(120, "duration (seconds)")),
         (matrix(1000, "from/to metres"), "Monday's times in sec\n" + matrix(120)),
         (matrix(1 / 1.609344, "distance_miles"), matrix(2 / 60, "hours")),
+        (matrix(1), "Roads at 30 km/h over 24 hours\n" + matrix(2, "t")),
         (matrix(1), matrix(2).replace(",2", ",0:02").replace(",4", ",0:04")),
     ],
 )
@@ -131,7 +132,7 @@ def windows(read, *spans, fleet=None):
 
 
 @pytest.mark.parametrize(
-    "form", ["2026-05-04T{}:00", "2026-05-04 {}:00.000+02:00", "04.05.2026 {}", "5/4/26 {} AM"]
+    "form", ["2026-05-04T{}:00", "2026-05-04 {}:00.000+02:00", "4 May 2026 {}", "5/4/26 {} AM"]
 )
 def test_times_that_share_a_date_are_read(read, form):
     early, late = form.format("08:00"), form.format("11:30")
@@ -144,6 +145,7 @@ def test_times_that_share_a_date_are_read(read, form):
         ("2026-05-04 09:00,2026-05-05 10:00", "another date"),
         ("2026-05-04T09:00Z,10:00", "in UTC"),
         ("8,17", "seem to be hours"),
+        ("46146.375,46146.75", "seem to be seconds, or a spreadsheet's dates"),
         ("23:00,01:00", "is before '23:00'"),
     ],
 )

@@ -46,9 +46,9 @@ class Headers:
         for name_of in (lambda title: self.spellings.get(column_key(title)), self._loosely):
             settled = dict(table.places)
             for place, title in enumerate(table.header.cells):
-                name, free = name_of(title), place not in {*table.carried, *settled.values()}
-                if name and free and name not in settled:
-                    table.assign(name, place)
+                ours, free = name_of(title), place not in {*table.carried, *settled.values()}
+                if ours and free and ours not in settled:
+                    table.assign(ours, place)
 
     def _loosely(self, title: str) -> str | None:
         words = units.words_of(title.partition("(")[0].partition("[")[0])

@@ -25,6 +25,8 @@ from masksynth.formats.text import quoted
 
 # What routing services and spreadsheets write where there is no road.
 _NO_ROAD_WORDS = {"", "-", "null", "none", "na", "n/a", "#n/a", "nan", "inf", "infinity", "∞"}
+_OF_TRAVEL = {w: u for w, u in units.MEASURES.items() if u.kind in (units.LENGTH, units.TIME)}
+_UNIT_IN_TITLE = re.compile(r"(?:\bin | [(\[])([a-z]+)\b(?!/)")  # in seconds, or (km)
 _NUMBER = re.compile(r"\d[\d.,:eE+\-]*")
 
 
@@ -108,15 +110,14 @@ def _layout(table: SheetTable, ids: list[str]) -> tuple[Cell, list[int], list[in
 
 def _stated_unit(table: SheetTable, corner: Cell | None, usual: Unit) -> Unit | None:
     """The unit in the corner, or else in a title above the matrix."""
-    if corner and (stated := units.unit_of_title(corner.text)):
-        if stated.kind != usual.kind:
-            raise corner.error(
-                f"it says {stated.name}, but this matrix is to give the {usual.kind} of each "
-                f"way; pass the right file, or write a unit such as {usual.name} there"
-            )
-        return stated
-    fitting = {word: unit for word, unit in units.MEASURES.items() if unit.kind == usual.kind}
-    return units.unit_of_title(table.title, known=fitting)
+    stated = units.unit_of_title(corner.text, known=_OF_TRAVEL) if corner else None
+    if corner and stated and stated.kind != usual.kind:
+        raise corner.error(
+            f"it says {stated.name}, but this matrix is to give the {usual.kind} of each way; "
+            f"pass the right file, or write a unit such as {usual.name} there"
+        )
+    named = (_OF_TRAVEL.get(word) for word in _UNIT_IN_TITLE.findall(table.title.casefold()))
+    return stated or next((unit for unit in named if unit and unit.kind == usual.kind), None)
 
 
 def _by_id(table: SheetTable, cells: list[Cell], ids: list[str], lacks: str) -> list[int]:

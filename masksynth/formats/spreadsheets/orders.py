@@ -141,7 +141,8 @@ class _Orders:
             return "order"
         raise cell.error(
             f"{quoted(cell.text)} is no type that is read; write depot, delivery or pickup, or "
-            f"pass --carry {quoted(cell.title)} if the column means something else"
+            f"if the column means something else, pass --carry {quoted(cell.title)} and put the "
+            "depot in the first row"
         )
 
     def _move_depots_first(self) -> int:
@@ -287,17 +288,14 @@ class _Orders:
             kind["working_hours"] = read.fitted(kind["working_hours"], spans[kind["depot"]])
         shifts = [times.overlap(k["working_hours"], spans[k["depot"]]) for k in kinds if k["count"]]
         day = times.whole(shifts or spans)
-        spans += [read.read_span(*pair, within=day) for pair in pairs[self.depots :]]
+        spans += [read.read_span(first, last, day) for first, last in pairs[self.depots :]]
         releases = self._per_order("release_time", read.read)
         releases = [read.fitted((release, None), day)[0] for release in releases]
         if any(releases):
             self.data["release_time"] = releases
         read.refuse_doubtful()
-        if read.look_like_hours and "duration_matrix" in self.data:
-            raise self.table.error(
-                "no time is above 24, so they seem to be hours; write 8 o'clock as 08:00, "
-                "or if they are minutes, add (min) to their titles"
-            )
+        if "duration_matrix" in self.data:
+            read.refuse_unlikely_minutes()
         hours = [kind["working_hours"] for kind in kinds]
         last = max(time or 0 for span in (*spans, *hours, releases) for time in span)
         closings = [closes for _, closes in spans[: self.depots]]

@@ -11,7 +11,7 @@ from masksynth.formats.text import quoted
 DAY = 24 * 60
 Span = tuple[float | None, float | None]  # a blank end is None
 
-_DATE = re.compile(r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}")
+_DATE = re.compile(r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}|(?:\d\d?[ -]\w{3,9}|\w{3,9} \d\d?,)[ -]\d{4}")
 DATED = re.compile(
     rf"(?P<date>{_DATE.pattern})(?:T|,?\s+)(?P<time>.+?) ?(?P<zone>Z|UTC|[+-]\d\d(?::?\d\d)?)?"
 )
@@ -30,10 +30,6 @@ class TimesOfDay:
     @property
     def on_a_clock(self) -> bool:
         return bool(self._clocks)
-
-    @property
-    def look_like_hours(self) -> bool:
-        return bool(self._numbers) and all(v <= 24 and not cell.unit for cell, v in self._numbers)
 
     def read(self, cell: Cell) -> float | None:
         """The time, or None if the cell is blank. One before 0 is as good as 0 for an opening."""
@@ -92,6 +88,18 @@ class TimesOfDay:
                     f"{quoted(cell.text)} could be hours or minutes; "
                     f"write it as a clock time, like {quoted(clock.text)}"
                 )
+
+    def refuse_unlikely_minutes(self) -> None:
+        """Where travel takes real minutes, bare times must not all be tiny or all huge."""
+        if not self._numbers or any(cell.unit for cell, _ in self._numbers):
+            return
+        values, (cell, _) = [value for _, value in self._numbers], self._numbers[0]
+        if max(values) <= 24 or min(values) > 7 * DAY:
+            likely = "hours" if values[0] <= 24 else "seconds, or a spreadsheet's dates"
+            raise cell.error(
+                f"{quoted(cell.text)} and the other times seem to be {likely}; write them as "
+                "08:30, or if they are minutes, add (min) to the title"
+            )
 
     @property
     def _may_be_tomorrow(self) -> bool:

@@ -69,7 +69,7 @@ def unit_among(words: Iterable[str], known: dict[str, Unit] = MEASURES) -> Unit 
 
 def unit_of_title(title: str, name: str = "", known: dict[str, Unit] = MEASURES) -> Unit | None:
     """The unit in a title's brackets, or else among its words that are not those of `name`."""
-    outside, *brackets = re.split(r"[(\[]", title[:200])
+    outside, *brackets = re.split(r"[(\[]", re.sub(r"(?i)km/h", "", title[:200]))  # a speed
     words = [word for word in words_of(outside) if word not in words_of(name)]
     # Before other words, "min" is the least, and a letter may be anything.
     plain = [word for word in words[:-1] if word != "min" and (word[1:] or not word.isalpha())]
