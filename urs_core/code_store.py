@@ -1,4 +1,4 @@
-"""Keeps machine code between processes, since compiling takes as long as a small solve."""
+"""Keeps machine code between processes: the search's, the decoder's and a checker's."""
 
 import hashlib
 import uuid
@@ -15,7 +15,11 @@ def stored_code(
     make: Callable[[], bytes],
     on_unwritable: Callable[[OSError], None] = lambda error: None,
 ) -> bytes:
-    """What `make` gave for `key`, which holds all that the code depends on."""
+    """What `make` gave for `key`, which holds all that the code depends on.
+
+    A file that is missing, outdated or damaged is made again. One that cannot be written whole is
+    not kept.
+    """
 
     def signed(code: bytes) -> bytes:
         """One digest tells both a damaged file and an outdated one."""
@@ -25,12 +29,14 @@ def stored_code(
         content = path.read_bytes()
         if content == signed(content[_DIGEST_BYTES:]):
             return content[_DIGEST_BYTES:]
-    code = make()
+    code, draft = make(), path.with_name(f".{uuid.uuid4().hex}.part")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        draft = path.with_name(f".{uuid.uuid4().hex}.part")
         draft.write_bytes(signed(code))
         draft.replace(path)
     except OSError as error:
         on_unwritable(error)
+    finally:
+        with suppress(OSError):
+            draft.unlink()
     return code

@@ -2,7 +2,8 @@
 
 numba's own containers count references atomically, and a tuple of arrays is copied word by word at
 each call. A record here is one pointer, which makes calls cheap and compilation quick. Nothing
-checks an index, so `worker.py` must size every array for the worst case.
+checks an index, so `worker.py` must size every array for the worst case. To test that, set
+NUMBA_BOUNDSCHECK=1: an index outside its array then raises IndexError.
 """
 
 import ctypes
@@ -12,11 +13,13 @@ from typing import TYPE_CHECKING, Annotated, Any, Generic, TypeVar, get_args, ge
 
 import numpy as np
 from llvmlite import ir
-from numba import types
+from numba import config, types
 from numba.core import cgutils
 from numba.core.imputils import lower_builtin, lower_getattr_generic, lower_setattr_generic
 from numba.core.typing import templates
 from numba.extending import intrinsic, models, register_model
+
+CHECKS_BOUNDS = bool(config.BOUNDSCHECK)  # type: ignore[attr-defined]
 
 Item = TypeVar("Item")
 
@@ -43,6 +46,12 @@ class Array(Generic[Item]):
         def __setitem__(self, index: int, value: Item) -> None: ...
 
 
+class _Span(ctypes.Structure):
+    """How an array field is stored. Code that checks bounds passes its address around."""
+
+    _fields_ = (("start", ctypes.c_void_p), ("length", ctypes.c_int64))
+
+
 class Record(ctypes.Structure):
     """A subclass marked `@record` has a C field for each annotation."""
 
@@ -52,7 +61,7 @@ class Record(ctypes.Structure):
             [item] = get_args(type(self).__annotations__[name])
             if array.dtype != np.dtype(_c_type(item)) or not array.flags.c_contiguous:
                 raise TypeError(f"{name} must be a contiguous array of {item}")
-            setattr(self, name, array.ctypes.data)
+            setattr(self, name, _Span(array.ctypes.data, array.size))
             # A record inside another is a passing view, so the outer one holds the array.
             owner: Any = self._b_base_ or self
             place = ctypes.addressof(self), name
@@ -72,7 +81,7 @@ def blank_array(count: int, item: Any) -> np.ndarray:
 
 def _c_type(kind: Any) -> Any:
     if get_origin(kind) is Array:
-        return ctypes.c_void_p
+        return _Span
     return _SCALARS[kind][0] if kind in _SCALARS else kind
 
 
@@ -93,9 +102,22 @@ def _seen_as(kind: Any) -> Any:
     return _SCALARS[kind][2] if kind in _SCALARS else _Pointer(kind)
 
 
+def _span(builder: Any, address: Any) -> tuple[Any, Any]:
+    """The start and the length in the `_Span` at `address`."""
+    length_at = builder.gep(address, [cgutils.intp_t(_Span.length.offset)], inbounds=True)
+    return (
+        builder.load(builder.bitcast(address, cgutils.voidptr_t.as_pointer())),
+        builder.load(builder.bitcast(length_at, cgutils.intp_t.as_pointer())),
+    )
+
+
+def _start(builder: Any, array: Any) -> Any:
+    return _span(builder, array)[0] if CHECKS_BOUNDS else array
+
+
 def _load(context: Any, builder: Any, address: Any, kind: Any) -> Any:
     if get_origin(kind) is Array:
-        return builder.load(builder.bitcast(address, cgutils.voidptr_t.as_pointer()))
+        return address if CHECKS_BOUNDS else _span(builder, address)[0]
     if kind not in _SCALARS:
         return address
     _, stored, seen = _SCALARS[kind]
@@ -117,9 +139,16 @@ def _field(builder: Any, pointer: _Pointer, value: Any, name: str) -> tuple[Any,
     return builder.gep(value, [offset], inbounds=True), pointer.item.__annotations__[name]
 
 
-def _element(builder: Any, pointer: _Pointer, value: Any, index: Any) -> tuple[Any, Any]:
+def _element(
+    context: Any, builder: Any, pointer: _Pointer, array: Any, index: Any
+) -> tuple[Any, Any]:
+    if CHECKS_BOUNDS:
+        outside = builder.icmp_unsigned(">=", index, _span(builder, array)[1])
+        with cgutils.if_unlikely(builder, outside):
+            message = f"an index is outside a {pointer}, in {context.fndesc.qualname}"
+            context.call_conv.return_user_exc(builder, IndexError, (message,))
     offset = builder.mul(index, index.type(ctypes.sizeof(_c_type(pointer.item))))
-    return builder.gep(value, [offset], inbounds=True), pointer.item
+    return builder.gep(_start(builder, array), [offset], inbounds=True), pointer.item
 
 
 @templates.infer_getattr
@@ -160,12 +189,12 @@ def _write_field(context: Any, builder: Any, signature: Any, args: Any, name: st
 
 @lower_builtin(operator.getitem, _Pointer, types.Integer)
 def _read_element(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    return _load(context, builder, *_element(builder, signature.args[0], *args))
+    return _load(context, builder, *_element(context, builder, signature.args[0], *args))
 
 
 @lower_builtin(operator.setitem, _Pointer, types.Integer, types.Any)
 def _write_element(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    address, kind = _element(builder, signature.args[0], args[0], args[1])
+    address, kind = _element(context, builder, signature.args[0], args[0], args[1])
     _store(context, builder, address, kind, args[2])
     return context.get_dummy_value()
 
@@ -191,7 +220,8 @@ def caller(result: Any) -> Callable[..., Any]:
         typing_context: Any, address: Any, data: Any, nodes: Any, starts: Any, kinds: Any, n: Any
     ) -> Any:
         def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-            values = [builder.inttoptr(args[1], cgutils.voidptr_t), *args[2:]]
+            arrays = [_start(builder, array) for array in args[2:5]]
+            values = [builder.inttoptr(args[1], cgutils.voidptr_t), *arrays, args[5]]
             returned = context.get_value_type(signature.return_type)
             prototype = ir.FunctionType(returned, [value.type for value in values])
             return builder.call(builder.inttoptr(args[0], prototype.as_pointer()), values)
