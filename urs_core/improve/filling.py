@@ -40,6 +40,7 @@ def kind_records(model: Model) -> np.ndarray:
     for name in ("capacity", "closes", "distance_limit", "duration_limit", "shift_limit"):
         kinds[name] = [getattr(kind, name) for kind in model.kinds]
         kinds[name] += _slack(kinds[name])
+    kinds["distance_limit"] = kinds["distance_limit"].clip(max=model.longest_day)
     return kinds
 
 
@@ -96,7 +97,7 @@ def describe(state: Memory, model: Model) -> None:
     state.timed = state.windows or min(limits) < math.inf
     shifts = any(kind.shift_limit < math.inf or kind.loading_time for kind in kinds)
     state.scheduled = shifts or model.releases is not None
-    state.limited_length = any(kind.distance_limit < math.inf for kind in kinds)
+    state.limited_length = min(model.longest_day, *(k.distance_limit for k in kinds)) < math.inf
     state.reloading, state.ordered_loads = model.reloads, model.reloads or model.picks is not None
     state.deliveries_first, state.paired = model.deliveries_first, bool(model.pairs)
     state.optional = model.has_optional_customers

@@ -79,6 +79,7 @@ class Model:
         reload_places: The matrices end in so many copies of the depots, because with open routes
             the way to a depot is free unless the vehicle reloads there.
         named_kinds: The instance lists its vehicles, so routes say which they use.
+        longest_day: If some legs have no road, a length that only a day with such a leg exceeds.
         columns: The other numbers that each customer has, which only a user's rule reads.
     """
 
@@ -105,6 +106,7 @@ class Model:
     move_cost: float = 0.0
     reload_places: int = 0
     named_kinds: bool = False
+    longest_day: float = math.inf
     columns: tuple[np.ndarray, ...] = ()
 
     @property
@@ -142,6 +144,8 @@ class Model:
         """Whether every order of the nodes is a solution, and there are no others."""
         limits = (self.drops, self.picks, self.windows, self.penalties)
         free = self.kinds == (VehicleKind(),) and self.depots == 1 and not self.pairs
+        if self.may_drop and self.longest_day < math.inf:
+            return False
         return self.most_routes == 1 and free and all(each is None for each in limits)
 
     @cached_property

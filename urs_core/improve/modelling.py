@@ -33,15 +33,21 @@ def model_of(problem: Problem, instance: Instance, costs: np.ndarray | None = No
     kinds = _kinds(problem, instance)
     reload_places = depots if problem.open_routes and any(k.max_trips > 1 for k in kinds) else 0
 
-    def matrix(values: object) -> np.ndarray:
+    lengths = instance["distance_matrix"] if costs is None else costs
+    no_road = _missing_roads(instance)
+    longest_day = _longest_day(lengths, no_road)
+
+    def matrix(values: object, without_road: float) -> np.ndarray:
         travelled = np.array(values, np.float64)
+        if no_road is not None:
+            travelled[no_road] = without_road
         np.fill_diagonal(travelled, 0)
         if reload_places:
             places = [*range(len(travelled)), *range(depots)]
             travelled = np.ascontiguousarray(travelled[places][:, places])
         if problem.open_routes:
             travelled[:, :depots] = 0
-        return _without_huge_arcs(travelled)
+        return _without_huge_arcs(travelled) if no_road is None else travelled
 
     def column(key: str, wanted: bool) -> np.ndarray | None:
         return np.array(instance[key], np.float64) if wanted and key in instance else None
@@ -57,13 +63,17 @@ def model_of(problem: Problem, instance: Instance, costs: np.ndarray | None = No
     if "penalty" in planning:
         penalties = np.array([math.inf if each is None else each for each in planning["penalty"]])
     own_service = any(attribute.name == "service_time" for attribute in problem.attributes)
+    times = None
+    if not problem.time_is_distance:
+        durations = instance[problem.time_matrix]
+        times = matrix(durations, _longest_day(durations, no_road))
     return Model(
-        matrix(instance["distance_matrix"] if costs is None else costs),
+        matrix(lengths, 2 * longest_day),
         depots,
         kinds,
         1 if problem.one_route else instance.get("max_vehicles", math.inf),
         one_route=problem.one_route,
-        times=None if problem.time_is_distance else matrix(instance[problem.time_matrix]),
+        times=times,
         drops=drops,
         picks=picks,
         deliveries_first=problem.has("backhaul_priority"),
@@ -78,8 +88,27 @@ def model_of(problem: Problem, instance: Instance, costs: np.ndarray | None = No
         fewest_routes=bool(planning.get("minimise_vehicles")),
         reload_places=reload_places,
         named_kinds="vehicles" in planning,
+        longest_day=longest_day,
         columns=tuple(_columns(problem, instance)),
     )
+
+
+def _missing_roads(instance: Instance) -> np.ndarray | None:
+    """bool [nodes, nodes]. An instance gives each leg without a road its largest distance."""
+    if instance.get("missing_roads") is not True:
+        return None
+    distances = np.asarray(instance["distance_matrix"])
+    return distances == distances.max()
+
+
+def _longest_day(legs: object, no_road: np.ndarray | None) -> float:
+    """What no day on roads exceeds, so that a leg without one can break a limit.
+
+    Being dear is not enough: serving everyone counts before the cost, and driving may be free.
+    """
+    if no_road is None:
+        return math.inf
+    return 2 * len(no_road) * (float(np.asarray(legs).max(where=~no_road, initial=0)) or 1.0)
 
 
 def _columns(problem: Problem, instance: Instance) -> Iterator[np.ndarray]:
@@ -115,9 +144,10 @@ def _is_loaded(problem: Problem) -> bool:
     return any(map(problem.has, ("capacity", "backhauls", "paired_load")))
 
 
-def _trips(problem: Problem, allowed: int) -> int:
-    """With pairs a vehicle leaves empty, so only a user's rule about trips can call for another."""
-    return 1 if problem.paired and not problem.custom else allowed
+def _trips(problem: Problem, instance: Instance, allowed: int) -> int:
+    """With pairs a vehicle leaves empty, so little can call for another trip."""
+    has_cause = "release_time" in problem.planning(instance) or instance.get("missing_roads")
+    return 1 if problem.paired and not (problem.custom or has_cause) else allowed
 
 
 def _kinds(problem: Problem, instance: Instance) -> tuple[VehicleKind, ...]:
@@ -140,7 +170,7 @@ def _kinds(problem: Problem, instance: Instance) -> tuple[VehicleKind, ...]:
                 duration_limit=duration,
                 shift_limit=kind["shift_limit"],
                 may_serve=frozenset(kind["may_serve"]),
-                max_trips=_trips(problem, kind["max_trips"]),
+                max_trips=_trips(problem, instance, kind["max_trips"]),
                 loading_time=kind["loading_time"],
             )
             for kind in listed

@@ -167,7 +167,8 @@ def _settle(s: Memory, threshold: float) -> bool:
             find_misfits(s, threshold - change)
         change += tie_fines(s, s.totals)
     for entry in range(s.touched_route_count):
-        recount(s, s.touched_routes[entry])
+        if not recount(s, s.touched_routes[entry]):  # joining two trips can put a pickup first
+            return False
         summarise_route(s, s.touched_routes[entry])
     _tally(s)
     _keep_if_best(s)
