@@ -8,7 +8,8 @@ from masksynth.sandbox.launcher import preload
 from masksynth.sandbox.limits import Limits
 
 if TYPE_CHECKING:
-    from masksynth.sandbox.client import Sandbox, SandboxedMask, accepted_stepper
+    from masksynth.sandbox.client import Sandbox, SandboxedMask
+    from masksynth.sandbox.in_process import accepted_stepper
 
 __all__ = ["CandidateError", "Limits", "Sandbox", "SandboxedMask", "accepted_stepper", "preload"]
 
@@ -16,5 +17,6 @@ __all__ = ["CandidateError", "Limits", "Sandbox", "SandboxedMask", "accepted_ste
 def __getattr__(name: str) -> Any:
     # These need torch, and `preload` is only of use before torch has been imported.
     if name in __all__:
-        return getattr(importlib.import_module("masksynth.sandbox.client"), name)
+        home = "in_process" if name == "accepted_stepper" else "client"
+        return getattr(importlib.import_module(f"{__name__}.{home}"), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -14,8 +14,8 @@ from torch import Tensor
 from masksynth.sandbox import launcher, wire
 from masksynth.sandbox.compiler import compile_mask
 from masksynth.sandbox.errors import CandidateError
-from masksynth.sandbox.limits import ACCEPTED, Limits
-from urs_core.decoding.stepper import LocalStepper, Stepper
+from masksynth.sandbox.limits import Limits
+from urs_core.decoding.stepper import Stepper
 from urs_core.instances.batch import Instances
 from urs_core.problem.problem import Problem
 from urs_core.tours.state import Move, State
@@ -172,18 +172,6 @@ class _WorkerStepper:
 
     def _ask(self, request: str, *values: object) -> Tensor:
         return self._mask.ask(self._state.rows, self._state.instances, request, self._key, *values)
-
-
-def accepted_stepper(code: str, problem: Problem) -> Stepper:
-    """A stepper for a mask that the judge has accepted. Never pass it one that is unjudged.
-
-    Loop-free code runs in this process, on any device. Other code keeps a worker, which ends when
-    the stepper is dropped.
-    """
-    mask = compile_mask(code, problem.arguments)
-    if mask.loop_free:
-        return LocalStepper(mask.program, pure=True, capturable=mask.capturable)
-    return Sandbox(ACCEPTED).load(code, problem).stepper()
 
 
 def _confine(worker: launcher.Worker, limits: Limits) -> list[str]:

@@ -14,6 +14,7 @@ class Limits:
     call_seconds: float = 2.0  # for one call, before the allowance for its size
     total_seconds: float = 90.0  # for all calls to one candidate
     memory_bytes: int = 3 << 29  # 1.5 GiB beyond what the worker starts with
+    part_bytes: int | None = None  # if set, rows are decoded in parts whose tensors are no larger
 
     def __post_init__(self) -> None:
         if min(self.call_seconds, self.total_seconds, self.memory_bytes) <= 0:
@@ -29,4 +30,7 @@ class Limits:
 
 
 # An accepted mask serves instances of any size, for as long as the user goes on.
-ACCEPTED = Limits(call_seconds=30.0, total_seconds=math.inf, memory_bytes=16 << 30)
+ACCEPTED = Limits(
+    call_seconds=30.0, total_seconds=math.inf, memory_bytes=16 << 30, part_bytes=128 << 20
+)
+MOST_BYTES_IN_PROCESS = 512 << 20  # in one tensor; a mask that needs more moves to a worker

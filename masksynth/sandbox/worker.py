@@ -21,6 +21,7 @@ from masksynth.sandbox.confinement import confine
 from masksynth.sandbox.errors import CandidateError
 from masksynth.sandbox.limits import Limits
 from masksynth.sandbox.results import ResultChecks, kept_in_words
+from masksynth.sandbox.row_memory import in_parts
 from masksynth.sandbox.wire import AskedStates
 from urs_core.decoding.program import MASK, MaskProgram, Values, some_rows
 from urs_core.decoding.shown import at_every_depot, shown_arguments
@@ -117,7 +118,8 @@ class _Host:
     def reset(self, key: int, instances: Instances, owner: Tensor, first: Tensor) -> Tensor:
         self._start_clock(len(owner) * instances.nodes)
         state = State(self._problem, instances, owner, first)
-        stepper = LocalStepper(self._program(instances.shown_nodes, self._ask), pure=True)
+        program, most = self._program(instances.shown_nodes, self._ask), self._limits.part_bytes
+        stepper = LocalStepper(in_parts(program, most) if most else program, pure=True)
         self._mirrors[key] = state, stepper
         return stepper.reset(state)
 

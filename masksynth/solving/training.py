@@ -12,7 +12,7 @@ from masksynth._util.devices import chosen_device
 from masksynth._util.output_files import require_writable
 from masksynth.errors import InputError
 from masksynth.formats.text import suggestion
-from masksynth.sandbox import accepted_stepper
+from masksynth.sandbox import CandidateError, accepted_stepper
 from masksynth.specs import Spec, load_spec
 from masksynth.synthesis.accepted import mask_for
 from urs_core.decoding.task import Task
@@ -57,7 +57,8 @@ def train(
 
     Raises:
         InputError: An option is wrong, a file is missing or damaged, `out` holds a run and
-            `resume` is not set or the reverse, or one instance does not fit in the GPU's memory.
+            `resume` is not set or the reverse, one instance does not fit in the GPU's memory, or
+            a mask fails.
         NoMaskError: A spec has no accepted mask, and search finds none.
     """
     listed = [specs] if isinstance(specs, str | Path) else specs
@@ -87,13 +88,16 @@ def train(
         except torch.OutOfMemoryError as error:
             mend = "--set fewer starts or customers, or use --device cpu"
             raise InputError(f"the GPU has too little memory for one instance; {mend}") from error
+        except CandidateError as failure:
+            raise InputError(f"a cached mask: {failure.verdict}, in training: {failure}") from None
     return folder / WEIGHTS
 
 
 def task_for(source: str | Spec) -> Task:
     """A spec with its accepted mask, from the cache or else by search."""
     spec = load_spec(source)
-    mask = accepted_stepper(mask_for(spec), spec.problem)
+    # Training draws instances as the judge does, so a mask that reads coordinates can serve.
+    mask = accepted_stepper(mask_for(spec, coordinates=True), spec.problem)
     return Task(spec.problem, mask, spec.check, spec.draw if spec.problem.custom else None)
 
 

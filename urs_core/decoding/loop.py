@@ -8,7 +8,7 @@ from torch import Tensor
 
 from urs_core.decoding.capture import run_once_and_capture
 from urs_core.decoding.policy import Choice, Chooser, Draws, Observation, Scorer
-from urs_core.decoding.stepper import LocalStepper, Stepper
+from urs_core.decoding.stepper import LocalStepper, Stepper, moves_along
 from urs_core.decoding.trace import Trace
 from urs_core.instances.fleets import COUNT
 from urs_core.tours.rows import any_in_row, best_in_row
@@ -73,15 +73,11 @@ class Loop:
     def follow(self, prefixes: Tensor) -> None:
         """Make the moves of `prefixes` (long [rows, steps]), which the mask has allowed before."""
         state, stepper = self._state, self._stepper
-        forgetful = isinstance(stepper, LocalStepper) and not stepper.stateful
-        origins, last = prefixes[:, 0], prefixes.shape[1] - 1
-        for position, stops in enumerate(prefixes.T[1:], 1):
-            move = Move(stops)
-            if state.depots > 1:
-                goes_home = stops < state.depots
-                move = Move(torch.where(goes_home, origins, stops), origins)
-                self._take_vehicles(origins)
-                origins = torch.where(goes_home, stops, origins)
+        forgetful = isinstance(stepper, LocalStepper) and stepper.forgetful
+        last = prefixes.shape[1] - 1
+        for position, move in enumerate(moves_along(prefixes, state.depots), 1):
+            if move.origins is not None:
+                self._take_vehicles(move.origins)
             state.advance(move)
             if position == last or not forgetful:
                 self._options.copy_(stepper.step(move))

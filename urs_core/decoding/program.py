@@ -52,11 +52,11 @@ class MaskProgram:
 
     def initial(self, state: State) -> Kept:
         """What is kept before the first move."""
-        return _joined(self._results(INITIAL, state, None))
+        return joined(self._results(INITIAL, state, None))
 
     def updated(self, state: State, kept: Kept, ended: Tensor) -> Kept:
         """What is kept after a move. Rows that had `ended` (bool [rows]) before it stand still."""
-        new = _joined(self._results(UPDATE, state, kept))
+        new = joined(self._results(UPDATE, state, kept))
         return {key: torch.where(_per_row(ended, old), old, new[key]) for key, old in kept.items()}
 
     def after(
@@ -125,7 +125,7 @@ def _parts(state: State) -> Iterator[tuple[int, slice]]:
         first += count
 
 
-def _joined(parts: list[Kept]) -> Kept:
+def joined(parts: list[Kept]) -> Kept:
     """A copy even of one part, which may hold an argument that the next move changes in place."""
     return {key: torch.cat([part[key] for part in parts]) for key in parts[0]}
 

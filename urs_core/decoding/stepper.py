@@ -1,7 +1,7 @@
 """The decoder's view of a mask, wherever that mask runs."""
 
 import inspect
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Protocol, runtime_checkable
 
 import torch
@@ -52,6 +52,7 @@ class LocalStepper:
         self._given = mask if isinstance(mask, MaskProgram) else _without_helpers(mask, names)
         self._program, self._pure = MaskProgram(self._given.declared, self._invoke), pure
         self.stateful = self._program.stateful
+        self.forgetful = not self.stateful  # it need not be told of every move
         self.capturable = (
             capturable and not self.stateful and not _UNSTEADY & {*self._program.arguments}
         )
@@ -85,12 +86,14 @@ class LocalStepper:
         state = self._state
         standing, options = state.home.clone(), []
         depots = torch.arange(state.depots, device=state.device)
-        for depot in depots:
-            state.relocate(depot.expand(state.rows))
-            allowed = self._ask(before).clone()
-            allowed[:, : state.depots] &= depots == state.home[:, None]
-            options.append(allowed)
-        state.relocate(standing)
+        try:
+            for depot in depots:
+                state.relocate(depot.expand(state.rows))
+                allowed = self._ask(before).clone()
+                allowed[:, : state.depots] &= depots == state.home[:, None]
+                options.append(allowed)
+        finally:
+            state.relocate(standing)
         return torch.stack(options)
 
     def _ask(self, before: Kept | None) -> Tensor:
@@ -117,6 +120,18 @@ class LocalStepper:
 def _without_helpers(mask: Callable[..., Tensor], names: Sequence[str] | None) -> MaskProgram:
     declared = tuple(inspect.signature(mask).parameters if names is None else names)
     return MaskProgram({MASK: declared}, lambda function, rows, values: mask(**values))
+
+
+def moves_along(prefixes: Tensor, depots: int) -> Iterator[Move]:
+    """The moves that make `prefixes` (long [rows, steps]), in which a depot begins a route."""
+    origins = prefixes[:, 0]
+    for stops in prefixes.T[1:]:
+        if depots <= 1:
+            yield Move(stops)
+            continue
+        goes_home = stops < depots
+        yield Move(torch.where(goes_home, origins, stops), origins)
+        origins = torch.where(goes_home, stops, origins)
 
 
 def as_stepper(mask: Mask) -> Stepper:
