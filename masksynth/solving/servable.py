@@ -1,6 +1,7 @@
 """Naming the customers whom no trip can serve, in the checkers' own words."""
 
 from collections.abc import Callable, Iterator
+from itertools import combinations, pairwise, permutations, product
 
 import numpy as np
 
@@ -9,9 +10,12 @@ from masksynth.errors import InputError
 from masksynth.formats.instances import InstanceFile
 from masksynth.specs import Spec
 from masksynth.specs.checking import builtin_check, builtin_view, problem_flags, rule_checks
-from urs_core.instances.plain import Instance, Route
+from urs_core.instances.plain import Instance, Route, Routes
 
 Stops = list[int]  # a customer, or a pickup and its delivery
+
+_MOST_SUSPECTS = 20  # each is tried with every other customer
+_MOST_ENUMERATED = 5  # customers, who have 1,920 solutions
 
 
 def refuse_unservable(file: InstanceFile) -> None:
@@ -68,15 +72,15 @@ def _fewest(verdicts: Iterator[list[str]]) -> list[str]:
     return fewest
 
 
-def refuse_unservable_by_user_rule(file: InstanceFile, spec: Spec) -> None:
-    """Raise InputError if a user's checker forbids every short trip to some required customer.
+def blame_under_user_rule(file: InstanceFile, spec: Spec) -> tuple[str, ...]:
+    """After no solution was found: a sentence on a customer whom a user's checker may shut out.
 
-    Call it only after no solution was found. A user's rule may need company on a route, so each
-    suspect is also tried with every other stop.
+    Short trips prove nothing, since a rule may ask for any company. So this raises InputError only
+    where every solution can be tried.
     """
     checker = spec.own_check_for(file.instance)
     if checker is None:
-        return
+        return ()
     required = list(_required_stops(file))
 
     def faults(stops: Stops) -> list[str]:
@@ -86,15 +90,45 @@ def refuse_unservable_by_user_rule(file: InstanceFile, spec: Spec) -> None:
         others = (other for other in required if other is not stops)
         return all(faults(other + stops) and faults(stops + other) for other in others)
 
+    def is_certain(stops: Stops) -> bool:
+        solutions = _all_solutions(file)
+        trips = {tuple(route) for routes in solutions for route in routes if stops[0] in route}
+        return bool(solutions) and all(map(checker, solutions + [[[*trip]] for trip in trips]))
+
     try:
         suspects = [stops for stops in required if faults(stops)]
-        # A rule that refuses every short trip is not about any one customer.
-        if len(suspects) == len(required) > 1:
-            return
-        unservable = list(filter(no_company_helps, suspects))
+        # A rule that refuses most short trips is not about any one customer.
+        if len(suspects) > max(len(required) / 2, 1):
+            return ()
+        suspects = list(filter(no_company_helps, suspects[:_MOST_SUSPECTS]))
+        unservable = list(filter(is_certain, suspects))
     except InputError:  # the checker cannot read a solution that leaves customers out
-        return
+        return ()
     _refuse(file, unservable, faults)
+    if not suspects:
+        return ()
+    return (
+        f"the rule refuses {_in_words(file, suspects, 'and')} alone and with any one other "
+        f"customer: {faults(suspects[0])[0]}; if no longer trip will do, "
+        "solve --drop leaves it out",
+    )
+
+
+def _all_solutions(file: InstanceFile) -> list[Routes]:
+    """Every order of the customers, cut into routes in every way. Empty if there are more ways."""
+    problem, customers = file.problem, range(1, file.nodes)
+    choices = problem.planning(file.instance).keys() & {"vehicles", "penalty"}
+    if choices or file.instance["depots"] != 1 or len(customers) > _MOST_ENUMERATED:
+        return []
+    cuts = [
+        (0, *inner, len(customers))
+        for count in range(1 if problem.one_route else len(customers))
+        for inner in combinations(range(1, len(customers)), count)
+    ]
+    return [
+        [[0, *order[start:end]] for start, end in pairwise(cut)]
+        for order, cut in product(permutations(customers), cuts)
+    ]
 
 
 def _required_stops(file: InstanceFile) -> Iterator[Stops]:
@@ -113,12 +147,17 @@ def _refuse(
 ) -> None:
     if not unservable:
         return
-    (first, *others), view = unservable, builtin_view(file.problem, file.instance)
-    more = f" (nor {listed([stops[0] for stops in others], view)})" if others else ""
     raise InputError(
-        f"{file.source}: no trip can serve customer {named(first[0], view)}{more}: "
-        f"{faults(first)[0]}; widen that limit, remove the customer, or let --drop leave it out"
+        f"{file.source}: no trip can serve {_in_words(file, unservable, 'nor')}: "
+        f"{faults(unservable[0])[0]}; widen that limit, remove the customer, "
+        "or let solve --drop leave it out"
     )
+
+
+def _in_words(file: InstanceFile, suspects: list[Stops], link: str) -> str:
+    (first, *others), view = suspects, builtin_view(file.problem, file.instance)
+    more = f" ({link} {listed([stops[0] for stops in others], view)})" if others else ""
+    return f"customer {named(first[0], view)}{more}"
 
 
 def _with_shortest_legs(instance: Instance, trips: list[Stops]) -> Instance:

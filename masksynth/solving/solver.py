@@ -1,7 +1,6 @@
 """From instances to checked routes: construct with URS or by insertion, then improve."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import groupby
@@ -13,14 +12,13 @@ from masksynth.errors import InputError
 from masksynth.formats.instances import InstanceFile
 from masksynth.formats.rounding import Rounding
 from masksynth.formats.spreadsheets.companions import NO_COMPANIONS, Companions
-from masksynth.sandbox import CandidateError
 from masksynth.solving import StartChoice
 from masksynth.solving.efforts import CONSTRUCTION_SHARE, effort_of, torch_within
 from masksynth.solving.improver import Improver
 from masksynth.solving.inputs import InstanceSource, open_instance, open_weights, spec_of
 from masksynth.solving.replanning import EarlierPlan, check_move_cost, earlier_routes
 from masksynth.solving.result import DEAD_END, Result
-from masksynth.solving.servable import refuse_unservable, refuse_unservable_by_user_rule
+from masksynth.solving.servable import blame_under_user_rule, refuse_unservable
 from masksynth.solving.small_limits import construct_at_any_scale
 from masksynth.solving.tasks import MaskSource, Tasks
 from masksynth.solving.unserved import unserved
@@ -80,7 +78,7 @@ class Solver:
         self.device, self.effort = chosen_device(device), effort
         self._may_use_urs = start != StartChoice.INSERTION and start_from is None
         self._spec = None if spec is None else load_spec(spec)
-        self._mask, self._weights, self._rounding = mask, weights or "urs", rounding
+        self._weights, self._rounding = weights or "urs", rounding
         self._companions = companions
         self._tasks = Tasks(mask, report)
         self._report, self._on_better, self._on_progress = report, on_better, on_progress
@@ -111,6 +109,10 @@ class Solver:
         if not self._drop:
             refuse_unservable(file)
         return file
+
+    def spec_for(self, file: InstanceFile) -> Spec:
+        """The rules under which the file is solved."""
+        return spec_of(file, self._spec)
 
     def prepare(self, file: InstanceFile) -> None:
         """Do what is done once and cached: find the mask, load the weights, and compile."""
@@ -152,12 +154,12 @@ class Solver:
             best, interrupted = outcome.best, outcome.interrupted
             advice = (TOO_FEW_VEHICLES,) if outcome.lacks_vehicles else ()
         if not (interrupted or self._drop or (best and best.feasible)):
-            refuse_unservable_by_user_rule(file, improver.spec)
+            advice += blame_under_user_rule(file, improver.spec)
         result = Result(file, [], None, (DEAD_END,), None, interrupted=interrupted)
         result = replace(result, mask=self._mask_source(file), compiled=improver.compiled)
         result = replace(result, notes=(*file.notes, *improver.notes))
         if best is None:
-            return result
+            return replace(result, violations=(DEAD_END, *advice))
         best = improver.assess(best.routes)
         if not best.feasible:
             return replace(result, violations=best.violations + advice, nearest_routes=best.routes)
@@ -171,7 +173,7 @@ class Solver:
 
     def _improver(self, file: InstanceFile) -> Improver:
         if self._latest is None or self._latest.file is not file:
-            spec, earlier, notes = spec_of(file, self._spec), None, tuple[str, ...]()
+            spec, earlier, notes = self.spec_for(file), None, tuple[str, ...]()
             if self._start_from is not None:
                 earlier, notes = earlier_routes(self._start_from, file, spec)
             self._latest = Improver(file, spec, self._report, self._drop, earlier, self._move_cost)
@@ -180,8 +182,8 @@ class Solver:
 
     def _mask_source(self, file: InstanceFile, needed: bool = False) -> MaskSource:
         """A mask for a user's rule is searched for only once routes are to be made with it."""
-        with self._mask_failures_as_bad_input(file):
-            spec = spec_of(file, self._spec)
+        with self._tasks.failures_as_bad_input(file.source):
+            spec = self.spec_for(file)
             # No mask is exact where goods can be stranded, and none keeps a fleet's counts.
             inexact = spec.problem.strands_goods or "vehicles" in spec.problem.planning(
                 file.instance
@@ -211,8 +213,8 @@ class Solver:
 
     def _decode(self, files: Sequence[InstanceFile]) -> list[Solution | None]:
         """The best of the policy's rollouts, under the base's mask if the spec has none."""
-        spec, effort = spec_of(files[0], self._spec), self.effort
-        with self._mask_failures_as_bad_input(files[0]), torch_within(effort.threads):
+        spec, effort = self.spec_for(files[0]), self.effort
+        with self._tasks.failures_as_bad_input(files[0].source), torch_within(effort.threads):
             if (task := self._tasks.get(spec, files[0].euclidean)) is None:
                 return [None] * len(files)
             if self._mask_source(files[0]) == "none":  # no rollout is likely to keep the rule
@@ -249,15 +251,6 @@ class Solver:
             except InputError as error:
                 yield error
 
-    @contextmanager
-    def _mask_failures_as_bad_input(self, file: InstanceFile) -> Iterator[None]:
-        try:
-            yield
-        except CandidateError as failure:
-            self._tasks.close()  # its worker is gone, so the next file gets a new one
-            mask = self._mask or "the cached mask"
-            raise InputError(f"{mask}: {failure.verdict}, on {file.source}: {failure}") from None
-
 
 def solve(
     instance: InstanceSource,
@@ -277,6 +270,8 @@ def solve(
     speed: float | None = None,
     distance_matrix: str | Path | None = None,
     duration_matrix: str | Path | None = None,
+    columns: Mapping[str, str] | None = None,
+    carry: Sequence[str] | None = None,
     device: str = "auto",
     seed: int = 0,
 ) -> Result:
@@ -302,10 +297,13 @@ def solve(
         weights: A weights file from `train`, or "urs" for the shipped one.
         rounding: How Euclidean distances are rounded: "none", "nearest", "up", "down",
             "tenths" or "thousandths". By default, as the file's format has it.
-        vehicles: The fleet's CSV sheet. This and the next three go with a sheet of orders.
+        vehicles: The fleet's CSV sheet. This and the next five go with a sheet of orders.
         speed: In km/h, for travel times from the distances.
         distance_matrix: A CSV sheet of kilometres, with ids in its first row and column.
         duration_matrix: The same, of minutes.
+        columns: For a column of ours, the header that it has in either sheet, as in
+            `{"demand": "Weight kg"}`.
+        carry: Headers of columns that are only carried to the stop sheet.
         device: "cpu", "cuda", or "auto" for a GPU where there is one.
         seed: Seeds every random draw.
 
@@ -314,7 +312,7 @@ def solve(
         Ctrl-C during improvement it holds the best routes so far, and is marked `interrupted`.
 
     Raises:
-        InputError: Bad input, which includes a customer whom no trip can serve.
+        InputError: Bad input, which includes a customer whom certainly no trip can serve.
     """
     effort = effort_of(time_limit, iterations, threads, seed)
     with Solver(
@@ -327,7 +325,7 @@ def solve(
         mask=mask,
         weights=weights,
         rounding=rounding,
-        companions=Companions(vehicles, speed, distance_matrix, duration_matrix),
+        companions=Companions(vehicles, speed, distance_matrix, duration_matrix, columns, carry),
         device=device,
     ) as solver:
         (outcome,) = solver.solve_each([instance])

@@ -1,17 +1,17 @@
 """The mask under which a spec's instances are solved: the user's, the cache's, or search's."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from masksynth.errors import NoMaskError
+from masksynth.errors import InputError, NoMaskError
 from masksynth.formats.text import read_text
-from masksynth.masks import cache
-from masksynth.sandbox import Sandbox, accepted_stepper
+from masksynth.sandbox import CandidateError, Sandbox, accepted_stepper
 from masksynth.sandbox.limits import ACCEPTED
-from masksynth.specs import Spec, spec_for
-from masksynth.synthesis.accepted import find_mask
+from masksynth.specs import Spec
+from masksynth.synthesis.accepted import base_of, cached_mask, find_mask
 from urs_core.decoding.stepper import Stepper
 from urs_core.decoding.task import Task
 from urs_core.problem.problem import Problem
@@ -41,15 +41,25 @@ class Tasks:
         """Where the spec's mask comes from. Without `searching`, only the cache is asked."""
         if searching or (spec.problem, euclidean) in self._masks:
             return self._found(spec, euclidean).source
-        return "cache" if cache.lookup(spec, euclidean) else "none"
+        return "cache" if cached_mask(spec, euclidean) else "none"
 
     def get(self, spec: Spec, euclidean: bool) -> Task | None:
         """The task under the spec's mask, else under its base's. None if neither has one."""
         stepper = self._found(spec, euclidean).stepper
         if stepper is None and spec.checker:
-            base = self._search(spec_for(Problem(spec.problem.names)), euclidean)
+            base = self._search(base_of(spec), euclidean)
             stepper = accepted_stepper(base[1], spec.problem) if base else None
         return None if stepper is None else Task(spec.problem, stepper, spec.check)
+
+    @contextmanager
+    def failures_as_bad_input(self, source: str) -> Iterator[None]:
+        """Turn the failure of a mask on the instance `source` into InputError."""
+        try:
+            yield
+        except CandidateError as failure:
+            self.close()  # its worker is gone, so the next file gets a new one
+            mask = self._mask or "the cached mask"
+            raise InputError(f"{mask}: {failure.verdict}, on {source}: {failure}") from None
 
     def close(self) -> None:
         self._masks.clear()

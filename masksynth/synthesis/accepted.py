@@ -1,17 +1,21 @@
 """The accepted mask of a spec, for every command that routes with one."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from importlib.resources import files
+from pathlib import Path
 from typing import Literal
 
 from masksynth._util.code import digest
-from masksynth.errors import NoMaskError
+from masksynth.errors import InputError, NoMaskError
 from masksynth.judge import Judge
 from masksynth.masks import cache
 from masksynth.sandbox import Sandbox
-from masksynth.specs import Spec
+from masksynth.specs import Spec, spec_for
+from masksynth.specs.loading import packaged_specs
 from masksynth.synthesis.search import SearchResult, search_mask
+from urs_core.problem.problem import Problem
 
 
 @dataclass(frozen=True)
@@ -23,22 +27,52 @@ class FoundMask:
 def find_mask(
     spec: Spec, coordinates: bool = False, report: Callable[[str], None] | None = None
 ) -> FoundMask | None:
-    """An accepted mask, or None if a brief search finds none for a user's rule.
+    """An accepted mask to solve an instance with, or None if a brief search finds none.
 
-    That failure is remembered until search changes or a mask is cached.
+    The spec's draws are no part of that instance, so draws that fail only mean that there is no
+    mask. A failure is remembered until search changes or a mask is cached.
     """
-    if cached := cache.lookup(spec, coordinates):
-        return FoundMask(cached.code, "cache")
-    if not (spec.problem.custom or spec.best_effort):
-        return FoundMask(_searched_in_full(spec, report), "search")
+    if code := cached_mask(spec, coordinates):
+        return FoundMask(code, "cache")
+    if not spec.problem.custom:
+        spec = base_of(spec)
+        if not spec.best_effort:
+            return FoundMask(_searched_in_full(spec, report), "search")
     attempt = f"search-{_search_version()}"
     if cache.has_failed(spec, attempt):
         return None
-    result = _search(spec, report, brief=True)
+    try:
+        if not _is_worth_searching(spec):
+            return None
+        result = _search(spec, report, brief=True)
+    except InputError as error:
+        cache.note_failure(spec, attempt, str(error))
+        return None
     if not result.verdict.accepted:
         cache.note_failure(spec, attempt, result.code)
         return None
     return FoundMask(result.code, "search")
+
+
+def cached_mask(spec: Spec, coordinates: bool = False) -> str | None:
+    """The spec's own, or its base's if it adds no rule."""
+    for each in [spec] if spec.problem.custom else [spec, base_of(spec)]:
+        with suppress(InputError):  # an older mask is judged again, and that draws instances
+            if cached := cache.lookup(each, coordinates):
+                return cached.code
+    return None
+
+
+def base_of(spec: Spec) -> Spec:
+    """The spec's built-in rules alone, with their usual draws."""
+    return spec_for(Problem(spec.problem.names))
+
+
+def _is_worth_searching(spec: Spec) -> bool:
+    """A user's generator may take any time, and a rule that asks for company needs look-ahead."""
+    if spec.generator and Path(spec.source) not in packaged_specs().values():
+        return False
+    return not spec.problem.custom or spec.problem.one_route or spec.draws.serves_alone
 
 
 def mask_for(

@@ -19,7 +19,7 @@ from masksynth.solving.pareto.front import Front
 from masksynth.solving.pareto.improvement import improve_front
 from masksynth.solving.pareto.inputs import open_each
 from masksynth.solving.result import DEAD_END
-from masksynth.solving.servable import refuse_unservable_by_user_rule
+from masksynth.solving.servable import blame_under_user_rule
 from masksynth.solving.small_limits import construct_at_any_scale
 from masksynth.solving.tasks import Tasks
 from masksynth.specs import Spec, load_spec
@@ -85,6 +85,10 @@ class FrontSolver:
         return task, network
 
     def construct(self, file: InstanceFile) -> FrontDraft:
+        with self._tasks.failures_as_bad_input(file.source):
+            return self._decoded(file)
+
+    def _decoded(self, file: InstanceFile) -> FrontDraft:
         two_costs, notes = file.problem.two_costs, file.notes
         task, network = self.prepare(file)
         archive = Archive(task, file.instance)
@@ -120,8 +124,8 @@ class FrontSolver:
             interrupted = True
         violations = []
         if not archive.members:
-            refuse_unservable_by_user_rule(file, improver.spec)
             violations = archive.task.check(file.instance, miss) if miss else [DEAD_END]
+            violations = [*violations, *blame_under_user_rule(file, improver.spec)]
         return Front(file, tuple(archive.members), tuple(violations), notes, interrupted)
 
     def _network(self, two_costs: bool) -> PMSA:
