@@ -7,14 +7,16 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
+from masksynth._util.code import digest
 from masksynth.bench.cases import BenchCase
 from masksynth.bench.measurements import BenchSettings, Measurement, ResultsFile
 from masksynth.errors import InputError, MissingExtraError
 from masksynth.formats.instances import InstanceFile
 from masksynth.solving.efforts import torch_within
-from masksynth.solving.inputs import open_weights, spec_of
+from masksynth.solving.inputs import open_instance, open_weights, spec_of
 from masksynth.solving.solver import Solver
 from masksynth.solving.training import task_for
+from masksynth.specs import Spec
 from urs_core.decoding.construct import construct
 from urs_core.decoding.decode import all_starts
 from urs_core.decoding.shortlist import Solution
@@ -25,6 +27,10 @@ FIXED_REFERENCE_SECONDS = 5.0
 
 def weights_digest(weights: str | Path) -> str:
     return hashlib.sha256(weights_path(weights).read_bytes()).hexdigest()[:16]
+
+
+def spec_digest(spec: Spec) -> str:
+    return digest([spec.fingerprint, spec.cost and spec.cost.sources])[:16]
 
 
 def measure_each(
@@ -75,7 +81,11 @@ def measure(
     Reading the instance, loading the weights, finding the mask and compiling are not timed.
     """
     file = solver.open(case.load())
-    if case.best_known is None or settings.against_pyvrp:
+    spec, published = solver.spec_for(file), case.best_known
+    if settings.spec and _is_another_problem(case, spec):
+        published = None
+    comparable = not (spec.checker or spec.cost)  # PyVRP knows no rule or cost of a user's
+    if comparable and (published is None or settings.against_pyvrp):
         importlib.import_module("masksynth.bench.references")  # says now if PyVRP is missing
     solver.prepare(file)
     views = case.augmentations
@@ -88,12 +98,12 @@ def measure(
     if improved.interrupted:
         raise KeyboardInterrupt  # a measurement that was cut short is not kept
     our_seconds = math.ceil(10 * (cpu_end - cpu_start)) / 10
-    reference, pyvrp, pyvrp_seconds = case.best_known, None, None
-    if reference is None:
+    reference, pyvrp, pyvrp_seconds = published, None, None
+    if comparable and reference is None:
         fixed = settings.reference_seconds
         pyvrp_seconds = our_seconds if fixed is None else fixed
         reference = pyvrp = _pyvrp(file, pyvrp_seconds, references)
-    if settings.against_pyvrp and pyvrp_seconds != our_seconds:
+    if comparable and settings.against_pyvrp and pyvrp_seconds != our_seconds:
         pyvrp, pyvrp_seconds = _pyvrp(file, our_seconds, references), our_seconds
     return Measurement(
         settings=settings,
@@ -104,7 +114,7 @@ def measure(
         maximises=file.problem.maximises,
         asymmetric=file.problem.asymmetric,
         reference=reference,
-        reference_from="pyvrp" if case.best_known is None else "published",
+        reference_from="pyvrp" if published is None and comparable else "published",
         pyvrp=pyvrp,
         pyvrp_seconds=pyvrp_seconds,
         constructed=first.objective if first and first.feasible else None,
@@ -113,6 +123,15 @@ def measure(
         improvement_seconds=end - middle,
         cpu_seconds=cpu_end - cpu_start,
     )
+
+
+def _is_another_problem(case: BenchCase, spec: Spec) -> bool:
+    """Whether the file poses a problem of its own, to which its published cost belongs."""
+    try:
+        own = spec_of(open_instance(case.load(), None), None)
+    except InputError:
+        return False
+    return spec_digest(own) != spec_digest(spec)
 
 
 def _from_every_start(

@@ -25,6 +25,7 @@ class BenchSettings(BaseModel):
     search_version: int = 1
     threads: int = 1
     start: str = "urs"
+    spec: str | None = None  # a digest of the one that `--spec` names
 
 
 class Measurement(BaseModel):

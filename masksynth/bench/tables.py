@@ -102,6 +102,8 @@ def _table_of_files(title: str, measurements: Group) -> Table:
     note = "Gaps are to the published cost."
     if any(m.reference_from == "pyvrp" for m in measurements):
         note += f" Where none is known, the reference is {_pyvrp_reference(first)}."
+    if any(m.reference is None and m.reference_from == "published" for m in measurements):
+        note += " A rule or cost of your own has no other reference, since PyVRP knows none."
     if with_pyvrp:
         note += f" {head_to_head.time_note(measurements)}"
     return Table(title, header, rows, note)

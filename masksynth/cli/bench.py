@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
@@ -11,6 +12,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from masksynth._util.folders import write_file
+from masksynth._util.text import counted
 from masksynth.cli import output
 from masksynth.cli.options import (
     AugmentOption,
@@ -19,6 +21,7 @@ from masksynth.cli.options import (
     JsonOption,
     ModelOption,
     SeedOption,
+    SpecOption,
     StartOption,
     ThreadsOption,
     TimeLimitOption,
@@ -33,6 +36,10 @@ if TYPE_CHECKING:
     from masksynth.bench.cases import BenchCase
     from masksynth.bench.measurements import BenchSettings, Measurement
 
+_SHEET_OPTION = re.compile(
+    r"--(vehicles|speed|distance-matrix|duration-matrix|column|carry|round)\b"
+)
+
 
 def command(
     targets: Annotated[
@@ -43,6 +50,7 @@ def command(
             "or table19; instance files, .npz sets, or folders of them.",
         ),
     ] = None,
+    spec: SpecOption = None,
     instances: Annotated[
         int, typer.Option(min=1, metavar="N", help="Instances of each variant or set.")
     ] = 2,
@@ -103,30 +111,42 @@ def command(
       masksynth bench all --out runs/variants --resume --by-family
       masksynth bench table15 table19 --time-limit 0
       masksynth bench data/solomon --pyvrp --threads 1
+      masksynth bench days/ --spec pallets.yaml
       masksynth bench data/uniform/cvrp100.npz --instances 100
       masksynth bench data/biobjective --instances 50 --time-limit 0
     """
     from masksynth._util.output_files import require_writable
     from masksynth.bench.cases import select
-    from masksynth.bench.measure import measure_each, reference_seconds_for, weights_digest
+    from masksynth.bench.measure import (
+        measure_each,
+        reference_seconds_for,
+        spec_digest,
+        weights_digest,
+    )
     from masksynth.bench.measurements import BenchSettings, ResultsFile
     from masksynth.bench.paper_tables import PAPER_TABLES
     from masksynth.masks import cache
     from masksynth.solving import StartChoice
     from masksynth.solving.efforts import effort_of
     from masksynth.solving.solver import Solver
+    from masksynth.specs import load_spec
     from urs_core.improve import SEARCH_VERSION
 
     if resume and out is None:
         raise InputError("--resume needs --out, the folder of the results to go on from")
     out = out or Path("runs", time.strftime("bench-%Y%m%d-%H%M%S"))
     selection = select(targets or ["all"], instances, customers)
+    loaded = None if spec is None else load_spec(spec)
+    drawn = any(case.suite not in ("files", "sets") for case in selection.cases)
+    if loaded and (drawn or selection.two_objective_sets):
+        raise InputError("--spec goes with instance files and sets of one objective; name those")
     if any(case.suite in PAPER_TABLES for case in selection.cases):
         if start == StartChoice.INSERTION:
             raise InputError("the paper's tables measure URS, so leave out --start insertion")
         start = StartChoice.URS
     effort = effort_of(time_limit, threads=threads, seed=seed)
-    with Solver(effort, start=start, weights=weights, device=device, report=output.note) as solver:
+    solver = Solver(effort, loaded, start=start, weights=weights, device=device, report=output.note)
+    with solver:
         settings = BenchSettings(
             time_limit=time_limit,
             reference_seconds=reference_seconds,
@@ -137,6 +157,7 @@ def command(
             search_version=SEARCH_VERSION,
             threads=effort.threads,
             start=solver.start.value,
+            spec=spec_digest(loaded) if loaded else None,
         )
         results = ResultsFile(out, resume)
         if reference_seconds is None:
@@ -152,8 +173,10 @@ def command(
     found = _tables(measurements, by_family)
     if sets := selection.two_objective_sets:
         found.append(_front_table(sets, instances, settings, augment, model, json))
-    _show(found, out / "tables.md", json)
-    if len(measurements) < len(selection.cases):
+    failed = len(selection.cases) - len(measurements)
+    if found:
+        _show(found, out / "tables.md", json, failed)
+    if failed:
         raise typer.Exit(Status.BAD_INPUT)
     if any(measurement.improved is None for measurement in measurements):
         raise typer.Exit(Status.NEGATIVE)
@@ -169,6 +192,8 @@ def _collect(
             outcome = next(outcomes)
         if isinstance(outcome, InputError):
             output.error(f"{case.row}: {outcome}")
+            if option := _SHEET_OPTION.search(str(outcome)):
+                output.note(f"{option[0]} is an option of `masksynth solve`, and not of `bench`")
             continue
         measurements.append(outcome)
         gap = outcome.gap(outcome.improved)
@@ -176,7 +201,8 @@ def _collect(
             gaps = {"construction_gap": outcome.gap(outcome.constructed), "gap": gap}
             output.json_line(outcome.model_dump() | gaps)
         else:
-            output.note(f"{place}: {'no gap' if gap is None else f'{gap:z.2f}%'}")
+            found = "no solution" if outcome.improved is None else f"{outcome.improved:.8g}"
+            output.note(f"{place}: {f'{found}, no gap' if gap is None else f'{gap:z.2f}%'}")
     return measurements
 
 
@@ -217,8 +243,11 @@ def _front_table(
     return front_table(scores, settings.time_limit, augment)
 
 
-def _show(tables: Sequence[Table], path: Path, json: bool) -> None:
+def _show(tables: Sequence[Table], path: Path, json: bool, failed: int) -> None:
     write_file(path, "\n".join(table.markdown() for table in tables))
     for table in [] if json else tables:
         output.titled(table)
-    output.note(f"Results are in {path.parent}")
+    if failed:
+        output.note(f"{counted(failed, 'instance')} failed; the others are in {path.parent}")
+    else:
+        output.note(f"Results are in {path.parent}")

@@ -217,3 +217,37 @@ def test_the_papers_tables_are_measured_with_urs(tmp_path):
     text = (tmp_path / "tables.md").read_text()
     assert "| OP, all starts × 2 | 1 |" in text
     assert "| OCVRPTW | 1 |" in text
+
+
+@pytest.fixture
+def weighed(tmp_path):
+    """A day with weights, and a spec under which each customer needs a route."""
+    day = {"coordinates": [[0, 0], [3, 4], [6, 8]], "demand": [0, 1, 1], "capacity": 5}
+    rule = "[1 for r in routes if sum(instance['weight'][n] for n in r) > 9]"
+    write(tmp_path, "rule.py", f"def check(instance, routes):\n    return {rule}\n")
+    spec = "base: cvrp\nchecker: rule.py\nattributes:\n  weight: {per: customer, integers: [1, 9]}"
+    path = write(tmp_path, "day.json", json.dumps(day | {"weight": [0, 5, 5]}))
+    return path, write(tmp_path, "rule.yaml", spec)
+
+
+def test_the_advice_for_a_file_that_needs_a_spec_works(weighed, tmp_path):
+    path, spec = weighed
+    run = ("bench", path, "--time-limit", 0.1, "--out", tmp_path / "out")
+    refused = masksynth(*run)
+    assert (refused.status, "--spec" in refused.stderr) == (2, True)
+    assert "are in" not in refused.stderr
+    measured = masksynth(*run, "--spec", spec, "--json")
+    assert (measured.status, measured.json["improved"], measured.json["pyvrp"]) == (0, 30, None)
+    write(tmp_path, "best_known.json", '{"day.json": 25}')
+    again = masksynth(*run[:-1], tmp_path / "again", "--spec", spec, "--json")
+    assert again.json["gap"] == pytest.approx(20)
+
+
+def test_a_published_cost_is_no_reference_for_another_problem(tmp_path):
+    pytest.importorskip("pyvrp")
+    write(tmp_path, "best_known.json", '{"tiny.vrp": 82}')
+    run = ("bench", write(tmp_path, "tiny.vrp", CVRP), *QUICK, "--out", tmp_path / "out", "--json")
+    same, other = (masksynth(*run, "--resume", "--spec", name).json for name in ("cvrp", "ocvrp"))
+    assert (same["reference_from"], other["reference_from"]) == ("published", "pyvrp")
+    assert other["improved"] < same["improved"] == 82
+    assert masksynth("bench", "cvrp", "--spec", "ocvrp", "--out", tmp_path).status == 2
