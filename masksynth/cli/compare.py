@@ -9,10 +9,11 @@ import typer
 
 from masksynth._util.text import counted
 from masksynth.cli import output
-from masksynth.cli.options import Device, DeviceOption, JsonOption
+from masksynth.cli.options import Device, JsonOption
 from masksynth.cli.output import Status
 from masksynth.cli.run_options import OutOption, ResumeOption, with_settings
 from masksynth.errors import ProviderError
+from masksynth.synthesis.strategies import STRATEGIES
 
 if TYPE_CHECKING:
     from masksynth.experiments.plan import ComparisonPlan
@@ -33,6 +34,10 @@ def command(
     spec: Annotated[
         list[str] | None, _option("NAME|FILE", "One or more.  [default: the 11 training problems]")
     ] = None,
+    strategy: Annotated[
+        list[str] | None,
+        _option("|".join(STRATEGIES), "One or more, or an installed plug-in.  [default: eoh]"),
+    ] = None,
     suite: Annotated[bool, typer.Option("--suite", help="Run the benchmark suite.")] = False,
     suite_seed: Annotated[int | None, _option("N", "Draws its tasks.  [default: 0]")] = None,
     level: Annotated[list[int] | None, _option("N", "One or more levels.  [default: all]")] = None,
@@ -48,7 +53,12 @@ def command(
     max_total_queries: Annotated[int | None, _option("N", "Queries for all runs.")] = None,
     jobs: Annotated[int | None, _option("N", "Runs at once.  [default: 4]", min=1)] = None,
     scheduler: Annotated[str | None, _option("ADDRESS", "Run on this Dask cluster.")] = None,
-    device: DeviceOption = Device.AUTO,
+    device: Annotated[
+        Device | None,
+        _option(
+            "auto|cpu|cuda", "Where tensors are computed.  [default: auto]", case_sensitive=False
+        ),
+    ] = None,
     as_json: JsonOption = False,
     **settings: Any,
 ) -> None:
@@ -69,6 +79,12 @@ def command(
     from masksynth.experiments.api import compare_models, plan_comparison
 
     given = {
+        "strategy": (strategy[0] if len(strategy) == 1 else strategy) if strategy else None,
+        "out": out,
+        "resume": resume or None,
+        "jobs": jobs,
+        "scheduler": scheduler,
+        "device": device and device.value,
         "suite": suite or None,
         "suite_seed": suite_seed,
         "level": level or None,
@@ -80,7 +96,7 @@ def command(
     }
     settings |= {name: value for name, value in given.items() if value is not None}
     if dry_run:
-        plan = plan_comparison(llm or (), spec or (), experiment, settings, out if resume else None)
+        plan = plan_comparison(llm or (), spec or (), experiment, settings)
         _show_worst_case(plan, as_json)
         return
     logging.getLogger("distributed.client").disabled = True  # it logs tracebacks for a lost link
@@ -91,11 +107,6 @@ def command(
                 llm or (),
                 spec or (),
                 experiment=experiment,
-                out=out,
-                resume=resume,
-                jobs=jobs,
-                scheduler=scheduler,
-                device=device,
                 on_plan=progress.begin,
                 on_run=progress.add,
                 **settings,
@@ -161,7 +172,8 @@ def _show_tables(comparison: "ComparisonResult") -> None:
 def _conclude(comparison: "ComparisonResult") -> None:
     """End with a failing status if the comparison was cut short. Finding no mask is a result."""
     go_on = f"To go on, add: --resume --out {comparison.folder}"
-    errors = {run.llm: run.error for run in comparison.runs if run.stop == "provider_failed"}
+    failed = ("provider_failed", "refused")
+    errors = {run.llm: run.error for run in comparison.runs if run.stop in failed}
     if errors:
         raise ProviderError("\n".join([*(f"{llm}: {why}" for llm, why in errors.items()), go_on]))
     if any(run.stop == "total_budget" for run in comparison.runs):

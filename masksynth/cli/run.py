@@ -103,9 +103,14 @@ def _reporter(update: Callable[[str], None]) -> Callable[["Event"], None]:
             tokens = f"{usage.input_tokens:,} + {usage.output_tokens:,}" if usage else "unknown"
             cost = "" if event.cost_usd is None else f", {dollars(event.cost_usd)}"
             output.note(f"query {event.query} ({event.operator}): {tokens} tokens{cost}")
+            if event.refused:
+                output.note(f"  {event.refused}", style="yellow")
             update(f"Judging reply {event.query}, then asking again")
         elif event.event == "attempt" and event.then == "retried":
-            output.note(f"query {event.query}: {event.error}; trying again", style="yellow")
+            then = "trying again"
+            if event.charged:
+                then = f"charged {event.charged.total:,} tokens, and {then} if the budget allows"
+            output.note(f"query {event.query}: {event.error}; {then}", style="yellow")
         elif event.event == "remark":
             output.note(f"  {event.outcome}: {event.detail}".removesuffix(": "), style="dim")
         elif event.event == "candidate":
@@ -122,9 +127,9 @@ def _reporter(update: Callable[[str], None]) -> Callable[["Event"], None]:
 def _plan_in_words(start: "Start") -> str:
     if start.label == "search":
         return "search"
-    return (
-        f"{start.label} ({start.settings.strategy}, at most {start.settings.max_queries} queries)"
-    )
+    settings = start.settings
+    effort = f"{settings.effort} effort, " if settings.effort else ""
+    return f"{start.label} ({settings.strategy}, {effort}at most {settings.max_queries} queries)"
 
 
 def _show_mask(result: "RunResult") -> None:

@@ -34,25 +34,31 @@ _SETTINGS: dict[str, tuple[type, str | None, str]] = {
     "max_cost": (float, "USD", "A run's budget of dollars."),
     "price": (str, "IN,OUT[,CACHED]", "Dollars per million tokens.  [default: the list price]"),
     "temperature": (float, "T", "Sent only if given."),
-    "reply_tokens": (int, "N", "The longest reply.  [default: 4096]"),
+    "effort": (str, "LEVEL", "Of reasoning: none, minimal, low, medium, high, xhigh or max."),
+    "extra_body": (str, "JSON", "An object that is merged into each request."),
+    "reply_tokens": (int, "N", "The longest reply, if the server allows it.  [default: 32000]"),
     "reply_parameter": (str, "NAME", "Its name: max_completion_tokens, max_tokens or none."),
-    "timeout": (float, "SECONDS", "The longest wait for one reply.  [default: 300]"),
+    "timeout": (float, "SECONDS", "The longest that a server may be silent.  [default: 600]"),
     "retries": (int, "N", "Further attempts at a request that fails.  [default: 3]"),
     "concurrency": (int, "N", "A run's requests in flight.  [default: 1]"),
-    "key_variable": (str, "NAME", "The variable that holds the API key.  [default: the SDK's]"),
+    "key_variable": (str, "NAME", "The variable with the API key. A third party gets no other."),
 }
 
 
 def with_settings(command: Callable[..., None]) -> Callable[..., None]:
-    """Add these options to `command`, whose `**settings` gets the ones that the user gave."""
+    """Add these options to `command`, whose `**settings` gets the ones that the user gave.
+
+    A command may declare one of them itself.
+    """
+    signature = inspect.signature(command)
+    added = {name: each for name, each in _SETTINGS.items() if name not in signature.parameters}
 
     @functools.wraps(command)
     def call(**values: Any) -> None:
-        command(**{k: v for k, v in values.items() if v is not None or k not in _SETTINGS})
+        command(**{k: v for k, v in values.items() if v is not None or k not in added})
 
-    signature = inspect.signature(command)
     own = [p for p in signature.parameters.values() if p.kind is not p.VAR_KEYWORD]
-    parameters = [*own, *(_parameter(name, *details) for name, details in _SETTINGS.items())]
+    parameters = [*own, *(_parameter(name, *details) for name, details in added.items())]
     call.__dict__["__signature__"] = signature.replace(parameters=parameters)
     call.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     return call

@@ -10,6 +10,7 @@ from masksynth.errors import InputError
 from masksynth.experiments.coordinator import Coordinator, Execute
 from masksynth.experiments.experiment import (
     ComparisonOptions,
+    Execution,
     Experiment,
     ModelEntry,
     make_plan,
@@ -36,6 +37,7 @@ from masksynth.synthesis.keywords import (
 )
 from masksynth.synthesis.loop import synthesise
 from masksynth.synthesis.records.summary import Summary
+from masksynth.synthesis.settings import validated
 
 DEFAULT_JOBS = 4
 
@@ -47,10 +49,10 @@ def compare_models(
     *,
     experiment: str | Path | None = None,
     out: str | Path | None = None,
-    resume: bool = False,
+    resume: bool | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
-    device: str = "auto",
+    device: str | None = None,
     on_plan: Callable[[ComparisonPlan, Path], None] = lambda plan, folder: None,
     on_run: Callable[[Summary], None] = lambda summary: None,
     seeds: int | Unset | None = UNSET,
@@ -62,7 +64,7 @@ def compare_models(
     max_total_tokens: int | Unset | None = UNSET,
     max_total_cost: float | Unset | None = UNSET,
     llm: str | AskFunction | Unset = UNSET,
-    strategy: str | Unset = UNSET,
+    strategy: str | Sequence[str] | Unset = UNSET,
     prompt: str | Unset = UNSET,
     evolve: bool | Unset = UNSET,
     score: str | Unset = UNSET,
@@ -76,6 +78,8 @@ def compare_models(
     max_cost: float | Unset | None = UNSET,
     price: PriceLike | Unset | None = UNSET,
     temperature: float | Unset | None = UNSET,
+    effort: str | Unset | None = UNSET,
+    extra_body: str | Mapping[str, Any] | Unset | None = UNSET,
     reply_tokens: int | Unset = UNSET,
     reply_parameter: ReplyParameter | Unset | None = UNSET,
     timeout: float | Unset = UNSET,
@@ -86,8 +90,9 @@ def compare_models(
     """Run every model on every spec and seed, and write the tables and the report.
 
     The keywords from `strategy` on are those of `masksynth.run`, and hold for every model, except
-    that `repair` is off by default. A keyword that is left out keeps the value in the experiment
-    file or in the comparison that is resumed. Otherwise it takes the default given in brackets.
+    that `repair` is off by default, and that `strategy` may be a list, to run each model under
+    each. A keyword that is left out keeps the value in the experiment file or in the comparison
+    that is resumed. Otherwise it takes the default given in brackets.
 
     Args:
         llms: The models. Each is a name, a function `ask(prompt) -> reply`, or a mapping with
@@ -95,10 +100,10 @@ def compare_models(
         specs: Variants' names, or paths of specs [the 11 training problems].
         experiment: A YAML file of models, specs and settings, which the arguments add to.
         out: The comparison's folder [a new one in `runs/`].
-        resume: Go on in `out`. Functions with runs still to do must be passed again.
+        resume: Go on in `out`. Functions with runs still to do must be passed again [False].
         jobs: The number of runs at once [4; 1 with a function; on a cluster, its threads].
         scheduler: The address of a Dask scheduler to run on. It cannot take functions.
-        device: Where the judge's network runs: `auto`, `cpu` or `cuda`.
+        device: Where the judge's network runs: `auto`, `cpu` or `cuda` [`auto`].
         on_plan: Called with the plan and the folder before the first run.
         on_run: Called with each run's summary as it ends.
         seeds: The number of runs for each model and spec [5].
@@ -119,23 +124,25 @@ def compare_models(
         InputError: A spec, a keyword or the folder is wrong, or a key or function is missing.
         ProviderError: The Dask cluster was lost.
     """
-    options = given_keywords(locals(), ComparisonOptions.model_fields)
+    options = given_keywords(locals(), [*ComparisonOptions.model_fields, *Execution.model_fields])
     asked = _gather(llms, specs, experiment, options)
-    with folders.claim(out, "compare", resume, PLAN_FILE) as folder:
+    how = validated(Execution, asked.execution)
+    with folders.claim(how.out, "compare", how.resume, PLAN_FILE) as folder:
         plan = make_plan(asked, read_plan(folder))
         # Those that were just read know their folders, where a checker may open other files.
         read = {spec.name: spec for spec in asked.specs}
         named = {s.name: read.get(s.name) or s.spec for s in plan.specs}
         coordinator = Coordinator(plan, named, asked.functions, folder)
-        _check_models(coordinator, scheduler)
-        _diagnose(coordinator, named, device)
-        with _workers(scheduler, device) as (execute, usual_jobs):
+        _check_models(coordinator, how.scheduler)
+        _diagnose(coordinator, named, how.device)
+        with _workers(how.scheduler, how.device) as (execute, usual_jobs):
             plan.save(folder)
-            announce_keys((each.settings for each in plan.contenders), on_workers=bool(scheduler))
+            announce_keys(each.settings for each in plan.contenders)
             on_plan(plan, folder)
             try:
                 # A local model can rarely take calls from several threads at once.
-                coordinator.run(execute, jobs or (1 if asked.functions else usual_jobs), on_run)
+                jobs = how.jobs or (1 if asked.functions else usual_jobs)
+                coordinator.run(execute, jobs, on_run)
             finally:
                 comparison = read_comparison(plan, folder)
                 write_comparison_report(comparison)
@@ -147,11 +154,11 @@ def plan_comparison(
     specs: Sequence[str | Path | Spec],
     experiment: str | Path | None,
     options: Mapping[str, Any],
-    resumed: Path | None,
 ) -> ComparisonPlan:
     """The plan that `compare_models` would run with these keywords. Nothing is written."""
     asked = _gather(llms, specs, experiment, options)
-    return make_plan(asked, read_plan(resumed) if resumed else None)
+    how = validated(Execution, asked.execution)
+    return make_plan(asked, read_plan(how.out) if how.resume and how.out else None)
 
 
 def _gather(
@@ -192,7 +199,7 @@ def _check_models(coordinator: Coordinator, scheduler: str | None) -> None:
             )
         if model.spends and not scheduler:  # workers have keys of their own
             job = coordinator.job(slot)
-            connect(job.settings, job.function, job.withhold_key).close()
+            connect(job.settings, job.function).close()
 
 
 def _diagnose(coordinator: Coordinator, specs: Mapping[str, Spec], device: str) -> None:

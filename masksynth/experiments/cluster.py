@@ -17,6 +17,7 @@ from masksynth.errors import InputError, MissingExtraError, ProviderError
 from masksynth.llm.budget import Grant
 from masksynth.sandbox import Sandbox
 from masksynth.specs import Spec
+from masksynth.synthesis.clock import SharedLabels
 from masksynth.synthesis.loop import Job, synthesise
 from masksynth.synthesis.outcomes import Finished
 from masksynth.synthesis.records.events import EVENT, Event, Reply
@@ -116,8 +117,10 @@ class RemoteLedger:
         threading.Thread(target=self._beat, daemon=True).start()
         return replies
 
-    def reserve(self, query: int, prompt_tokens: int, reply_tokens: int) -> Grant:
-        return Grant(**self._call("reserve", query, prompt_tokens, reply_tokens))
+    def reserve(
+        self, query: int, prompt_tokens: int, reply_tokens: int, may_shorten: bool = True
+    ) -> Grant:
+        return Grant(**self._call("reserve", query, prompt_tokens, reply_tokens, may_shorten))
 
     def record(self, event: Event) -> None:
         self._call("record", event.model_dump_json())
@@ -175,11 +178,11 @@ def _work(job: str, name: str, device: str) -> None:
 def _job_to_text(job: Job) -> str:
     replay = [reply.model_dump(mode="json") for reply in job.replay]
     settings = job.settings.model_dump(mode="json")
-    return json.dumps([job.label, job.spec.to_data(), job.seed, settings, replay, job.withhold_key])
+    return json.dumps([job.label, job.spec.to_data(), job.seed, settings, replay])
 
 
 def _job_from_text(text: str) -> Job:
-    label, spec, seed, settings, replay, withhold_key = json.loads(text)
+    label, spec, seed, settings, replay = json.loads(text)
     replies = tuple(map(Reply.model_validate, replay))
     return Job(
         label,
@@ -187,5 +190,5 @@ def _job_from_text(text: str) -> Job:
         seed,
         RunSettings.model_validate(settings),
         replies,
-        withhold_key=withhold_key,
+        labels=SharedLabels(),
     )

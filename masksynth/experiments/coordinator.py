@@ -10,13 +10,12 @@ from pathlib import Path
 from masksynth.errors import InputError
 from masksynth.experiments.plan import ComparisonPlan, Slot
 from masksynth.experiments.results import summary_of
-from masksynth.judge import LabelStore
 from masksynth.llm.budget import Budget, Forecast
-from masksynth.llm.keys import is_key_withheld
 from masksynth.llm.names import REPLAY, parse_model
 from masksynth.llm.providers.function import AskFunction
 from masksynth.llm.settings import SpendLimits
 from masksynth.specs import Spec
+from masksynth.synthesis.clock import SharedLabels
 from masksynth.synthesis.loop import Job
 from masksynth.synthesis.records.events import EVENTS_FILE, Reply, RunRecord, read_run
 from masksynth.synthesis.records.ledger import FolderLedger, Ledger
@@ -43,10 +42,9 @@ class Coordinator:
         functions: Mapping[str, AskFunction],
         folder: Path,
     ) -> None:
-        self._connections = [contender.settings for contender in plan.contenders]
         self._functions = functions
         self._specs = specs
-        self.labels = functools.lru_cache(_STORES_KEPT)(lambda spec_name, seed: LabelStore())
+        self.labels = functools.lru_cache(_STORES_KEPT)(lambda spec_name, seed: SharedLabels())
         self._cancel = threading.Event()
         self._halted: set[str] = set()  # models whose provider failed, or that ran out of money
         self._finished: list[Summary] = []
@@ -81,8 +79,7 @@ class Coordinator:
             slot.seed,
             settings,
             replay=_replayed(slot),
-            function=self._functions.get(label),
-            withhold_key=is_key_withheld(settings, self._connections),
+            function=self._functions.get(slot.contender.model),
             labels=self.labels(slot.spec.name, slot.seed),
         )
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from pydantic import Field, StrictInt
+from pydantic import Field, StrictBool, StrictInt, ValidationInfo, field_validator
 
 from masksynth._util.entry_points import load_registered
 from masksynth.errors import InputError
@@ -22,7 +22,7 @@ from masksynth.llm.names import (
 )
 from masksynth.llm.prices import Dollars
 from masksynth.llm.providers.function import AskFunction, function_label
-from masksynth.llm.settings import Count, SpendLimits
+from masksynth.llm.settings import Count, FrozenSettings, SpendLimits
 from masksynth.specs import Spec, load_spec
 from masksynth.synthesis.runs import (
     resolve_settings,
@@ -30,7 +30,7 @@ from masksynth.synthesis.runs import (
     unknown_price,
     with_templates_read,
 )
-from masksynth.synthesis.settings import RunSettings, validated
+from masksynth.synthesis.settings import RunSettings, checked_strategy, validated
 from urs_core.problem.variants import TRAINING_VARIANTS
 
 DEFAULT_SEEDS = 5
@@ -38,11 +38,25 @@ MAX_SEEDS = 10_000
 ModelEntry = str | AskFunction | Mapping[str, Any]
 
 
-class _Entry(RunSettings):
+class _ModelOptions(RunSettings):
+    """A run's settings, except that there may be several strategies."""
+
+    strategy: Any = "eoh"
+
+    @field_validator("strategy")
+    @classmethod
+    def _known_strategy(cls, strategy: Any, info: ValidationInfo) -> Any:
+        names = strategy if isinstance(strategy, list | tuple) else [strategy]
+        if not names or not all(isinstance(name, str) for name in names):
+            raise ValueError("give the name of a strategy, or a list of them")
+        return [checked_strategy(name, info) for name in names]
+
+
+class _Entry(_ModelOptions):
     label: str | None = None
 
 
-class ComparisonOptions(RunSettings, SuiteOptions):
+class ComparisonOptions(_ModelOptions, SuiteOptions):
     """The settings for every model, and those of the comparison as a whole."""
 
     seeds: StrictInt | None = Field(default=None, ge=1, le=MAX_SEEDS)
@@ -51,7 +65,17 @@ class ComparisonOptions(RunSettings, SuiteOptions):
     max_total_cost: Dollars | None = None
 
 
-class _File(ComparisonOptions):
+class Execution(FrozenSettings):
+    """Where and how a comparison is carried out. Its folder keeps none of this."""
+
+    out: Path | None = None
+    resume: StrictBool = False
+    jobs: StrictInt | None = Field(default=None, ge=1)
+    scheduler: str | None = None
+    device: str = "auto"
+
+
+class _File(ComparisonOptions, Execution):
     models: tuple[_Entry, ...] = ()
     specs: tuple[str, ...] = ()
 
@@ -64,6 +88,7 @@ class Experiment:
     specs: list[Spec] = field(default_factory=list)
     options: dict[str, Any] = field(default_factory=dict)
     functions: dict[str, AskFunction] = field(default_factory=dict)  # by label
+    execution: dict[str, Any] = field(default_factory=dict)
 
     def extend(
         self,
@@ -73,6 +98,8 @@ class Experiment:
     ) -> None:
         """Add the command line, whose options win over a file's."""
         options = with_templates_read(options)
+        given = {name: options.pop(name, None) for name in Execution.model_fields}
+        self.execution |= {name: value for name, value in given.items() if value is not None}
         validated(ComparisonOptions, options)
         self.models = [entry | _settings_in(options) for entry in self.models]
         self.models += [self._as_entry(model) for model in llms]
@@ -111,7 +138,10 @@ def read_experiment(path: Path) -> Experiment:
         raise InputError(f"{path}: models: each entry needs an llm, such as openai:gpt-4o-mini")
     names = data.pop("specs", [])
     specs = [load_spec(path.parent / n if (path.parent / n).is_file() else n) for n in names]
-    return Experiment(models, specs, data)
+    execution = {name: data.pop(name) for name in Execution.model_fields if name in data}
+    if execution.get("out"):
+        execution["out"] = path.parent / execution["out"]
+    return Experiment(models, specs, data, execution=execution)
 
 
 def make_plan(experiment: Experiment, earlier: ComparisonPlan | None) -> ComparisonPlan:
@@ -194,26 +224,61 @@ def _add_contenders(
             f"{repeated}: is named twice; give each a label, in an experiment file "
             'or as {"llm": ..., "label": ...}'
         )
-    unnamed = [contender for contender in plan.contenders if contender.label not in labels]
+    unnamed = list(dict.fromkeys(c.model for c in plan.contenders if c.model not in labels))
     for label, (entry, replayed) in zip(labels, entries, strict=True):
         given = {name: value for name, value in entry.items() if name != "label"}
-        known = [contender for contender in plan.contenders if contender.label == label]
-        known += [contender for contender in unnamed if _has_moved(contender, label)]
+        known = _contenders_of(plan, label)
+        if not known and (moved := next((m for m in unnamed if _has_moved(m, label)), None)):
+            unnamed.remove(moved)
+            known = _contenders_of(plan, moved)
         if known:
-            unnamed = [contender for contender in unnamed if contender is not known[0]]
-            known[0].label = label
-            known[0].settings = resolve_settings(options | given, known[0].settings)
+            _set_model(plan, label, known, options | given, known[0].settings)
         else:
-            settings = resolve_settings(plan.shared | given, replayed or RunSettings(repair=False))
-            folder = free_name(label.partition("@")[0], plan.contenders)
-            plan.contenders.append(Contender(label=label, folder=folder, settings=settings))
-    for contender in unnamed:
-        contender.settings = resolve_settings(options, contender.settings)
+            _set_model(plan, label, [], plan.shared | given, replayed or RunSettings(repair=False))
+    for label in unnamed:
+        known = _contenders_of(plan, label)
+        _set_model(plan, label, known, options, known[0].settings)
 
 
-def _has_moved(contender: Contender, label: str) -> bool:
-    """Whether `label` is this model at another address, as after a server's restart."""
-    return contender.label.partition("@")[0] == label.partition("@")[0]
+def _contenders_of(plan: ComparisonPlan, label: str) -> list[Contender]:
+    return [contender for contender in plan.contenders if contender.model == label]
+
+
+def _set_model(
+    plan: ComparisonPlan,
+    label: str,
+    known: list[Contender],
+    given: Mapping[str, Any],
+    inherited: RunSettings,
+) -> None:
+    """Give a model its settings, with a contender for each of its strategies."""
+    given = dict(given)
+    named = given.pop("strategy", [])
+    strategies = [name.lower() for name in ([named] if isinstance(named, str) else named)]
+    strategies = list(dict.fromkeys(strategies))
+    if len(strategies) > 1 and not parse_model(given.get("llm", inherited.llm)).is_live:
+        strategies = []  # search asks nobody, and a replay's prompts are fixed
+    if len(known) == len(strategies) == 1:
+        given["strategy"] = strategies[0]  # a change, which is refused once there are replies
+    for contender in known:
+        contender.settings = resolve_settings(given, contender.settings)
+    own = list(known)
+    for strategy in strategies or [inherited.strategy]:
+        if all(contender.settings.strategy != strategy for contender in own):
+            settings = resolve_settings(given | {"strategy": strategy}, inherited)
+            name = label.partition("@")[0] + (f" {strategy}" if len(strategies) > 1 else "")
+            own.append(
+                Contender(label=label, folder=free_name(name, plan.contenders), settings=settings)
+            )
+            plan.contenders.append(own[-1])
+    for contender in own:
+        contender.suffix = f" ({contender.settings.strategy})" if len(own) > 1 else ""
+        contender.label = label + contender.suffix
+
+
+def _has_moved(known: str, label: str) -> bool:
+    """Whether `label` is the `known` model at another address, as after a server's restart."""
+    return known.partition("@")[0] == label.partition("@")[0]
 
 
 def _add_spec(plan: ComparisonPlan, spec: Spec) -> None:

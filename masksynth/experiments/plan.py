@@ -27,6 +27,12 @@ class Contender(BaseModel):
     label: str
     folder: str = Field(pattern=r"^\w[\w.-]*$")
     settings: RunSettings
+    suffix: str = ""  # the end of the label that names the strategy, if the model has several
+
+    @property
+    def model(self) -> str:
+        """The label of the model's entry, which is the same under each of its strategies."""
+        return self.label.removesuffix(self.suffix)
 
 
 class PlannedSpec(BaseModel):
@@ -80,7 +86,8 @@ class ComparisonPlan(BaseModel):
     @property
     def names(self) -> dict[str, str]:
         """The name that tables show for each contender, by its label."""
-        return short_names([contender.label for contender in self.contenders])
+        short = short_names([contender.model for contender in self.contenders])
+        return {each.label: short[each.model] + each.suffix for each in self.contenders}
 
     def slots(self) -> Iterator[Slot]:
         """Every run, seed by seed, so that a spent budget cuts every model short alike."""

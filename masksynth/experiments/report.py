@@ -184,6 +184,7 @@ def _success_rows(comparison: ComparisonResult) -> list[dict[str, object]]:
 def _run_row(run: Summary) -> dict[str, object]:
     row = run.model_dump(exclude={"version", "counterexample"})
     return row | {
+        "extra_body": json.dumps(run.extra_body) if run.extra_body else None,
         "outcomes": json.dumps(run.outcomes),
         "served_models": " ".join(run.served_models),
         "cost_sources": " ".join(run.cost_sources),

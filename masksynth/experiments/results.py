@@ -4,9 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from masksynth.experiments.plan import ComparisonPlan, Slot
-from masksynth.llm.names import SEARCH, provider_of
 from masksynth.synthesis.records.events import RunRecord, read_run
-from masksynth.synthesis.records.summary import Summary, summarise
+from masksynth.synthesis.records.summary import Summary, how_asked, summarise
 
 
 @dataclass(frozen=True)
@@ -47,8 +46,7 @@ def summary_of(slot: Slot, record: RunRecord | None) -> Summary:
         llm=label,
         spec=slot.spec.name,
         seed=slot.seed,
-        strategy=SEARCH if provider_of(settings.llm) == SEARCH else settings.strategy,
-        prompt=settings.prompt,
+        **how_asked(settings),
         stop="not_started",
     )
     known = {"llm": label, "best_effort": spec.best_effort}

@@ -16,7 +16,7 @@ Interval = tuple[float, float]
 FEWEST_PAIRS = 5  # fewer say too little about their spread for an interval
 _RESAMPLES = 4000
 BUDGET_STOPS = ("max_queries", "max_tokens", "max_cost", "total_budget")
-UNFINISHED_STOPS = ("provider_failed", "interrupted", "not_started")
+UNFINISHED_STOPS = ("provider_failed", "refused", "interrupted", "not_started")
 
 
 def wilson(successes: int, trials: int) -> Interval:

@@ -1,6 +1,7 @@
 """A comparison's tables."""
 
 import itertools
+import json
 from collections import Counter
 from collections.abc import Sequence
 from statistics import fmean
@@ -12,7 +13,7 @@ from masksynth.experiments.plan import ComparisonPlan
 from masksynth.experiments.results import ComparisonResult
 from masksynth.experiments.statistics import Interval, is_success
 from masksynth.llm.prices import dollars
-from masksynth.synthesis.records.summary import Summary
+from masksynth.synthesis.records.summary import Summary, total
 from masksynth.synthesis.report.phrases import cost_sources_in_words
 
 
@@ -23,6 +24,8 @@ def overview_tables(comparison: ComparisonResult) -> list[Table]:
     tables = [
         _success(models),
         _success_at_k(models, [contender.settings.max_queries for contender in plan.contenders]),
+        _how_asked(models),
+        _lost(models),
         _spend(models),
         _tokens_by_kind(models),
         _spend_per_success(models),
@@ -114,6 +117,41 @@ def _success_at_k(models: Sequence[Row], budgets: Sequence[int]) -> Table:
         "There is no figure beyond a model's budget of queries."
     )
     return Table("Success within k queries", ["model", *(f"success@{k}" for k in ks)], rows, note)
+
+
+def _how_asked(models: Sequence[Row]) -> Table:
+    """Shown only if some model is asked in a way of its own."""
+    firsts = [(model.name, model.runs[0]) for model in models]
+    rows = [
+        [name, run.effort or NO_FIGURE, json.dumps(run.extra_body) if run.extra_body else NO_FIGURE]
+        for name, run in firsts
+        if any(other.effort or other.extra_body for _, other in firsts)
+    ]
+    note = "A model that is given no effort thinks as its server chooses, which may be not at all."
+    return Table(
+        "How each was asked", ["model", "effort", "extra body"], rows, note, text_columns=3
+    )
+
+
+def _lost(models: Sequence[Row]) -> Table:
+    """Shown only if some request came to less than a whole reply."""
+    counts = "queries", "cut_off", "refused", "charged_attempts", "attempt_tokens"
+    runs = [run for model in models for run in model.runs]
+    rows = [
+        [
+            model.name,
+            *(amount(sum(getattr(run, count) for run in model.runs)) for count in counts),
+            dollars(total(run.attempt_cost_usd for run in model.runs)),
+        ]
+        for model in models
+        if any(run.cut_off or run.refused or run.charged_attempts for run in runs)
+    ]
+    header = ["model", "queries", "cut off", "refused", "broken attempts", "their tokens"]
+    note = (
+        "Totals over all runs. An attempt that timed out or broke off is charged its reported "
+        "tokens or its worst case. Other tables include its dollars, and not its tokens."
+    )
+    return Table("Cut off, refused or broken", [*header, "their dollars"], rows, note)
 
 
 def _spend(models: Sequence[Row]) -> Table:

@@ -84,6 +84,7 @@ class Grant:
     reply_tokens: int | None = None
     refusal: Refusal | None = None
     limit_was_ignored: bool = False  # by an earlier reply of this model
+    stream_lacks_usage: bool = False  # as it seems from this model's replies
 
 
 @dataclass
@@ -95,6 +96,7 @@ class Forecast:
     hidden_prompt: int = 0  # the most by which a prompt has passed its estimate
     longest_reply: int = 0
     longest_overrun: int = 0  # some servers ignore the reply limit
+    uncounted: list[int] = field(default_factory=list)  # the numbers of replies without usage
     markup: float = 1.0  # the most by which a stated cost has passed the price, as a factor
     in_flight: set[Hashable] = field(default_factory=set)
 
@@ -117,6 +119,7 @@ class Forecast:
         """Take in what a request that reserved these tokens really used."""
         self.replies += 1
         if usage is None:
+            self.uncounted.append(self.replies)
             return
         if stated_cost and self.price and (expected := self.price.of(usage)):
             self.markup = max(self.markup, stated_cost / expected)
@@ -132,6 +135,7 @@ def reserve(
     request: Hashable,
     prompt_tokens: int,
     reply_tokens: int,
+    may_shorten: bool = True,
 ) -> Grant:
     """Hold the worst case of `request` in every budget, or in none."""
     if forecast.in_flight and not forecast.replies and any(b.counts_tokens for b in budgets):
@@ -139,7 +143,7 @@ def reserve(
     blocking = [b for b in budgets if b.refusal(forecast.worst(prompt_tokens, reply_tokens))]
     if any(budget.held for budget in blocking):
         return Grant()  # requests in flight usually cost less than they hold
-    if blocking:
+    if blocking and may_shorten:
         # The last of a budget buys a shorter reply, unless that would only be cut off.
         prompt = prompt_tokens + forecast.hidden_prompt
         room = min(budget.reply_room(prompt, forecast.worst_price) for budget in blocking)
@@ -152,7 +156,12 @@ def reserve(
     for budget in budgets:
         budget.held[request] = worst
     forecast.in_flight.add(request)
-    return Grant(reply_tokens, limit_was_ignored=forecast.longest_overrun > 0)
+    return Grant(
+        reply_tokens,
+        limit_was_ignored=forecast.longest_overrun > 0,
+        # The first reply was streamed. If another lacks usage too, the stream is not the cause.
+        stream_lacks_usage=forecast.uncounted == [1],
+    )
 
 
 def release(budgets: Sequence[Budget], forecast: Forecast, request: Hashable) -> None:

@@ -11,9 +11,7 @@ from masksynth.llm.providers.plugin import ModelOptions, PluginProvider
 from masksynth.llm.settings import Connection
 
 
-def connect(
-    connection: Connection, function: AskFunction | None = None, withhold_key: bool = False
-) -> Provider:
+def connect(connection: Connection, function: AskFunction | None = None) -> Provider:
     """The provider of a model that spends, with this machine's key. Nothing is sent yet.
 
     Raises `InputError` if the model's key is missing, or the `function` that it names, or if its
@@ -28,15 +26,21 @@ def connect(
             )
         return FunctionProvider(function)
     if model.is_plugin:
-        key = read_key(connection) if connection.key_variable else None
-        asked = model.name, model.base_url, connection.temperature, connection.timeout
-        return PluginProvider(model.provider, ModelOptions(*asked, key))
-    service = SERVICES[model.provider]
+        options = ModelOptions(
+            model.name,
+            model.base_url,
+            connection.temperature,
+            connection.timeout,
+            read_key(connection) or None,
+            connection.effort,
+            connection.extra_body,
+        )
+        return PluginProvider(model.provider, options)
     endpoint = Endpoint(
         model=model.name,
-        base_url=model.base_url or service.own_url,
-        key="" if withhold_key else read_key(connection),
-        key_variable=None if withhold_key else key_variable(connection),
+        base_url=model.url,
+        key=read_key(connection),
+        key_variable=key_variable(connection),
         is_third_party=model.is_third_party,
     )
-    return pkgutil.resolve_name(service.provider_class)(endpoint, connection)
+    return pkgutil.resolve_name(SERVICES[model.provider].provider_class)(endpoint, connection)

@@ -87,6 +87,11 @@ class ModelName:
         return self.base_url.rstrip("/") not in (service.base_url, service.own_url.rstrip("/"))
 
     @property
+    def url(self) -> str:
+        """Where a served model is asked."""
+        return self.base_url or SERVICES[self.provider].own_url
+
+    @property
     def host(self) -> str:
         """The host and port of `@BASE_URL`, or nothing."""
         return urlsplit(self.base_url or "").netloc
@@ -148,10 +153,10 @@ def _checked_url(url: str) -> str:
         usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
     except ValueError:
         usable = False
-    if "@" in url or "?" in url:
+    if "@" in url or not re.fullmatch(r"[^?]*(\?api-version=[\w.-]+)?", url):
         raise InputError(
-            "--llm: the base URL is stored with the run, so it may hold no password or query; "
-            "put the key in a variable and name it with --key-variable"
+            "--llm: the base URL is stored with the run, so it may hold no password, and no "
+            "query but ?api-version=; put the key in a variable and name it with --key-variable"
         )
     if not usable:
         raise InputError(f"--llm: {quoted(url)} is not a base URL such as http://127.0.0.1:8000/v1")

@@ -1,6 +1,7 @@
 """Tokens, and what they cost."""
 
 import math
+from datetime import UTC, datetime, timedelta
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt
@@ -9,9 +10,9 @@ from masksynth.llm.names import ModelName
 
 MILLION = 1_000_000
 Dollars = Annotated[float, Field(ge=0, allow_inf_nan=False)]
-# "namesake" is the list price of a hosted model, applied by name to a third party's server.
+# Only stored runs have "namesake": a hosted model's list price, applied to another server by name.
 PriceSource = Literal["given", "list", "namesake", "free"]
-CostSource = Literal["stated", "unrecorded"] | PriceSource
+CostSource = Literal["stated", "unrecorded", "worst_case"] | PriceSource
 RATES = ("input", "output", "cached", "cache_write")
 _BYTES_PER_TOKEN = 4
 
@@ -67,23 +68,34 @@ class Price(BaseModel):
         return sum(n * (self.input if rate is None else rate) for n, rate in parts) / MILLION
 
 
-def listed_price(model: ModelName) -> Price | None:
-    """The list price that genai-prices has for this name, looked up offline."""
+def listed_price(model: ModelName, at: datetime) -> Price | None:
+    """What genai-prices lists for a served model, at its address and that time. It is offline."""
     import genai_prices
 
-    for provider in (None, "openai", "anthropic"):
+    places: list[dict[str, Any]] = [{"provider_api_url": model.url}]
+    if not model.is_third_party:  # the provider's own address may be a proxy's
+        places.append({"provider_id": model.provider})
+    for place in places:
         try:
-            found = genai_prices.calc_price(genai_prices.Usage(), model.name, provider_id=provider)
+            found = genai_prices.calc_price(
+                genai_prices.Usage(), model.name, genai_request_timestamp=at, **place
+            )
         except LookupError:
             continue
         kinds = "input", "output", "cache_read", "cache_write"
         fresh, output, cached, written = (_rate(found.model_price, kind) for kind in kinds)
         if fresh is not None and output is not None:
-            source: PriceSource = "namesake" if model.is_third_party else "list"
             return Price(
-                input=fresh, output=output, cached=cached, cache_write=written, source=source
+                input=fresh, output=output, cached=cached, cache_write=written, source="list"
             )
     return None
+
+
+def dearest_listed_price(model: ModelName) -> Price | None:
+    """The list price at the dearest hour of the next day, which is what budgets reserve."""
+    now = datetime.now(UTC)
+    prices = filter(None, (listed_price(model, now + timedelta(hours=h)) for h in range(24)))
+    return max(prices, key=lambda price: (price.output, price.input), default=None)
 
 
 def dollars(amount: float | None) -> str:

@@ -4,25 +4,27 @@ import functools
 import platform
 import random
 import threading
-import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from importlib.metadata import version
 
 from masksynth.errors import ProviderError
-from masksynth.judge import Judge, LabelStore, Verdict
+from masksynth.judge import Judge, Verdict
 from masksynth.llm.connecting import connect
 from masksynth.llm.names import RANDOM, SEARCH, parse_model
 from masksynth.llm.providers.base import Provider
 from masksynth.llm.providers.function import AskFunction
 from masksynth.masks import source
 from masksynth.sandbox import Sandbox
+from masksynth.sandbox.analysis import names_in
 from masksynth.specs import Spec
+from masksynth.synthesis import clock
 from masksynth.synthesis.control import RandomControl
 from masksynth.synthesis.outcomes import Author, Finished, Stop
 from masksynth.synthesis.prompts import Prompts
 from masksynth.synthesis.proposers.base import Answer, Candidate, Prompt
+from masksynth.synthesis.proposers.conditions import read_conditions
 from masksynth.synthesis.queries import Queries
 from masksynth.synthesis.records.events import End, Judged, Remark, Reply, Start
 from masksynth.synthesis.records.ledger import Ledger
@@ -31,6 +33,7 @@ from masksynth.synthesis.settings import Method, RunSettings
 from masksynth.synthesis.strategies import ENGINE_STRATEGIES, plugin_strategy, proposer
 
 _RECORDED_VERSIONS = ("masksynth", "torch", "openai", "anthropic", "genai-prices", "hypothesis")
+_UNFINISHED = {"length": "cut_off", "refusal": "refusal"}
 
 
 @dataclass(frozen=True)
@@ -43,15 +46,16 @@ class Job:
     settings: RunSettings
     replay: tuple[Reply, ...] = ()  # served in place of a provider's replies
     function: AskFunction | None = None  # the one that `settings.llm` names; it cannot travel
-    withhold_key: bool = False
-    labels: LabelStore | None = None  # shared with other runs of this spec and seed; it stays here
+    labels: clock.SharedLabels | None = (
+        None  # a comparison's, for this spec and seed; it stays here
+    )
 
 
 def synthesise(
     job: Job, ledger: Ledger, device: str = "auto", cancel: threading.Event | None = None
 ) -> None:
     """Carry out `job`. All that comes of it, a provider's failure included, goes to `ledger`."""
-    started = time.monotonic()
+    started = clock.now()
     cancel = cancel or threading.Event()
     model = parse_model(job.settings.llm)
     with ExitStack() as stack:
@@ -59,27 +63,32 @@ def synthesise(
         if model.provider == RANDOM:
             replies = RandomControl(job.spec, job.seed)
         elif model.is_live:
-            provider = connect(job.settings, job.function, job.withhold_key)
+            provider = connect(job.settings, job.function)
             replies = stack.enter_context(closing(provider))
         sandbox = stack.enter_context(Sandbox())
         urs_score = job.settings.score == "urs"
         judge = Judge(job.spec, sandbox, job.seed, device, urs_score=urs_score, store=job.labels)
         judge.diagnose()
-        queries = Queries(replies, job.settings, ledger, cancel)
+        strategy = SEARCH if model.provider == SEARCH else job.settings.strategy
+        if job.labels is not None:  # else the first model of a comparison would pay for all
+            clock.warm_up(sandbox, device, strategy)
+            started = clock.now()
+        holds_code = functools.partial(_holds_code, job)
+        queries = Queries(replies, job.settings, ledger, cancel, holds_code)
         engine = Synthesis(job, judge, sandbox, queries, ledger, cancel)
         ledger.record(_start(job))
         stop: Stop = "interrupted"
         error = None
         try:
-            _propose(SEARCH if model.provider == SEARCH else job.settings.strategy, engine)
+            _propose(strategy, engine)
             stop = "accepted" if engine.has_accepted else "exhausted"
         except Finished as finished:
-            stop = finished.stop
+            stop, error = finished.stop, finished.error
         except ProviderError as failure:
             stop, error = "provider_failed", str(failure)
         finally:
             queries.close()
-            seconds = time.monotonic() - started + queries.seconds_saved
+            seconds = clock.now() - started + queries.seconds_saved
             ledger.record(End(stop=stop, error=error, seconds=seconds))
 
 
@@ -160,7 +169,20 @@ class Synthesis:
         return candidate
 
     def remark(self, answer: Answer, outcome: str, detail: str = "") -> None:
+        if outcome == "no_code":  # the reason that there is none tells more
+            outcome = _UNFINISHED.get(answer.finish_reason or "", outcome)
         self._ledger.record(Remark(query=answer.query, outcome=outcome, detail=detail))
+
+
+def _holds_code(job: Job, reply: str) -> bool:
+    """Whether a reply holds what its strategy can try: a whole mask, or one rule's condition."""
+    text, arguments = source.without_drafts(reply), job.spec.problem.arguments
+    if job.settings.strategy == "rules":
+        conditions = read_conditions(text, arguments)
+        if "condition =" in text or any(names_in(each) & set(arguments) for each in conditions):
+            return True
+    code = source.extract_code(text, list(arguments))
+    return code is not None and source.parses(code)
 
 
 def _propose(strategy: str, engine: Synthesis) -> None:

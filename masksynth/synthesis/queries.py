@@ -3,11 +3,12 @@
 import queue
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 
 from masksynth.errors import ProviderError
+from masksynth.llm import charges
 from masksynth.llm.budget import Grant, tokens_to_reserve
-from masksynth.llm.prices import CostSource
 from masksynth.llm.providers.base import (
     Completion,
     Provider,
@@ -16,8 +17,8 @@ from masksynth.llm.providers.base import (
     RequestFailure,
 )
 from masksynth.llm.providers.function import FunctionProvider
+from masksynth.llm.reply_limit import ReplyLimit, shorter_limit
 from masksynth.llm.settings import Connection
-from masksynth.masks.source import without_drafts
 from masksynth.synthesis.outcomes import Finished
 from masksynth.synthesis.proposers.base import Prompt
 from masksynth.synthesis.records.events import Attempt, Reply
@@ -27,7 +28,8 @@ MAX_REPLY_CHARACTERS = 500_000
 FIRST_PAUSE = 0.5  # seconds before a retry; it doubles each time
 LONGEST_PAUSE = 120.0
 GRACE = 2.0  # seconds for which a finished run waits for replies already on their way
-MOST_CUT_OFF_THOUGHTS = 3  # replies in a row that ran out of tokens before any answer
+MOST_CUT_OFF = 3  # replies in a row that ended before any code
+MOST_REFUSED = 5  # queries in a row that the server would not take
 _POLL = 0.05
 
 _Arrival = Reply | BaseException
@@ -45,32 +47,52 @@ class Queries:
         connection: Connection,
         ledger: Ledger,
         cancel: threading.Event,
+        holds_code: Callable[[str], bool],
     ) -> None:
         self._source = source
         self._connection = connection
         self._ledger = ledger
         self._cancel = cancel
+        self._holds_code = holds_code
         self._recorded = {reply.query: reply for reply in ledger.open()}
         self._in_flight: set[int] = set()
         self._settling = threading.Condition()
-        self._cut_off_thoughts = 0
+        self._limit = ReplyLimit(connection.reply_tokens)  # or a lower one that the server has set
+        self._has_answered = False
+        self._cut_off: list[Reply] = []  # the latest in a row, here and below
+        self._refused: list[Reply] = []
         self.asked = 0
         self.seconds_saved = 0.0  # what the replies that were not waited for once took
 
     def ask_all(self, prompts: Sequence[Prompt]) -> Iterator[tuple[Prompt, Reply]]:
         """Each prompt with its reply, in the order of arrival, which the log keeps."""
+        recorded = set(self._recorded)
         for prompt, reply in self._from_log_or_source(prompts):
-            in_vain = self._is_cut_off_thought(reply)
-            self._cut_off_thoughts = self._cut_off_thoughts + 1 if in_vain else 0
+            # Resuming goes on past refusals, and past replies whose limit has been raised since.
+            is_new = reply.query not in recorded
+            in_vain = (
+                reply.finish_reason == "length"
+                and (is_new or reply.reply_limit >= self._connection.reply_tokens)
+                and not self._holds_code(reply.reply)
+            )
+            self._cut_off = [*self._cut_off, reply] if in_vain else []
+            self._refused = [*self._refused, reply] if is_new and reply.refused else []
             yield prompt, reply
 
-    def _is_cut_off_thought(self, reply: Reply) -> bool:
-        """Whether reasoning used up a reply limit that has not been raised since."""
-        return (
-            reply.finish_reason == "length"
-            and reply.reply_limit >= self._connection.reply_tokens
-            and not without_drafts(reply.reply).strip()
-        )
+    def _stop_if_in_vain(self) -> None:
+        if len(self._refused) >= MOST_REFUSED:
+            why = f"{len(self._refused)} queries in a row were refused: {self._refused[-1].refused}"
+            raise Finished("refused", why)
+        if len(self._cut_off) >= MOST_CUT_OFF:
+            limit = self._connection.reply_tokens
+            mend = f"raise --reply-tokens from {limit}, say to {4 * limit}"
+            if self._limit != ReplyLimit(limit):
+                allowed = self._cut_off[-1].reply_limit
+                mend = f"the server allows only {allowed} of the {limit} --reply-tokens; raise that"
+            raise ProviderError(
+                f"{len(self._cut_off)} replies in a row were cut off before any code; "
+                f"{mend}, or ask for less --effort in a new run"
+            )
 
     def _from_log_or_source(self, prompts: Sequence[Prompt]) -> Iterator[tuple[Prompt, Reply]]:
         wanted = dict(enumerate(prompts, self.asked + 1))
@@ -107,12 +129,8 @@ class Queries:
     def _send_all(
         self, provider: Provider, wanted: dict[int, Prompt]
     ) -> Iterator[tuple[Prompt, Reply]]:
-        if wanted and self._cut_off_thoughts >= MOST_CUT_OFF_THOUGHTS:
-            limit = self._connection.reply_tokens
-            raise ProviderError(
-                f"{self._cut_off_thoughts} replies in a row were cut off while the model was still "
-                f"reasoning; raise --reply-tokens from {limit}, say to {4 * limit}"
-            )
+        if wanted:
+            self._stop_if_in_vain()
         arrivals: queue.SimpleQueue[_Arrival] = queue.SimpleQueue()
         sent = 0
         ending: BaseException | None = None
@@ -140,11 +158,18 @@ class Queries:
                 continue
         raise Finished("interrupted")
 
-    def _reserve(self, number: int, prompt_tokens: int, reply_tokens: int) -> Grant:
+    def _reserve(
+        self, number: int, prompt_tokens: int, reply_tokens: int, again: bool = False
+    ) -> Grant:
+        """Wait for room in the budgets. To go `again`, the same reply must still be affordable."""
         while not self._cancel.is_set():
-            grant = self._ledger.reserve(number, prompt_tokens, reply_tokens)
-            if grant.refusal:
-                raise Finished(grant.refusal)
+            with self._settling:  # so that nothing is held for a request that was abandoned
+                if again and number not in self._in_flight:
+                    break
+                grant = self._ledger.reserve(number, prompt_tokens, reply_tokens, not again)
+                if grant.refusal:
+                    self._in_flight.discard(number)
+                    raise Finished(grant.refusal)
             if grant.reply_tokens is not None:
                 return grant
             time.sleep(_POLL)
@@ -158,17 +183,23 @@ class Queries:
         arrivals: queue.SimpleQueue[_Arrival],
     ) -> None:
         estimate = tokens_to_reserve(prompt.text)
-        grant = self._reserve(number, estimate, self._connection.reply_tokens)
-        limit = grant.reply_tokens
-        assert limit is not None
-        question = Question(prompt.text, limit, grant.limit_was_ignored, number)
+        allowed = min(self._connection.reply_tokens, self._limit.for_prompt(estimate))
+        grant = self._reserve(number, estimate, allowed)
+        assert grant.reply_tokens is not None
+        question = Question(
+            prompt.text,
+            grant.reply_tokens,
+            grant.limit_was_ignored,
+            number,
+            grant.stream_lacks_usage,
+        )
 
         def fetch() -> None:
             try:
                 started = time.monotonic()
-                completion = self._with_retries(provider, number, question)
+                answered, outcome = self._with_retries(provider, question, estimate)
                 seconds = time.monotonic() - started
-                reply = self._as_reply(number, prompt, estimate, limit, completion, seconds)
+                reply = self._as_reply(prompt, answered, estimate, outcome, seconds)
                 with self._settling:  # so that arrivals are in the order of the log
                     self._settle(reply)
                     arrivals.put(reply)
@@ -179,21 +210,39 @@ class Queries:
             self._in_flight.add(number)
         threading.Thread(target=fetch, daemon=True).start()
 
-    def _with_retries(self, provider: Provider, number: int, question: Question) -> Completion:
-        retries = 0
+    def _with_retries(
+        self, provider: Provider, question: Question, estimate: int
+    ) -> tuple[Question, Completion | RequestFailure]:
+        """The question as it was last put, with its reply or with the server's refusal of it."""
+        number, retries, limit = question.number, 0, None
         while number in self._in_flight:
             try:
-                return provider.send(question)
-            except RequestChanged as failure:
-                self._settle(Attempt(query=number, error=str(failure), then="retried"))
-            except RequestFailure as failure:
-                if reason := self._reason_to_give_up(failure, retries):
-                    self._settle(Attempt(query=number, error=str(failure), then="gave_up"))
-                    raise ProviderError(reason) from None
-                self._settle(Attempt(query=number, error=str(failure), then="retried"))
+                completion = provider.send(question)
+            except RequestFailure as raised:
+                failure = raised
+            else:
+                self._has_answered, self._limit = True, limit or self._limit
+                return question, completion
+            attempt = self._as_attempt(question, estimate, failure)
+            if failure.fault == "length" and (
+                limit := shorter_limit(failure.server_words, estimate, question.reply_tokens)
+            ):
+                question = replace(question, reply_tokens=limit.for_prompt(estimate))
+                self._settle(attempt)
+            elif isinstance(failure, RequestChanged):
+                self._settle(attempt)
+            elif failure.fault or (self._has_answered and failure.status in (400, 413, 422)):
+                return question, failure  # the settings have worked, so it is this prompt
+            elif reason := self._reason_to_give_up(failure, retries):
+                self._settle(attempt.model_copy(update={"then": "gave_up"}))
+                raise ProviderError(reason)
+            else:
+                self._settle(attempt)
                 pause = min(FIRST_PAUSE * 2**retries, LONGEST_PAUSE)
                 time.sleep(max(pause, failure.retry_after or 0))
                 retries += 1
+            if attempt.charged:
+                self._reserve(number, estimate, question.reply_tokens, again=True)
         raise Finished("interrupted")
 
     def _reason_to_give_up(self, failure: RequestFailure, retries: int) -> str | None:
@@ -214,19 +263,37 @@ class Queries:
                 self._in_flight.remove(event.query)
                 self._settling.notify_all()
 
+    def _as_attempt(self, question: Question, estimate: int, failure: RequestFailure) -> Attempt:
+        usage = cost = None
+        if failure.billed:
+            usage = failure.usage or charges.worst_case(estimate, question.reply_tokens)
+            cost, _ = charges.cost_of(self._connection, usage)
+        error = str(failure)
+        return Attempt(
+            query=question.number, error=error, then="retried", charged=usage, cost_usd=cost
+        )
+
     def _as_reply(
         self,
-        number: int,
         prompt: Prompt,
+        question: Question,
         estimate: int,
-        limit: int,
-        completion: Completion,
+        outcome: Completion | RequestFailure,
         seconds: float,
     ) -> Reply:
-        cost, cost_source = self._cost(completion)
+        connection, limit = self._connection, question.reply_tokens
+        by_function = isinstance(self._source, FunctionProvider)
+        refused = charged = None
+        if isinstance(outcome, RequestFailure):
+            completion, refused = charges.as_refusal(outcome), str(outcome)
+        else:
+            completion = outcome
+        if completion.usage is None and not by_function:
+            charged = charges.without_usage(connection, completion, estimate, limit)
+        cost, cost_source = charges.cost_of(connection, completion.usage, completion.stated_cost)
         too_long = len(completion.text) > MAX_REPLY_CHARACTERS
         return Reply(
-            query=number,
+            query=question.number,
             operator=prompt.operator,
             prompt=prompt.text,
             prompt_estimate=estimate,
@@ -234,18 +301,11 @@ class Queries:
             reply=completion.text[:MAX_REPLY_CHARACTERS],
             finish_reason="too_long" if too_long else completion.finish_reason,
             usage=completion.usage,
-            by_function=isinstance(self._source, FunctionProvider),
+            charged=charged,
+            refused=refused,
+            by_function=by_function,
             cost_usd=cost,
             cost_source=cost_source,
             served_model=completion.served_model,
             seconds=seconds,
         )
-
-    def _cost(self, completion: Completion) -> tuple[float | None, CostSource | None]:
-        """A reply's dollars, and where that figure comes from."""
-        if completion.stated_cost is not None:
-            return completion.stated_cost, "stated"
-        price = self._connection.price
-        if price and completion.usage:
-            return price.of(completion.usage), price.source
-        return None, None

@@ -1,5 +1,6 @@
 """One run from start to end: its settings, its folder and its files."""
 
+import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -10,7 +11,7 @@ from masksynth.errors import InputError, ProviderError
 from masksynth.judge import Verdict
 from masksynth.llm.keys import announce_keys
 from masksynth.llm.names import REPLAY, default_llm, parse_model
-from masksynth.llm.prices import listed_price
+from masksynth.llm.prices import dearest_listed_price
 from masksynth.llm.providers.function import AskFunction, function_label
 from masksynth.llm.settings import ReplyParameter
 from masksynth.masks import cache
@@ -70,6 +71,8 @@ def run(
     max_cost: float | Unset | None = UNSET,
     price: PriceLike | Unset | None = UNSET,
     temperature: float | Unset | None = UNSET,
+    effort: str | Unset | None = UNSET,
+    extra_body: str | Mapping[str, Any] | Unset | None = UNSET,
     reply_tokens: int | Unset = UNSET,
     reply_parameter: ReplyParameter | Unset | None = UNSET,
     timeout: float | Unset = UNSET,
@@ -109,12 +112,16 @@ def run(
         price: Dollars per million tokens, as `"IN,OUT[,CACHED]"`, a list, or a mapping with
             `input` and `output` [None, the list price].
         temperature: The sampling temperature [None, not sent].
-        reply_tokens: The longest reply, reasoning included [4096].
+        effort: The reasoning effort: `none`, `minimal`, `low`, `medium`, `high`, `xhigh` or `max`
+            [None, not sent].
+        extra_body: A mapping, or its JSON, that is merged into each request [None].
+        reply_tokens: The longest reply, reasoning included [32000, or what the server allows].
         reply_parameter: The name that this limit is sent under [None, found by trying].
-        timeout: The seconds that a server may take over one attempt [300].
+        timeout: The seconds that a server may stay silent [600].
         retries: Further attempts at a request that a server fails [3].
         concurrency: The number of requests in flight [1].
-        key_variable: The variable that holds the API key [None, the SDK's].
+        key_variable: The variable that holds the API key [None: the SDK's at the provider's
+            own address, and no key at any other].
 
     Returns:
         The mask or the best attempt, with the summary. A run that finds no mask is no error.
@@ -137,7 +144,7 @@ def run(
             record = write_results(folder)
     assert record is not None
     summary, best = summarise(record), record.best
-    if summary.stop == "provider_failed":
+    if summary.stop in ("provider_failed", "refused"):
         how = (
             f"--resume --out {folder}" if function is None else f"resume=True, out={str(folder)!r}"
         )
@@ -181,8 +188,10 @@ def resolve_settings(given: Mapping[str, Any], inherited: RunSettings | None = N
     price = settings.price
     if price and "price" in given:
         price = price.model_copy(update={"source": "given"})
-    elif price is None and model.is_served:
-        price = listed_price(model)
+    elif model.is_served and (price is None or price.source in ("list", "namesake")):
+        # A namesake's price stays with the run that has it, whose budget may rest on it.
+        stored = price if price and price.source == "namesake" else None
+        price = dearest_listed_price(model) or stored
     if price is None and settings.max_cost is not None:
         raise unknown_price(settings.llm, "--max-cost")
     return settings.model_copy(update={"price": price})
@@ -199,15 +208,15 @@ def check_resumable(folder: str, earlier: RunSettings, now: RunSettings) -> None
     """Refuse a change of model or method, which recorded replies would not fit."""
     was, named = parse_model(earlier.llm), parse_model(now.llm)
     changed = ["llm"] if (was.provider, was.name) != (named.provider, named.name) else []
-    kept = [*Method.model_fields, "temperature"]
+    kept = [*Method.model_fields, "temperature", "effort", "extra_body"]
     changed += [name for name in kept if getattr(earlier, name) != getattr(now, name)]
     if changed:
-        value = (
-            sorted(earlier.templates) if changed[0] == "templates" else getattr(earlier, changed[0])
-        )
+        option, value = option_name(changed[0]), getattr(earlier, changed[0])
+        if changed[0] in ("templates", "extra_body") and value:
+            value = sorted(value) if changed[0] == "templates" else json.dumps(value)
+        how = f"without {option}" if value in (None, {}) else f"with {option} {value}"
         raise InputError(
-            f"{folder}: was started with {option_name(changed[0])} {value}; "
-            "resume it with the same, or choose another --out"
+            f"{folder}: was started {how}; resume it with the same, or choose another --out"
         )
 
 

@@ -34,10 +34,7 @@ class Method(FrozenSettings):
     @field_validator("strategy")
     @classmethod
     def _known_strategy(cls, strategy: str, info: ValidationInfo) -> str:
-        """Stored results open without the plug-in that made them."""
-        if info.context == _TO_BE_RUN and strategy.lower() not in STRATEGIES:
-            plugin_strategy(strategy.lower())
-        return strategy.lower()
+        return checked_strategy(strategy, info)
 
     @field_validator("prompt", "score", mode="before")
     @classmethod
@@ -63,6 +60,13 @@ class RunSettings(Method, SpendLimits, Connection):
     """All that one run needs besides its spec and seed. It holds no key and no path."""
 
     max_queries: Count = 40
+
+
+def checked_strategy(strategy: str, info: ValidationInfo) -> str:
+    """The name in lower case. Stored results open without the plug-in that made them."""
+    if info.context == _TO_BE_RUN and strategy.lower() not in STRATEGIES:
+        plugin_strategy(strategy.lower())
+    return strategy.lower()
 
 
 def validated(

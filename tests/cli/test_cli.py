@@ -2,8 +2,9 @@ import subprocess
 import sys
 
 import pytest
+import typer
 
-from masksynth.cli import COMMANDS, output
+from masksynth.cli import COMMANDS, _application, output
 from masksynth.cli.run_options import _SETTINGS
 from masksynth.errors import NoMaskError
 from masksynth.synthesis import runs
@@ -56,6 +57,21 @@ def test_usage_errors_go_to_stderr():
     result = masksynth("run", "cvrp", "--json", "--max-querys", 3)
     assert (result.status, result.stdout) == (2, "")
     assert "--max-queries" in result.stderr
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_no_option_with_one_value_may_be_repeated(name):
+    parameters = typer.main.get_command(_application(name)).params
+    for option in parameters:
+        if option.param_type_name == "option" and not (option.multiple or option.is_flag):
+            flag = option.opts[0]
+            result = masksynth(name, *[flag, *["1"] * option.nargs] * 2)
+            assert (result.status, f"{flag} is given more than once" in result.stderr) == (2, True)
+
+
+def test_a_switch_may_not_be_both_on_and_off():
+    assert masksynth("run", "cvrp", "--repair", "--no-repair").status == 2
+    assert masksynth("run", "cvrp", "--dry-run", "--no-repair", "--no-repair").status == 0
 
 
 def test_json_is_strict(capsys):

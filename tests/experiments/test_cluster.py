@@ -67,6 +67,7 @@ def test_a_run_outlives_its_worker_and_no_reply_is_paid_for_twice(serve, cluster
     server = serve(PROSE, kill_the_asker, RIGHT)
 
     options = "--spec", "short.yaml", "--seeds", 1, "--max-queries", 2, "--out", "out", "--json"
+    options += "--key-variable", "OPENAI_API_KEY"
     result = masksynth("compare", "--llm", server.llm(), "--scheduler", address, *options)
 
     assert result.status == 0, result.stderr

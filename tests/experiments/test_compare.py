@@ -36,7 +36,7 @@ def mends_on_feedback(request):
 def test_two_models_side_by_side(serve):
     good, poor = serve(mends_on_feedback).llm(), serve(ALWAYS_HOME).llm("gpt-3.5-turbo")
 
-    result = comparing("--max-queries", 3, "--json", llms=[good, poor])
+    result = comparing("--max-queries", 3, "--price", "0.5,1.5", "--json", llms=[good, poor])
 
     assert result.status == 0
     runs = {(run["llm"], run["spec"], run["seed"]): run for run in result.lines}
@@ -152,7 +152,7 @@ def test_a_dry_run_sends_and_writes_nothing():
     models = "--llm", "openai:gpt-4o-mini", "--llm", "openai:mine", "--llm", "search"
     priced, unpriced, search, whole = masksynth("compare", *models, "--dry-run", "--json").lines
     assert (priced["runs"], priced["queries"], whole["queries"]) == (55, 55 * 40, 2 * 55 * 40)
-    assert priced["cost_usd"] > 55 * 40 * 4096 * 0.6 / 1e6
+    assert priced["cost_usd"] > 55 * 40 * 32_000 * 0.6 / 1e6
     assert [case["cost_usd"] for case in (unpriced, search, whole)] == [None, 0, None]
     capped = masksynth("compare", *models[:2], "--dry-run", "--max-total-cost", 2)
     assert "$2.00" in capped.stdout
@@ -205,6 +205,9 @@ def test_an_experiment_file_gives_each_model_its_settings(serve, monkeypatch):
         ("models: [{label: x}]", "needs an llm"),
         ("models: search", "models"),
         ("seeds: 0", "seeds"),
+        ("jobs: 0", "jobs"),
+        ("strategy: [eoh, smaple]", "strategy"),
+        ("strategy: []", "strategy"),
         ("models: [{llm: search, price: {input: -1, output: 1}}]", "price.input"),
         ("- search", "models"),
     ],

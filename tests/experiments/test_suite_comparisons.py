@@ -64,7 +64,7 @@ def test_results_by_level_and_family(serve, stores):
     llm = serve(second_time_right).llm()
     options = "--suite-seed", 7, "--level", 1, "--level", 3, "--llm", llm, "--llm", "random"
 
-    result = masksynth("compare", *SMALL, *options)
+    result = masksynth("compare", *SMALL, *options, "--price", "1,1")
 
     assert result.status == 0
     runs = rows("runs.csv")

@@ -12,7 +12,7 @@ from masksynth._util import folders
 from masksynth.llm.budget import Budget, Forecast, Grant, Spend, release, reserve
 from masksynth.llm.settings import SpendLimits
 from tests.support.cli import masksynth
-from tests.support.llm_server import STALL, Say
+from tests.support.llm_server import STALL, Raw, Say
 from tests.support.replies import ALWAYS_HOME, PROSE, RIGHT, WRONG
 
 pytestmark = pytest.mark.usefixtures("quick")
@@ -64,6 +64,18 @@ def test_replies_without_usage_are_charged_their_worst_case(serve, run):
     assert run(serve(Say(PROSE, tokens=None)).llm(), *options).json["queries"] == 2
 
 
+def test_the_default_limit_does_not_let_one_reply_without_usage_take_a_small_budget(serve, run):
+    llm, budget = serve(Say(PROSE, tokens=None)).llm(), ["--max-tokens", 20_000]
+    assert run(llm, *budget).json["queries"] >= 4
+    assert run(llm, *budget, "--effort", "high", out="thinking").json["queries"] == 1
+
+
+def test_reasoning_that_shows_is_charged_without_usage(serve, run):
+    message = {"content": PROSE, "reasoning_content": "Hm. " * 6000}
+    server = serve(Raw(200, {"choices": [{"message": message, "finish_reason": "stop"}]}))
+    assert run(server.llm(), "--max-tokens", 20_000).json["queries"] == 2
+
+
 def test_a_request_waits_for_room_that_another_holds():
     budgets, forecast = [Budget(SpendLimits(max_tokens=1000))], Forecast(None, replies=1)
     assert reserve(budgets, forecast, "first", 100, 500) == Grant(500)
@@ -80,7 +92,7 @@ def test_a_winner_ends_the_run_while_another_request_hangs(serve, run, logged):
 
 
 def test_a_dry_run_bounds_the_real_one(serve, run):
-    server, options = serve(fills_its_limit), ["--max-queries", 3]
+    server, options = serve(fills_its_limit), ["--max-queries", 3, "--price", "0.15,0.6"]
     worst = run(server.llm(), *options, "--dry-run").json
     assert (server.requests, Path("out").exists()) == ([], False)
     real = run(server.llm(), *options).json

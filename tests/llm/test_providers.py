@@ -24,6 +24,9 @@ KEY = "sk-test-0123456789abcdef"
         Raw(502, "<html>Bad gateway</html>"),
         Raw(200, {"choices": None, "usage": None}),
         Raw(200, '{"choices": [{"mess'),
+        Raw(200, "<html>One moment</html>"),
+        Raw(200, "upstream connect error"),
+        Raw(200, [1]),
         Say("", finish="error"),
         DROP,
         STALL,
@@ -32,7 +35,7 @@ KEY = "sk-test-0123456789abcdef"
 )
 def test_passing_trouble_is_retried_and_counted_apart(serve, run, provider, trouble):
     server = serve(trouble, RIGHT)
-    timeout = 0.5 if trouble in (STALL, TRICKLE) else 60
+    timeout = 0.3 if trouble in (STALL, TRICKLE) else 60
     summary = run(server.llm(provider=provider), "--timeout", timeout).json
     assert (summary["accepted"], summary["queries"], summary["input_tokens"]) == (True, 1, 400)
     assert summary["attempts"] >= 1  # on a busy machine a short time-out may strike again
@@ -68,14 +71,14 @@ def test_retries_are_bounded(serve, run, provider, options, requests):
         (error(429, "You exceeded your current quota"), "quota"),
         (error(429, "Over your current quota: RequestsPerDay. Please retry in 1s."), "quota"),
         (error(400, "Your credit balance is too low"), "quota"),
-        (error(400, "The prompt is longer than the context"), "longer than the context"),
     ],
 )
 def test_lasting_trouble_stops_at_once_and_resumes(
     serve, run, monkeypatch, provider, refusal, cause
 ):
-    monkeypatch.setenv(f"{provider.upper()}_API_KEY", KEY)
     server = serve(PROSE, refusal, RIGHT)
+    monkeypatch.setenv(f"{provider.upper()}_API_KEY", KEY)
+    monkeypatch.setenv(f"{provider.upper()}_BASE_URL", server.llm("", provider).partition("@")[2])
 
     stopped = run(server.llm(provider=provider))
     assert (stopped.status, stopped.stdout, len(server.requests)) == (3, "", 2)
@@ -87,8 +90,9 @@ def test_lasting_trouble_stops_at_once_and_resumes(
     assert (summary["accepted"], summary["queries"], len(server.requests)) == (True, 2, 3)
 
 
-def test_a_misspelt_model_can_be_mended_on_resuming(serve, run):
+def test_a_misspelt_model_can_be_mended_on_resuming(serve, run, monkeypatch):
     server = serve(error(404, "No such model"), RIGHT)
+    monkeypatch.setenv("OPENAI_BASE_URL", f"{server.url}/v1")
     assert run(server.llm("gpt-4o-mimi")).status == 3
     assert run(server.llm("gpt-4o-mini"), "--resume").json["cost_usd"] > 0
 
@@ -97,7 +101,13 @@ def test_only_what_the_user_set_is_sent_and_no_key_is_needed(serve, run, provide
     server = serve(RIGHT)
     limit = {"openai": "max_completion_tokens", "anthropic": "max_tokens"}[provider]
     assert run(server.llm(provider=provider)).status == 0
-    assert server.requests[0].body.keys() == {"model", "messages", limit}
+    assert server.requests[0].body.keys() - {"stream_options"} == {
+        "model",
+        "messages",
+        "stream",
+        limit,
+    }
+    assert server.requests[0].reply_limit == 32_000
 
     options = "--temperature", 0, "--reply-tokens", 300, "--reply-parameter", "max_tokens"
     assert run(server.llm(provider=provider), *options, out="second").status == 0
@@ -128,7 +138,8 @@ def test_the_key_can_come_from_another_variable(serve, run, monkeypatch):
 def test_anthropics_bearer_token_serves_as_a_key(serve, run, monkeypatch):
     monkeypatch.setenv("ANTHROPIC_AUTH_TOKEN", KEY)
     server = serve(RIGHT)
-    run(server.llm(provider="anthropic"))
+    monkeypatch.setenv("ANTHROPIC_BASE_URL", server.url)
+    run("anthropic:m")
     assert server.requests[0].headers["authorization"] == f"Bearer {KEY}"
 
 
@@ -151,7 +162,7 @@ def test_a_wrong_base_url_is_named_with_its_mend(serve, run, provider, path, men
 def test_a_web_page_is_named_as_such(serve, run, provider):
     server = serve(Raw(200, "<!doctype html><title>Sign in</title>"))
     result = run(server.llm(provider=provider))
-    assert (result.status, len(server.requests)) == (3, 1)
+    assert (result.status, len(server.requests)) == (3, 4)
     assert all(part in result.stderr for part in (server.url, "HTML", "/v1"))
 
 
@@ -248,10 +259,10 @@ def test_a_model_that_only_the_responses_api_serves(serve, run, refusal):
     assert (summary["input_tokens"], summary["output_tokens"]) == (1200, 300)
     assert [r.path for r in server.requests] == ["/v1/chat/completions"] + ["/v1/responses"] * 4
     assert server.requests[1].prompt == server.requests[0].prompt
-    assert server.requests[1].body.items() >= {("max_output_tokens", 4096), ("store", False)}
+    assert server.requests[1].body.items() >= {("max_output_tokens", 32_000), ("store", False)}
 
 
-def test_a_very_long_anthropic_reply_is_streamed(serve, run, logged):
+def test_an_anthropic_stream_under_a_wrong_content_type(serve, run, logged):
     events = [
         {"type": "message_start", "message": {"usage": {"input_tokens": 400, "output_tokens": 1}}},
         {"type": "content_block_delta", "delta": {"type": "thinking_delta", "thinking": "Hm."}},

@@ -1,12 +1,19 @@
 """What a reply used and cost, as different servers report it."""
 
+import json
+from datetime import UTC, datetime
 from pathlib import Path
+from types import SimpleNamespace
 
+import genai_prices
 import pytest
 
+from masksynth.llm import charges
+from masksynth.llm.prices import Usage
+from masksynth.synthesis.runs import resolve_settings
 from tests.support.cli import masksynth
-from tests.support.llm_server import Say
-from tests.support.replies import PROSE, RIGHT
+from tests.support.llm_server import Raw, Say, error
+from tests.support.replies import PROSE, RIGHT, WRONG
 
 pytestmark = pytest.mark.usefixtures("quick")
 
@@ -68,11 +75,70 @@ def test_the_report_says_where_each_price_came_from(serve, monkeypatch):
     monkeypatch.setenv("OPENAI_BASE_URL", f"{hosted.url}/v1")
     models = "--llm", "openai:gpt-4o-mini", "--llm", local.llm("gpt-4o-mini")
     result = masksynth("compare", *models, "--spec", "cvrp", "--seeds", 1, "--out", "out")
-    own, namesake = result.stdout.partition("dollars follow")[2].splitlines()[1:3]
-    assert own.endswith("the list price in genai-prices")
-    assert "the hosted model of the same name" in namesake
+    prices = result.stdout.partition("dollars follow")[2].partition("\n\n")[0]
+    assert prices.count("the list price in genai-prices") == 1
     for name in ("report.html", "tables.tex"):
-        assert "the hosted model of the same name" in Path("out", name).read_text()
+        assert "the list price in genai-prices" in Path("out", name).read_text()
+
+
+@pytest.mark.parametrize(("is_byok", "cost"), [(True, 0.21), (False, 0.01), (None, 0.01)])
+def test_the_upstream_cost_is_added_only_with_the_users_own_key(serve, run, is_byok, cost):
+    usage = {"cost": 0.01, "is_byok": is_byok, "cost_details": {"upstream_inference_cost": 0.2}}
+    assert run(serve(Say(RIGHT, usage=usage)).llm()).json["cost_usd"] == pytest.approx(cost)
+
+
+def test_a_fee_alone_is_not_the_cost(serve, run):
+    server = serve(Say(RIGHT, usage={"cost": 0, "is_byok": True}))
+    assert run(server.llm(), "--price", "1,1").json["cost_usd"] == 0.0005
+
+
+def listed(name, url, at=None):
+    usage = genai_prices.Usage(input_tokens=1000, output_tokens=1000)
+    found = genai_prices.calc_price(usage, name, provider_api_url=url, genai_request_timestamp=at)
+    return pytest.approx(float(found.total_price))
+
+
+THOUSANDS = Usage(input_tokens=1000, output_tokens=1000)
+
+
+@pytest.mark.parametrize(
+    ("name", "url"),
+    [
+        ("gpt-oss-120b", "https://api.cerebras.ai/v1"),
+        ("openai/gpt-oss-120b", "https://api.groq.com/openai/v1"),
+        ("openai/gpt-4o-mini", "https://openrouter.ai/api/v1"),
+        ("gpt-4o-mini", "https://lab.openai.azure.com/openai/deployments/d?api-version=1"),
+    ],
+)
+def test_a_model_has_its_hosts_price(name, url, monkeypatch):
+    """Only the list is read. Nothing is sent."""
+    assert resolve_settings({"llm": f"openai:{name}@{url}"}).price.of(THOUSANDS) == listed(
+        name, url
+    )
+    monkeypatch.setenv("OPENAI_BASE_URL", url)
+    assert resolve_settings({"llm": f"openai:{name}"}).price.of(THOUSANDS) == listed(name, url)
+
+
+def test_a_reply_has_its_hours_price_and_budgets_reserve_the_dearest(monkeypatch):
+    name, url = "deepseek-chat", "https://api.deepseek.com"
+    settings, costs = resolve_settings({"llm": f"openai:{name}@{url}"}), []
+    for hour in range(24):
+        at = datetime.now(UTC).replace(hour=hour)
+        monkeypatch.setattr(charges, "datetime", SimpleNamespace(now=lambda _, at=at: at))
+        costs.append(charges.cost_of(settings, THOUSANDS)[0])
+        assert costs[-1] == listed(name, url, at)
+    assert min(costs) < max(costs) == settings.price.of(THOUSANDS)
+
+
+@pytest.mark.parametrize("url", ["http://localhost:1/v1", "https://llm.example/v1"])
+def test_a_namesake_has_no_price(url):
+    assert resolve_settings({"llm": f"openai:gpt-4o-mini@{url}"}).price is None
+
+
+def test_a_namesake_keeps_no_dollar_budget_until_it_is_priced(serve, run):
+    llm = serve(RIGHT).llm("gpt-4o-mini")
+    assert "--price" in run(llm, "--max-cost", 1).stderr
+    assert run(llm).json["cost_usd"] is None
 
 
 def test_after_one_overrun_max_tokens_is_sent_also_by_later_runs(serve):
@@ -86,17 +152,51 @@ def test_after_one_overrun_max_tokens_is_sent_also_by_later_runs(serve):
     assert [request.body.get("max_tokens") for request in server.requests] == [None] + [300] * 5
 
 
-@pytest.mark.parametrize("thought", [THOUGHT, Say("<think>Let me see", finish="length")])
-def test_three_cut_off_thoughts_stop_until_the_limit_is_raised(serve, run, provider, thought):
+@pytest.mark.parametrize(
+    "thought",
+    [
+        THOUGHT,
+        Say("<think>Let me see", finish="length"),
+        Say("Let me see, with no tag", finish="length"),
+        Say(RIGHT[:-30], finish="length"),
+    ],
+)
+def test_three_cut_off_replies_stop_until_the_limit_is_raised(serve, run, provider, thought):
     server = serve(thought, thought, thought, RIGHT)
     llm = server.llm(provider=provider)
     for options in ([], ["--resume"]):
         stopped = run(llm, *options)
         assert (stopped.status, len(server.requests)) == (3, 3)
         assert "--reply-tokens" in stopped.stderr
-    assert run(llm, "--resume", "--reply-tokens", 16000).json["queries"] == 4
+    assert run(llm, "--resume", "--reply-tokens", 64_000).json["queries"] == 4
 
 
-def test_cut_off_thoughts_count_only_in_a_row(serve, run):
-    server = serve(THOUGHT, THOUGHT, Say(PROSE, finish="length"), THOUGHT, THOUGHT, RIGHT)
+@pytest.mark.parametrize("between", [PROSE, Say(f"{WRONG}This works bec", finish="length")])
+def test_cut_off_replies_count_only_in_a_row(serve, run, between):
+    server = serve(THOUGHT, THOUGHT, between, THOUGHT, THOUGHT, RIGHT)
     assert run(server.llm()).json["queries"] == 6
+
+
+def test_a_rules_condition_is_code_also_if_its_reply_is_cut_off(serve, run):
+    server = serve(
+        *[Say("condition = visited\nBecause", finish="length")] * 4,
+        Say("Okay. Let me think", finish="length"),
+    )
+    assert run(server.llm(), "--strategy", "rules").status == 3
+    summary = json.loads(Path("out/summary.json").read_text())
+    assert (summary["queries"], summary["cut_off"], summary["outcomes"]["cut_off"]) == (7, 7, 3)
+
+
+@pytest.mark.parametrize("details", [None, {"reason": "something_new"}])
+def test_an_incomplete_response_is_cut_off_whatever_the_reason(serve, details):
+    body = Say("Hm").body("responses", "m") | {
+        "status": "incomplete",
+        "incomplete_details": details,
+    }
+    server = serve(error(400, "Use v1/responses"), Raw(200, body))
+    result = masksynth(
+        "compare", "--llm", server.llm("m"), "--spec", "cvrp", "--seeds", 2, "--jobs", 1
+    )
+    assert (result.status, len(server.requests)) == (3, 4)
+    row = result.stdout.partition("Cut off, refused or broken\n")[2].splitlines()[1]
+    assert row.split()[:3] == ["m", "3", "3"]

@@ -3,8 +3,10 @@
 import contextlib
 import json
 import threading
+import time
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import urlsplit
 
 PATHS = {
     "/v1/chat/completions": "openai",
@@ -52,6 +54,40 @@ class Say:
         usage = self.tokens and dict(zip(names, self.tokens, strict=True)) | self.usage
         return body | {"id": "scripted", "model": f"{model}-served", "usage": usage}
 
+    def events(self, api, request):
+        """The reply as the API streams it, with the text in three pieces."""
+        body, text = self.body(api, request["model"]), self.text or ""
+        pieces = [text[:20], text[20:50], text[50:]]
+        if api == "responses":
+            deltas = [{"type": "response.output_text.delta", "delta": each} for each in pieces]
+            return [*deltas, {"type": f"response.{body['status']}", "response": body}]
+        if api == "anthropic":
+            first = body["usage"] and body["usage"] | {"output_tokens": 1}
+            last = body["usage"] and body["usage"] | {"input_tokens": None}
+            deltas = [{"type": "thinking_delta", "thinking": "Hm."}]
+            deltas += [{"type": "text_delta", "text": each} for each in pieces]
+            end = {"stop_reason": body["stop_reason"]}
+            return [
+                {"type": "message_start", "message": {"model": body["model"], "usage": first}},
+                *({"type": "content_block_delta", "delta": delta} for delta in deltas),
+                {"type": "message_delta", "delta": end, "usage": last},
+                {"type": "message_stop"},
+            ]
+        choices = [{"delta": {"content": each}} for each in pieces]
+        choices += [{"delta": {"refusal": self.refusal}, "finish_reason": self.finish}]
+        events = [{"model": body["model"], "choices": [each], "usage": None} for each in choices]
+        if request.get("stream_options", {}).get("include_usage"):
+            events.append({"choices": [], "usage": body["usage"]})
+        return [*events, "[DONE]"]
+
+
+@dataclass
+class Stream:
+    """Server-sent events, with a `pause` before each. Bytes are sent as they are."""
+
+    events: list
+    pause: float = 0
+
 
 @dataclass
 class Raw:
@@ -75,6 +111,19 @@ class Request:
     body: dict
 
     @property
+    def api(self):
+        ends = (api for end, api in PATHS.items() if urlsplit(self.path).path.endswith(end[3:]))
+        return next(ends)
+
+    @property
+    def reply_limit(self):
+        names = "max_completion_tokens", "max_tokens", "max_output_tokens"
+        return next(filter(None, map(self.body.get, names)))
+
+    def events(self, text, **options):
+        return Say(text, **options).events(self.api, self.body)
+
+    @property
     def prompt(self):
         return self.body.get("input") or self.body["messages"][0]["content"]
 
@@ -82,12 +131,14 @@ class Request:
 class LlmServer:
     """Takes one step a request, and repeats the last.
 
-    A step is text, a `Say`, a `Raw`, DROP, STALL, TRICKLE, or a function from the request to one.
+    A step is text, a `Say`, a `Raw`, a `Stream`, DROP, STALL, TRICKLE, or a function from the
+    request to one. Text and a `Say` are streamed if the request asks for that and `streams` holds.
     """
 
     def __init__(self, *steps):
         self.steps = list(steps)
         self.requests = []
+        self.streams, self.paths = True, set(PATHS)
         self.closing = threading.Event()
         self._arrived = threading.Condition()
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
@@ -105,7 +156,7 @@ class LlmServer:
         with self._arrived:
             self.requests.append(request)
             self._arrived.notify_all()
-            if request.path not in PATHS:
+            if request.path not in self.paths:
                 return Raw(404, {"detail": "Not Found"})
             step = self.steps.pop(0) if len(self.steps) > 1 else self.steps[0]
         step = step(request) if callable(step) else step
@@ -126,9 +177,12 @@ class _Handler(BaseHTTPRequestHandler):
         script = self.server.script
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         headers = {name.lower(): value for name, value in self.headers.items()}
-        step = script.step_for(Request(self.path, headers, body))
-        if isinstance(step, Say):
-            step = Raw(200, step.body(PATHS[self.path], body["model"]))
+        request = Request(self.path, headers, body)
+        step = script.step_for(request)
+        if isinstance(step, Say) and script.streams and body.get("stream"):
+            step = Stream(step.events(request.api, body))
+        elif isinstance(step, Say):
+            step = Raw(200, step.body(request.api, body["model"]))
         with contextlib.suppress(ConnectionError):
             if step is STALL:
                 script.closing.wait()
@@ -136,6 +190,8 @@ class _Handler(BaseHTTPRequestHandler):
                 self._head(200, {"Content-Length": 10**6})
                 while not script.closing.wait(0.02):
                     self.wfile.write(b" ")
+            elif isinstance(step, Stream):
+                self._stream(step)
             elif step is not DROP:
                 is_text = isinstance(step.body, str)
                 data = (step.body if is_text else json.dumps(step.body)).encode()
@@ -143,6 +199,19 @@ class _Handler(BaseHTTPRequestHandler):
                 sent = {"Content-Type": kind, "Content-Length": len(data), **step.headers}
                 self._head(step.status, sent)
                 self.wfile.write(data)
+
+    def _stream(self, stream):
+        self._head(200, {"Content-Type": "text/event-stream"})
+        for event in stream.events:
+            time.sleep(stream.pause)
+            if event is STALL:
+                self.server.script.closing.wait()
+            elif isinstance(event, bytes):
+                self.wfile.write(event)
+            else:
+                name = f"event: {event['type']}\r\n" if "type" in event else ""
+                data = event if isinstance(event, str) else json.dumps(event)
+                self.wfile.write(f"{name}data: {data}\r\n\r\n".encode())
 
     def _head(self, status, headers):
         self.send_response(status)

@@ -13,26 +13,30 @@ from masksynth.llm.providers.base import (
     RequestChanged,
     RequestFailure,
 )
-from masksynth.llm.providers.transport import (
+from masksynth.llm.providers.failures import (
     NO_API_STATUSES,
+    Failures,
+    refuses_a_parameter,
+    refuses_streaming,
+)
+from masksynth.llm.providers.fields import dig, stated_cost, text_of, usage_of
+from masksynth.llm.providers.streams import join_chat, join_response
+from masksynth.llm.providers.transport import (
+    Join,
     Transport,
     account_headers_omitted,
-    dig,
-    stated_cost,
-    text_of,
-    usage_of,
+    http_client,
+    merged,
 )
 from masksynth.llm.settings import Connection
 
 # Reasoning models take only the first name; older servers only the second; some take neither.
 _REPLY_PARAMETERS = ("max_completion_tokens", "max_tokens")
-_UNKNOWN_PARAMETER = re.compile(
-    r"unknown|unrecogni[sz]ed|unsupported|unexpected|extra|not (supported|permitted|allowed)", re.I
-)
 _NOT_A_CHAT_MODEL = re.compile(r"\bresponses\b|chat.?completions? (endpoint|operation)", re.I)
 # With these finish reasons the server broke off, and the model had no say in it.
 _BROKEN_OFF = ("error", "insufficient_system_resource", "network_error", "server_error", "abort")
-_INCOMPLETE = {"max_output_tokens": "length", "content_filter": "refusal"}
+_CUT_OFF = ("length", "max_tokens", "max_output_tokens", "model_length", "incomplete")
+_AZURE_OPERATION = re.compile(r"/(chat/completions|responses)$")
 
 
 class OpenAiProvider:
@@ -42,48 +46,83 @@ class OpenAiProvider:
         self._model = endpoint.model
         self._connection = connection
         self._refused_parameters: set[str] = set()
+        self._streams = connection.extra_body.get("stream", True)
+        self._has_broken_off = False
+        self._url, headers = endpoint.url, _key_only(endpoint) if endpoint.is_third_party else {}
         self._needs_responses = False
+        if "api-version" in endpoint.query:  # Azure, whose portal gives an operation's whole URL
+            self._needs_responses = self._url.endswith("/responses")
+            self._url = _AZURE_OPERATION.sub("", self._url)
+            headers |= {"api-key": endpoint.sdk_key}
         self._client = openai.OpenAI(
             api_key=endpoint.sdk_key,
-            base_url=endpoint.base_url,
+            base_url=self._url,
+            default_query=endpoint.query,
             timeout=connection.timeout,
             max_retries=0,
-            default_headers=_key_only(endpoint) if endpoint.is_third_party else None,
+            default_headers=headers,
+            http_client=http_client(openai, endpoint),
         )
-        self._url = endpoint.base_url.rstrip("/")
-        self._transport = Transport(openai, endpoint, _url_mend(self._url), connection.timeout)
+        # The SDK imports these at their first use, which would count in a reply's seconds.
+        self._chat = self._client.chat.completions.with_streaming_response.create
+        self._respond = self._client.responses.with_streaming_response.create
+        self._failures = Failures(endpoint, _url_mend(self._url))
+        self._transport = Transport(openai, self._failures, connection.timeout)
 
     def send(self, question: Question) -> Completion:
-        if self._needs_responses:
-            return self._send_to_responses(question)
-        parameter = self._reply_parameter(question)
-        request = self._request(parameter, question)
-        request["messages"] = [{"role": "user", "content": question.prompt}]
-        create = self._client.chat.completions.with_streaming_response.create
+        send = self._send_to_responses if self._needs_responses else self._send_to_chat
+        return send(question)
+
+    def close(self) -> None:
+        self._client.close()
+
+    def _send_to_chat(self, question: Question) -> Completion:
+        options: dict[str, Any] = {}
+        if (parameter := self._reply_parameter(question)) != "none":
+            options[parameter] = question.reply_tokens
+        if self._connection.effort:
+            options["reasoning_effort"] = self._connection.effort
+        # Some local servers count only an unstreamed reply's tokens. A slow reply matters more.
+        if self._streams and (self._has_broken_off or not question.stream_lacks_usage):
+            options |= {"stream": True, "stream_options": {"include_usage": True}}
+        messages = [{"role": "user", "content": question.prompt}]
         try:
-            return self._read_chat(self._transport.post(lambda: create(**request)))
+            body = self._post(self._chat, {"messages": messages}, options, join_chat)
         except RequestFailure as failure:
+            self._has_broken_off |= failure.billed
             if self._points_to_responses(failure):
                 self._needs_responses = True
                 raise RequestChanged(
                     f"{self._model} is not served by Chat Completions ({failure.server_words}), "
                     "so the Responses API is asked"
                 ) from None
-            if not self._refuses(parameter, failure):
-                raise
-            self._refused_parameters.add(parameter)
-            raise RequestChanged(str(failure)) from None
+            raise self._after_dropping(options, failure) from None
+        return self._read_chat(body)
 
-    def close(self) -> None:
-        self._client.close()
+    def _send_to_responses(self, question: Question) -> Completion:
+        # Unlike Chat Completions, this API keeps prompts and replies unless it is told not to.
+        options: dict[str, Any] = {"store": False}
+        if self._connection.reply_parameter != "none":
+            options["max_output_tokens"] = question.reply_tokens
+        if self._connection.effort:
+            options["reasoning"] = {"effort": self._connection.effort}
+        if self._streams:
+            options["stream"] = True
+        try:
+            body = self._post(self._respond, {"input": question.prompt}, options, join_response)
+        except RequestFailure as failure:
+            raise self._after_dropping(options, failure) from None
+        return self._read_response(body)
 
-    def _request(self, reply_parameter: str, question: Question) -> dict[str, Any]:
-        request: dict[str, Any] = {"model": self._model}
-        if reply_parameter != "none":
-            request[reply_parameter] = question.reply_tokens
+    def _post(
+        self, create: Any, prompt: dict[str, Any], options: dict[str, Any], join: Join
+    ) -> dict[str, Any]:
         if self._connection.temperature is not None:
-            request["temperature"] = self._connection.temperature
-        return request
+            options = options | {"temperature": self._connection.temperature}
+        body = merged(options, self._connection.extra_body)
+        return self._transport.post(
+            lambda: create(model=self._model, **prompt, extra_body=body), join
+        )
 
     def _reply_parameter(self, question: Question) -> str:
         """The user's choice, else the likeliest name that the server has not refused."""
@@ -91,15 +130,20 @@ class OpenAiProvider:
         untried = (name for name in names if name not in self._refused_parameters)
         return self._connection.reply_parameter or next(untried, "none")
 
-    def _refuses(self, parameter: str, failure: RequestFailure) -> bool:
-        """Whether the server seems not to know a parameter that the user did not choose."""
-        return (
-            self._connection.reply_parameter is None
-            and parameter in _REPLY_PARAMETERS
-            and failure.status in (400, 422)
-            and _UNKNOWN_PARAMETER.search(failure.server_words) is not None
-            and not re.search("temperature|unknown model", failure.server_words, re.I)
-        )
+    def _after_dropping(self, sent: dict[str, Any], failure: RequestFailure) -> RequestFailure:
+        """Leave out from now on what the server seems not to know, unless the user chose it."""
+        words, connection = failure.server_words, self._connection
+        ours = [n for n in _REPLY_PARAMETERS if n in sent and not connection.reply_parameter]
+        dropped = ["stream"] if "stream" in sent and refuses_streaming(failure) else []
+        if refuses_a_parameter(failure):
+            dropped += [name for name in ours if name in words]
+            users = "temperature", "effort", "reasoning", *connection.extra_body
+            if not dropped and not any(name in words for name in users):
+                dropped = ["stream"] if "stream" in sent else ours
+        # Without stream_options a stream may hold no usage, so the two are dropped together.
+        self._streams = self._streams and "stream" not in dropped
+        self._refused_parameters.update(dropped)
+        return RequestChanged(str(failure)) if dropped else failure
 
     def _points_to_responses(self, failure: RequestFailure) -> bool:
         """Whether the server says so, or has no Chat Completions at an address that looks right."""
@@ -114,41 +158,40 @@ class OpenAiProvider:
         choice = dig(body, "choices", 0)
         message, reason = dig(choice, "message"), text_of(dig(choice, "finish_reason"))
         if reason.lower() in _BROKEN_OFF:
-            raise self._transport.no_reply(body, f"finish_reason is {reason}")
+            why = f"finish_reason is {reason}"
+            raise self._failures.no_reply(body, why, billed=True, usage=usage)
         # With usage and no error it was paid for, so it is a reply, if an empty one.
         if message is None and (usage is None or body.get("error")):
-            raise self._transport.no_reply(body)
+            raise self._failures.no_reply(body, billed=bool(body.get("began")), usage=usage)
         refusal = text_of(dig(message, "refusal"))
+        reason = "length" if reason.lower() in _CUT_OFF else reason
         return Completion(
             text=text_of(dig(message, "content")) or refusal,
             finish_reason="refusal" if refusal or reason == "content_filter" else reason or None,
             usage=usage,
             served_model=text_of(body.get("model")) or None,
             stated_cost=stated_cost(body.get("usage")),
+            reasoning=text_of(dig(message, "reasoning_content") or dig(message, "reasoning")),
         )
-
-    def _send_to_responses(self, question: Question) -> Completion:
-        unlimited = self._connection.reply_parameter == "none"
-        request = self._request("none" if unlimited else "max_output_tokens", question)
-        # Unlike Chat Completions, this API keeps prompts and replies unless it is told not to.
-        request |= {"input": question.prompt, "store": False}
-        create = self._client.responses.with_streaming_response.create
-        return self._read_response(self._transport.post(lambda: create(**request)))
 
     def _read_response(self, body: dict[str, Any]) -> Completion:
         status, output = body.get("status"), body.get("output")
+        usage = _usage(body.get("usage"), "input_tokens", "output_tokens")
+        spent: dict[str, Any] = {"billed": bool(body.get("began")), "usage": usage}
         if status not in (None, "completed", "incomplete"):
-            raise self._transport.no_reply(body, f"its status is {status}")
+            raise self._failures.no_reply(body, f"its status is {status}", **spent)
         if not isinstance(output, list):
-            raise self._transport.no_reply(body)
+            raise self._failures.no_reply(body, **spent)
         contents = [dig(item, "content") for item in output if dig(item, "type") == "message"]
         parts = [part for content in contents if isinstance(content, list) for part in content]
         refusal = "".join(text_of(dig(part, "refusal")) for part in parts)
-        reason = _INCOMPLETE.get(text_of(dig(body, "incomplete_details", "reason")), "stop")
+        reason, cause = "stop", dig(body, "incomplete_details", "reason")
+        if cause or status == "incomplete":
+            reason = "refusal" if cause == "content_filter" else "length"
         return Completion(
             text="".join(text_of(dig(part, "text")) for part in parts) or refusal,
             finish_reason="refusal" if refusal else reason,
-            usage=_usage(body.get("usage"), "input_tokens", "output_tokens"),
+            usage=usage,
             served_model=text_of(body.get("model")) or None,
             stated_cost=stated_cost(body.get("usage")),
         )

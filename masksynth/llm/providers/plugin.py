@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -22,6 +23,8 @@ class ModelOptions:
     temperature: float | None
     timeout: float  # seconds for one attempt, which the provider must keep to
     key: str | None = field(repr=False)  # from the variable that --key-variable names
+    effort: str | None = None
+    extra_body: dict[str, Any] = field(default_factory=dict)
 
 
 class PluginProvider:
@@ -42,7 +45,8 @@ class PluginProvider:
             completion = self._provider.send(question)
         except RequestFailure as failure:
             told = self._told(f"failed: {failure}")
-            raise RequestFailure(told, retry_after=failure.retry_after) from None
+            retry_after, billed = failure.retry_after, failure.billed
+            raise RequestFailure(told, retry_after=retry_after, billed=billed) from None
         except (Exception, SystemExit) as error:
             raise RequestFailure(self._told(f"raised {error_in_words(error)}")) from None
         return self._checked(completion)

@@ -1,168 +1,122 @@
-"""One request through an official SDK, with its failures put into words.
+"""One request through an official SDK, answered by a stream of events or by one JSON object.
 
 The SDKs of OpenAI and Anthropic have the same shape and exception names, so both are served here.
 """
 
+import itertools
 import json
 import os
 import re
 import time
-from collections.abc import Callable, Mapping
-from contextlib import AbstractContextManager, suppress
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from email.utils import parsedate_to_datetime
 from types import ModuleType
 from typing import Any
 
 import httpx2
-from pydantic import ValidationError
 
-from masksynth.llm.prices import Usage
-from masksynth.llm.providers.base import Endpoint, RequestFailure, storable
+from masksynth.llm.providers.base import Endpoint
+from masksynth.llm.providers.failures import Failures
 
-MAX_RESPONSE_BYTES = 50_000_000  # a streamed reply takes some 150 bytes a token
-_DEAREST_REPLY = 1e6  # dollars; a larger figure is no cost
-NO_API_STATUSES = {404, 405, 501}
-_PASSING_STATUSES = {408, 409, 425, 429}
-_OUT_OF_MONEY = re.compile(r"insufficient_quota|credit balance|billing_\w+", re.I)
-_DELAY_IN_BODY = re.compile(
-    r'(?:"retryDelay":\s*"|(?:retry|try again) in )(\d+(?:\.\d+)?) ?(ms|s)', re.I
+MAX_RESPONSE_BYTES = 100_000_000  # a streamed reply takes up to 400 bytes a token
+# Servers send keep-alives while a model thinks unseen, but also when it hangs.
+KEEP_ALIVE_TIMEOUTS = 6
+_KEEP_ALIVE = re.compile(rb'^(:.*|event: ?ping|data: ?\{"type": ?"ping"\})', re.M)
+_STREAM_STARTS = (b"data:", b"event:", b"id:", b"retry:", b":")
+_NEVER_SENT = (
+    httpx2.ConnectError,
+    httpx2.ConnectTimeout,
+    httpx2.PoolTimeout,
+    httpx2.ProxyError,
+    httpx2.UnsupportedProtocol,
+    httpx2.LocalProtocolError,
+    httpx2.TooManyRedirects,
 )
+_HARMLESS_HEADERS = {"host", "accept", "content-type", "content-length", "anthropic-version"}
+_HARMLESS_HEADERS |= {"x-stainless-raw-response"}  # the SDKs read it back from the request
+
+DONE = "[DONE]"  # the last event of a stream of Chat Completions
+# Makes the object that an unstreamed request would have got, or None if the stream broke off.
+Join = Callable[[Iterator[Any]], dict[str, Any] | None]
 
 
 @dataclass(frozen=True)
 class Transport:
-    """Sends requests to one endpoint, and reads the answers within limits of size and time."""
+    """Reads the answers of one endpoint, within limits of size and of idle time."""
 
     sdk: ModuleType
-    endpoint: Endpoint
-    url_mend: str  # what is likely wrong with this base URL, should it lead to no API
+    failures: Failures
     timeout: float
 
     def post(
-        self,
-        request: Callable[[], AbstractContextManager[Any]],
-        as_json: Callable[[str], str] = str,
+        self, request: Callable[[], AbstractContextManager[Any]], join: Join
     ) -> dict[str, Any]:
         """The JSON object that answers `request`, a call to the SDK's `with_streaming_response`.
 
-        That call leaves the body to be read here. `as_json` turns a stream of events into JSON.
+        That call leaves the body to be read here.
         """
-        deadline = time.monotonic() + self.timeout
         try:
             with request() as response:
-                text = self._body(response, deadline).decode("utf-8-sig", errors="replace")
-                return self._parsed(as_json(text))
+                text = self._json_text(response.http_response, join)
         except self.sdk.APIStatusError as error:
-            raise self._refusal(error.response) from None
-        except (self.sdk.APITimeoutError, httpx2.TimeoutException, TimeoutError):
-            problem = f"no reply within {self.timeout:g} s; --timeout allows longer"
-        except (self.sdk.APIConnectionError, httpx2.RequestError) as error:
-            problem = f"the connection failed ({error.__cause__ or error}); is the server running?"
-        raise self.failure(problem, retry_after=0)
+            raise self.failures.refusal(error.response) from None
+        except (self.sdk.APIConnectionError, httpx2.RequestError, TimeoutError) as error:
+            cause = error.__cause__ if isinstance(error, self.sdk.APIError) else error
+            was_sent = not isinstance(cause, _NEVER_SENT)
+            if not was_sent:
+                problem = f"the connection failed ({cause}); is the server running?"
+            elif isinstance(cause, httpx2.TimeoutException | TimeoutError):
+                problem = f"no reply came for {self.timeout:g} s; --timeout allows longer"
+            else:
+                problem = f"the connection broke off ({cause})"
+            raise self.failures.of(problem, retry_after=0, billed=was_sent) from None
+        text = self.failures.endpoint.without_key(text)
+        if not isinstance(body := _loaded(text), dict):
+            raise self.failures.not_json(text)
+        return body
 
-    def failure(self, problem: str, **details: Any) -> RequestFailure:
-        """`problem` as a failure at this address. `details` are those of `RequestFailure`."""
-        url = re.sub(r"(?<=//)[^/]*@|\?.*", "", self.endpoint.base_url).rstrip("/")
-        return RequestFailure(self.endpoint.without_key(f"{url}: {problem}"), **details)
-
-    def no_reply(self, body: Mapping[str, Any], why: str | None = None) -> RequestFailure:
-        """The failure for a 200 with an error inside, as gateways send. It often passes."""
-        text = json.dumps(body)
-        errors = json.dumps([body.get("error"), dig(body, "choices", 0, "error")])
-        said = self._excerpt(errors if '"message"' in errors else why or text)
-        # A half-written reply is the model's text, and says nothing about the account.
-        about_account = errors if why else text
-        delay = _asked_delay({}, about_account)
-        return self.failure(
-            f"the answer holds no reply: {said}",
-            retry_after=None if _is_out_of_quota(about_account, delay) else delay or 0,
+    def _json_text(self, response: httpx2.Response, join: Join) -> str:
+        """The body, with a stream joined. Servers mislabel both kinds, so its start decides."""
+        chunks, start = self._chunks(response), b""
+        while len(start) < max(map(len, _STREAM_STARTS)) and (chunk := next(chunks, None)):
+            start = (start + chunk).lstrip()
+        if not start.startswith(_STREAM_STARTS):
+            return b"".join([start, *chunks]).decode("utf-8-sig", errors="replace")
+        stream = httpx2.Response(
+            200,
+            headers={"content-type": "text/event-stream"},
+            content=itertools.chain([start], chunks, [b"\n\n"]),
+            request=response.request,
         )
+        joined = join(_events(httpx2.EventSource(stream, max_event_size=None)))
+        return "" if joined is None else json.dumps(joined)
 
-    def _body(self, response: Any, deadline: float) -> bytes:
-        body = bytearray()
+    def _chunks(self, response: httpx2.Response) -> Iterator[bytes]:
+        """The body as it comes. The SDK's time-out ends a silence, and restarts with every byte."""
+        size, progress = 0, time.monotonic()
         for chunk in response.iter_bytes():
-            body += chunk
-            if time.monotonic() > deadline:  # the SDK's time-out restarts with every byte
+            size += len(chunk)
+            if size > MAX_RESPONSE_BYTES:
+                problem = f"the answer is over the limit of {MAX_RESPONSE_BYTES:,} bytes"
+                raise self.failures.of(problem, billed=True)
+            if _KEEP_ALIVE.sub(b"", chunk).strip():
+                progress = time.monotonic()
+            elif time.monotonic() > progress + KEEP_ALIVE_TIMEOUTS * self.timeout:
                 raise TimeoutError
-            if len(body) > MAX_RESPONSE_BYTES:
-                raise self.failure(f"the answer is over the limit of {MAX_RESPONSE_BYTES:,} bytes")
-        return bytes(body)
-
-    def _parsed(self, body: str) -> dict[str, Any]:
-        text = self.endpoint.without_key(body)
-        try:
-            parsed = json.loads(text)
-        except (ValueError, RecursionError):
-            parsed = None
-        if isinstance(parsed, dict):
-            return parsed
-        if not text.strip() or text.lstrip().startswith("{"):
-            raise self.failure("the answer is empty or cut off", retry_after=0)
-        kind = "an HTML page" if text.lstrip().startswith("<") else repr(self._excerpt(text))
-        raise self.failure(f"the server answered with {kind}, not an API's JSON; {self.url_mend}")
-
-    def _refusal(self, response: httpx2.Response) -> RequestFailure:
-        status, text = response.status_code, response.text
-        words = self._excerpt(text)
-        said = f"HTTP {status}: {words}"
-        delay = _asked_delay(response.headers, text)
-        if status == 402 or _is_out_of_quota(text, delay):
-            return self.failure(f"the account's quota is exhausted ({said}); add credit")
-        if status in _PASSING_STATUSES or (status >= 500 and status != 501):
-            return self.failure(said, retry_after=delay or 0, status=status)
-        if status in (401, 403) and self.endpoint.key_variable is None:
-            problem = f"the server wants a key ({said}); name its variable with --key-variable"
-        elif status in (401, 403):
-            problem = f"the key was refused ({said}); check {self.endpoint.key_variable}"
-        elif status == 404 and "model" in text.lower():
-            problem = f"unknown model {self.endpoint.model!r} ({said}); check its name"
-        elif status in NO_API_STATUSES:
-            problem = f"no API answers here ({said}); {self.url_mend}"
-        else:
-            problem = f"the request was refused ({said})"
-        return self.failure(problem, status=status, server_words=words)
-
-    def _excerpt(self, text: str) -> str:
-        """The message of an error's JSON, else the start of its text."""
-        message = re.search(r'"message":\s*"((?:[^"\\]|\\.)+)"', text[:10_000])
-        words = self.endpoint.without_key(message[1] if message else text).split(maxsplit=100)
-        return " ".join(words)[:400]
+            yield chunk
 
 
-def dig(value: Any, *path: str | int) -> Any:
-    """`value[path[0]][path[1]]...`, or None: compatible servers leave out or null any part."""
-    for step in path:
-        try:
-            value = value[step]
-        except (LookupError, TypeError):
-            return None
-    return value
+def http_client(sdk: ModuleType, endpoint: Endpoint) -> Any:
+    """A client that takes no key or account header along when it is redirected to another host."""
 
+    def strip(request: httpx2.Request) -> None:
+        own = httpx2.URL(endpoint.base_url)
+        if (request.url.host, request.url.port) != (own.host, own.port):
+            for name in set(request.headers) - _HARMLESS_HEADERS:
+                del request.headers[name]
 
-def text_of(content: Any) -> str:
-    """A string, or the text blocks of a list, as text that can be stored."""
-    if isinstance(content, list):
-        return "".join(text_of(dig(b, "text")) for b in content if dig(b, "type") == "text")
-    return storable(content) if isinstance(content, str) else ""
-
-
-def usage_of(**counts: Any) -> Usage | None:
-    """The counts as a `Usage`, or None if they are missing or impossible, as a prompt of 0 is."""
-    try:
-        usage = Usage(**{name: count for name, count in counts.items() if count is not None})
-    except ValidationError:
-        return None
-    return usage if usage.input_tokens else None
-
-
-def stated_cost(usage: Any) -> float | None:
-    """The dollars that a reply's `usage` says it cost, under the names that gateways use."""
-    for path in (("cost",), ("cost", "total_cost"), ("estimated_cost",)):
-        cost = dig(usage, *path)
-        if type(cost) in (int, float) and 0 <= cost < _DEAREST_REPLY:
-            return float(cost)
-    return None
+    return sdk.DefaultHttpxClient(event_hooks={"request": [strip]})
 
 
 def account_headers_omitted(sdk: ModuleType, variable: str, *names: str) -> dict[str, Any]:
@@ -172,20 +126,27 @@ def account_headers_omitted(sdk: ModuleType, variable: str, *names: str) -> dict
     return dict.fromkeys([*names, *custom], sdk.Omit())
 
 
-def _is_out_of_quota(text: str, delay: float | None) -> bool:
-    """Whether waiting cannot help. Gemini also calls its limit per minute a quota."""
-    if _OUT_OF_MONEY.search(text):
-        return True
-    return "current quota" in text.lower() and (delay is None or "PerDay" in text)
+def merged(request: Mapping[str, Any], extra: Mapping[str, Any]) -> dict[str, Any]:
+    """`request` with `extra` laid over it, also inside objects that both have."""
+    whole = dict(request)
+    for name, value in extra.items():
+        is_nested = isinstance(value, dict) and isinstance(whole.get(name), dict)
+        whole[name] = merged(whole[name], value) if is_nested else value
+    return whole
 
 
-def _asked_delay(headers: Mapping[str, str], body: str) -> float | None:
-    """The seconds that the server asks us to wait, in a header or in its error, if it does."""
-    for name, seconds in (("retry-after-ms", 0.001), ("retry-after", 1.0)):
-        if re.fullmatch(r"\d+(\.\d+)?", headers.get(name, "")):
-            return float(headers[name]) * seconds
-    with suppress(ValueError):
-        moment = parsedate_to_datetime(headers.get("retry-after", ""))
-        return max(0, moment.timestamp() - time.time())
-    delays = _DELAY_IN_BODY.findall(body)
-    return max((float(n) / (1000 if unit == "ms" else 1) for n, unit in delays), default=None)
+def _events(source: httpx2.EventSource) -> Iterator[Any]:
+    """The data of each event. A damaged one ends the stream, which then counts as broken off."""
+    for event in source:
+        if not (data := event.data.strip()):
+            continue
+        if (value := DONE if data == DONE else _loaded(data)) is None:
+            return
+        yield value
+
+
+def _loaded(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return None

@@ -10,7 +10,7 @@ from masksynth.synthesis.proposers.repair import repair
 _NO_CODE = {
     "length": ("cut_off", "the reply was cut off at its limit; --reply-tokens raises it"),
     "too_long": ("too_long", "the reply is over the size limit"),
-    "refusal": ("refusal", "the model refused to answer"),
+    "refusal": ("refusal", "the model or its server refused to answer"),
 }
 
 

@@ -40,12 +40,14 @@ class Start(_Event):
 
 
 class Attempt(_Event):
-    """A request that gave no reply."""
+    """A request that gave no reply. One that reached the model is charged."""
 
     event: Literal["attempt"] = "attempt"
     query: int
     error: str
     then: Literal["retried", "gave_up", "abandoned"]
+    charged: Usage | None = None  # what the server reported, else the worst case
+    cost_usd: float | None = None
 
 
 class Reply(_Event):
@@ -65,6 +67,8 @@ class Reply(_Event):
     seconds: float
     cost_source: CostSource | None = None
     by_function: bool = False  # a Python function gives no usage
+    charged: Usage | None = None  # to budgets, in place of a usage that the server did not give
+    refused: str | None = None  # the server's error, if it would not take the prompt
 
     @property
     def estimated_usage(self) -> Usage:

@@ -26,8 +26,10 @@ class Ledger(Protocol):
     def open(self) -> list[Reply]:
         """The replies recorded so far, in order. Earlier reservations lapse."""
 
-    def reserve(self, query: int, prompt_tokens: int, reply_tokens: int) -> Grant:
-        """Ask leave to send a request. Recording its reply or its last attempt settles it."""
+    def reserve(
+        self, query: int, prompt_tokens: int, reply_tokens: int, may_shorten: bool = True
+    ) -> Grant:
+        """Ask leave to send a request. Its reply, its last attempt or a charged one settles it."""
 
     def record(self, event: Event) -> None: ...
 
@@ -51,8 +53,11 @@ class FolderLedger:
         self._on_event = on_event
         self._writing = threading.Lock()
         events.drop_torn_line(folder)
-        for reply in self.open():
-            self._charge(reply)
+        if record := events.read_run(folder):
+            for reply in record.replies:
+                self._charge(reply)
+            for attempt in record.attempts:
+                self._charge_attempt(attempt)
 
     def open(self) -> list[Reply]:
         with _BUDGETS:
@@ -62,11 +67,13 @@ class FolderLedger:
             record = events.read_run(self.folder)
         return record.replies if record else []
 
-    def reserve(self, query: int, prompt_tokens: int, reply_tokens: int) -> Grant:
+    def reserve(
+        self, query: int, prompt_tokens: int, reply_tokens: int, may_shorten: bool = True
+    ) -> Grant:
         with _BUDGETS:
             request = self.folder, query
             return budget.reserve(
-                self._budgets, self._forecast, request, prompt_tokens, reply_tokens
+                self._budgets, self._forecast, request, prompt_tokens, reply_tokens, may_shorten
             )
 
     def record(self, event: Event) -> None:
@@ -74,27 +81,33 @@ class FolderLedger:
             events.append(self.folder, event)
         if isinstance(event, Reply):
             self._charge(event)
-        elif isinstance(event, Attempt) and event.then != "retried":
-            settle = budget.forfeit if event.then == "abandoned" else budget.release
-            with _BUDGETS:
-                settle(self._budgets, self._forecast, (self.folder, event.query))
+        elif isinstance(event, Attempt):
+            self._charge_attempt(event)
         if self._on_event:
             self._on_event(event)
 
-    def _charge(self, reply: Reply) -> None:
-        """Count a reply against every budget.
+    def _charge_attempt(self, attempt: Attempt) -> None:
+        request = self.folder, attempt.query
+        with _BUDGETS:
+            if attempt.then == "abandoned":
+                budget.forfeit(self._budgets, self._forecast, request)
+            elif attempt.then == "gave_up" or attempt.charged:
+                budget.release(self._budgets, self._forecast, request)
+            if attempt.charged:
+                for each in self._budgets:
+                    each.spent += Spend(0, attempt.charged.total, attempt.cost_usd or 0.0)
 
-        A server's reply of unknown size may hide reasoning, so it is charged its worst case. A
-        function never has a size, and is charged its estimate.
-        """
+    def _charge(self, reply: Reply) -> None:
+        """Count a reply against every budget. A function never has a size, so it is estimated."""
         usage = reply.estimated_usage if reply.by_function else reply.usage
         worst = Usage(input_tokens=reply.prompt_estimate, output_tokens=reply.reply_limit)
-        spend = Spend.of(usage or worst, self._forecast.price)
+        spend = Spend.of(usage or reply.charged or worst, self._forecast.price)
         stated = reply.cost_usd if reply.cost_source == "stated" else None
-        if stated is not None:
-            spend = replace(spend, cost=stated)
+        if reply.cost_usd is not None and reply.cost_source in ("stated", "list"):
+            spend = replace(spend, cost=reply.cost_usd)
         with _BUDGETS:
             budget.release(self._budgets, self._forecast, (self.folder, reply.query))
-            self._forecast.learn(reply.prompt_estimate, reply.reply_limit, usage, stated)
+            if not reply.refused:
+                self._forecast.learn(reply.prompt_estimate, reply.reply_limit, usage, stated)
             for each in self._budgets:
                 each.spent += spend

@@ -2,15 +2,16 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from typing import TypeVar
+from typing import Any, TypeVar
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, JsonValue
 
-from masksynth.llm.names import REPLAY, SEARCH, provider_of
+from masksynth.llm.names import FUNCTION, RANDOM, REPLAY, SEARCH, provider_of
 from masksynth.llm.prices import CostSource
 from masksynth.specs.suite_place import SuitePlace
 from masksynth.synthesis.outcomes import Author, Stop
 from masksynth.synthesis.records.events import FORMAT_VERSION, Judged, Reply, RunRecord
+from masksynth.synthesis.settings import RunSettings
 
 Number = TypeVar("Number", int, float)
 
@@ -26,6 +27,8 @@ class Summary(BaseModel):
     seed: int
     strategy: str
     prompt: str = "guided"
+    effort: str | None = None
+    extra_body: dict[str, JsonValue] = {}
     suite_version: int | None = None  # this and the next three are given for a task of the suite
     suite_seed: int | None = None
     level: int | None = None
@@ -36,6 +39,11 @@ class Summary(BaseModel):
     error: str | None = None
     queries: int = 0
     attempts: int = 0  # requests that gave no reply
+    charged_attempts: int = 0  # those of them that reached the model
+    attempt_tokens: int = 0  # charged for those; they are not in the counts of replies below
+    attempt_cost_usd: float | None = 0.0  # charged for those; it is part of `cost_usd`
+    cut_off: int = 0  # replies that ended at their limit or unfinished, with code or without
+    refused: int = 0  # queries that the server or the model declined
     input_tokens: int | None = 0
     output_tokens: int | None = 0
     cached_tokens: int | None = 0
@@ -76,6 +84,14 @@ def total(amounts: Iterable[Number | None]) -> Number | None:
     return sum(known)
 
 
+def how_asked(settings: RunSettings) -> dict[str, Any]:
+    """The settings that a summary shows. Those of a request hold only where one is sent."""
+    provider = provider_of(settings.llm)
+    sent = set() if provider in (SEARCH, RANDOM, FUNCTION) else {"effort", "extra_body"}
+    strategy = SEARCH if provider == SEARCH else settings.strategy
+    return {"strategy": strategy, **settings.model_dump(include={"prompt", *sent})}
+
+
 def summarise(record: RunRecord) -> Summary:
     start, end, replies = record.start, record.end, record.replies
     provider, place = provider_of(start.settings.llm), SuitePlace.of(start.spec_data)
@@ -83,26 +99,35 @@ def summarise(record: RunRecord) -> Summary:
     valid = next((judged for judged in own if judged.verdict.validity_rate == 1), None)
     accepted = next((judged for judged in record.candidates if judged.verdict.accepted), None)
     until_valid = replies[: valid.queries_used] if valid else []
-    priced = [reply for reply in replies if reply.cost_usd is not None]
-    cost = total(reply.cost_usd for reply in replies)
+    priced = [reply for reply in replies if reply.cost_usd is not None and not reply.refused]
+    charged = [attempt for attempt in record.attempts if attempt.charged]
+    attempt_cost = total(attempt.cost_usd for attempt in charged)
+    cost = total([*(reply.cost_usd for reply in replies), attempt_cost])
+    sources: set[CostSource] = {reply.cost_source or "unrecorded" for reply in priced}
+    if attempt_cost:
+        sources.add("worst_case")
     return Summary(
         llm=start.label,
         spec=start.spec,
         seed=start.seed,
-        strategy=SEARCH if provider == SEARCH else start.settings.strategy,
-        prompt=start.settings.prompt,
+        **how_asked(start.settings),
         **(place.as_result_keys() if place else {}),
         stop=end.stop if end else "interrupted",
         error=end.error if end else None,
         queries=len(replies),
         attempts=len(record.attempts),
+        charged_attempts=len(charged),
+        attempt_tokens=sum(attempt.charged.total for attempt in charged if attempt.charged),
+        attempt_cost_usd=attempt_cost,
+        cut_off=sum(reply.finish_reason == "length" for reply in replies),
+        refused=sum(reply.finish_reason == "refusal" for reply in replies),
         input_tokens=_tokens(replies, "input_tokens"),
         output_tokens=_tokens(replies, "output_tokens"),
         cached_tokens=_tokens(replies, "cached_tokens"),
         reasoning_tokens=_tokens(replies, "reasoning_tokens"),
         estimated_tokens=_estimated_tokens(replies),
         cost_usd=None if cost is None else round(cost, 12),
-        cost_sources=sorted({reply.cost_source or "unrecorded" for reply in priced}),
+        cost_sources=sorted(sources),
         replayed=provider == REPLAY,
         seconds=round(end.seconds if end else sum(reply.seconds for reply in replies), 3),
         first_valid_queries=valid.queries_used if valid else None,

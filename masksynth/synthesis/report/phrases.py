@@ -15,6 +15,7 @@ STOP_IN_WORDS: dict[Stop, str] = {
     "max_cost": "the budget of dollars cannot cover another query",
     "total_budget": "the comparison's budget cannot cover another query",
     "exhausted": "nothing was left to try",
+    "refused": "the server refused one query after another",
     "provider_failed": "the provider failed",
     "interrupted": "the run was interrupted",
     "not_started": "the run was not started",
@@ -27,6 +28,7 @@ _COST_SOURCES: dict[CostSource, str] = {
     "server may not charge (--price sets another)",
     "free": "no price, since no model is asked",
     "unrecorded": "a price whose source was not recorded",
+    "worst_case": "for an attempt that timed out or broke off, its reported tokens or worst case",
 }
 
 
@@ -40,6 +42,9 @@ def spend_in_words(run: Summary) -> str:
         tokens = f"{run.input_tokens:,} input and {run.output_tokens:,} output tokens"
     elif run.estimated_tokens is not None:
         tokens += f" (an estimated {run.estimated_tokens:,})"
+    if run.charged_attempts:
+        attempts = counted(run.charged_attempts, "attempt")
+        tokens += f", {run.attempt_tokens:,} charged for {attempts} without a reply"
     cost = "cost unknown" if run.cost_usd is None else dollars(run.cost_usd)
     return f"{counted(run.queries, 'query', 'queries')}, {tokens}, {cost}, {run.seconds:.1f} s"
 
