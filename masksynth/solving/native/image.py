@@ -1,6 +1,6 @@
 """Lays out the instance's values and the module's constants as words, which no call can change."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable
 from enum import Enum
 from typing import Any
@@ -33,7 +33,7 @@ class Image:
         return int(block.ctypes.data)
 
     def _word(self, value: Any) -> int:
-        value = value.item() if isinstance(value, np.generic) else value
+        value = from_numpy(value)
         if (word := layout.scalar_word(value)) is not None:
             return word
         if isinstance(value, Enum) and not isinstance(value, str):
@@ -42,7 +42,8 @@ class Image:
             if value not in self._strings:
                 self._strings[value] = self._header(layout.STRING, len(value), 0)
             return int(self._strings[value].ctypes.data) + layout.OBJECT
-        if not isinstance(value, STORABLE) or isinstance(value, defaultdict):
+        is_other_dict = isinstance(value, dict) and type(value) not in (dict, Counter)
+        if not isinstance(value, STORABLE) or is_other_dict:
             return layout.OPAQUE
         if id(value) not in self._placed:
             self._placed[id(value)] = value, layout.OPAQUE  # in case it holds itself
@@ -50,13 +51,16 @@ class Image:
         return self._placed[id(value)][1]
 
     def _header(self, kind: int, length: int, items: int) -> Words:
-        header = np.array([kind, length, items, layout.FROZEN, layout.ABSENT, 0, 0, 0], np.int64)
+        header = np.zeros(layout.TABLE_WORDS, np.int64)
+        header[: layout.READERS] = kind, length, items, layout.FROZEN, layout.ABSENT
         self._keep(header)
         return header
 
     def _object(self, value: Any) -> int:
         if isinstance(value, np.ndarray):
-            if value.ndim == 0 or value.dtype.kind not in "bifU":
+            if value.ndim == 0 or not _is_followed(value.dtype):
+                return layout.OPAQUE
+            if value.ndim > 1 and not value.flags.c_contiguous:  # its sums would round otherwise
                 return layout.OPAQUE
             kind, items = layout.ARRAY, list(value) if value.ndim > 1 else value.tolist()
         elif isinstance(value, dict | set | frozenset):
@@ -65,10 +69,14 @@ class Image:
             kind, items = layout.TUPLE if isinstance(value, tuple) else layout.LIST, value
         header = self._header(kind, len(items), self._keep(self._words(items)))
         word = int(header.ctypes.data) + layout.OBJECT
+        if isinstance(value, range):
+            header[layout.EXTRA] = layout.NO_LIST
         if kind in (layout.DICT, layout.SET):
             values = list(value.values()) if kind == layout.DICT else [0] * len(items)
             header[layout.VALUES] = self._keep(self._words(values))
             header[layout.EXTRA] = layout.COUNTER if isinstance(value, Counter) else layout.ABSENT
+            if kind == layout.SET:
+                header[layout.EXTRA] = layout.IN_ORDER
             if len(items) > _SMALL_TABLE:
                 buckets = 4 << len(items).bit_length()
                 header[layout.INDEX] = self._keep(np.empty(buckets, np.int64))
@@ -81,8 +89,18 @@ class Image:
         types = set(map(type, items))  # a matrix has millions of numbers, so rows go at once
         if types == {float}:
             reals = np.fromiter(items, np.float64, len(items))
-            reals[np.isnan(reals)] = np.nan  # one with a payload could pass for an object
-            return reals.view(np.int64) + layout.FLOAT_OFFSET
+            words = reals.view(np.int64) + layout.FLOAT_OFFSET
+            words[np.isnan(reals)] = layout.OPAQUE
+            return words
         if types == {int} and min(items) >= -layout.INT_LIMIT and max(items) < layout.INT_LIMIT:
             return np.fromiter(items, np.int64, len(items))
         return np.array([self._word(each) for each in items], np.int64)
+
+
+def from_numpy(value: Any) -> Any:
+    """One of numpy's scalars as Python's, if their arithmetic is the same."""
+    return value.item() if isinstance(value, np.generic) and _is_followed(value.dtype) else value
+
+
+def _is_followed(dtype: np.dtype[Any]) -> bool:
+    return dtype.kind == "U" or dtype in (np.bool_, np.int64, np.float64)

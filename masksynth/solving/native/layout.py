@@ -2,10 +2,10 @@
 
 An integer is itself. A float is its bits plus FLOAT_OFFSET, which moves the unused patterns of
 NaN to either side of zero. Integers, objects and the named values below share that gap.
+No word is NaN: a call gives up where one arises, since containers tell NaNs apart by identity.
 """
 
 import struct
-from datetime import datetime, time, timedelta
 
 FLOAT_OFFSET = 1 << 50
 INT_LIMIT = 1 << 49  # integers lie in [-INT_LIMIT, INT_LIMIT)
@@ -21,19 +21,25 @@ COUNTER = TRUE - 6  # as a dict's default: missing keys read as 0 and are not ad
 OPAQUE = TRUE - 7  # a value of the instance that has no compiled form
 
 # An object's fields. EXTRA is a route's vehicle, -1 - a deque's `maxlen`, a dict's default, a
-# record's class or a string's rank in sorted order. Only sets and dicts have the last three.
-KIND, LENGTH, ITEMS, CAPACITY, EXTRA, VALUES, INDEX, INDEX_MASK = range(8)
-SEQUENCE_WORDS, TABLE_WORDS = 5, 8
+# record's class or a string's rank in sorted order. READERS are the iterators that any change
+# spoils, and VIEWS those that a change of keys does. Only sets and dicts have the last four.
+KIND, LENGTH, ITEMS, CAPACITY, EXTRA, READERS, VALUES, INDEX, INDEX_MASK, VIEWS = range(10)
+SEQUENCE_WORDS, TABLE_WORDS = 6, 10
 SCALAR, LIST, TUPLE, ARRAY, SET, DICT, ITERATOR, STRING, RECORD = range(9)
-INT, FLOAT, BOOL = range(9, 12)  # scalars, where a type is asked for
+INT, FLOAT, BOOL, INFINITE = range(9, 13)  # scalars, where a type is asked for
+
+# As EXTRA.
+NO_LIST = -(1 << 48)  # a range, a dict's values or a deque without `maxlen`, held as a list
+IN_ORDER = TRUE  # a set whose order is Python's
+SPOILT = OPAQUE  # an iterator whose items were made before something that they depend on changed
 
 # In place of a capacity.
-SHARED = 0  # a slice uses the same items, so they are copied before a change
+SHARED = 0  # a slice or an iterator relies on the items, so they are copied before a change
 FROZEN = -1  # part of the instance or of a module, which all threads read
 
 # The state of one call.
-FREE, END, CHUNKS, ALLOCATED, ERROR, TURNS = range(6)
-CONTEXT_WORDS = 6
+FREE, END, CHUNKS, ALLOCATED, ERROR, TURNS, WITH_NUMPY, REARRANGED = range(8)
+CONTEXT_WORDS = 8
 STACK_BYTES = 1 << 15
 MAX_BYTES = 1 << 28
 MAX_TURNS = 10**8  # of `while` loops, which nothing could interrupt
@@ -56,23 +62,13 @@ AND, OR, XOR, SHIFT_LEFT, SHIFT_RIGHT, LARGER, SMALLER = range(7, 14)
 EQUAL, UNEQUAL, LESS, AT_MOST = range(14, 18)
 
 
-TIMES = (timedelta, datetime, time)
-_EPOCH = datetime(2000, 1, 1)  # near enough for a float to hold each microsecond
-
-
 def scalar_word(value: object) -> int | None:
-    """The word of None, a bool, a number or a time. Others, and too large an integer, have none."""
-    if isinstance(value, time):
-        value = datetime.combine(_EPOCH, value)
-    if isinstance(value, datetime) and value.tzinfo is None:
-        value = value - _EPOCH
-    if isinstance(value, timedelta):
-        value = value / timedelta(microseconds=1)
+    """The word of None, a bool or a number. Others, and too large an integer, have none."""
     if value is None or isinstance(value, bool):
         return NONE if value is None else TRUE if value else FALSE
     if isinstance(value, int):
         return int(value) if -INT_LIMIT <= value < INT_LIMIT else None
     if isinstance(value, float):
-        (bits,) = struct.unpack("q", struct.pack("d", value if value == value else float("nan")))
-        return int(bits) + FLOAT_OFFSET
+        (bits,) = struct.unpack("q", struct.pack("d", value))
+        return int(bits) + FLOAT_OFFSET if value == value else OPAQUE
     return None

@@ -11,16 +11,18 @@ from masksynth.solving.native.assembly import Assembly, signature
 from masksynth.solving.native.runtime import (
     entry,
     indexing,
+    iterators,
     machine,
     numbers,
     operators,
     records,
     sequences,
+    sums,
     tables,
     words,
 )
 
-MODULES = (words, tables, sequences, numbers, operators, indexing, records, entry)
+MODULES = (words, tables, sequences, iterators, numbers, operators, sums, indexing, records, entry)
 _OPERATORS = {
     ast.Add: "add",
     ast.Sub: "sub",

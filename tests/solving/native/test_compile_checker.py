@@ -107,7 +107,7 @@ def test_a_checker_may_edit_its_own_copies(instance):
         ("calls = 0\n", "global calls\ncalls += 1\nreturn []", "line 4: it changes calls"),
         ("", "return check(instance, routes[1:]) if routes else []", "line 2: .*calls itself"),
         ("", "return [r for r in routes if f'{r[1]}' == '7']", "line 2: .*a message's text"),
-        ("", "return [f'{r[99]}' for r in routes]", "line 1: .*where Python raises"),
+        ("", "return [str(text) for text in ['']]", "line 1: .*where Python raises"),
     ],
 )
 def test_a_refusal_names_the_line_and_the_cause(top, body, message, instance):

@@ -15,7 +15,6 @@ import math
 import re
 from collections import Counter, defaultdict, deque
 from itertools import accumulate, combinations, groupby, islice, permutations, product
-import numpy as np
 """
 # Route [case, i, j] asks whether that case gives the expected value on the operands i and j.
 CHECK = """
@@ -31,7 +30,10 @@ RAISES = "raises"
 
 def differences(expressions, operands, helpers=""):
     cases = "".join(f"    if case == {n}: return {text}\n" for n, text in enumerate(expressions))
-    source = f"{PRELUDE}{textwrap.dedent(helpers)}\ndef evaluate(case, a, b):\n{cases}{CHECK}"
+    numpy = "import numpy as np" if "np." in cases + helpers else ""
+    source = (
+        f"{numpy}{PRELUDE}{textwrap.dedent(helpers)}\ndef evaluate(case, a, b):\n{cases}{CHECK}"
+    )
     code = UserCode("cases.py", source, "check")
 
     def outcome(case, a, b):
@@ -103,7 +105,6 @@ def test_containers_and_generators():
         "(Counter(a) - Counter(b), Counter(a) & Counter(b))",
         "spliced(a, b)",
         "dict.fromkeys(a).keys() - set(b)",
-        "len({f'{x} is late' for x in a + b if x != 1})",
     ]
     helpers = """
         def read_twice(values):
@@ -186,21 +187,6 @@ def test_a_name_in_a_dict_that_ends_in_a_number():
     code = UserCode("rule.py", "def check(i, r): return [1] * i['van']['name'].isdigit()", "check")
     program = translate(code, {"van": {"name": "12", "capacity": 3}}, False)
     assert NativeChecker(program).count([[0]]) == 1
-
-
-def test_times():
-    expressions = [
-        "(timedelta(hours=a) + timedelta(minutes=b) > LIMIT, (2 * LIMIT).total_seconds())",
-        "((START + timedelta(hours=a)).hour, (START + timedelta(minutes=b)).minute)",
-        "(START + timedelta(hours=a)).time() < time(12, 30)",
-        "(timedelta(hours=a).days, timedelta(hours=a).seconds, timedelta(a) / LIMIT)",
-        "START + timedelta(days=a) < datetime(2031, 5, 6, hour=9)",
-    ]
-    helpers = """
-        from datetime import datetime, time, timedelta
-        START, LIMIT = datetime(2031, 5, 4, 8, 15), timedelta(hours=4, minutes=30)
-    """
-    assert differences(expressions, [0, 4, 4.25, 30, -9.5, 1 / 3], helpers) == []
 
 
 def test_own_exceptions():

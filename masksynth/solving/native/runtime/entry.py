@@ -2,19 +2,22 @@
 
 from masksynth.solving.native import layout as L
 from masksynth.solving.native.runtime import machine as m
-from masksynth.solving.native.runtime import numbers as n
 from masksynth.solving.native.runtime import words as w
 from masksynth.solving.native.runtime.machine import inline, load, store
 
+LARGEST_COST = 0x7E37E43C8800759C  # 1e300, as a real
+
 
 @inline
-def begin() -> None:
+def begin(with_numpy: int) -> None:
     """The context is the head of a block of stack, whose rest serves until it is full."""
     store(m.context(), L.FREE, m.context() + 8 * L.CONTEXT_WORDS)
     store(m.context(), L.END, m.context() + L.STACK_BYTES)
     store(m.context(), L.CHUNKS, 0)
     store(m.context(), L.ALLOCATED, 0)
     store(m.context(), L.TURNS, 0)
+    store(m.context(), L.WITH_NUMPY, with_numpy)
+    store(m.context(), L.REARRANGED, 0)
 
 
 @inline
@@ -50,7 +53,9 @@ def read_routes(nodes: int, starts: int, vehicles: int, count: int) -> int:
 
 @inline
 def count_violations(result: int) -> int:
-    if w.kind_of(result) not in (L.LIST, L.TUPLE, L.SET, L.ITERATOR):
+    if w.kind_of(result) not in (L.LIST, L.TUPLE, L.SET, L.ITERATOR) or w.is_no_list(result):
+        raise NotImplementedError
+    if w.field(result, L.EXTRA) == L.SPOILT:
         raise NotImplementedError
     for position in range(w.size(result)):
         if w.item(result, position) != L.MESSAGE and is_no_violation(w.item(result, position)):
@@ -62,9 +67,11 @@ def is_no_violation(value: int) -> int:
     """A checker may not list None, a bool or something empty."""
     if w.kind_of(value) in (L.STRING, L.LIST, L.TUPLE, L.SET):
         return w.size(value) == 0
-    return value == L.NONE or w.is_bool(value)
+    return value == L.NONE or w.is_bool(value) or value == L.OPAQUE
 
 
 @inline
 def add_cost(total: int, cost: int) -> int:
-    return m.fadd(total, w.real(n.number(cost)))
+    if not (w.is_number(cost) and m.flt(m.fabs(w.real(cost)), LARGEST_COST)):
+        raise NotImplementedError
+    return m.fadd(total, w.real(cost))

@@ -41,12 +41,13 @@ def select(array: int, key: int) -> int:
     """numpy's indexing by a list, a mask, a pair or None."""
     if key == L.NONE:
         wrapped = w.new_sequence(L.ARRAY, 2)
-        w.push(wrapped, array)
+        w.push_row(wrapped, array)
         return wrapped
     if kind_of(key) == L.TUPLE and size(key) == 2 and o.rank(array) > 1:
         return select_cells(array, o.as_array(item(key, 0)), o.as_array(item(key, 1)))
     if kind_of(key) not in (L.LIST, L.ARRAY):
         raise NotImplementedError
+    key = o.as_array(key)
     result = w.new_sequence(L.ARRAY, size(key) + 1)
     masked = size(key) > 0 and w.is_bool(item(key, 0))
     if masked and size(key) != size(array):
@@ -61,6 +62,8 @@ def select(array: int, key: int) -> int:
 
 
 def select_cells(matrix: int, rows: int, columns: int) -> int:
+    if o.rank(matrix) != 2 or columns == L.NONE:
+        raise NotImplementedError
     if w.is_int(rows):
         return get_item(get_item(matrix, rows), columns)
     if o.rank(rows) == 2 and o.rank(columns) == 2 and size(columns) == 1:  # as `np.ix_` gives
@@ -69,7 +72,7 @@ def select_cells(matrix: int, rows: int, columns: int) -> int:
             if s.length(item(rows, position)) != 1:
                 raise NotImplementedError
             row = get_item(matrix, w.checked(get_item(item(rows, position), 0)))
-            w.push(block, get_item(row, item(columns, 0)))
+            w.push_row(block, get_item(row, item(columns, 0)))
         return block
     if o.rank(rows) != 1 or not (w.is_int(columns) or s.length(columns) == size(rows)):
         raise NotImplementedError
@@ -89,7 +92,8 @@ def set_item(container: int, key: int, value: int) -> int:
     items = s.writable(container, L.ARRAY if kind == L.ARRAY else L.LIST)
     position = s.position_in(container, key)
     if kind == L.ARRAY:  # the value takes the array's type
-        old = item(container, position)
+        old, value = item(container, position), n.number(value)
+        w.checked(key)  # a bool would be a mask
         if w.is_bool(old):
             value = w.boolean(w.truth(value))
         else:
@@ -104,7 +108,7 @@ def delete_item(container: int, key: int) -> int:
     if kind_of(container) != L.DICT:
         return s.remove_at(container, key)
     value = t.discard(container, L.DICT, key)
-    if value == L.ABSENT:
+    if value == L.ABSENT and field(container, L.EXTRA) != L.COUNTER:
         raise KeyError
     return value
 

@@ -6,6 +6,7 @@ from masksynth.solving.native.runtime import words as w
 from masksynth.solving.native.runtime.machine import inline
 
 HALF, ONE, INFINITY = 0x3FE0 << 48, 0x3FF0 << 48, 0x7FF0 << 48  # as reals
+TINY, HUGE, NUDGE = (1023 - 400) << 52, (1023 + 400) << 52, (1023 - 80) << 52  # powers of two
 SIGN = -(1 << 63)
 SQRT, EXP, LOG, LOG2, LOG10, SIN, COS, TAN, ASIN, ACOS, ATAN, ATAN2, HYPOT = range(13)
 TOWARDS_ZERO, DOWN, UP, NEAREST = range(4)
@@ -66,7 +67,7 @@ def on_reals(operator: int, left: int, right: int) -> int:
     if operator == L.MULTIPLY:
         return m.fmul(left, right)
     if operator == L.POWER:
-        if m.feq(left, 0) and m.flt(right, 0):
+        if m.feq(left, 0) and m.flt(right, 0) and right != INFINITY | SIGN:
             raise ZeroDivisionError
         result = m.fpow(left, right)
         if m.flt(m.fabs(left), INFINITY) and not m.flt(m.fabs(result), INFINITY):
@@ -82,14 +83,21 @@ def on_reals(operator: int, left: int, right: int) -> int:
     quotient = m.fdiv(m.fsub(left, rest), right)
     if not m.feq(rest, 0) and m.flt(right, 0) != m.flt(rest, 0):
         rest, quotient = m.fadd(rest, right), m.fsub(quotient, ONE)
-    return rest if operator == L.MODULO else m.rint(quotient)
+    if operator == L.MODULO:
+        return rest
+    whole = m.floor(quotient)
+    return m.fadd(whole, ONE) if m.flt(HALF, m.fsub(quotient, whole)) else whole
 
 
 def on_numbers(operator: int, left: int, right: int) -> int:
     if w.is_bool(left) and w.is_bool(right) and L.AND <= operator <= L.XOR:
         return w.boolean(on_ints(operator, left - L.FALSE, right - L.FALSE))
+    if w.with_numpy() and w.is_bool(left) and w.is_bool(right):  # numpy's True + True is True
+        raise NotImplementedError
     left, right = number(left), number(right)
     ints = w.is_int(left) and w.is_int(right)
+    if w.with_numpy() and ints and operator == L.POWER and right < 0:
+        raise NotImplementedError
     if operator in (L.LARGER, L.SMALLER):
         chosen = right if m.flt(w.real(left), w.real(right)) == (operator == L.LARGER) else left
         return chosen if ints else to_float(chosen)
@@ -116,11 +124,15 @@ def rounded(value: int, digits: int) -> int:
         raise NotImplementedError
     scale = m.int_to_real(on_ints(L.POWER, 10, digits))
     scaled = m.fmul(w.real(value), scale)
-    if w.is_int(value) or not m.flt(m.fabs(scaled), m.int_to_real(1 << 52)):
+    if w.is_int(value) or m.feq(m.fabs(w.real(value)), INFINITY):
         return value
+    if not m.flt(m.fabs(scaled), m.int_to_real(1 << 52)):
+        raise NotImplementedError
     nearest = m.rint(scaled)
     lost = m.fma(w.real(value), scale, scaled ^ SIGN)
     if m.feq(m.fabs(m.fsub(scaled, nearest)), HALF) and not m.feq(lost, 0):
+        if w.with_numpy():  # which takes it for a tie
+            raise NotImplementedError
         nearest = m.floor(scaled) if m.flt(lost, 0) else m.ceil(scaled)  # scaling made this tie
     return w.from_real(m.fdiv(nearest, scale))
 
@@ -135,8 +147,30 @@ def mathematical(function: int, first: int, second: int) -> int:
         result = m.sin(x) if function == SIN else m.cos(x) if function == COS else m.tan(x)
     elif function <= ATAN:
         result = m.asin(x) if function == ASIN else m.acos(x) if function == ACOS else m.atan(x)
+    elif function == ATAN2 and m.feq(x, 0) and m.fle(y, 0):  # the sign of zero is not kept
+        raise NotImplementedError
     else:
         result = m.atan2(x, y) if function == ATAN2 else m.hypot(x, y)
     if m.flt(m.fabs(x), INFINITY) and not m.flt(m.fabs(result), INFINITY):
         raise NotImplementedError  # math raises here, and numpy warns
+    return w.from_real(result)
+
+
+def hypotenuse(first: int, second: int) -> int:
+    """`math.hypot`, which works in twice the precision, unlike C's and numpy's."""
+    x, y = m.fabs(w.real(number(first))), m.fabs(w.real(number(second)))
+    if m.feq(x, 0) or m.feq(y, 0):
+        return w.from_real(m.fadd(x, y))
+    if not (TINY < x < HUGE and TINY < y < HUGE):
+        raise NotImplementedError
+    x, y = y if x < y else x, x if x < y else y
+    xx, yy = m.fmul(x, x), m.fmul(y, y)
+    total = m.fadd(xx, yy)
+    lost = m.fadd(m.fma(x, x, xx ^ SIGN), m.fma(y, y, yy ^ SIGN))
+    lost = m.fadd(lost, m.fsub(yy, m.fsub(total, xx)))
+    root = m.sqrt(total)
+    error = m.fdiv(m.fadd(m.fma(root ^ SIGN, root, total), lost), m.fadd(root, root))
+    result, doubt = m.fadd(root, error), m.fmul(root, NUDGE)
+    if m.fadd(root, m.fsub(error, doubt)) != m.fadd(root, m.fadd(error, doubt)):  # nearly a tie
+        raise NotImplementedError
     return w.from_real(result)

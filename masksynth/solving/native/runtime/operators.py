@@ -7,7 +7,7 @@ from masksynth.solving.native.runtime import sequences as s
 from masksynth.solving.native.runtime import tables as t
 from masksynth.solving.native.runtime import words as w
 from masksynth.solving.native.runtime.machine import inline
-from masksynth.solving.native.runtime.words import item, kind_of, size
+from masksynth.solving.native.runtime.words import field, item, kind_of, size
 
 
 @inline
@@ -50,9 +50,44 @@ def compare_others(operator: int, left: int, right: int) -> int:
 
 @inline
 def identical(left: int, right: int) -> int:
-    if left == right and w.is_unknown(left):
+    if left == L.NONE or right == L.NONE:
+        return left == right
+    if left == right and not (w.is_object(left) or (w.is_bool(left) and not w.with_numpy())):
+        raise NotImplementedError
+    if w.is_unknown(left) or w.is_unknown(right):
+        raise NotImplementedError
+    kind = kind_of(left)  # whether two values of these kinds are one object is up to CPython
+    if kind == kind_of(right) and kind in (L.TUPLE, L.SET, L.ARRAY):
+        raise NotImplementedError
+    if kind == L.STRING and left == right:
         raise NotImplementedError
     return left == right
+
+
+@inline
+def is_member(value: int, member: int) -> int:
+    """`value is member`, for an enumeration whose members are neither numbers nor names."""
+    if value == L.OPAQUE:
+        raise NotImplementedError
+    return value == member
+
+
+def signed(sign: int, value: int) -> int:
+    """`-value` or `+value`."""
+    if kind_of(value) == L.ARRAY:
+        result = w.new_sequence(L.ARRAY, size(value) + 1)
+        for position in range(size(value)):
+            w.push_row(result, signed(sign, item(value, position)))
+        return result
+    return n.on_numbers(L.MULTIPLY, sign, python_number(value))
+
+
+@inline
+def python_number(value: int) -> int:
+    """A number for an operation that numpy refuses on its bools, or that leaves them bools."""
+    if w.is_bool(value) and w.with_numpy():
+        raise NotImplementedError
+    return n.number(value)
 
 
 @inline
@@ -68,8 +103,8 @@ def operate(operator: int, left: int, right: int) -> int:
     kind, other = kind_of(left), kind_of(right)
     if is_text(left) and operator == L.ADD and is_text(right):
         return L.MESSAGE if has_letters(left) or has_letters(right) else L.UNKNOWN_TEXT
-    if is_text(left) and operator == L.MODULO:
-        return L.UNKNOWN_TEXT
+    if w.is_no_list(left) or w.is_no_list(right):
+        raise NotImplementedError
     if kind == L.SCALAR and other == L.SCALAR:
         return n.on_numbers(operator, left, right)
     if kind == L.ARRAY or other == L.ARRAY:
@@ -93,7 +128,7 @@ def operate(operator: int, left: int, right: int) -> int:
 
 def combine_dicts(operator: int, left: int, right: int) -> int:
     counters = t.is_counter(left) == L.TRUE and t.is_counter(right) == L.TRUE
-    if not counters and operator == L.OR:
+    if operator == L.OR and field(left, L.EXTRA) != L.COUNTER and field(right, L.EXTRA) == L.ABSENT:
         return t.put_all(s.shallow_copy(left), right, L.NONE, 0)
     if not counters or operator not in (L.ADD, L.SUBTRACT, L.AND, L.OR):
         raise NotImplementedError
@@ -119,6 +154,10 @@ def change_object(operator: int, left: int, right: int) -> int:
     if kind == L.LIST and operator == L.ADD:
         return s.extend(left, right)
     result = operate(operator, left, right)
+    if kind == L.ARRAY and (rank(result) != 1 or size(result) != size(left)):
+        raise NotImplementedError
+    if kind == L.ARRAY and size(left) and type_code(item(left, 0)) != type_code(item(result, 0)):
+        raise NotImplementedError
     return s.become(left, result) if kind in (L.LIST, L.SET, L.DICT, L.ARRAY) else result
 
 
@@ -129,32 +168,50 @@ def rank(value: int) -> int:
     return 1 + rank(item(value, 0)) if size(value) else 1
 
 
-def has_floats(value: int, depth: int) -> int:
+def common_type(value: int, depth: int) -> int:
+    """The type that numpy gives to these items: BOOL, INT, FLOAT, STRING, or 0 for no items."""
     if not w.is_sequence(value):
-        return w.is_float(value)
-    if depth > L.MAX_DEPTH:
-        raise NotImplementedError
-    position = 0
-    while position < size(value) and not has_floats(item(value, position), depth + 1):
-        position += 1
-    return position < size(value)
-
-
-def array_of(value: int, floats: int, depth: int) -> int:
-    if not w.is_sequence(value):
-        if w.is_object(value) and kind_of(value) != L.STRING:
+        if not (w.is_number(value) or w.is_bool(value) or kind_of(value) == L.STRING):
             raise NotImplementedError
-        return n.to_float(value) if floats else value
+        return type_code(value)
     if depth > L.MAX_DEPTH:
         raise NotImplementedError
+    common = 0
+    for position in range(size(value)):
+        each = item(value, position)
+        own = L.FLOAT if w.is_float(each) else L.INT if w.is_int(each) else 0
+        own = own if own else common_type(each, depth + 1)
+        if own != common and common and L.STRING in (own, common):
+            raise NotImplementedError
+        common = own if common in (0, L.BOOL) or own == L.FLOAT else common
+    return common
+
+
+def array_of(value: int, common: int) -> int:
+    if not w.is_sequence(value):
+        if common == L.FLOAT:
+            return n.to_float(value)
+        return w.without_bool(value) if common == L.INT else value
     result = w.new_sequence(L.ARRAY, size(value) + 1)
     for position in range(size(value)):
-        w.push(result, array_of(item(value, position), floats, depth + 1))
+        each = array_of(item(value, position), common)
+        w.push_row(result, each)
+        if not same_shape(each, item(result, 0)):
+            raise NotImplementedError
     return result
 
 
+@inline
+def same_shape(left: int, right: int) -> int:
+    while kind_of(left) == L.ARRAY and kind_of(right) == L.ARRAY and size(left) == size(right):
+        if size(left) == 0:
+            return 1
+        left, right = item(left, 0), item(right, 0)
+    return kind_of(left) != L.ARRAY and kind_of(right) != L.ARRAY
+
+
 def new_array(value: int) -> int:
-    return array_of(value, has_floats(value, 0), 0)
+    return array_of(value, common_type(value, 0))
 
 
 @inline
@@ -175,7 +232,17 @@ def elementwise(operator: int, left: int, right: int) -> int:
             if operator not in (L.ADD, L.MULTIPLY):
                 raise NotImplementedError
             operator = L.OR if operator == L.ADD else L.AND
+        if operator == L.POWER and (w.is_float(left) or w.is_float(right)):
+            return array_power(n.to_float(left), n.to_float(right))
         return n.on_numbers(operator, left, right)
+    if 0 < left_rank != right_rank > 0 and size(left) * size(right) == 0:
+        raise NotImplementedError  # an empty matrix has lost its rank
+    if (
+        operator == L.POWER
+        and right_rank
+        and L.FLOAT in (common_type(left, 0), common_type(right, 0))
+    ):
+        raise NotImplementedError
     left_count = size(left) if left_rank >= right_rank else 1
     right_count = size(right) if right_rank >= left_rank else 1
     if left_count != right_count and left_count != 1 and right_count != 1:
@@ -185,15 +252,24 @@ def elementwise(operator: int, left: int, right: int) -> int:
     for position in range(count):
         x = item(left, position if left_count > 1 else 0) if left_rank >= right_rank else left
         y = item(right, position if right_count > 1 else 0) if right_rank >= left_rank else right
-        w.push(result, elementwise(operator, x, y))
+        w.push_row(result, elementwise(operator, x, y))
     return result
+
+
+def array_power(base: int, exponent: int) -> int:
+    """numpy's other powers round differently from one processor to the next."""
+    if exponent == n.to_float(2):
+        return binary(L.MULTIPLY, base, base)
+    if exponent == w.from_real(n.HALF):
+        return n.mathematical(n.SQRT, base, 0)
+    raise NotImplementedError
 
 
 def invert(value: int, in_array: int) -> int:
     if kind_of(value) == L.ARRAY:
         result = w.new_sequence(L.ARRAY, size(value) + 1)
         for position in range(size(value)):
-            w.push(result, invert(item(value, position), 1))
+            w.push_row(result, invert(item(value, position), 1))
         return result
     if in_array and w.is_bool(value):
         return w.boolean(value == L.FALSE)
@@ -204,18 +280,38 @@ def absolute(value: int) -> int:
     if kind_of(value) == L.ARRAY:
         result = w.new_sequence(L.ARRAY, size(value) + 1)
         for position in range(size(value)):
-            w.push(result, absolute(item(value, position)))
+            w.push_row(result, absolute(item(value, position)))
         return result
-    value = n.number(value)
+    value = python_number(value)
     if w.is_int(value):
         return w.checked(-value) if value < 0 else value
     return w.from_real(m.fabs(w.real(value)))
 
 
 def type_code(value: int) -> int:
-    """What `isinstance` asks about."""
+    """The type of a value, as it is held."""
     if value == L.OPAQUE:
         raise NotImplementedError
     if w.is_number(value) or w.is_bool(value):
         return L.INT if w.is_int(value) else L.FLOAT if w.is_float(value) else L.BOOL
     return L.STRING if is_text(value) else kind_of(value)
+
+
+def python_type(value: int, asked: int) -> int:
+    """For the user's `isinstance`, which sets the bits of the types that it asks about."""
+    code = type_code(value)
+    is_numpys = w.with_numpy() and code in (L.INT, L.BOOL)  # which are neither int nor bool
+    if code == L.ITERATOR and field(value, L.EXTRA) == L.SPOILT:
+        raise NotImplementedError
+    if asked & (1 << code) and (is_numpys or code == L.SET or w.is_no_list(value)):
+        raise NotImplementedError
+    return code
+
+
+def require_type(value: int, codes: int) -> None:
+    """Give up unless the bit of the value's type is set. An infinity has a bit of its own."""
+    code = type_code(value)
+    if code == L.FLOAT and m.feq(m.fabs(w.real(value)), n.INFINITY):
+        code = L.INFINITE
+    if not codes & (1 << code):
+        raise NotImplementedError

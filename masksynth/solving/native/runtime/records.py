@@ -29,6 +29,7 @@ def fill_field(record: int, position: int, value: int) -> None:
 def put_field(record: int, position: int, value: int) -> None:
     if w.field(record, L.KIND) != L.RECORD:
         raise NotImplementedError
+    w.note_change(record, L.READERS)
     fill_field(record, position, value)
 
 

@@ -57,7 +57,7 @@ def clamped(bound: int, count: int, default: int, lowest: int) -> int:
 
 @inline
 def sliced(sequence: int, start: int, stop: int) -> int:
-    if not w.is_sequence(sequence):
+    if not w.is_sequence(sequence) or w.is_no_list(sequence):
         raise NotImplementedError
     first = clamped(start, size(sequence), 0, 0)
     last = clamped(stop, size(sequence), size(sequence), 0)
@@ -66,10 +66,11 @@ def sliced(sequence: int, start: int, stop: int) -> int:
 
 def strided(sequence: int, start: int, stop: int, step: int) -> int:
     step = 1 if step == L.NONE else w.whole(step)
-    if not w.is_sequence(sequence):
+    if not w.is_sequence(sequence) or w.is_no_list(sequence):
         raise NotImplementedError
     if step == 0:
         raise ValueError
+    w.read_only(w.note_rearranged(sequence))
     count, lowest = size(sequence), -1 if step < 0 else 0
     position = clamped(start, count, count - 1 if step < 0 else 0, lowest)
     last = clamped(stop, count, -1 if step < 0 else count, lowest)
@@ -131,12 +132,14 @@ def require_length(sequence: int, count: int) -> None:
 
 def shallow_copy(value: int) -> int:
     if w.is_table(value):
-        return t.put_all(t.new_table(kind_of(value), field(value, L.EXTRA)), value, L.NONE, 0)
+        if kind_of(value) == L.SET:
+            return t.combine_sets(L.OR, value, value)
+        return t.put_all(t.new_table(L.DICT, field(value, L.EXTRA)), value, L.NONE, 0)
     if kind_of(value) in (L.LIST, L.ARRAY):
         copy = w.new_sequence(kind_of(value), size(value) + 1)
-        set_field(copy, L.EXTRA, field(value, L.EXTRA))
+        set_field(copy, L.EXTRA, field(value, L.EXTRA) if w.is_no_list(value) else L.ABSENT)
         return extend(copy, value)
-    if kind_of(value) == L.RECORD:
+    if kind_of(value) in (L.RECORD, L.ITERATOR):
         raise NotImplementedError
     return value
 
@@ -180,8 +183,11 @@ def become(target: int, source: int) -> int:
     t.changeable(target, kind)
     if kind == L.ARRAY:
         writable(target, kind)
+    w.note_change(target, L.READERS)
+    if w.is_table(target):
+        w.note_change(target, L.VIEWS)
     for which in range(L.LENGTH, L.TABLE_WORDS if w.is_table(source) else L.SEQUENCE_WORDS):
-        if which != L.EXTRA:
+        if which not in (L.EXTRA, L.READERS, L.VIEWS):
             set_field(target, which, field(source, which))
     return target
 
@@ -210,8 +216,12 @@ def ordered(operator: int, left: int, right: int, depth: int) -> int:
     kind, slack = kind_of(left), operator == L.AT_MOST
     if kind != kind_of(right) or kind not in (L.LIST, L.TUPLE, L.SET, L.STRING):
         raise NotImplementedError
+    if w.is_no_list(left) or w.is_no_list(right):
+        raise NotImplementedError
     if kind == L.STRING:
         return field(left, L.EXTRA) < field(right, L.EXTRA) + slack
+    if kind == L.SET and depth:  # sets have no total order, so the way of sorting would show
+        raise NotImplementedError
     if kind == L.SET:
         return size(left) < size(right) + slack and t.is_subset(left, right)
     for position in range(size(left) if size(left) < size(right) else size(right)):
@@ -222,7 +232,11 @@ def ordered(operator: int, left: int, right: int, depth: int) -> int:
 
 @inline
 def precedes(left: int, right: int) -> int:
-    return left < right if w.is_int(left) & w.is_int(right) else ordered(L.LESS, left, right, 0)
+    if w.is_int(left) & w.is_int(right):
+        return left < right
+    if w.is_number(left) & w.is_number(right):
+        return m.flt(w.real(left), w.real(right))
+    return ordered(L.LESS, left, right, 1)
 
 
 def sorted_by(values: int, keys: int, descending: int) -> int:
@@ -250,11 +264,6 @@ def sorted_by(values: int, keys: int, descending: int) -> int:
     for position in range(count):
         w.push(result, item(values, load(order, position)))
     return result
-
-
-@inline
-def iterator(source: int) -> int:
-    return source if kind_of(source) == L.ITERATOR else converted(source, L.ITERATOR)
 
 
 @inline

@@ -36,6 +36,8 @@ def equal(left: int, right: int, depth: int) -> int:
         raise NotImplementedError
     if left == right:
         return 1
+    if is_uncertain(left, right) or is_uncertain(right, left):
+        raise NotImplementedError
     if kind == L.RECORD and kind_of(right) == L.RECORD:  # a dataclass compares its fields
         raise NotImplementedError
     if kind != kind_of(right) or not L.LIST <= kind <= L.DICT or size(left) != size(right):
@@ -53,12 +55,25 @@ def equal(left: int, right: int, depth: int) -> int:
     return 1
 
 
+def is_uncertain(value: int, other: int) -> int:
+    """Whether `==` may turn on a type that words do not keep."""
+    if w.is_number(value):
+        return w.with_numpy() and w.is_sequence(other)
+    if is_counter(value) == L.TRUE:  # it takes a count of 0 for a missing key
+        for position in range(size(value)):
+            if not w.truth(value_at(value, position)):
+                return 1
+    return kind_of(value) == L.ITERATOR or (w.is_no_list(value) and kind_of(other) == L.LIST)
+
+
 def hash_of(key: int, depth: int) -> int:
     key = w.without_bool(key)
     if w.is_float(key) and m.flt(m.fabs(w.real(key)), m.int_to_real(L.INT_LIMIT)):
         return m.real_to_int(w.real(key)) if m.feq(m.floor(w.real(key)), w.real(key)) else key
     kind = kind_of(key)
     if w.is_unknown(key) or depth > L.MAX_DEPTH or kind in (L.LIST, L.ARRAY, L.DICT, L.RECORD):
+        raise NotImplementedError
+    if kind == L.ITERATOR or (kind == L.SET and field(key, L.CAPACITY) != L.FROZEN):
         raise NotImplementedError
     if kind not in (L.TUPLE, L.SET):
         return key
@@ -127,6 +142,8 @@ def new_table(kind: int, default: int) -> int:
     store(address, L.EXTRA, default)
     store(address, L.VALUES, address + 8 * (L.TABLE_WORDS + SMALL))
     store(address, L.INDEX, 0)
+    store(address, L.READERS, 0)
+    store(address, L.VIEWS, 0)
     return address + L.OBJECT
 
 
@@ -139,7 +156,9 @@ def changeable(value: int, kind: int) -> int:
 
 def put(table: int, kind: int, key: int, value: int) -> None:
     position = find(changeable(table, kind), key)
+    w.note_change(table, L.READERS)
     if position < 0:
+        w.note_change(table, L.VIEWS)
         position = size(table)
         if position == field(table, L.CAPACITY):
             set_field(table, L.ITEMS, w.copied(field(table, L.ITEMS), position, 4 * position))
@@ -168,6 +187,8 @@ def discard(table: int, kind: int, key: int) -> int:
     found = find(changeable(table, kind), key)
     if found < 0:
         return L.ABSENT
+    w.note_change(table, L.READERS)
+    w.note_change(table, L.VIEWS)
     value = value_at(table, found)
     set_field(table, L.LENGTH, size(table) - 1)
     for position in range(found, size(table)):
@@ -196,11 +217,20 @@ def is_subset(part: int, full: int) -> int:
 def combine_sets(operator: int, left: int, right: int) -> int:
     result = new_table(L.SET, L.ABSENT)
     if operator == L.OR:
-        return put_all(put_all(result, left, L.NONE, 0), right, L.NONE, 0)
-    if operator not in (L.AND, L.SUBTRACT, L.XOR):
+        put_all(put_all(result, left, L.NONE, 0), right, L.NONE, 0)
+    elif operator in (L.AND, L.SUBTRACT, L.XOR):
+        put_all(result, left, right, operator == L.AND)
+        if operator == L.XOR:
+            put_all(result, right, left, 0)
+    else:
         raise NotImplementedError
-    put_all(result, left, right, operator == L.AND)
-    return put_all(result, right, left, 0) if operator == L.XOR else result
+    return frozen(result) if field(left, L.CAPACITY) == L.FROZEN else result  # it may be frozenset
+
+
+@inline
+def frozen(members: int) -> int:
+    set_field(members, L.CAPACITY, L.FROZEN)
+    return members
 
 
 @inline
@@ -226,8 +256,18 @@ def prepared_result(table: int, key: int) -> int:
 
 
 def key_view(table: int) -> int:
-    """A dict's present keys as a set that cannot be changed, without copying them."""
-    address = w.copied(table - L.OBJECT, L.TABLE_WORDS, L.TABLE_WORDS)
-    store(address, L.KIND, L.SET)
-    store(address, L.CAPACITY, L.FROZEN)
-    return address + L.OBJECT
+    """The keys as a set, without copying them. It is spoilt when the table gains or loses one."""
+    view = w.copied(table - L.OBJECT, L.TABLE_WORDS, L.TABLE_WORDS) + L.OBJECT
+    set_field(view, L.KIND, L.SET)
+    set_field(view, L.EXTRA, L.IN_ORDER)
+    owner = table if field(table, L.CAPACITY) != L.FROZEN else owner_of(table)
+    set_field(view, L.READERS, owner)
+    if owner:
+        set_field(owner, L.VIEWS, w.linked(field(owner, L.VIEWS), view))
+    return frozen(view)
+
+
+@inline
+def owner_of(table: int) -> int:
+    """The table that may change under a view, or 0. A view keeps it in place of readers."""
+    return field(table, L.READERS) if w.is_object(field(table, L.READERS)) else 0

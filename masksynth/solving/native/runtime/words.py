@@ -71,6 +71,8 @@ def real(number: int) -> int:
 
 @inline
 def from_real(bits: int) -> int:
+    if not m.feq(bits, bits):
+        raise NotImplementedError
     return bits + L.FLOAT_OFFSET
 
 
@@ -100,6 +102,30 @@ def is_table(value: int) -> int:
 
 
 @inline
+def is_no_list(value: int) -> int:
+    """Whether something else is held as a list: a deque, a range, or a dict's values."""
+    return kind_of(value) == L.LIST and L.ABSENT < field(value, L.EXTRA) < 0
+
+
+@inline
+def with_numpy() -> int:
+    """Whether a number may be one of numpy's, which behave otherwise in a few places."""
+    return load(m.context(), L.WITH_NUMPY)
+
+
+def note_rearranged(matrix: int) -> int:
+    """numpy may hold this matrix otherwise than row after row, which shows in its sums."""
+    if kind_of(matrix) == L.ARRAY and size(matrix) and kind_of(item(matrix, 0)) == L.ARRAY:
+        store(m.context(), L.REARRANGED, 1)
+    return matrix
+
+
+@inline
+def any_rearranged() -> int:
+    return load(m.context(), L.REARRANGED)
+
+
+@inline
 def size(value: int) -> int:
     return field(value, L.LENGTH)
 
@@ -124,11 +150,11 @@ def truth_of_other(value: int) -> int:
     if value == L.NONE:
         return 0
     kind = kind_of(value)
-    if value == L.MESSAGE or kind in (L.ITERATOR, L.RECORD):
+    if value == L.MESSAGE or kind == L.RECORD:
         return 1
     if kind == L.ARRAY and size(value) == 1:
         return truth(item(value, 0))
-    if kind in (L.SCALAR, L.ARRAY):
+    if kind in (L.SCALAR, L.ARRAY, L.ITERATOR):
         raise NotImplementedError
     return size(value) > 0
 
@@ -170,13 +196,53 @@ def new_sequence(kind: int, capacity: int) -> int:
     store(address, L.ITEMS, address + 8 * L.SEQUENCE_WORDS)
     store(address, L.CAPACITY, capacity)
     store(address, L.EXTRA, L.ABSENT)
+    store(address, L.READERS, 0)
     return address + L.OBJECT
+
+
+def linked(earlier: int, reader: int) -> int:
+    """A chain of iterators, with one more. It ends at 0 or 1."""
+    link = allocate(2)
+    store(link, 0, reader)
+    store(link, 1, earlier)
+    return link
+
+
+def spoil(reader: int) -> None:
+    """Make any further use of an iterator or a view give up. A loop over it takes one more item."""
+    if field(reader, L.CAPACITY) != L.FROZEN and field(reader, L.EXTRA) != L.SPOILT:
+        set_field(reader, L.EXTRA, L.SPOILT)
+        spoil_all(field(reader, L.READERS))
+    set_field(reader, L.KIND, L.ITERATOR)
+    set_field(reader, L.LENGTH, 1)
+    set_field(reader, L.EXTRA, L.SPOILT)
+
+
+def spoil_all(link: int) -> None:
+    while link > 1:
+        spoil(load(link, 0))
+        link = load(link, 1)
+
+
+@inline
+def note_assignment(state: int) -> None:
+    if state > 1:
+        spoil_all(state)
+
+
+@inline
+def note_change(value: int, which: int) -> None:
+    """Spoil an object's READERS or VIEWS."""
+    if field(value, which):
+        spoil_all(field(value, which))
+        set_field(value, which, 0)
 
 
 def make_room(sequence: int) -> None:
     """Give a sequence items of its own, with space for more."""
     if field(sequence, L.CAPACITY) == L.FROZEN:
         raise NotImplementedError
+    note_change(sequence, L.READERS)
     capacity = 2 * size(sequence) + 8
     set_field(sequence, L.ITEMS, copied(field(sequence, L.ITEMS), size(sequence), capacity))
     set_field(sequence, L.CAPACITY, capacity)
@@ -192,8 +258,27 @@ def push(sequence: int, value: int) -> None:
 
 
 @inline
+def push_row(array: int, value: int) -> None:
+    """numpy's rows are views, so a row of a matrix may not be written to."""
+    push(array, read_only(value))
+
+
+@inline
+def read_only(value: int) -> int:
+    if kind_of(value) == L.ARRAY and field(value, L.CAPACITY) != L.FROZEN:
+        set_field(value, L.CAPACITY, L.SHARED)
+    return value
+
+
+@inline
+def has_unknown_order(value: int) -> int:
+    """The order of a set follows from CPython's hashing, which is not imitated."""
+    return kind_of(value) == L.SET and size(value) > 1 and field(value, L.EXTRA) != L.IN_ORDER
+
+
+@inline
 def iterable(value: int) -> int:
-    if not L.LIST <= kind_of(value) <= L.ITERATOR:
+    if not L.LIST <= kind_of(value) <= L.ITERATOR or has_unknown_order(value):
         raise NotImplementedError
     return value
 
@@ -208,6 +293,8 @@ def has_item(source: int, position: int) -> int:
 def take_item(source: int, position: int) -> int:
     if field(source, L.KIND) != L.ITERATOR:
         return item(source, position)
+    if field(source, L.EXTRA) == L.SPOILT:
+        raise NotImplementedError
     first = item(source, 0)
     set_field(source, L.ITEMS, field(source, L.ITEMS) + 8)
     set_field(source, L.LENGTH, size(source) - 1)

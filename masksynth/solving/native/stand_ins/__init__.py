@@ -12,12 +12,9 @@ from masksynth.solving.native.stand_ins import (
     containers,
     iteration,
     matrices,
-    times,
 )
 
-_MODULES = {
-    module.__name__ for module in (arithmetic, arrays, containers, iteration, matrices, times)
-}
+_MODULES = {module.__name__ for module in (arithmetic, arrays, containers, iteration, matrices)}
 
 
 def is_library_function(function: FunctionType) -> bool:

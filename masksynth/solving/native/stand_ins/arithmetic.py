@@ -7,10 +7,12 @@ import sys
 from typing import Any
 
 from masksynth.solving.native.runtime import numbers as n
-from masksynth.solving.native.runtime import operators
-from masksynth.solving.native.stand_ins.registry import method, stands_for
+from masksynth.solving.native.runtime import operators, words
+from masksynth.solving.native.stand_ins.iteration import any_order
+from masksynth.solving.native.stand_ins.registry import ONLY_PRECOMPUTED, method, stands_for
 
 COMPENSATED = sys.version_info >= (3, 12)  # from then on, `sum` makes up for its rounding
+WHOLE_INTS = hasattr(int, "is_integer")
 
 stands_for(abs)(operators.absolute)
 
@@ -25,19 +27,60 @@ def sum_(iterable: Any, start: Any = 0) -> Any:
     return total
 
 
+def sum_of_members(terms: Any, shuffled: Any) -> Any:
+    """`sum` over what may be a set. The order shows unless no addition rounds."""
+    return sum(_unrounded(each) if shuffled else each for each in terms)
+
+
+def _unrounded(term: Any) -> Any:
+    if abs(float(term)) > 2.0**32 or term % 1:
+        raise NotImplementedError
+    return term
+
+
 def _compensated_sum(iterable: Any, start: Any) -> Any:
     total, lost = start, 0.0
     for each in iterable:
         new = total + each
-        if isinstance(total, float) and isinstance(each, float):
-            lost += (total - new) + each if abs(total) >= abs(each) else (each - new) + total
+        if isinstance(total, float) and isinstance(each, float) and isfinite(new):
+            lost += _lost(total, each, new)
         total = new
-    return total + lost if lost and isfinite(lost) else total
+    if not lost or not isfinite(total):
+        return total
+    if words.with_numpy() and total + lost != total:  # numpy's floats are added plainly
+        raise NotImplementedError
+    return total + lost
+
+
+def _lost(x: Any, y: Any, rounded_sum: Any) -> Any:
+    return (x - rounded_sum) + y if abs(x) >= abs(y) else (y - rounded_sum) + x
 
 
 @stands_for(math.fsum)
 def fsum(iterable: Any) -> Any:
-    return _compensated_sum((float(each) for each in iterable), 0.0)
+    """Shewchuk's exact sum, as floats that do not overlap, the smallest first."""
+    parts: Any = []
+    for each in any_order(iterable):
+        x, kept = float(each), 0
+        if abs(x) > 1e290:
+            raise NotImplementedError
+        for y in parts:
+            total = x + y
+            if lost := _lost(x, y, total):
+                parts[kept] = lost
+                kept += 1
+            x = total
+        while len(parts) > kept:
+            parts.pop()
+        parts.append(x)
+    total, lost = 0.0, 0.0
+    while parts and not lost:
+        x, y = total, parts.pop()
+        total = x + y
+        lost = _lost(x, y, total)
+    if parts and (lost < 0) == (parts[-1] < 0) and (total + 2 * lost) - total == 2 * lost:
+        return total + 2 * lost  # what is left breaks the tie
+    return total
 
 
 @stands_for(math.prod)
@@ -98,62 +141,97 @@ def log(x: Any, base: Any = None) -> Any:
 
 @stands_for(math.dist)
 def dist(p: Any, q: Any) -> Any:
-    if len(p) == 2 and len(q) == 2:
-        return math.hypot(p[0] - q[0], p[1] - q[1])
-    return math.sqrt(sum((x - y) ** 2 for x, y in zip(p, q, strict=True)))
+    if len(p) != 2 or len(q) != 2 or isinstance(p, dict) or isinstance(q, dict):
+        raise NotImplementedError
+    return n.hypotenuse(float(p[0]) - float(q[0]), float(p[1]) - float(q[1]))
 
 
 @stands_for(math.isfinite)
 def isfinite(x: Any) -> Any:
-    return abs(x) < math.inf
+    return abs(float(x)) < math.inf
 
 
 @stands_for(math.isclose)
 def isclose(a: Any, b: Any, *, rel_tol: Any = 1e-9, abs_tol: Any = 0.0) -> Any:
+    if rel_tol < 0 or abs_tol < 0:
+        raise ValueError
+    a, b = float(a), float(b)
     if not (isfinite(a) and isfinite(b)):
         return a == b
     return abs(a - b) <= max(rel_tol * max(abs(a), abs(b)), abs_tol)
 
 
-@stands_for(statistics.mean, statistics.fmean)
-def mean(data: Any) -> Any:
-    values = list(data)
-    if not values:
-        raise ValueError
+def _sample(data: Any, fewest: Any) -> Any:
+    values = list(any_order(data))
+    if len(values) < fewest:
+        raise NotImplementedError  # a StatisticsError
+    return values
+
+
+@stands_for(statistics.fmean)
+def fmean(data: Any) -> Any:
+    values = _sample(data, 1)
     return fsum(values) / len(values)
+
+
+@stands_for(statistics.mean)
+def mean(data: Any) -> Any:
+    """Python divides the exact sum, and rounds once."""
+    values = _sample(data, 1)
+    count = len(values)
+    if not any(isinstance(each, float) for each in values):
+        return _ratio(sum(_integers(values)), count)
+    guess = fsum(values) / count
+    error = fsum(values + [-guess] * count) / count
+    is_near_tie = guess + error * (1 - 1e-15) != guess + error * (1 + 1e-15)
+    if 0 < abs(guess) < 1e-290 or (is_near_tie and fsum(values + [-guess, -error] * count)):
+        raise NotImplementedError
+    return guess + error
+
+
+def _integers(values: Any) -> Any:
+    if words.with_numpy():  # the result would be cut to one of numpy's integers
+        raise NotImplementedError
+    return (words.checked(each) for each in values)
+
+
+def _ratio(numerator: Any, denominator: Any) -> Any:
+    return numerator / denominator if numerator % denominator else numerator // denominator
 
 
 @stands_for(statistics.median)
 def median(data: Any) -> Any:
-    values = sorted(data)
-    if not values:
-        raise ValueError
+    values = sorted(_sample(data, 1))
     half = len(values) // 2
     return values[half] if len(values) % 2 else (values[half - 1] + values[half]) / 2
 
 
 def _variance(data: Any, lost_degrees: Any) -> Any:
-    values = list(data)
-    if len(values) <= lost_degrees:
+    """Of integers only, since Python works in exact fractions."""
+    values = list(_integers(_sample(data, 1 + lost_degrees)))
+    count, squares = len(values), sum(each * each for each in values)
+    return _ratio(count * squares - sum(values) ** 2, count * (count - lost_degrees))
+
+
+def _power(x: Any, y: Any) -> Any:
+    if x == 0 and -math.inf < y < 0:
         raise ValueError
-    centre = mean(values)
-    return fsum((each - centre) ** 2 for each in values) / (len(values) - lost_degrees)
+    return float(x) ** float(y)
 
 
+ONLY_PRECOMPUTED.update((statistics.stdev, statistics.pstdev))
 _ONE_LINERS: dict[Any, Any] = {
     math.atan2: lambda y, x: n.mathematical(n.ATAN2, y, x),
-    math.hypot: lambda x, y: n.mathematical(n.HYPOT, x, y),
+    math.hypot: lambda x, y: n.hypotenuse(x, y),
     math.fabs: lambda x: abs(float(x)),
-    math.pow: lambda x, y: float(x) ** y,
-    math.radians: lambda x: x * (math.pi / 180),
-    math.degrees: lambda x: x * (180 / math.pi),
-    math.isinf: lambda x: abs(x) == math.inf,
-    math.isnan: lambda x: x != x,
+    math.pow: _power,
+    math.radians: lambda x: float(x) * (math.pi / 180),
+    math.degrees: lambda x: float(x) * (180 / math.pi),
+    math.isinf: lambda x: abs(float(x)) == math.inf,
+    math.isnan: lambda x: float(x) != x,
     pow: lambda x, y: x**y,
     statistics.pvariance: lambda data: _variance(data, 0),
     statistics.variance: lambda data: _variance(data, 1),
-    statistics.pstdev: lambda data: math.sqrt(_variance(data, 0)),
-    statistics.stdev: lambda data: math.sqrt(_variance(data, 1)),
     operator.not_: lambda a: not a,
     operator.neg: lambda a: -a,
     operator.add: lambda a, b: a + b,
@@ -173,12 +251,16 @@ for _original, _function in _ONE_LINERS.items():
     stands_for(_original)(_function)
 
 
-method("is_integer")(lambda number: number % 1 == 0)
+@method("is_integer")
+def is_integer(number: Any) -> Any:
+    if not (isinstance(number, float) or WHOLE_INTS):
+        raise NotImplementedError
+    return isfinite(number) and number % 1 == 0
 
 
 @method("bit_count")
 def bit_count(number: Any) -> Any:
-    rest, ones = abs(number), 0
+    rest, ones = abs(words.whole(number)), 0
     while rest:
         rest, ones = rest & (rest - 1), ones + 1
     return ones

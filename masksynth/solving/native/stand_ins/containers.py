@@ -8,6 +8,7 @@ from typing import Any
 
 from masksynth.solving.native import layout as L
 from masksynth.solving.native.runtime import indexing, operators, sequences, tables, words
+from masksynth.solving.native.stand_ins.iteration import any_order
 from masksynth.solving.native.stand_ins.registry import (
     MISSING,
     attribute,
@@ -19,7 +20,6 @@ from masksynth.solving.native.stand_ins.registry import (
 stands_for(len)(sequences.length)
 stands_for(copy.copy)(method("copy")(sequences.shallow_copy))
 method("append")(sequences.append)
-method("insert")(sequences.insert)
 method("__getitem__")(indexing.get_item)
 attribute("vehicle")(indexing.vehicle_of)
 
@@ -34,32 +34,38 @@ def list_(iterable: Any = ()) -> Any:
 
 @stands_for(collections.deque)
 def deque(iterable: Any = (), maxlen: Any = None) -> Any:
-    return list_(iterable) if maxlen is None else sequences.bounded(list_(iterable), maxlen)
+    return sequences.bounded(list_(iterable), -1 - L.NO_LIST if maxlen is None else maxlen)
 
 
 @stands_for(tuple)
 def tuple_(iterable: Any = ()) -> Any:
-    return sequences.converted(iterable, L.TUPLE)
+    return sequences.converted(list_(iterable), L.TUPLE)
 
 
-@stands_for(set, frozenset)
+@stands_for(set)
 def set_(iterable: Any = ()) -> Any:
     result = tables.new_set()
-    for each in iterable:
+    for each in any_order(iterable):
         add(result, each)
     return result
 
 
-@stands_for(dict, collections.OrderedDict)
+@stands_for(frozenset)
+def frozenset_(iterable: Any = ()) -> Any:
+    return tables.frozen(set_(iterable))
+
+
+@stands_for(dict)
 def dict_(source: Any = ()) -> Any:
     result: Any = {}
-    for key, value in _entries(source):
+    for entry in source:
+        key, value = _entry(source, entry)
         result[key] = value
     return result
 
 
-def _entries(source: Any) -> Any:
-    return items(source) if isinstance(source, dict) else source
+def _entry(source: Any, entry: Any) -> Any:
+    return (entry, source[entry]) if isinstance(source, dict) else entry
 
 
 @stands_for(dict.fromkeys)
@@ -70,11 +76,9 @@ def fromkeys(iterable: Any, value: Any = None) -> Any:
 @stands_for(collections.defaultdict)
 def defaultdict(factory: Any) -> Any:
     default = factory()  # it is copied for each new key, so it may hold no container
-    if isinstance(default, list | set | dict) and any(
-        isinstance(each, list | set | dict)
-        for each in (values(default) if isinstance(default, dict) else default)
-    ):
-        raise NotImplementedError
+    if isinstance(default, list | tuple | set | dict):
+        for each in default:
+            tables.hash_of(default[each] if isinstance(default, dict) else each, 0)
     return tables.new_table(L.DICT, default)
 
 
@@ -86,12 +90,8 @@ def counter(iterable: Any = ()) -> Any:
 
 
 def _count_into(counts: Any, source: Any, sign: Any) -> None:
-    if isinstance(source, dict):
-        for key, amount in items(source):
-            counts[key] += sign * amount
-    else:
-        for each in source:
-            counts[each] += sign
+    for each in source:
+        counts[each] += sign * source[each] if isinstance(source, dict) else sign
 
 
 @method("subtract")
@@ -101,7 +101,7 @@ def subtract(counts: Any, source: Any) -> None:
 
 @method("most_common")
 def most_common(counts: Any, n: Any = None) -> Any:
-    return sorted(items(counts), key=lambda pair: pair[1], reverse=True)[:n]
+    return sorted(items(counts), key=lambda pair: pair[1], reverse=True)[: n and max(n, 0)]
 
 
 @method("total")
@@ -163,15 +163,20 @@ def discard(members: Any, value: Any) -> None:
 
 @method("update")
 def update(target: Any, source: Any) -> None:
-    given: Any = sequences.stored(source)
-    if isinstance(target, set):
-        for each in given:
+    if not isinstance(target, set | dict):
+        raise NotImplementedError
+    for each in _members(source, isinstance(target, set)):
+        if isinstance(target, set):
             add(target, each)
-    elif tables.is_counter(target):
-        _count_into(target, given, 1)
-    else:
-        for key, value in _entries(given):
-            keys(target)[key] = value
+        elif tables.is_counter(target):
+            target[each] += source[each] if isinstance(source, dict) else 1
+        else:
+            key, value = _entry(source, each)
+            target[key] = value
+
+
+def _members(source: Any, in_any_order: Any) -> Any:
+    return (any_order(source) if in_any_order else source) if isinstance(source, set) else source
 
 
 @method("remove")
@@ -196,6 +201,8 @@ def pop(target: Any, key: Any = MISSING, default: Any = MISSING) -> Any:
         return member
     if default is not MISSING and key not in keys(target):
         return default
+    if isinstance(target, dict) and key not in target:
+        raise KeyError
     return indexing.delete_item(target, key)
 
 
@@ -207,8 +214,12 @@ def clear(target: Any) -> None:
 
 @method("extend")
 def extend(target: Any, source: Any) -> None:
-    given = sequences.stored(source)
-    sequences.extend(tables.changeable(target, L.LIST), given)
+    tables.changeable(target, L.LIST)
+    if isinstance(source, list):
+        sequences.extend(target, source)
+    else:  # a generator may read the list as it grows
+        for each in source:
+            target.append(each)
 
 
 @method("popleft")
@@ -221,11 +232,18 @@ def appendleft(target: Any, value: Any) -> None:
     sequences.insert(target, 0, value)
 
 
+@method("insert")
+def insert(target: Any, index: Any, value: Any) -> None:
+    if words.is_no_list(target):  # a full deque raises
+        raise NotImplementedError
+    sequences.insert(target, index, value)
+
+
 @method("index")
 def index(sequence: Any, wanted: Any, start: Any = 0) -> Any:
     first = max(start + len(sequence), 0) if start < 0 else start
-    for position, each in enumerate(sequence[first:], first):
-        if each == wanted:
+    for position, each in enumerate(sequence):
+        if position >= first and each == wanted:
             return position
     raise ValueError
 
@@ -238,17 +256,19 @@ def count(sequence: Any, wanted: Any) -> Any:
 @method("sort")
 def sort(target: Any, *, key: Any = None, reverse: Any = False) -> None:
     result: Any = sorted(target, key=key, reverse=reverse)
+    if operators.rank(target) > 1:
+        raise NotImplementedError
     sequences.become(target, result if isinstance(target, list) else operators.new_array(result))
 
 
 @method("reverse")
 def reverse_(target: Any) -> None:
-    sequences.become(target, target[::-1])
+    sequences.become(target, list(reversed(target)))
 
 
 @method("union")
 def union(members: Any, *others: Any) -> Any:
-    return members | {each for other in others for each in other}
+    return members | {each for other in others for each in any_order(other)}
 
 
 @method("intersection")
@@ -273,12 +293,12 @@ def issubset(members: Any, other: Any) -> Any:
 
 @method("issuperset")
 def issuperset(members: Any, other: Any) -> Any:
-    return all(each in members for each in other)
+    return members >= set(other)
 
 
 @method("isdisjoint")
 def isdisjoint(members: Any, other: Any) -> Any:
-    return not any(each in members for each in other)
+    return not members & set(other)
 
 
 @stands_for(heapq.nlargest)
@@ -342,14 +362,10 @@ def bisect_right(sequence: Any, value: Any) -> Any:
     return _bisect(sequence, value, False)
 
 
-def message_part(value: Any) -> Any:
-    return tuple(value) if isinstance(value, list) else value
-
-
 def without_repeats(violations: Any) -> Any:
     """Messages, whose text is never built, are taken to differ."""
     kept: Any = []
-    for each in violations:
+    for each in any_order(violations):
         if words.is_unread(each) or each not in [old for old in kept if not words.is_unread(old)]:
             kept.append(each)
     return kept
@@ -366,13 +382,26 @@ def new_axis(values: Any) -> Any:
     """numpy's `values[None]`."""
     if isinstance(values, list | tuple):
         raise TypeError
-    wrapped: Any = [values]
-    return operators.new_array(wrapped)
+    wrapped: Any = [words.read_only(values)]
+    return words.read_only(operators.new_array(wrapped))
 
 
 def each_row(rows: Any, pick: Any) -> Any:
     """numpy's `matrix[:, column]`."""
-    if isinstance(rows, list | tuple):
+    if not operators.rank(rows):
         raise TypeError
     picked: Any = [pick(row) for row in rows]
-    return sequences.sliced(operators.new_array(picked), 0, len(picked))
+    result: Any = words.read_only(operators.new_array(picked))
+    words.read_only(rows)
+    return (
+        words.note_rearranged(result)
+        if operators.rank(result) > 1 and len(result[0]) > 1
+        else result
+    )
+
+
+def joined(parts: Any) -> None:
+    """What `str.join` asks of its argument."""
+    for each in parts:
+        if not isinstance(each, str):
+            raise TypeError

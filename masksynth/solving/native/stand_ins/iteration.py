@@ -6,8 +6,14 @@ import operator
 from typing import Any
 
 from masksynth.solving.native import layout
-from masksynth.solving.native.runtime import sequences, words
+from masksynth.solving.native.runtime import iterators, sequences, words
+from masksynth.solving.native.runtime.sequences import precedes
 from masksynth.solving.native.stand_ins.registry import MISSING, reusable, stands_for
+
+
+def any_order(items: Any) -> Any:
+    """For a loop whose result does not depend on the order of a set."""
+    return iterators.in_any_order(items) if isinstance(items, set) else items
 
 
 def is_among(items: Any, wanted: Any) -> Any:
@@ -41,6 +47,7 @@ def repeat(value: Any, times: Any) -> Any:
 
 @stands_for(enumerate)
 def enumerate_(iterable: Any, start: Any = 0) -> Any:
+    start = words.whole(start)
     for each in iterable:
         yield start, each
         start += 1
@@ -56,7 +63,7 @@ def zip_(a: Any, b: Any, c: Any = MISSING, d: Any = MISSING, *, strict: Any = Fa
 
 
 def _paired(a: Any, b: Any, strict: Any) -> Any:
-    others, position = words.iterable(b), 0
+    others, position = iterators.looped(b), 0
     for x in a:
         if not words.has_item(others, position):
             if strict:
@@ -70,6 +77,10 @@ def _paired(a: Any, b: Any, strict: Any) -> Any:
 
 def columns(rows: Any) -> Any:
     """`zip(*rows)`."""
+    return iter(_columns(rows))
+
+
+def _columns(rows: Any) -> Any:
     table = [list(row) for row in rows]
     for position in range(min((len(row) for row in table), default=0)):
         yield tuple(row[position] for row in table)
@@ -77,6 +88,10 @@ def columns(rows: Any) -> Any:
 
 @stands_for(itertools.zip_longest)
 def zip_longest(a: Any, b: Any, *, fillvalue: Any = None) -> Any:
+    return iter(_longest(a, b, fillvalue))
+
+
+def _longest(a: Any, b: Any, fillvalue: Any) -> Any:
     first, second = list(a), list(b)
     for i in range(max(len(first), len(second))):
         yield first[i] if i < len(first) else fillvalue, second[i] if i < len(second) else fillvalue
@@ -118,17 +133,18 @@ def pairwise(iterable: Any) -> Any:
 
 @stands_for(reversed)
 def reversed_(sequence: Any) -> Any:
-    items: Any = sequences.indexable(sequence)
-    yield from items[::-1]
+    return iterators.backwards(sequence)
 
 
 @stands_for(iter)
 def iter_(iterable: Any) -> Any:
-    return sequences.iterator(iterable)
+    return iterators.iterator(iterable)
 
 
 @stands_for(next, impure=True)
 def next_(iterator: Any, default: Any = MISSING) -> Any:
+    if isinstance(iterator, list | tuple | set | dict):
+        raise TypeError
     for each in iterator:
         return each
     if default is MISSING:
@@ -160,17 +176,36 @@ def all_(iterable: Any) -> Any:
     return not any(not each for each in iterable)
 
 
+def any_of_members(flags: Any, shuffled: Any) -> Any:
+    """`any` over what may be a set. Then all are tried, since any may come first and raise."""
+    found = False
+    for _ in filter(None, flags):
+        found = True
+        if not shuffled:
+            break
+    return found
+
+
+def all_of_members(flags: Any, shuffled: Any) -> Any:
+    return not any_of_members((not each for each in flags), shuffled)
+
+
 def _extreme(values: Any, key: Any, default: Any, largest: Any) -> Any:
     found, best, best_key = False, None, None
-    for each in values[0] if len(values) == 1 else values:
+    for each in _for_ranking(values[0], key) if len(values) == 1 else values:
         each_key: Any = each if key is None else key(each)
-        if not found or (each_key > best_key if largest else each_key < best_key):
+        if not found or (precedes(best_key, each_key) if largest else precedes(each_key, best_key)):
             found, best, best_key = True, each, each_key
     if found:
         return best
     if default is MISSING:
         raise ValueError
     return default
+
+
+def _for_ranking(items: Any, key: Any) -> Any:
+    """Members of a set never tie, but their keys may."""
+    return any_order(items) if key is None else items
 
 
 @stands_for(max)
@@ -185,7 +220,7 @@ def min_(*values: Any, key: Any = None, default: Any = MISSING) -> Any:
 
 @stands_for(sorted)
 def sorted_(iterable: Any, *, key: Any = None, reverse: Any = False) -> Any:
-    values: Any = list(iterable)
+    values: Any = list(_for_ranking(iterable, key))
     keys: Any = values if key is None else [key(each) for each in values]
     return sequences.sorted_by(values, keys, reverse)
 
@@ -223,6 +258,12 @@ def reduce(function: Any, iterable: Any, initial: Any = MISSING) -> Any:
 
 @stands_for(itertools.groupby)
 def groupby(iterable: Any, key: Any = None) -> Any:
+    for name, members in iter(_groups(iterable, key)):
+        yield name, members
+        words.spoil(members)  # Python empties it
+
+
+def _groups(iterable: Any, key: Any) -> Any:
     groups: Any = []
     for each in iterable:
         label = each if key is None else key(each)
@@ -272,7 +313,9 @@ def product(*iterables: Any, repeat: Any = 1) -> Any:
 
 @stands_for(itertools.islice)
 def islice(iterable: Any, first: Any, second: Any = MISSING) -> Any:
-    start, stop = (0, first) if second is MISSING else (first or 0, second)
+    start, stop = (0, first) if second is MISSING else (0 if first is None else first, second)
+    if words.whole(start) < 0 or (stop is not None and words.whole(stop) < start):
+        raise NotImplementedError
     if stop != 0:
         for position, each in enumerate(iterable):
             if position >= start:

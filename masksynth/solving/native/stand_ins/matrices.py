@@ -17,7 +17,7 @@ def _matrix(a: Any) -> Any:
 
 def _row(a: Any) -> Any:
     values: Any = o.as_array(a)
-    if o.rank(values) != 1:
+    if o.rank(values) != 1 or not len(values):  # an empty one may be a matrix
         raise NotImplementedError
     return values
 
@@ -55,14 +55,14 @@ def outer(a: Any, b: Any) -> Any:
 
 @stands_for(np.stack)
 def stack(arrays: Any) -> Any:
-    return np.array(list(arrays))
+    return np.array([each if o.rank(o.as_array(each)) else _row(each) for each in arrays])
 
 
 @stands_for(np.vstack)
 def vstack(arrays: Any) -> Any:
     parts = [o.as_array(each) for each in arrays]
     return np.array(
-        [row for each in parts for row in ([each] if o.rank(each) == 1 else _matrix(each))]
+        [row for each in parts for row in ([_row(each)] if o.rank(each) == 1 else _matrix(each))]
     )
 
 

@@ -9,6 +9,7 @@ METHODS: dict[str, Callable[..., Any]] = {}
 ATTRIBUTES: dict[str, Callable[..., Any]] = {}
 REUSABLE: set[Callable[..., Any]] = set()
 IMPURE: set[Any] = set()  # originals that change an argument
+ONLY_PRECOMPUTED: set[Any] = set()  # harmless originals whose last digit cannot be followed
 MISSING: Any = ...  # an argument that was not given
 
 

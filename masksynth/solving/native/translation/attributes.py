@@ -58,6 +58,8 @@ class Attributes(Calls):
             return self.call(Constant(ATTRIBUTES[name]), [owner], {})
         if name in ("name", "value") and self.sources.members:
             table = {member: getattr(member, name) for member in self.sources.members}
+            if len(table) < len(self.sources.members):
+                self.refuse(f"`.{name}` is not supported where members of enumerations are equal")
             return self.runtime("prepared_result", Constant(table), owner)
         if name not in {*METHODS, *TEXT_METHODS, *TEXT_MAKERS}:
             self.refuse(f"`.{name}` is not supported")

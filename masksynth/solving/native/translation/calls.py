@@ -4,6 +4,7 @@ import ast
 import inspect
 import numbers
 from abc import abstractmethod
+from collections import defaultdict
 from collections.abc import Callable, Hashable
 from enum import EnumType
 from functools import partial
@@ -15,7 +16,7 @@ import numpy as np
 from masksynth.solving.native import layout
 from masksynth.solving.native.image import STORABLE
 from masksynth.solving.native.runtime_assembly import is_runtime_function
-from masksynth.solving.native.stand_ins import containers, times
+from masksynth.solving.native.stand_ins import containers
 from masksynth.solving.native.stand_ins.registry import METHODS, STAND_INS
 from masksynth.solving.native.translation.core import MAX_UNROLLED, Core
 from masksynth.solving.native.translation.values import (
@@ -31,11 +32,12 @@ from masksynth.solving.native.translation.values import (
     WholeInstance,
     assignments_in,
     body_of,
-    own_nodes,
+    is_generator,
+    shared_names,
 )
 
 Keywords = dict[str, Value]
-TEXT_MAKERS = {"format", "join", "strftime", "isoformat", "__repr__", "__str__"}
+TEXT_MAKERS = {"__repr__", "__str__"}
 _TYPE_CODES: dict[Any, set[int]] = {
     int: {layout.INT, layout.BOOL},
     float: {layout.FLOAT},
@@ -89,14 +91,10 @@ class Calls(Core):
                 return self.attribute(owner, name)
             case [value, types] if function is isinstance:
                 return self._is_instance(value, types)
-        if function is str or function is repr or function is format:
-            return str(layout.UNKNOWN_TEXT)
-        given = [
-            each.content for each in (*arguments, *keywords.values()) if isinstance(each, Constant)
-        ]
-        if function in times.MAKERS and len(given) == len(arguments) + len(keywords):
-            named = dict(zip(keywords, given[len(arguments) :], strict=True))
-            return Constant(function(*given[: len(arguments)], **named))
+            case [factory] if function is defaultdict:
+                self._require_fixed(factory, "a defaultdict's factory")
+            case [_] if function is str or function is repr:
+                return str(layout.UNKNOWN_TEXT)
         if isinstance(function, type) and function in self.sources.classes:
             return self.construct(function, arguments, keywords)
         if isinstance(function, EnumType):
@@ -128,6 +126,16 @@ class Calls(Core):
             f"{getattr(function, '__name__', type(function).__name__)}() is not supported"
         )
 
+    def _require_fixed(self, function: Value, title: str) -> None:
+        """Python calls such a function more often than compiled code does, or less often."""
+        if isinstance(function, Closure):
+            for scope, name in function.outer_variables():
+                value = scope.known.get(name)
+                if not isinstance(value, Constant | Datum | WholeInstance):
+                    self.refuse(f"{title} that reads the variable {name} is not supported")
+        elif not isinstance(function, Constant):
+            self.refuse(f"{title} of this kind is not supported")
+
     def _is_instance(self, value: Value, types: Value) -> Value:
         codes: set[int] = set()
         for each in self.unrolled(types) or [types]:
@@ -139,7 +147,11 @@ class Calls(Core):
             return Constant(kind in codes)
         if isinstance(value, Constant) and type(value.content) is tuple:
             return Constant(layout.TUPLE in codes)
-        code, found = self.runtime("type_code", value), "0"
+        if self.frame.scope.origin.file_name:
+            code = self.runtime("python_type", value, sum(1 << each for each in codes))
+        else:
+            code = self.runtime("type_code", value)
+        found = "0"
         for wanted in sorted(codes):
             found = self.code.value(f"or i64 {found}, {self.code.compare('eq', code, wanted)}")
         return self.boolean(found)
@@ -170,14 +182,28 @@ class Calls(Core):
         if closure.node in callers and closure.scope.origin.file_name:
             self.refuse("a function that calls itself is not supported")
         callers = (*callers, closure.node)
-        nodes = own_nodes(body_of(closure.node))
-        if not any(isinstance(node, ast.Yield | ast.YieldFrom) for node in nodes):
+        if closure.remembers:
+            return self._call_remembered(closure, given, callers)
+        if not is_generator(closure.node):
             return self._write_body(closure, given, callers, None)
 
         def run(consume: Callable[[Value], None]) -> None:
             self._write_body(closure, given, callers, consume)
 
-        return Stream(run, closure.reusable)
+        return Stream(run, (closure, *given.values()), closure.reusable)
+
+    def _call_remembered(
+        self, closure: Closure, given: Keywords, callers: tuple[ast.AST, ...]
+    ) -> Value:
+        """Nothing is remembered, which comes to the same while nothing involved can change."""
+        self._require_fixed(closure, "a cached function")
+        if is_generator(closure.node):
+            self.refuse("a cached generator is not supported")
+        for value in given.values():
+            self.runtime("hash_of", value, 0)
+        result = self.word(self._write_body(closure, given, callers, None))
+        self.runtime("hash_of", result, 0)
+        return result
 
     def _match(self, closure: Closure, arguments: list[Value], keywords: Keywords) -> Keywords:
         """Each parameter's value."""
@@ -206,6 +232,7 @@ class Calls(Core):
         code = self.code
         scope = Scope(closure.scope.origin, closure.scope, closure.node)
         scope.assignments = assignments_in(closure.node)
+        scope.shared = shared_names(closure.node) if scope.origin.file_name else set()
         for name in scope.assignments:
             scope.slots[name] = code.slot(), code.slot()
             code.store(scope.slots[name][1], 0)

@@ -12,7 +12,7 @@ import numpy as np
 
 from masksynth.solving.native import layout
 from masksynth.solving.native.assembly import Assembly
-from masksynth.solving.native.image import STORABLE
+from masksynth.solving.native.image import STORABLE, from_numpy
 from masksynth.solving.native.refusal import NotCompilable, Place
 from masksynth.solving.native.translation.sources import Sources
 from masksynth.solving.native.translation.values import (
@@ -29,6 +29,7 @@ from masksynth.solving.native.translation.values import (
     Value,
     WholeInstance,
     Word,
+    is_generator,
 )
 from masksynth.specs.user_code import UserCode
 from urs_core.instances.plain import Instance
@@ -48,6 +49,7 @@ class Core(ABC):
         self.frame = Frame(Scope(Origin({}, None)), Place(user_code.file_name, 1), self.failed)
         self.error_paths: dict[tuple[Place, str], str] = {}
         self.errors: list[type[BaseException]] = [*layout.ERRORS]  # then those that the user raises
+        self.in_message = False  # where only errors count, so that a set may come in any order
         self._learnt: list[tuple[Scope, str]] = []
 
     @abstractmethod
@@ -56,6 +58,10 @@ class Core(ABC):
     @abstractmethod
     def block(self, statements: list[ast.stmt]) -> bool:
         """Translate statements. The result says whether control never reaches their end."""
+
+    @property
+    def in_try(self) -> bool:
+        return self.frame.on_error != self.failed
 
     def refuse(self, reason: str) -> NoReturn:
         raise NotCompilable(self.frame.place, reason)
@@ -82,6 +88,8 @@ class Core(ABC):
         return self.code.call(name, words, self.error_path())
 
     def throw(self, error: type[BaseException]) -> None:
+        if error is StopIteration and any(map(is_generator, self.frame.callers)):
+            error = RuntimeError
         self.runtime("fail", self.errors.index(error) if error in layout.ERRORS else 0)
         self.code.jump(self.error_path())
 
@@ -100,21 +108,47 @@ class Core(ABC):
             case Datum(content):
                 return self._entry(content)
             case Constant(content):
-                return self._constant(
-                    content.item() if isinstance(content, np.generic) else content
-                )
+                return self._constant(from_numpy(content))
             case WholeInstance():  # a key that the source never names is not worth its memory
                 named = self.user_code.sources
                 return self._entry({k: v if k in named else ... for k, v in self.instance.items()})
             case Pack(items):
                 return self.sequence(layout.TUPLE, items)
-            case Stream(reusable=reusable):
-                gathered = self.runtime("new_sequence", layout.LIST, 16)
-                self.iterate(value, lambda each: self.runtime("push", gathered, each))
-                return (
-                    gathered if reusable else self.runtime("converted", gathered, layout.ITERATOR)
-                )
+            case Stream():
+                return self._stored(value)
         return self.refuse("a function is used as data")
+
+    def _stored(self, stream: Stream) -> Word:
+        """Run a generator now. The call gives up if that could differ from running it later."""
+        reader = self.runtime("new_sequence", layout.ITERATOR, 0)
+        self._watch(stream, reader, set())
+        items = self.runtime("new_sequence", layout.LIST, 16)
+        handler, self.frame.on_error = self.frame.on_error, self.failed
+        self.iterate(stream, lambda each: self.runtime("push", items, each))
+        self.frame.on_error = handler
+        return self.runtime("filled", reader, items, int(stream.reusable))
+
+    def _watch(self, value: Value, reader: Word, seen: set[int]) -> None:
+        """Have `reader` spoilt by any change to what a value holds or can reach."""
+        match value:
+            case str():
+                self.runtime("watch", value, reader, 0)
+            case Pack(parts) | Stream(inputs=parts):
+                for each in parts:
+                    self._watch(each, reader, seen)
+            case BoundMethod(owner):
+                self._watch(owner, reader, seen)
+            case Closure(defaults=defaults) if id(value) not in seen:
+                seen.add(id(value))
+                self._watch(Pack(tuple(defaults.values())), reader, seen)
+                for scope, name in value.outer_variables():
+                    if name in scope.known:
+                        self._watch(scope.known[name], reader, seen)
+                    if name in scope.slots:
+                        word, state = map(self.code.load, scope.slots[name])
+                        self.runtime("watch", word, reader, 0)
+                        state = self.runtime("watch_variable", state, reader)
+                        self.code.store(scope.slots[name][1], state)
 
     def _constant(self, content: Any) -> Word:
         if (word := layout.scalar_word(content)) is not None:
@@ -189,7 +223,8 @@ class Core(ABC):
             for item in items:
                 resume(item)
         else:
-            code, container = self.code, self.runtime("iterable", source)
+            source = self.runtime("in_any_order", source) if self.in_message else source
+            code, container = self.code, self.runtime("looped", source)
             counter, head, end = code.slot(), code.label(), code.label()
             code.store(counter, 0)
             code.enter(head)
@@ -249,6 +284,8 @@ class Core(ABC):
             self._learnt.append((scope, name))
         word = self.word(value)
         slot, is_set = scope.slots[name]
+        if name in scope.shared:
+            self.runtime("note_assignment", self.code.load(is_set))
         self.code.store(slot, word)
         self.code.store(is_set, 1)
 
@@ -257,6 +294,6 @@ def is_data(value: Value) -> bool:
     """Whether a value goes in a variable's slot. Functions and modules stay with the translator."""
     if isinstance(value, Constant):
         return value.content is None or isinstance(
-            value.content, (int, float, np.generic, *layout.TIMES, *STORABLE)
+            value.content, (int, float, np.generic, *STORABLE)
         )
     return not isinstance(value, Closure | BoundMethod | WholeInstance)

@@ -3,7 +3,7 @@
 import ast
 import operator
 from collections.abc import Callable
-from enum import EnumType
+from enum import Enum, EnumType
 from functools import partial
 from types import UnionType
 from typing import Any
@@ -11,13 +11,16 @@ from typing import Any
 import numpy as np
 
 from masksynth.solving.native import layout
-from masksynth.solving.native.stand_ins import containers, iteration
-from masksynth.solving.native.translation.arguments import CallArguments, distinguishable
+from masksynth.solving.native.stand_ins import arithmetic, containers, iteration
+from masksynth.solving.native.translation.arguments import CallArguments
 from masksynth.solving.native.translation.core import is_data
 from masksynth.solving.native.translation.precomputing import precomputed
+from masksynth.solving.native.translation.set_order import changes_nothing, is_message
 from masksynth.solving.native.translation.values import (
     COMPREHENSIONS,
+    BoundMethod,
     Closure,
+    Comprehension,
     Constant,
     Datum,
     Name,
@@ -51,6 +54,13 @@ _COMPARISONS: dict[type, tuple[int, bool]] = {  # and whether the sides change p
     ast.GtE: (layout.AT_MOST, True),
 }
 _BUILDERS: dict[type, type] = {ast.ListComp: list, ast.SetComp: set, ast.DictComp: dict}
+# Built-ins that may be given a set's members in any order. Some are told whether it is a set.
+_RANKERS = (min, max, sorted, set, frozenset, len)
+_TOLD = {
+    sum: arithmetic.sum_of_members,
+    any: iteration.any_of_members,
+    all: iteration.all_of_members,
+}
 
 
 class Expressions(CallArguments):
@@ -68,7 +78,13 @@ class Expressions(CallArguments):
             case ast.Subscript(container, key):
                 return self.subscript(self.only_looked_into(container), key)
             case ast.BinOp(left, op, right):
-                return self._binary(op, self.evaluate(left), self.evaluate(right))
+                first = self.evaluate(left)
+                if isinstance(first, Constant) and (type(first.content), type(op)) == (
+                    str,
+                    ast.Mod,
+                ):
+                    return self._percent(first.content, right)
+                return self._binary(op, first, self.evaluate(right))
             case ast.UnaryOp(op, operand):
                 return self._unary(op, self.evaluate(operand))
             case ast.BoolOp(op, operands):
@@ -86,8 +102,9 @@ class Expressions(CallArguments):
                 return word
             case ast.Lambda():
                 return self.closure(node)
-            case ast.Call():
-                return self.written_call(node)
+            case ast.Call(function):
+                callee = self.evaluate(function)
+                return self._in_any_order(callee, node) or self.written_call(callee, node)
             case ast.Tuple(items) | ast.List(items) | ast.Set(items):
                 return self._display(node, items)
             case ast.Dict(keys, values):
@@ -131,6 +148,8 @@ class Expressions(CallArguments):
                 if step:
                     return self.runtime("strided", word, *bounds, self.evaluate(step))
                 return self.runtime("sliced", word, *bounds)
+            case ast.Tuple([*rest, ast.Slice(None, None, None)]) if rest:
+                return self.subscript(container, _axes(rest))
             case ast.Tuple([ast.Slice() as rows, *rest]) if rest:
                 part = self.subscript(container, rows)
                 inner = ast.Subscript(ast.Name(".row"), _axes(rest))
@@ -139,8 +158,6 @@ class Expressions(CallArguments):
             case ast.Tuple([first_axis, *rest]) if _is_new_axis(first_axis):
                 part = self.subscript(container, _axes(rest)) if rest else container
                 return self.call(Constant(containers.new_axis), [part], {})
-            case ast.Tuple([row, ast.Slice(None, None, None)]):
-                return self.subscript(container, row)
         return self.item(container, self.evaluate(key))
 
     def item(self, container: Value, key: Value) -> Value:
@@ -176,6 +193,12 @@ class Expressions(CallArguments):
         result = self.either(is_text, lambda: self.of_each_name(value, of_text), otherwise)
         return Name(self.word(result))
 
+    def _percent(self, template: str, right: ast.expr) -> Value:
+        if isinstance(right, ast.Tuple):
+            parts = [self.said(each) for each in right.elts]
+            return self.rendered(lambda *values: template % values, parts)
+        return self.rendered(template.__mod__, [self.said(right)])
+
     def _binary(self, op: ast.operator, left: Value, right: Value) -> Value:
         if isinstance(op, ast.MatMult):
             return self.call(Constant(np.dot), [left, right], {})
@@ -195,9 +218,7 @@ class Expressions(CallArguments):
                 return Constant(-number)
             case ast.Invert(), _:
                 return self.runtime("invert", operand, 0)
-        return self.runtime(
-            "binary", layout.MULTIPLY, -1 if isinstance(op, ast.USub) else 1, operand
-        )
+        return self.runtime("signed", -1 if isinstance(op, ast.USub) else 1, operand)
 
     def _short_circuit(self, is_and: bool, operands: list[ast.expr]) -> Value:
         first = self.evaluate(operands[0])
@@ -237,6 +258,10 @@ class Expressions(CallArguments):
             return left.content is right.content
         if not (is_data(left) and is_data(right)) or isinstance(left, Pack | Stream):
             return left is right
+        for member, other in ((left, right), (right, left)):
+            content = member.content if isinstance(member, Constant) else None
+            if isinstance(content, Enum) and not isinstance(content, int | float | str):
+                return self.runtime("is_member", other, member)
         return self.runtime("identical", left, right)
 
     def _contains(self, container: Value, wanted: Value) -> Word | bool:
@@ -281,12 +306,49 @@ class Expressions(CallArguments):
                 self.runtime("set_item", result, self.evaluate(key), self.evaluate(value))
         return result
 
-    def _comprehension(
-        self, node: ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
-    ) -> Value:
+    def _in_any_order(self, callee: Value, node: ast.Call) -> Value | None:
+        """A call such as `sum(... for zone in zones)`, which may run over a set."""
+        function = callee.content if isinstance(callee, Constant) else None
+        if len(node.args) != 1 or not self.frame.scope.origin.file_name:
+            return None
+        [argument], options = node.args, {each.arg for each in node.keywords}
+        told = next((new for old, new in _TOLD.items() if function is old and not options), None)
+        ranks = any(function is each for each in _RANKERS) and options <= {"default", "reverse"}
+        loop = argument if isinstance(argument, ast.GeneratorExp | ast.ListComp) else None
+        if not (told or (ranks and loop)) or isinstance(argument, ast.Starred):
+            return None
+        if loop and not self.is_order_free(loop):
+            return None
+        source = self.only_looked_into(loop.generators[0].iter) if loop else self.evaluate(argument)
+        is_word = isinstance(source, str)
+        shuffled = self.runtime("is_shuffled", source) if is_word else Constant(False)
+        items = self.runtime("in_any_order", source) if is_word else source
+        items = self._comprehension(loop, items) if loop else items
+        self.note_line(node)
+        if told:
+            return self.call(Constant(told), [items, shuffled], {})
+        keywords = {str(each.arg): self.evaluate(each.value) for each in node.keywords}
+        return self.call(callee, [items], keywords)
+
+    def is_order_free(self, node: ast.AST) -> bool:
+        """Inside `try`, the order would decide which error is caught."""
+        return not self.in_try and changes_nothing(node, self.is_own)
+
+    def is_own(self, name: str) -> bool:
+        """Whether a name may stand for one of the user's functions, methods or classes."""
+        scope = self.frame.scope
+        owner = scope.owner(name)
+        value = owner.known.get(name) if owner else Constant(scope.origin.names.get(name))
+        if isinstance(value, Constant):
+            own = value.content in self.sources.classes if type(value.content) is type else False
+            if own or self.sources.closure(value.content):
+                return True
+        is_method = any(self.sources.closure(vars(k).get(name)) for k in self.sources.classes)
+        return is_method or isinstance(value, Closure | BoundMethod)
+
+    def _comprehension(self, node: Comprehension, first: Value | None = None) -> Value:
         """It is a generator function, called at once with its first iterable."""
         item = ast.Tuple([node.key, node.value]) if isinstance(node, ast.DictComp) else node.elt
-        item = distinguishable(item) if isinstance(node, ast.SetComp) else item
         body: list[ast.stmt] = [ast.Expr(ast.Yield(item))]
         for clause in reversed(node.generators):
             for test in reversed(clause.ifs):
@@ -297,7 +359,11 @@ class Expressions(CallArguments):
         function = ast.FunctionDef(
             "comprehension", _parameters(".0"), [ast.Nonlocal(shared), *body], []
         )
-        first = self.only_looked_into(node.generators[0].iter)
+        if first is None:
+            first = self.only_looked_into(node.generators[0].iter)
+            is_blind = isinstance(node, ast.SetComp) or is_message(item)
+            if is_blind and isinstance(first, str) and self.is_order_free(node):
+                first = self.runtime("in_any_order", first)
         stream = self.call(Closure(function, self.frame.scope, {}), [first], {})
         builder = _BUILDERS.get(type(node))
         return self.call(Constant(builder), [stream], {}) if builder else stream

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from masksynth.solving.native.stand_ins.registry import IMPURE, STAND_INS
+from masksynth.solving.native.stand_ins.registry import IMPURE, ONLY_PRECOMPUTED, STAND_INS
 from masksynth.solving.native.translation.core import is_data
 from masksynth.solving.native.translation.values import Constant, Datum, Scope, WholeInstance
 from urs_core.instances.plain import Instance
@@ -85,7 +85,9 @@ def _harmless(node: ast.AST, names: dict[str, Any]) -> bool:
 
 
 def _pure(function: object) -> bool:
-    return isinstance(function, Hashable) and function in STAND_INS and function not in IMPURE
+    if not isinstance(function, Hashable) or function in IMPURE:
+        return False
+    return function in STAND_INS or function in ONLY_PRECOMPUTED
 
 
 def only_read(name: str, scope: Scope) -> bool:

@@ -7,7 +7,7 @@ from masksynth.solving.native import layout
 from masksynth.solving.native.assembly import Assembly
 from masksynth.solving.native.refusal import NotCompilable, Place
 from masksynth.solving.native.translation.statements import Statements
-from masksynth.solving.native.translation.values import Constant, Value, WholeInstance, Word
+from masksynth.solving.native.translation.values import Constant, Stream, Value, WholeInstance, Word
 from masksynth.specs.user_code import UserCode
 from urs_core.instances.plain import Instance
 
@@ -45,7 +45,7 @@ def translate(code: UserCode, instance: Instance, precompute: bool, cost: bool =
     start = translator.frame.place = Place(code.file_name, line)
     assembly.write(f"%stack = alloca [{layout.STACK_BYTES // 8} x i64]")
     assembly.write("%context = ptrtoint ptr %stack to i64")
-    translator.runtime("begin")
+    translator.runtime("begin", int(translator.sources.with_numpy))
     routes = translator.runtime("read_routes", "%nodes", "%starts", "%vehicles", "%count")
     try:
         result = (_total_cost if cost else _violations)(translator, Constant(function), routes)
@@ -68,6 +68,8 @@ def translate(code: UserCode, instance: Instance, precompute: bool, cost: bool =
 
 def _violations(translator: Statements, check: Value, routes: Word) -> Word:
     result = translator.call(check, [WholeInstance(), routes], {})
+    if isinstance(result, Stream) and not result.reusable:
+        result = translator.call(Constant(list), [result], {})
     return translator.runtime("count_violations", result)
 
 

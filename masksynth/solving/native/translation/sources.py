@@ -7,6 +7,8 @@ from functools import cache
 from pathlib import Path
 from types import FunctionType, ModuleType
 
+import numpy as np
+
 from masksynth.solving.native.stand_ins import is_library_function
 from masksynth.solving.native.stand_ins.registry import REUSABLE
 from masksynth.solving.native.translation.values import (
@@ -25,6 +27,9 @@ class Sources:
         self._trees = {f"{name}.py": ast.parse(source) for name, source in code.neighbours}
         self._trees[Path(code.file_name).name] = ast.parse(code.source)
         names = getattr(code.function, "__globals__", {})
+        self.with_numpy = "numpy" in code.sources or any(
+            isinstance(each, np.ndarray | np.generic) for each in names.values()
+        )
         modules = {names.get("__name__"), *(name for name, _ in code.neighbours)}
         own = [k for k in names.values() if isinstance(k, type) and k.__module__ in modules]
         self.classes = [kind for kind in own if type(kind) is type]
@@ -32,7 +37,7 @@ class Sources:
 
     def closure(self, function: object) -> Closure | None:
         """None for a function whose source is not among these."""
-        if hasattr(function, "cache_info"):  # remembering results changes none of them
+        if remembers := hasattr(function, "cache_info"):
             function = getattr(function, "__wrapped__", None)
         if not isinstance(function, FunctionType):
             return None
@@ -56,7 +61,7 @@ class Sources:
             for each in parameters
             if each.default is not each.empty
         }
-        return Closure(nodes[0], scope, defaults, function in REUSABLE)
+        return Closure(nodes[0], scope, defaults, function in REUSABLE, remembers)
 
 
 @cache

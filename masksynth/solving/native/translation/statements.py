@@ -2,14 +2,17 @@
 
 import ast
 import importlib
+from dataclasses import replace
 from typing import Any
 
 from masksynth.solving.native import layout
 from masksynth.solving.native.stand_ins import containers
 from masksynth.solving.native.translation.expressions import OPERATORS, Expressions
 from masksynth.solving.native.translation.precomputing import only_read
+from masksynth.solving.native.translation.set_order import only_reports
 from masksynth.solving.native.translation.values import Constant, Pack, Value
 
+_OTHERWISE_IN_NUMPY = (IndexError, ValueError, ZeroDivisionError)  # it may warn, or raise another
 _KEYWORDS = {
     ast.ClassDef: "a class inside a function",
     ast.With: "`with`",
@@ -45,7 +48,7 @@ class Statements(Expressions):
                     else:
                         self.runtime("delete_item", *self._cell(each))
             case ast.FunctionDef(name) if all(map(_only_remembers, node.decorator_list)):
-                self.bind(name, self.closure(node))
+                self.bind(name, replace(self.closure(node), remembers=bool(node.decorator_list)))
             case ast.Import() | ast.ImportFrom():
                 self._import(node)
             case ast.If(test, body, orelse):
@@ -58,8 +61,9 @@ class Statements(Expressions):
                 self._try(node)
             case ast.Match(subject, cases):
                 self._match_cases(self.settled(self.evaluate(subject)), cases)
-            case ast.Assert(test):
-                failure = ast.Raise(ast.Constant(AssertionError))  # type: ignore[arg-type]
+            case ast.Assert(test, text):
+                kind = ast.Constant(AssertionError)  # type: ignore[arg-type]
+                failure = ast.Raise(ast.Call(kind, [text] if text else [], []))
                 return self._branch(self.evaluate(test), [], [failure])
             case ast.Return() | ast.Raise() | ast.Break() | ast.Continue():
                 self._go(node)
@@ -84,8 +88,11 @@ class Statements(Expressions):
         match node:
             case ast.Return(value):
                 self.leave(self._returned(value) if value else Constant(None))
-            case ast.Raise(ast.Call(error) | (ast.expr() as error)):
+            case ast.Raise((ast.Call(error) | (ast.expr() as error)) as raised):
                 kind = self.evaluate(error)
+                if self.in_try:  # otherwise the call ends either way
+                    for each in getattr(raised, "args", []):
+                        self.said(each)
                 if not (isinstance(kind, Constant) and isinstance(kind.content, type)):
                     self.throw(NotImplementedError)
                 elif self.frame.scope.origin.file_name:
@@ -93,6 +100,7 @@ class Statements(Expressions):
                 else:
                     self.throw(kind.content)
             case ast.Raise():
+                self.runtime("fail", self.frame.handling or 0)
                 self.code.jump(self.error_path())
             case _:
                 self.code.jump(self.frame.loops[-1][isinstance(node, ast.Break)])
@@ -205,7 +213,11 @@ class Statements(Expressions):
             self._assign(node.target, item)
             self._turn(node.body, end)
 
-        self.iterate(self.only_looked_into(node.iter), consume)
+        source, scope = self.only_looked_into(node.iter), self.frame.scope
+        may_be_set = isinstance(source, str) and scope.origin.file_name and not self.in_try
+        if may_be_set and scope.node and only_reports(node, scope.node, self.is_own):
+            source = self.runtime("in_any_order", source)
+        self.iterate(source, consume)
         self.block(node.orelse)
         self.code.enter(end)
 
@@ -229,20 +241,23 @@ class Statements(Expressions):
         self.frame.on_error = outer
         self.block(node.orelse)
         code.jump(end, handlers)
-        error = self.runtime("last_error")
+        error, earlier = self.runtime("last_error"), self.frame.handling
+        self.frame.handling = error
         for handler in node.handlers:
-            caught = self.evaluate(handler.type) if handler.type else Constant(Exception)
+            caught = self.evaluate(handler.type) if handler.type else Constant(BaseException)
             if not isinstance(caught, Constant):
                 self.refuse("this `except` is not supported")
             matches, later = "0", code.label()
             for number, kind in enumerate(self.errors):
-                if number and issubclass(kind, caught.content):
+                unsure = self.sources.with_numpy and kind in _OTHERWISE_IN_NUMPY
+                if number and not unsure and issubclass(kind, caught.content):
                     matches = code.value(f"or i64 {matches}, {code.compare('eq', error, number)}")
             code.jump_unless(matches, later)
             if handler.name:
                 self.bind(handler.name, str(layout.UNKNOWN_TEXT))
             self.block(handler.body)
             code.jump(end, later)
+        self.frame.handling = earlier
         code.jump(outer, end)
 
     def _match_cases(self, subject: Value, cases: list[ast.match_case]) -> None:

@@ -13,6 +13,7 @@ Value = Union[
     Word, "Constant", "Datum", "WholeInstance", "Pack", "Stream", "Closure", "BoundMethod"
 ]
 FUNCTIONS = (ast.FunctionDef, ast.Lambda)
+Comprehension = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
 COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 
 
@@ -54,6 +55,7 @@ class Stream:
     """A generator. `run(consume)` writes its loop, and calls `consume` at each `yield`."""
 
     run: Callable[[Callable[[Value], None]], None]
+    inputs: tuple[Value, ...]  # the function and its arguments
     reusable: bool = False  # as a range or a dict's items are
 
 
@@ -81,8 +83,9 @@ class Scope:
     assignments: Counter[str] = field(default_factory=Counter)
     slots: dict[str, tuple[str, str]] = field(
         default_factory=dict
-    )  # the word, and whether it is set
+    )  # the word, and its state: see `watch_variable`
     known: dict[str, Value] = field(default_factory=dict)
+    shared: set[str] = field(default_factory=set)  # the names that a generator inside may read
 
     def owner(self, name: str) -> "Scope | None":
         if name in self.assignments or name in self.known:
@@ -96,6 +99,14 @@ class Closure:
     scope: Scope
     defaults: dict[str, Value]
     reusable: bool = False
+    remembers: bool = False  # under `functools.cache`
+
+    def outer_variables(self) -> Iterator[tuple[Scope, str]]:
+        """The variables of enclosing functions that it may read or change."""
+        own = {*assignments_in(self.node), *(each.arg for each in _parameters_of(self.node))}
+        for name in sorted(names_in(self.node) - own):
+            if owner := self.scope.owner(name):
+                yield owner, name
 
 
 @dataclass
@@ -109,6 +120,7 @@ class Frame:
     consume: Callable[[Value], None] | None = None
     loops: list[tuple[str, str]] = field(default_factory=list)  # for `continue` and for `break`
     returns: list[tuple[str, Value]] = field(default_factory=list)
+    handling: Word | None = None  # the error that a bare `raise` raises again
 
 
 def body_of(function: ast.FunctionDef | ast.Lambda) -> list[ast.stmt]:
@@ -123,6 +135,25 @@ def own_nodes(nodes: list[Any], skipped: tuple[type, ...] = FUNCTIONS) -> Iterat
         yield node
         if not isinstance(node, skipped):
             yield from own_nodes(list(ast.iter_child_nodes(node)), skipped)
+
+
+def is_generator(function: Any) -> bool:
+    nodes = own_nodes(body_of(function))
+    return any(isinstance(node, ast.Yield | ast.YieldFrom) for node in nodes)
+
+
+def names_in(node: ast.AST) -> set[str]:
+    return {each.id for each in ast.walk(node) if isinstance(each, ast.Name)}
+
+
+def shared_names(function: ast.FunctionDef | ast.Lambda) -> set[str]:
+    inner = (*FUNCTIONS, *COMPREHENSIONS)
+    nodes = own_nodes(body_of(function), inner)
+    return {name for node in nodes if isinstance(node, inner) for name in names_in(node)}
+
+
+def _parameters_of(function: ast.FunctionDef | ast.Lambda) -> list[ast.arg]:
+    return [each for each in ast.walk(function.args) if isinstance(each, ast.arg)]
 
 
 def assignments_in(function: ast.FunctionDef | ast.Lambda) -> Counter[str]:
@@ -140,7 +171,7 @@ def assignments_in(function: ast.FunctionDef | ast.Lambda) -> Counter[str]:
     for node in own_nodes(body):
         if isinstance(node, ast.NamedExpr):
             counts[node.target.id] += 2
-    parameters = {each.arg for each in ast.walk(function.args) if isinstance(each, ast.arg)}
+    parameters = {each.arg for each in _parameters_of(function)}
     for node in ast.walk(function):
         if isinstance(node, ast.Nonlocal):
             counts.update(name for name in node.names if name in counts or name in parameters)
