@@ -4,8 +4,6 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict
 
-JUDGE_VERSION = 1  # raise it when the judge gets stricter, and cached masks are judged anew
-
 Outcome = Literal["accepted", "invalid", "dead_end", "too_strict", "error", "timeout", "refused"]
 Stage = Literal["static", "exhaustive", "rollouts", "properties"]
 GRADES = {

@@ -81,8 +81,7 @@ def lookup(spec: Spec, coordinates: bool = False) -> CachedMask | None:
     slots, current = _SLOTS[: 1 + coordinates], keys.current_key(spec)
     if entry := next(_newest_first([current], slots), None):
         return entry
-    earlier = [f"{keys.spec_key(spec)}-*", keys.first_release_key(spec)]
-    others = _newest_first(earlier, slots, skipping=current)
+    others = _newest_first(keys.earlier_keys(spec), slots, skipping=current)
     return next(filter(None, (_judged_again(spec, entry) for entry in others)), None)
 
 

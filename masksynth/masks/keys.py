@@ -12,7 +12,6 @@ from importlib.resources import files
 import torch
 
 from masksynth._util.code import digest, without_prose
-from masksynth.judge.verdict import JUDGE_VERSION
 from masksynth.specs import Spec, checking
 from urs_core.instances.batch import Instances
 from urs_core.problem.generate import generate
@@ -31,6 +30,12 @@ def current_key(spec: Spec) -> str:
     return f"{spec_key(spec)}-{_foundation(spec.problem.names, spec.problem.custom)}"
 
 
+def earlier_keys(spec: Spec) -> list[str]:
+    """Patterns for the keys under which other releases may have stored the spec's mask."""
+    fingerprints = {spec.fingerprint, spec.fingerprint_of(nested_quotes=True)}
+    return [*(f"{each[:32]}-*" for each in sorted(fingerprints)), first_release_key(spec)]
+
+
 @functools.cache
 def _foundation(names: tuple[str, ...], custom: bool) -> str:
     """Generators and arguments count by what they give, so that tidying their code is free."""
@@ -40,7 +45,14 @@ def _foundation(names: tuple[str, ...], custom: bool) -> str:
     given = [_arguments(problem, each, stops) for each in samples[:2] for stops in (3, 6)]
     meanings = {name: argument.meaning for name, argument in problem.arguments.items()}
     checkers = list(map(_checker_substance, checking.checker_sources(problem).values()))
-    return digest([JUDGE_VERSION, drawn, given, meanings, checkers])[:12]
+    return digest([_judge_code(), drawn, given, meanings, checkers])[:12]
+
+
+@functools.cache
+def _judge_code() -> str:
+    """The judge, and all that draws and checks for it. By its text, so that no change is missed."""
+    entries = (e for name in ("judge", "specs") for e in files(f"masksynth.{name}").iterdir())
+    return digest(sorted(e.read_text(encoding="utf-8") for e in entries if e.name.endswith(".py")))
 
 
 _checker_substance = functools.cache(without_prose)

@@ -8,7 +8,7 @@ from functools import partial
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
-from masksynth.checkers import common, visits
+from masksynth.checkers import common, roads, visits
 from masksynth.checkers.planning import schedule, vehicles
 from masksynth.errors import InputError
 from urs_core.instances.plain import PLANNING_KEYS, days_of, trips_of
@@ -119,7 +119,7 @@ def problem_flags(problem: Problem) -> dict[str, Any]:
 
 def checker_sources(problem: Problem) -> dict[str, str]:
     """The source of everything that `builtin_check` runs, by module name."""
-    modules = [common, *_checkers(problem)]
+    modules = [common, roads, schedule, vehicles, *_checkers(problem)]
     return {module.__name__: inspect.getsource(module) for module in modules}
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
-from masksynth._util.code import digest
+from masksynth._util.code import digest, without_prose
 from masksynth.errors import InputError
 from masksynth.specs import checking
 from masksynth.specs.draws import Draws
@@ -155,6 +155,15 @@ class Spec:
 
         Cached masks are found by it, so what it covers for an existing spec must never change.
         """
+        return self.fingerprint_of(nested_quotes=False)
+
+    def fingerprint_of(self, nested_quotes: bool) -> str:
+        """With `nested_quotes`, what the second release gave under Python 3.12 and later."""
+
+        def substance(code: UserCode) -> list[str]:
+            texts = (code.source, *(text for _, text in code.neighbours))
+            return [without_prose(text, nested_quotes) for text in texts]
+
         problem = self.problem
         attributes = [
             [a.name, a.per, a.unit, a.bounds, a.integers, a.small, *a.values]
@@ -164,7 +173,7 @@ class Spec:
         return digest(
             [
                 [sorted(problem.names), sorted(attributes), problem.parameters, problem.custom],
-                [code and code.substance for code in (self.checker, self.generator)],
+                [code and substance(code) for code in (self.checker, self.generator)],
                 self.instances,
                 bounds,
             ]

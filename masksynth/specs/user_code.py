@@ -9,7 +9,6 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from masksynth._util.code import without_prose
 from masksynth.errors import InputError
 from masksynth.formats.text import read_text
 from masksynth.specs.neighbours import Neighbours, importable, imported_beside
@@ -60,11 +59,6 @@ class UserCode:
     def sources(self) -> str:
         """All the code that decides what the function does."""
         return "\n".join([self.source, *(source for _, source in self.neighbours)])
-
-    @property
-    def substance(self) -> list[str]:
-        """`sources` without comments, docstrings and layout."""
-        return [without_prose(self.source), *(without_prose(text) for _, text in self.neighbours)]
 
     @cached_property
     def function(self) -> Any:

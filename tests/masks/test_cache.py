@@ -1,11 +1,15 @@
+import ast
+import inspect
 import json
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
+from masksynth._util.code import without_prose
 from masksynth._util.folders import write_file
 from masksynth.judge import Verdict
 from masksynth.masks import cache, keys
@@ -167,3 +171,62 @@ def test_what_an_argument_means_and_what_is_generated_are_part_of_the_key(change
         monkeypatch.setattr(visits, "draw_points", lambda draft: draft.uniform(draft.nodes, 2) / 2)
     monkeypatch.setattr(keys, "_foundation", keys._foundation.__wrapped__)
     assert keys.current_key(load_spec("cvrptw")) != before
+
+
+QUOTING = """
+return [f"{r} is over {instance['max_volume']}" for r in routes if len(r) > 3]
+"""
+
+
+@pytest.mark.parametrize(
+    ("text", "python_311", "later"),
+    [
+        ("""f"{d['a']:>{w}} of {x!r}" """, """f"{d['a']:>{w}} of {x!r}\"""", None),
+        ("""f"it's {n}\\n" """, """f"it's {n}\\n\"""", """f"it's {n}\\n\""""),
+        ("""f'{"-".join(r)} {a if b else c}'""", """f"{'-'.join(r)} {(a if b else c)}\"""", None),
+    ],
+)
+def test_f_strings_are_hashed_alike_by_every_python(text, python_311, later):
+    assert without_prose(text) == python_311
+    assert without_prose(text, nested_quotes=True) == (later or python_311.replace('"', "'"))
+    assert ast.unparse(ast.parse(text)) == without_prose(text, sys.version_info >= (3, 12))
+
+
+@pytest.mark.parametrize(
+    "stored_under", ["baf05a717a5efd4e7afb902570e2cd97", "9d2d29fece1f5ada6385afad94f77922"]
+)
+def test_a_mask_is_found_whichever_python_stored_it(stored_under, write_spec, monkeypatch):
+    """The keys are those that the second release gave under Python 3.11 and 3.13."""
+    spec = load_spec(write_spec(VOLUME, QUOTING))
+    assert keys.spec_key(spec) == "baf05a717a5efd4e7afb902570e2cd97"
+    with monkeypatch.context() as earlier:
+        earlier.setattr(keys, "current_key", lambda _: f"{stored_under}-{'0' * 12}")
+        cache.store(spec, VOLUME_MASK, ACCEPTED, "llm")
+    monkeypatch.setattr(cache, "verify", lambda *_: ACCEPTED)
+    assert cache.lookup(spec).code == VOLUME_MASK
+
+
+@pytest.mark.parametrize(
+    "file", ["checkers/planning/schedule", "checkers/planning/vehicles", "checkers/roads"]
+)
+def test_every_checker_is_part_of_the_key(file, monkeypatch):
+    before, real = keys.current_key(load_spec("cvrptw")), inspect.getsource
+
+    def edited(module):
+        return real(module) + "\nLEEWAY = 1\n" * module.__file__.endswith(f"{file}.py")
+
+    monkeypatch.setattr(inspect, "getsource", edited)
+    monkeypatch.setattr(keys, "_foundation", keys._foundation.__wrapped__)
+    assert keys.current_key(load_spec("cvrptw")) != before
+
+
+def test_the_judges_code_is_part_of_the_key(tmp_path, monkeypatch):
+    for name in ("judge", "specs"):
+        shutil.copytree(keys.files(f"masksynth.{name}"), tmp_path / f"masksynth.{name}")
+    before = keys.current_key(load_spec("tsp"))
+    monkeypatch.setattr(keys, "files", lambda package: tmp_path / package)
+    monkeypatch.setattr(keys, "_foundation", keys._foundation.__wrapped__)
+    monkeypatch.setattr(keys, "_judge_code", keys._judge_code.__wrapped__)
+    assert keys.current_key(load_spec("tsp")) == before
+    (tmp_path / "masksynth.judge" / "sizes.py").write_text("_BANDS = ()")
+    assert keys.current_key(load_spec("tsp")) != before
