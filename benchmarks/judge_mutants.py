@@ -16,10 +16,10 @@ from collections.abc import Iterator
 import torch
 
 from masksynth.judge import Judge
-from masksynth.judge.rollouts import clear_of_ties
 from masksynth.judge.walks import Answerer, Walks, roll_out, walk
 from masksynth.sandbox import CandidateError, Sandbox
 from masksynth.specs import Spec, load_spec
+from masksynth.specs.unusual_instances import clear_of_ties
 from masksynth.synthesis.accepted import mask_for
 from masksynth.synthesis.proposers.edits import edited
 from urs_core.policies.simple import BrimPolicy, RandomPolicy

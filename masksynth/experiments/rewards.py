@@ -3,6 +3,7 @@
 import functools
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from numbers import Integral
 from pathlib import Path
 from typing import Any
 
@@ -27,7 +28,11 @@ _RUNS, _WRONG, _SOUND, _ACCEPTED = 0.01, 0.05, 0.6, 0.8
 
 
 def reward(
-    completions: Sequence[ReplyLike], spec: SpecLike | Sequence[SpecLike], **ignored: object
+    completions: Sequence[ReplyLike],
+    spec: SpecLike | Sequence[SpecLike],
+    seed: int | Sequence[int] = 0,
+    thinking: bool = False,
+    **ignored: object,
 ) -> list[float]:
     """Judge the mask in each reply, and return a reward from 0 to 1 for each.
 
@@ -38,6 +43,10 @@ def reward(
         completions: The replies. Each is a string, or chat messages, of which the assistant's
             last is read.
         spec: A spec's name or path for each reply, or one for all. Its checker is trusted.
+        seed: Draws the judge's instances and their sizes: one for each reply, or one for all.
+            Vary it in training, so that a model cannot learn which instances are tried.
+        thinking: The prompt's template has opened the model's thinking. A reply that does not
+            close it was cut off, and earns 0 whatever drafts it holds.
         ignored: Whatever else a trainer passes.
 
     Raises:
@@ -45,11 +54,13 @@ def reward(
     """
     if isinstance(completions, str | bytes | Mapping):
         raise InputError("completions: give a list of replies, also if there is only one")
-    texts = [_text_of(completion) for completion in completions]
+    if not isinstance(thinking, bool):
+        raise InputError(f"thinking: give True or False, not {type(thinking).__name__}")
+    texts = ["<think>" * thinking + _text_of(completion) for completion in completions]
     rewards = [0.0] * len(texts)
-    for loaded, places in _grouped(spec, len(texts)):
+    for loaded, own_seed, places in _grouped(spec, seed, len(texts)):
         codes = {place: code_in(texts[place], loaded) for place in places}
-        verdicts = {code: judge_afresh(code, loaded) for code in set(codes.values()) if code}
+        verdicts = {c: judge_afresh(c, loaded, own_seed) for c in set(codes.values()) if c}
         for place, code in codes.items():
             rewards[place] = reward_for(verdicts[code]) if code else 0.0
     return rewards
@@ -75,10 +86,11 @@ def code_in(reply: str, spec: Spec) -> str | None:
     return source.extract_code(text, list(spec.problem.arguments))
 
 
-def judge_afresh(code: str, spec: Spec) -> Verdict:
+def judge_afresh(code: str, spec: Spec, seed: int = 0) -> Verdict:
     """The verdict of `verify`, with kept labels. A judge learns from each mask, so it is new."""
+    store = _labels_of(digest(spec.to_data()), spec.file, seed)
     with Sandbox() as sandbox:
-        return Judge(spec, sandbox, store=_labels_of(digest(spec.to_data()), spec.file)).judge(code)
+        return Judge(spec, sandbox, seed, store=store).judge(code)
 
 
 def reward_for(verdict: Verdict) -> float:
@@ -99,24 +111,33 @@ def reward_for(verdict: Verdict) -> float:
 
 
 @functools.lru_cache(_SPECS_KEPT)
-def _labels_of(spec_digest: str, file: str | None) -> LabelStore:
+def _labels_of(spec_digest: str, file: str | None, seed: int) -> LabelStore:
     """The file counts too, since a checker may read others beside it."""
     return LabelStore()
 
 
-def _grouped(specs: SpecLike | Sequence[SpecLike], count: int) -> list[tuple[Spec, list[int]]]:
-    """Each spec, loaded once, with the places of its replies."""
-    if isinstance(specs, str) or not isinstance(specs, Iterable):
-        specs = [specs] * count
-    each = list(specs)
-    if len(each) != count:
-        raise InputError(f"spec: {len(each)} specs for {count} replies; give one, or one for each")
+def _grouped(specs: object, seeds: object, count: int) -> list[tuple[Spec, int, list[int]]]:
+    """Each spec and seed, with the places of its replies."""
     places = defaultdict(list)
-    for place, named in enumerate(each):
+    each = zip(_for_each("spec", specs, count), _for_each("seed", seeds, count), strict=True)
+    for place, (named, seed) in enumerate(each):
         if not isinstance(named, SpecLike):
             raise InputError(f"spec: give names or paths, not {type(named).__name__}")
-        places[named].append(place)
-    return [(load_spec(named), own) for named, own in places.items()]
+        if not isinstance(seed, Integral):
+            raise InputError(f"seed: give whole numbers, not {type(seed).__name__}")
+        places[named, int(seed)].append(place)
+    loaded = {named: load_spec(named) for named in dict.fromkeys(named for named, _ in places)}
+    return [(loaded[named], seed, own) for (named, seed), own in places.items()]
+
+
+def _for_each(name: str, given: object, count: int) -> list[object]:
+    if isinstance(given, str) or not isinstance(given, Iterable):
+        return [given] * count
+    if len(each := list(given)) != count:
+        raise InputError(
+            f"{name}: {len(each)} {name}s for {count} replies; give one, or one for each"
+        )
+    return each
 
 
 def _text_of(completion: object) -> str:

@@ -18,7 +18,8 @@ def owed(instance: Instance, route: Tour) -> Tour:
 def completions(shape: Shape, instance: Instance, prefix: Tour, guide: Tour) -> Iterator[Tour]:
     """Finish `prefix` by ending its route at once, or by going on as the tour `guide` does.
 
-    `guide` holds the customers that are still to come, and may hold others.
+    `guide` holds the customers that are still to come, and may hold others. Its first may also
+    change places with the last of `prefix`, which keeps the sizes of the routes.
     """
     route = shape.last_route(prefix)
     closed = (*prefix, *owed(instance, route))
@@ -31,6 +32,8 @@ def completions(shape: Shape, instance: Instance, prefix: Tour, guide: Tour) -> 
     if not shape.finished(prefix):
         onwards = (*prefix, *_without(shape, guide, prefix))
         yield onwards if shape.one_route else _tidied(shape, onwards)
+        if prefix[-1] in guide[2:] and min(prefix[-1], guide[0]) >= shape.depots:
+            yield (*prefix, *(guide[0] if node == prefix[-1] else node for node in guide[1:]))
 
 
 def plain_completion(shape: Shape, instance: Instance, prefix: Tour) -> Tour:

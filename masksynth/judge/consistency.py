@@ -8,6 +8,7 @@ from masksynth.sandbox import CandidateError
 from masksynth.specs.ties import nudged
 from urs_core.problem.problem import Problem
 
+_MANY_ROWS, _FIRST_STOPS = 1200, 8  # more rows than `solve` has for one instance
 _UNREPEATABLE = (
     "the mask gave different answers to the same call, so it is random or keeps state between "
     "calls; compute the answer from the arguments alone"
@@ -32,6 +33,17 @@ def check_row(problem: Problem, mask: Answerer, walks: Walks, row: int) -> None:
             return
     tour = walks.instances.plain_nodes(walks.tours[row][: step + 1])
     raise CandidateError("error", _MIXES_ROWS.format(tour=tour))
+
+
+def check_large_batch(problem: Problem, mask: Answerer, walks: Walks) -> None:
+    """Raise CandidateError if the tours' first moves get other answers among many more rows."""
+    rows = [row % len(walks.tours) for row in range(_MANY_ROWS)]
+    owner, scripts = [walks.owner[r] for r in rows], [walks.tours[r][:_FIRST_STOPS] for r in rows]
+    many = walk(problem, mask, walks.instances, owner, scripts)
+    asked = many.padded[:, 1:] >= 0
+    differs = many.answers[:, :-1] != walks.answers[:, : asked.shape[1]][rows]
+    for row in (differs.any(2) & asked).any(1).nonzero()[:1, 0].tolist():
+        check_row(problem, mask, many, row)
 
 
 def check_case(problem: Problem, mask: Answerer, case: Case) -> None:

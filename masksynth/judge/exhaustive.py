@@ -47,7 +47,7 @@ class LabelMatch:
         for group in _simplest_first(allowed):
             tolerant = self._spec.max_dead_end_rate > 0
             if case := self._consequence(group, allowed[group], tolerant):
-                return case
+                return self._forced_by(group, case) or case
         if self.completeness >= self._spec.min_completeness:
             return None
         blocked = {group: group.allow & ~answer for group, answer in self._answers.items()}
@@ -64,6 +64,18 @@ class LabelMatch:
             better = group.allow[here][0].nonzero()[:, 0].tolist()
             return case and replace(case, better=tuple(better))
         return None
+
+    def _forced_by(self, group: MoveGroup, case: Case) -> Case | None:
+        """A mask that falls back on the depot is wrong about the customer whom it blocks."""
+        step, depots = group.prefixes.shape[1], group.instances.depots
+        if case.tour[step] >= depots:
+            return None
+        answers = self._answers[group]
+        stranded = (group.forbid & answers)[:, :depots].any(1) & ~answers[:, depots:].any(1)
+        blocked = group.allow & ~answers & stranded[:, None]
+        if not blocked.any():
+            return None
+        return self._blocked(group, *next(_plainest_first(group, blocked)))
 
     def _consequence(self, group: MoveGroup, wrong: Tensor, tolerant: bool) -> Case | None:
         """Follow wrongly allowed moves under the mask, to an invalid solution or a dead end."""
@@ -119,8 +131,9 @@ def _plainest_first(group: MoveGroup, wrong: Tensor) -> Iterator[tuple[int, Tour
 
 
 def _awkwardness(instances: Instances) -> Tensor:
-    """[batch]: 0 for whole numbers, more for eighths, then for any reals, most for minute ones."""
+    """[batch]: 0 for whole numbers, more for eighths, then any reals, most for minute or huge."""
     fields = [values.reshape(len(instances), -1) for values in instances.tensors.values()]
     values = torch.cat(fields, 1)
     minute = torch.stack([(f.abs().amax(1) < 0.1) & f.any(1) for f in fields]).any(0)
-    return 0.4 * (values % 1).any(1) + 0.8 * (values % 0.125).any(1) + 1.0 * minute
+    extreme = minute | (values.abs().amax(1) > 1e4)
+    return 0.4 * (values % 1).any(1) + 0.8 * (values % 0.125).any(1) + 1.0 * extreme

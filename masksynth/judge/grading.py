@@ -4,8 +4,10 @@ from dataclasses import dataclass
 
 import torch
 
+from masksynth.judge import consistency
 from masksynth.judge.cases import Case, first_failure, valid_rows
 from masksynth.judge.oracle import Oracle
+from masksynth.judge.strictness import Completeness, completeness
 from masksynth.judge.walks import Answerer, Walks, roll_out
 from masksynth.specs import Spec
 from urs_core.decoding.policy import Policy
@@ -23,6 +25,7 @@ class Grade:
     microseconds: float  # for one row and step
     invalid: Case | None
     dead_end: Case | None
+    completeness: Completeness  # blocking right moves is the cheap way to few dead ends
 
 
 class Grader:
@@ -34,6 +37,7 @@ class Grader:
 
     def grade(self, mask: Answerer) -> Grade:
         oracle, walks = self._oracle, self._walks(RandomPolicy(), mask, _CPU)
+        consistency.check_row(oracle.spec.problem, mask, walks, self._seed % ROLLOUTS)
         rows = zip(walks.owner, walks.tours, strict=True)
         dead = [(index, tour) for index, tour in rows if not oracle.shape.finished(tour)]
         # Near ties count in the rate, so one of them must do as the example if no other dies.
@@ -43,6 +47,7 @@ class Grader:
             microseconds=1e6 * walks.seconds / (ROLLOUTS * max(len(walks.options) - 1, 1)),
             invalid=first_failure(oracle, mask, walks, "invalid"),
             dead_end=first_failure(oracle, mask, walks, "dead_end") or next(any_dead, None),
+            completeness=completeness(oracle, walks, valid_rows(oracle, walks), self._seed),
         )
 
     def validity(self, policy: Policy, mask: Answerer, device: torch.device) -> float:

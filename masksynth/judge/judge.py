@@ -21,6 +21,8 @@ from masksynth.judge.known_solutions import KnownSolutions
 from masksynth.judge.label_store import Kept, LabelStore
 from masksynth.judge.labels import LabelledMoves, label_tiny_draws, most_customers
 from masksynth.judge.rollouts import RolloutStage, Tally, default_policies, too_many
+from masksynth.judge.strictness import Completeness
+from masksynth.judge.units import free_units
 from masksynth.judge.verdict import GRADES, Verdict
 from masksynth.judge.walks import Answerer
 from masksynth.sandbox import CandidateError, Sandbox
@@ -44,6 +46,11 @@ class _Trial:
 
     def note(self, **findings: Any) -> None:
         self.so_far = self.so_far.model_copy(update=findings)
+
+    def measured(self, completeness: Completeness) -> Case | None:
+        """The verdict's figure is the least that any stage has found."""
+        self.note(completeness=min(self.so_far.completeness or 0.0, completeness.share))
+        return completeness.case
 
     def passed(self, evidence: str) -> None:
         self.note(evidence=[*self.so_far.evidence, evidence])
@@ -93,7 +100,7 @@ class Judge:
         if not self._diagnosed:
             labels, seed = self._first_labels, self._seed_for("diagnosis")
             self._shared(lambda: diagnosis.diagnose(self.spec, labels, seed), "diagnosis", seed)
-            _ = self._known  # a generator's wrong solution shows now, before any query
+            _ = self._known, self._free_units  # so that a generator's fault shows before any query
             self._diagnosed = True
 
     def labelled(self) -> LabelledMoves:
@@ -159,7 +166,9 @@ class Judge:
             case, lesson = shrinking.explain(self.spec, trial.mask, case)
         self._lessons.append(lesson)
         self._round += 1
+        at_real_sizes = Completeness(trial.so_far.completeness or 0.0)
         self._score(trial)
+        trial.measured(at_real_sizes)
         return case
 
     def _deeper(self, seed: int) -> LabelledMoves:
@@ -173,10 +182,11 @@ class Judge:
         trial.note(stage="rollouts")
         if trial.so_far.validity_rate != 1 and (case := self._rollouts.fixed_failure(trial.mask)):
             return case
-        if case := self._known.blocked_by(trial.mask):
+        if case := trial.measured(self._known.allowed_by(trial.mask)):
             return case
-        tally = self._rollouts.run(trial.mask, seed)
+        tally = self._rollouts.run(trial.mask, seed, self._free_units)
         trial.note(dead_end_rate=tally.dead_end_rate)
+        trial.measured(Completeness(tally.completeness))
         if tally.case:
             return tally.case
         trial.passed(self._rollout_evidence(tally))
@@ -188,8 +198,8 @@ class Judge:
     def _grade(self, trial: _Trial) -> Case | None:
         """Note how often a mask that seems sound dies. Its rollouts may yet show that it is not."""
         grade = self._grader.grade(trial.mask)
-        if grade.invalid:
-            return grade.invalid
+        if case := grade.invalid or trial.measured(grade.completeness):
+            return case
         assert trial.comparison is not None
         # A mask that foresees every labelled dead end is not fooled by a shrunken one either.
         trial.dead_end = trial.comparison.foreseeable_dead_end() or grade.dead_end
@@ -219,17 +229,21 @@ class Judge:
 
     def _rollout_evidence(self, tally: Tally) -> str:
         dead = f"up to {tally.dead_end_rate:.0%} died" if tally.dead_end_rate else "no dead end"
-        known = f" It allows the generator's {len(self._known):,} solutions." * bool(self._known)
+        whose = "the route search" if self._known.searched else "the generator"
+        known = f" It was tried on {len(self._known):,} solutions from {whose}." * bool(self._known)
         return (
             f"Rollouts: {tally.rollouts:,} on fresh instances of {_listed(tally.sizes)} "
-            f"customers, under the {_listed(self._policies)} policies: none invalid, {dead}.{known}"
+            f"customers, under the {_listed([*self._policies, 'habit'])} policies: "
+            f"none invalid, {dead}.{known}"
         )
 
     def _properties(self, trial: _Trial, seed: int) -> Case | None:
         from masksynth.judge import properties  # Hypothesis is slow to import, and few get this far
 
         trial.note(stage="properties")
-        case = properties.first_violation(self.spec, trial.mask, seed, trial.examples)
+        case = properties.first_violation(
+            self.spec, trial.mask, seed, trial.examples, self._free_units
+        )
         if case is None:
             trial.passed(
                 f"Properties: {trial.examples} batches drawn by Hypothesis: valid, terminating, "
@@ -282,7 +296,15 @@ class Judge:
 
     @cached_property
     def _known(self) -> KnownSolutions:
-        return KnownSolutions(self.spec, self._seed_for("known"))
+        seed = self._seed_for("known")
+        return self._shared(
+            lambda: KnownSolutions(self.spec, seed, self._free_units), "known", seed
+        )
+
+    @cached_property
+    def _free_units(self) -> tuple[str, ...]:
+        seed = self._seed_for("units")
+        return self._shared(lambda: free_units(self.spec, seed), "units", seed)
 
     @cached_property
     def _grader(self) -> Grader:

@@ -1,26 +1,48 @@
-"""The solutions that a generator knows. A mask that blocks one is too strict, at any size."""
+"""Solutions of real size that owe nothing to the mask. One that blocks them is too strict."""
+
+import logging
+from collections.abc import Collection, Iterator
 
 from masksynth.judge.cases import Case
 from masksynth.judge.oracle import Oracle
+from masksynth.judge.sizes import spread_sizes
+from masksynth.judge.strictness import Completeness, too_few
 from masksynth.judge.tree import Tour
 from masksynth.judge.walks import Answerer, walk
 from masksynth.specs import Spec
 from masksynth.specs.own_instances import metric
+from masksynth.specs.unusual_instances import varied
+from urs_core.improve.effort import Effort
+from urs_core.improve.modelling import model_of
+from urs_core.improve.plans import routes_of
+from urs_core.improve.rules import PythonFunction, Rules
+from urs_core.improve.trials import examined
 from urs_core.instances.batch import Instances
+from urs_core.instances.plain import Routes, trips_of
 
-_INSTANCES_BY_SIZE = {10: 48, 20: 32, 50: 16, 100: 4}
+_log = logging.getLogger(__name__)
+_GENERATED_BY_SIZE, _GENERATED_BETWEEN = {10: 48, 20: 32, 50: 16, 100: 4}, 4
+_SEARCHED_CUSTOMERS = 300  # at each size, over as many instances as that takes
+_ITERATIONS = (0, 3000)  # insertion alone, and the search where that finds nothing
 _NUDGE = 0.01  # of the usual one, which would leave no long tour with narrow windows clear of ties
+# Short routes press on the limits harder than most solutions do, the more so among many customers.
+_SEARCHED_LEEWAY = 2
+
+Solved = list[tuple[Instances, Routes]]  # each a batch of one
 
 
 class KnownSolutions:
-    """A fixed sample of them, which is empty unless the spec's generator returns `routes`."""
+    """A fixed sample: the generator's `routes`, or else a best-effort spec's by route search."""
 
-    def __init__(self, spec: Spec, seed: int) -> None:
-        self._spec = spec
+    def __init__(self, spec: Spec, seed: int, free_units: Collection[str]) -> None:
+        self._spec, found = spec, list(_generated(spec, seed))
+        self.searched = spec.best_effort and not found
         self._batches: list[tuple[Instances, dict[int, Tour]]] = []
-        for customers, count in _INSTANCES_BY_SIZE.items():
-            if not (solved := spec.draws.solved(count, customers, seed)):
-                break
+        for solved in _searched(spec, seed) if self.searched else found:
+            if spec.min_completeness == 1:  # else the share is about the spec's usual draws
+                first, routes = solved[0]
+                unusual = varied(spec, first, seed, 1, free_units)
+                solved += [(unusual.select([index]), routes) for index in range(1, len(unusual))]
             instances = metric(Instances.concatenate([one for one, _ in solved]))
             oracle = Oracle(spec, instances, _NUDGE)
             tours = {index: _tour(oracle, routes) for index, (_, routes) in enumerate(solved)}
@@ -34,17 +56,62 @@ class KnownSolutions:
     def __len__(self) -> int:
         return sum(len(tours) for _, tours in self._batches)
 
-    def blocked_by(self, mask: Answerer) -> Case | None:
-        """The smallest that is blocked, at a size where the mask is not complete enough."""
+    def allowed_by(self, mask: Answerer) -> Completeness:
+        """The mean over the sizes of the share of their moves. It fails at the smallest size."""
+        may_block, shares, worst = 1 - self._spec.min_completeness, [], None
         for instances, tours in self._batches:
             walks = walk(self._spec.problem, mask, instances, list(tours), list(tours.values()))
             moves = sum(len(tour) - 1 for tour in tours.values())
-            if 1 - int(walks.blocked.sum()) / max(moves, 1) >= self._spec.min_completeness:
-                continue
-            row, step = next((row, step) for row, step in enumerate(walks.first_blocked) if step)
-            index = walks.owner[row]
-            return Case("too_strict", instances.select([index]), tours[index], step)
-        return None
+            shares.append(share := 1 - int(walks.blocked.sum()) / max(moves, 1))
+            if share == min(shares) < 1:
+                row, step = next((row, at) for row, at in enumerate(walks.first_blocked) if at)
+                one, tour = instances.select([walks.owner[row]]), tours[walks.owner[row]]
+                remark = too_few(self._spec, share, instances.customers, "of known solutions")
+                worst = Case("too_strict", one, tour, step, remark)
+                if 1 - share > may_block * (_SEARCHED_LEEWAY if self.searched else 1):
+                    return Completeness(share, worst)
+        mean = sum(shares) / len(shares) if shares else 1.0
+        return Completeness(mean, worst if 1 - mean > may_block else None)
+
+
+def _generated(spec: Spec, seed: int) -> Iterator[Solved]:
+    counts = dict.fromkeys(spread_sizes(seed), _GENERATED_BETWEEN) | _GENERATED_BY_SIZE
+    for customers, count in sorted(counts.items()):
+        if not (solved := spec.draws.solved(count, customers, seed)):
+            return
+        yield solved
+
+
+def _searched(spec: Spec, seed: int) -> Iterator[Solved]:
+    for customers in sorted({20, 50, 100, *spread_sizes(seed)}):
+        drawn, solved = spec.draw(_SEARCHED_CUSTOMERS // customers, customers, seed), []
+        for index in range(len(drawn)):
+            one = drawn.select([index])
+            if routes := _routes(spec, one, seed):
+                solved.append((one, routes))
+            elif not solved and index:  # the rule is too hard for the search
+                break
+        if solved:
+            yield solved
+
+
+def _routes(spec: Spec, one: Instances, seed: int) -> Routes | None:
+    # numba is slow to import, and exact specs do not need it.
+    from urs_core.improve.kernel.entry import load_kernel
+    from urs_core.improve.search import Search
+
+    load_kernel(lambda: _log.warning("compiling the route search, once; this takes under a minute"))
+    instance = one.to_dict(0)
+    model, own = model_of(spec.problem, instance), spec.own_check_for(instance)
+    checkers = [PythonFunction(lambda routes: len(own(routes)), model)] if own else []
+    rules = examined(Rules(checkers), model)
+    for iterations in _ITERATIONS:
+        search = Search(model, rules, Effort(iterations=iterations, seed=seed))
+        search.run([])
+        if search.best:
+            routes = routes_of(model, search.best.plan)
+            return one.kinds.batch_routes(trips_of(routes)) if one.kinds else routes
+    return None
 
 
 def _tour(oracle: Oracle, routes: list[list[int]]) -> Tour:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable
 from typing import Any, TypeVar
 
 Kept = TypeVar("Kept")
-_MOST_KEPT = 12  # the first few serve every judge; later ones serve only long runs
+_MOST_KEPT = 16  # the first few serve every judge; later ones serve only long runs
 
 
 class LabelStore:

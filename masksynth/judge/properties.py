@@ -1,5 +1,6 @@
 """The property stage: Hypothesis draws instances and moves, and shrinks what fails."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -11,17 +12,18 @@ from hypothesis import strategies as st
 from masksynth.judge import consistency
 from masksynth.judge.cases import Case, first_failure, valid_rows
 from masksynth.judge.oracle import Oracle
-from masksynth.judge.rollouts import clear_of_ties
 from masksynth.judge.tree import Tour
 from masksynth.judge.walks import Answerer, Walks, walk
 from masksynth.sandbox import CandidateError
 from masksynth.specs import Spec
+from masksynth.specs.ties import doublings_left
+from masksynth.specs.unusual_instances import clear_of_ties
 from urs_core.instances.batch import Instances
 
 MAX_CUSTOMERS = 12
-_INSTANCES = 10  # in each example: a call to the mask costs the same for one row as for many
+_INSTANCES = 15  # in each example: a call to the mask costs the same for one row as for many
 _SHRINK_EXAMPLES = 12  # after that, leaving customers out shrinks much faster
-_MAX_DOUBLINGS = 10
+_MAX_DOUBLINGS = 10  # of a unit whose scale the checker may care about
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,7 @@ class Scenario:
     tiny: bool
     seed: int
     moves: tuple[int, ...]  # each picks among the moves that the mask allows
-    doublings: int  # of the unit of distance, or of load
+    doublings: int  # of the unit of distance, load or prize
 
 
 def scenarios(spec: Spec) -> st.SearchStrategy[Scenario]:
@@ -63,7 +65,9 @@ class _Falsified(Exception):
     pass
 
 
-def first_violation(spec: Spec, mask: Answerer, seed: int, examples: int) -> Case | None:
+def first_violation(
+    spec: Spec, mask: Answerer, seed: int, examples: int, free_units: Collection[str]
+) -> Case | None:
     """The simplest failing scenario's case. Raises CandidateError for an inconsistent mask."""
     outcomes: dict[Scenario, Case | CandidateError | None] = {}
     found: list[Case | CandidateError] = []
@@ -85,7 +89,7 @@ def first_violation(spec: Spec, mask: Answerer, seed: int, examples: int) -> Cas
         # Each scenario runs once, so that even an erratic mask looks steady to Hypothesis.
         if scenario not in outcomes and shrinks_left:
             shrinks_left -= bool(found)
-            outcomes[scenario] = _outcome(spec, mask, scenario, seed)
+            outcomes[scenario] = _outcome(spec, mask, scenario, seed, free_units)
         if outcome := outcomes.get(scenario):
             found.append(outcome)
             raise _Falsified
@@ -100,21 +104,23 @@ def first_violation(spec: Spec, mask: Answerer, seed: int, examples: int) -> Cas
 
 
 def _outcome(
-    spec: Spec, mask: Answerer, scenario: Scenario, seed: int
+    spec: Spec, mask: Answerer, scenario: Scenario, seed: int, free_units: Collection[str]
 ) -> Case | CandidateError | None:
     try:
-        return _check(spec, mask, replace(scenario, seed=scenario.seed + seed))
+        return _check(spec, mask, replace(scenario, seed=scenario.seed + seed), free_units)
     except CandidateError as error:
         return error
 
 
-def _check(spec: Spec, mask: Answerer, scenario: Scenario) -> Case | None:
+def _check(
+    spec: Spec, mask: Answerer, scenario: Scenario, free_units: Collection[str]
+) -> Case | None:
     """Walk each instance and a twin that is renumbered or rescaled; then swap their tours."""
     drawn = spec.draw(_INSTANCES, scenario.customers, scenario.seed, scenario.tiny)
     originals, rng = clear_of_ties(spec, drawn), np.random.default_rng(scenario.seed)
     if not len(originals):
         return None
-    twins = _Twins(spec, originals, scenario.doublings, rng)
+    twins = _Twins(spec, originals, scenario.doublings, free_units, rng)
     oracle, rows = Oracle(spec, twins.both), range(len(twins.both))
     starts = [(int(rng.choice(oracle.shape.starts())),) for _ in rows]
     choices = torch.tensor(scenario.moves) + torch.from_numpy(
@@ -131,24 +137,32 @@ class _Twins:
     """Instances, then as many twins: each renumbered, or with one unit made finer."""
 
     def __init__(
-        self, spec: Spec, originals: Instances, doublings: int, rng: np.random.Generator
+        self,
+        spec: Spec,
+        originals: Instances,
+        doublings: int,
+        free_units: Collection[str],
+        rng: np.random.Generator,
     ) -> None:
         count, problem = len(originals), spec.problem
-        changes = ["numbering", "distance", "numbering", "distance"]
-        if any(field.unit == "load" for field in problem.fields.values()):
-            changes[2] = "load"
+        units = {field.unit for field in problem.fields.values()}
+        other = next((unit for unit in ("load", "prize") if unit in units), "distance")
+        changes = ["numbering", "distance", other]
         self.changes = [changes[index % len(changes)] for index in range(count)]
-        # Beyond the first round of changes, factors are large whatever Hypothesis drew.
-        self._factors = [
-            2 ** (doublings if i < len(changes) else _MAX_DOUBLINGS - i % 3) for i in range(count)
-        ]
+        most = {unit: doublings_left(originals, unit) for unit in free_units}
+        self._factors = []
+        for index, change in enumerate(self.changes):
+            # Beyond the first few, factors are large whatever Hypothesis drew.
+            top = most[change][index] if change in most else _MAX_DOUBLINGS
+            large = top if index % 2 else int(rng.integers(top // 2, top + 1))
+            self._factors.append(2 ** (doublings if index < len(changes) else large))
         fixed = originals.depots if problem.free_start else max(originals.depots, 1)
         order = np.tile(np.arange(originals.nodes), (count, 1))
         for row, change in zip(order, self.changes, strict=True):
             if change == "numbering":
                 rng.shuffle(row[fixed:])
         twins = originals.take_nodes(torch.from_numpy(order))
-        for unit in ("distance", "load"):
+        for unit in {"distance", other}:
             chosen = torch.tensor([change == unit for change in self.changes])
             twins = twins.rescale(unit, torch.where(chosen, torch.tensor(self._factors), 1))
         self.both = Instances.concatenate([originals, twins])
@@ -163,16 +177,12 @@ class _Twins:
 
     def remark(self, row: int) -> str:
         index = row % len(self.changes)
-        if self.changes[index] == "numbering":
+        if (change := self.changes[index]) == "numbering":
             return "The mask's answers change when the customers are numbered differently."
-        what = "distances and times" if self.changes[index] == "distance" else "loads"
+        what = {"distance": "distances and times", "load": "loads", "prize": "prizes"}[change]
         return (
             f"The mask's answers change when all {what} are multiplied by {self._factors[index]}."
         )
-
-
-def _rows(walks: Walks, rows: list[int]) -> Walks:
-    return Walks(walks.instances, rows, walks.padded[rows], walks.options[:, :, rows])
 
 
 def _own_failure(oracle: Oracle, mask: Answerer, walks: Walks, twins: _Twins) -> Case | None:
@@ -185,7 +195,7 @@ def _own_failure(oracle: Oracle, mask: Answerer, walks: Walks, twins: _Twins) ->
 
     suspects = [row for row in range(2 * count) if not valid[row]]
     alike = [row for row in suspects if row < count or oracle.violations(*on_twin(row))]
-    if case := first_failure(oracle, mask, _rows(walks, alike), "invalid"):
+    if case := first_failure(oracle, mask, walks.only(alike), "invalid"):
         return case
     if spec.max_dead_end_rate:
         return None
@@ -196,7 +206,7 @@ def _own_failure(oracle: Oracle, mask: Answerer, walks: Walks, twins: _Twins) ->
         if oracle.surely_passes(*on_twin(twins.other(row)))
         or (not spec.problem.one_route and spec.draws.lone_trips_pass(twins.both.to_dict(row)))
     ]
-    return first_failure(oracle, mask, _rows(walks, solvable), "dead_end")
+    return first_failure(oracle, mask, walks.only(solvable), "dead_end")
 
 
 def _swapped_failure(oracle: Oracle, mask: Answerer, walks: Walks, twins: _Twins) -> Case | None:
@@ -206,7 +216,7 @@ def _swapped_failure(oracle: Oracle, mask: Answerer, walks: Walks, twins: _Twins
     swapped = walk(oracle.spec.problem, mask, twins.both, rows, tours)
     for row in rows:
         if swapped.first_blocked[row] and (
-            case := first_failure(oracle, mask, _rows(swapped, [row]), "too_strict")
+            case := first_failure(oracle, mask, swapped.only([row]), "too_strict")
         ):
             return replace(case, remark=twins.remark(row))
     return None

@@ -11,6 +11,7 @@ from masksynth.judge.tree import Shape, Tour
 from masksynth.judge.walks import Answerer, walk
 from masksynth.specs import Spec
 from masksynth.specs.subsets import units_in, with_customers
+from urs_core.instances.batch import Instances
 
 _MAX_ROUNDS = 30
 _MAX_TRIALS = 32  # in one round
@@ -59,7 +60,7 @@ def _labels_around(spec: Spec, case: Case) -> LabelledMoves:
 def _shrunk(spec: Spec, mask: Answerer, case: Case) -> Case:
     drop = case.instance.customers
     for _ in range(_MAX_ROUNDS):
-        units = _in_tour_order(case)
+        units = in_tour_order(case.instance, case.tour)
         least = 1 if case.instance.depots else 2
         drop = min(drop, len(units) - least, (3 * len(units) + 3) // 4)
         if drop < 1:
@@ -71,10 +72,10 @@ def _shrunk(spec: Spec, mask: Answerer, case: Case) -> Case:
     return case
 
 
-def _in_tour_order(case: Case) -> list[list[int]]:
-    place = {node: step for step, node in enumerate(case.tour)}
-    units = units_in(case.instance)
-    return sorted(units, key=lambda unit: place.get(unit[0], len(case.tour)))
+def in_tour_order(one: Instances, tour: Tour) -> list[list[int]]:
+    """The customers or pairs of a batch of one. Those that the tour leaves out come last."""
+    place = {node: step for step, node in enumerate(tour)}
+    return sorted(units_in(one), key=lambda unit: place.get(unit[0], len(tour)))
 
 
 def _without_some(
@@ -87,7 +88,7 @@ def _without_some(
         for start in range(0, len(units), stride)
     ]
     shape = Shape.of(spec.problem, case.instance)
-    trials = [(kept, tour) for kept in choices if (tour := _restricted(shape, case.tour, kept))]
+    trials = [(kept, tour) for kept in choices if (tour := restricted(shape, case.tour, kept))]
     if not trials:
         return None
     instances = with_customers(case.instance, [kept for kept, _ in trials])
@@ -95,7 +96,7 @@ def _without_some(
     return first_failure(Oracle(spec, instances), mask, walks, case.kind)
 
 
-def _restricted(shape: Shape, tour: Tour, kept: list[int]) -> Tour | None:
+def restricted(shape: Shape, tour: Tour, kept: list[int]) -> Tour | None:
     """The tour in the numbers of the smaller instance, without the routes that became empty."""
     numbers = {node: new for new, node in enumerate([*range(shape.depots), *kept])}
     smaller = replace(shape, nodes=len(numbers))

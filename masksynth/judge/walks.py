@@ -73,6 +73,10 @@ class Walks:
         """For each tour, the index of the first stop that the mask did not allow."""
         return [row.index(True) + 1 if True in row else None for row in self.blocked.tolist()]
 
+    def only(self, rows: list[int]) -> "Walks":
+        owner = [self.owner[row] for row in rows]
+        return Walks(self.instances, owner, self.padded[rows], self.options[:, :, rows])
+
     def stuck(self, row: int) -> bool:
         """Whether nothing was allowed after the tour's last stop, from any depot."""
         return not self.options[len(self.tours[row]) - 1, :, row].any()

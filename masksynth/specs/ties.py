@@ -16,6 +16,7 @@ FINEST_STEP = 2.0**-15  # above every tolerance that counts as right
 _EXACT_BITS = 20  # sums of a few such numbers still fit a float32
 _RELATIVE_NUDGE = 2e-3
 _ABSOLUTE_NUDGE = 2e-5
+_LARGEST = 1e9  # a thousand tonnes in grams, or a thousand kilometres in millimetres
 _LIMIT_WEIGHT = 3  # a limit moves further than the terms under it can, so the two never cancel
 
 
@@ -25,6 +26,18 @@ def is_exact(values: Tensor) -> Tensor:
     largest = flat.abs().amax(1, keepdim=True).clamp(min=FINEST_STEP)
     step = torch.exp2(largest.log2().ceil() - _EXACT_BITS).clamp(min=FINEST_STEP)
     return (flat % step == 0).all(1)
+
+
+def values_in(instances: Instances, unit: str) -> Tensor:
+    """[batch, any]: every number of one unit."""
+    fields = (t for name, t in instances.tensors.items() if instances.fields[name].unit == unit)
+    return torch.cat([field.reshape(len(instances), -1) for field in fields], 1)
+
+
+def doublings_left(instances: Instances, unit: str, largest: float = _LARGEST) -> list[int]:
+    """How often each instance's numbers of a unit can be doubled, which keeps ties as they are."""
+    sizes = values_in(instances, unit).abs().nan_to_num(posinf=0).amax(1).clamp(min=FINEST_STEP)
+    return (largest / sizes).log2().floor().clamp(min=0).long().tolist()
 
 
 def nudged(instances: Instances, seed: int = 0, share: float = 1) -> tuple[Instances, Instances]:

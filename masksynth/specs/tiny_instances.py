@@ -7,10 +7,16 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from masksynth.specs.ties import FINEST_STEP, is_exact
+from masksynth.specs.ties import FINEST_STEP, doublings_left, is_exact, values_in
 from urs_core.instances.batch import Instances
 from urs_core.instances.fields import Attribute
 from urs_core.problem.problem import Problem
+
+_MISSED_AMONG = 2.0**18  # float32 still tells 1 apart, and a relative tolerance of 1e-5 does not
+_TIGHTER = dict.fromkeys(["capacity", "distance_limit", "duration_limit"], -1) | {
+    "min_prize": 1,
+    "time_windows": [0, -1],
+}
 
 
 def sharpened(problem: Problem, instances: Instances, rng: np.random.Generator) -> Instances:
@@ -21,7 +27,9 @@ def sharpened(problem: Problem, instances: Instances, rng: np.random.Generator) 
     if "demand" in instances and problem.allows_zero_demand:
         instances = _with_zero_demands(instances, rng)
     for unit in ("distance", "load", "prize"):
-        instances = _with_fine_steps(instances, unit, rng)
+        if any(instances.fields[name].unit == unit for name in instances.tensors):
+            instances = _with_fine_steps(instances, unit, rng)
+            instances = _with_near_misses(problem, instances, unit, rng)
     return instances
 
 
@@ -68,14 +76,33 @@ def _with_loose_limits(instances: Instances, rng: np.random.Generator, share: fl
 
 def _with_fine_steps(instances: Instances, unit: str, rng: np.random.Generator) -> Instances:
     """Shrink some exact instances until a careless tolerance, but no right one, spans a step."""
-    fields = [t for name, t in instances.tensors.items() if instances.fields[name].unit == unit]
-    if not fields:
-        return instances
-    values = torch.cat([field.reshape(len(instances), -1) for field in fields], 1)
+    values = values_in(instances, unit)
     steps = np.gcd.reduce((values / FINEST_STEP).long().numpy(), axis=1)
     halvings = torch.from_numpy(steps & -steps).clamp(min=1)  # the power of two in every value
     fine = is_exact(values) & _chance(rng, 0.15, len(instances))
     return instances.rescale(unit, 1 / torch.where(fine, halvings, 1).double())
+
+
+def _with_near_misses(
+    problem: Problem, instances: Instances, unit: str, rng: np.random.Generator
+) -> Instances:
+    """Enlarge some exact instances, and tighten their limits by 1: a tie becomes a miss.
+
+    A tolerance that grows with the limit, or half precision, then lets it through.
+    """
+    factors = torch.tensor(doublings_left(instances, unit, _MISSED_AMONG)).double().exp2()
+    large = instances.rescale(unit, factors)
+    tensors = dict(large.tensors)
+    for name, tighter in _TIGHTER.items():
+        if name in tensors and instances.fields[name].unit == unit:
+            tensors[name] = tensors[name] + torch.tensor(tighter)
+    if "time_windows" in tensors:
+        tensors["time_windows"] = tensors["time_windows"].cummax(2).values  # none closes early
+    large = replace(large, tensors=tensors)
+    whole = (values_in(large, unit) % 1 == 0).all(1)
+    chosen = whole & ~problem.unservable(large).any(1) & _chance(rng, 0.15, len(instances))
+    both = Instances.concatenate([instances, large])
+    return both.select(torch.arange(len(instances)) + len(instances) * chosen)
 
 
 def _with_zero_demands(instances: Instances, rng: np.random.Generator) -> Instances:

@@ -90,3 +90,18 @@ def test_the_prompt_is_the_one_that_a_run_sends_first(serve, run, prompt):
     server = serve(PROSE)
     run(server.llm(), "--prompt", prompt, "--max-queries", 1)
     assert prompt_for("cvrp", prompt) == server.requests[0].prompt
+
+
+def test_a_draft_in_thinking_that_the_template_opened_earns_nothing():
+    cut_off, finished = f"Let me try.\n{RIGHT}\nBut wait", f"{WRONG}</think>{RIGHT}"
+    assert reward([cut_off, finished], "cvrp", thinking=True) == [0, 1]
+    with pytest.raises(InputError, match="thinking: give True or False"):
+        reward([RIGHT], "cvrp", thinking=["Let me see."])
+
+
+def test_each_reply_is_judged_at_its_seed():
+    first, second, again = reward([WRONG] * 3, "cvrp", seed=[1, 2, 1])
+    assert first == again == reward([WRONG], "cvrp", seed=1)[0] != second
+    for seed, named in (([1, 2], "2 seeds for 1"), (None, "whole numbers"), ("7", "whole numbers")):
+        with pytest.raises(InputError, match=named):
+            reward([WRONG], "cvrp", seed=seed)

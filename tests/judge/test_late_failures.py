@@ -45,10 +45,11 @@ def test_a_dead_end_at_100_customers(judge):
     assert customers(verdict) == 64
 
 
-def test_a_fault_in_large_units_shrinks_to_one_customer(judge):
-    capped = ("<= current_capacity", "<= current_capacity.clamp(max=4000)")
-    verdict = judge.judge(written(CVRP, capped))
-    assert (verdict.verdict, verdict.stage, customers(verdict)) == ("too_strict", "properties", 1)
+@pytest.mark.parametrize("limit", [4000, 1e8])
+def test_a_fault_in_large_units_shrinks_to_one_customer(judge, limit):
+    capped = ("<= current_capacity", "<= current_capacity.clamp(max=limit)")
+    verdict = judge.judge(written(CVRP, capped).replace("limit", str(limit)))
+    assert (verdict.verdict, customers(verdict)) == ("too_strict", 1)
 
 
 def test_a_random_function_is_told_so(judge):

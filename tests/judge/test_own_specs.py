@@ -59,7 +59,7 @@ def test_a_spec_may_list_its_own_instances(judge_of, write_spec, tmp_path):
     (tmp_path / "monday.json").write_text(json.dumps(instance))
     judge = judge_of(write_spec(VOLUME + "instances: [monday.json]", VOLUME_CHECK))
     verdict = judge.judge(VOLUME_MASK)
-    assert "of 20 and 25 customers" in verdict.evidence[1]
+    assert "20 and 25 customers, " in verdict.evidence[1]
     assert verdict.accepted
     # The capacity of 400 never binds, so tiny instances lower it.
     assert judge.judge(VOLUME_MASK.replace("> current_capacity", "< 0")).verdict == "invalid"
