@@ -44,7 +44,8 @@ def test_nothing_below_the_command_line_imports_it():
 
 
 def test_every_checker_belongs_to_a_constraint():
-    files = {path.stem for path in (ROOT / "checkers").glob("*.py")} - {"__init__", "common"}
+    files = {path.stem for path in (ROOT / "checkers").glob("*.py")}
+    files -= {"__init__", "common", "roads"}  # which the others call
     assert files
     assert files <= CONSTRAINTS.keys()
 
