@@ -1,5 +1,6 @@
 """A run's seconds. In a comparison they leave out the work that is done once for all models."""
 
+import functools
 import importlib
 import threading
 import time
@@ -36,8 +37,20 @@ class SharedLabels(LabelStore):
 def warm_up(sandbox: Sandbox, device: str, strategy: str) -> None:
     """Do what only a process's first run would have to: imports, weights, the sandbox's server."""
     with _WARMING:
-        importlib.import_module("masksynth.judge.properties")
+        _start_hypothesis()
         if strategy in (SEARCH, *ENGINE_STRATEGIES):
             proposer(strategy)
         load_policy("urs", chosen_device(device))
         _ = sandbox.missing  # asks a worker, and so waits until the server is up
+
+
+@functools.cache
+def _start_hypothesis() -> None:
+    """Its first test in a process collects all garbage, which is slow with torch loaded."""
+    from hypothesis import HealthCheck, given, settings, strategies
+
+    importlib.import_module("masksynth.judge.properties")
+    once = settings(
+        max_examples=1, database=None, deadline=None, suppress_health_check=list(HealthCheck)
+    )
+    once(given(strategies.none())(lambda value: None))()
