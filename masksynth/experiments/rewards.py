@@ -56,7 +56,7 @@ def reward(
         raise InputError("completions: give a list of replies, also if there is only one")
     if not isinstance(thinking, bool):
         raise InputError(f"thinking: give True or False, not {type(thinking).__name__}")
-    texts = ["<think>" * thinking + _text_of(completion) for completion in completions]
+    texts = [_text_of(completion, thinking) for completion in completions]
     rewards = [0.0] * len(texts)
     for loaded, own_seed, places in _grouped(spec, seed, len(texts)):
         codes = {place: code_in(texts[place], loaded) for place in places}
@@ -140,14 +140,15 @@ def _for_each(name: str, given: object, count: int) -> list[object]:
     return each
 
 
-def _text_of(completion: object) -> str:
+def _text_of(completion: object, thinking: bool) -> str:
     if isinstance(completion, str) or completion is None:
-        return completion or ""
+        completion = {"content": completion}
     messages = [completion] if isinstance(completion, Mapping) else completion
     if not isinstance(messages, Sequence) or not all(isinstance(m, Mapping) for m in messages):
         raise InputError("completions: give each reply as a string, or as a list of chat messages")
-    replies = [m.get("content") for m in messages if m.get("role", "assistant") == "assistant"]
-    content = replies[-1] if replies else None
+    *_, reply = {}, *(m for m in messages if m.get("role", "assistant") == "assistant")
+    content = reply.get("content")
     parts = content if isinstance(content, list | tuple) else [content]
     texts = (part.get("text") if isinstance(part, Mapping) else part for part in parts)
-    return "".join(text for text in texts if isinstance(text, str))
+    is_open = thinking and not reply.get("reasoning_content")  # else the trainer has cut it out
+    return "<think>" * is_open + "".join(text for text in texts if isinstance(text, str))

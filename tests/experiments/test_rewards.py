@@ -94,7 +94,8 @@ def test_the_prompt_is_the_one_that_a_run_sends_first(serve, run, prompt):
 
 def test_a_draft_in_thinking_that_the_template_opened_earns_nothing():
     cut_off, finished = f"Let me try.\n{RIGHT}\nBut wait", f"{WRONG}</think>{RIGHT}"
-    assert reward([cut_off, finished], "cvrp", thinking=True) == [0, 1]
+    parsed = {"role": "assistant", "reasoning_content": WRONG, "content": RIGHT}
+    assert reward([cut_off, finished, parsed], "cvrp", thinking=True) == [0, 1, 1]
     with pytest.raises(InputError, match="thinking: give True or False"):
         reward([RIGHT], "cvrp", thinking=["Let me see."])
 
