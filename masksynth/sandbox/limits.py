@@ -12,7 +12,7 @@ class Limits:
     """Times are CPU time, so a busy machine does not turn a right mask into a timeout."""
 
     call_seconds: float = 2.0  # for one call, before the allowance for its size
-    total_seconds: float = 90.0  # for all calls to one candidate
+    total_seconds: float = 150.0  # for all calls to one candidate
     memory_bytes: int = 3 << 29  # 1.5 GiB beyond what the worker starts with
     part_bytes: int | None = None  # if set, rows are decoded in parts whose tensors are no larger
 
