@@ -4,16 +4,18 @@ from __future__ import annotations
 
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
+from masksynth.errors import InputError
 from masksynth.formats.instances import InstanceFile
 from masksynth.solving.efforts import CONSTRUCTION_SHARE
+from masksynth.solving.own_code import Compiled, OwnCode
 from masksynth.solving.servable import unservable_customers
 from masksynth.specs import Spec
-from masksynth.specs.checking import rule_checks
+from masksynth.specs.checking import builtin_view, rule_checks
 from urs_core.decoding.shortlist import Solution
 from urs_core.improve.effort import Effort
 from urs_core.improve.model import Model
@@ -67,16 +69,16 @@ class Improver:
     @cached_property
     def rules(self) -> Rules:
         """The user's checker and cost, and built-in constraints that the model does not hold."""
-        rules = self._rules_with(self._compiled)
+        rules = self._rules_with(self._own.fastest)
         if rules.in_python and self.model.reloads:
-            rules = self._rules_with({})
+            rules = self._rules_with(self._own.in_python)
         return examined(rules, self.model, self._trial_seconds)
 
     @property
     def compiled(self) -> bool | None:
         """Whether all of the user's code runs as machine code. None if there is none."""
         given = [code for code in (self.spec.checker, self.spec.cost) if code]
-        return len(self._compiled) == len(given) if given else None
+        return len(self._compiled.functions) == len(given) if given else None
 
     def compile(self) -> None:
         """Do the compiling now, so that it takes nothing from the time limit."""
@@ -88,7 +90,13 @@ class Improver:
     def assess(self, routes: Routes) -> Solution:
         """The verdict and the objective come from the checkers, whatever the search believes."""
         routes = self._referee.assigned(routes)
-        return Solution(routes, self._referee.objective(routes), tuple(self._referee.check(routes)))
+        violations = tuple(self._referee.check(routes))
+        try:
+            return Solution(routes, self._referee.objective(routes), violations)
+        except InputError:
+            if not violations:
+                raise
+            return Solution(routes, math.inf, violations)  # a cost need not know such routes
 
     def complete(self, start: Solution | None, effort: Effort) -> Solution | None:
         """The first routes, by insertion. A slow checker draws on the time limit for them."""
@@ -121,44 +129,37 @@ class Improver:
         try:
             self.compile()
             rules = [self.rules]
-            if "checker" in self._compiled:  # in case it is wrong where no trial showed it
-                in_python = self._rules_with({})
+            if self._own.fastest != self._own.in_python:  # it may be wrong where no trial showed it
+                in_python = self._rules_with(self._own.in_python)
                 rules.append(replace(self.rules, checkers=in_python.checkers, cost=in_python.cost))
-            return improve(self.model, rules, self.assess, start, effort, on_better, on_progress)
+            outcome = improve(self.model, rules, self._judge, start, effort, on_better, on_progress)
+            if not outcome.interrupted:
+                self._own.watch(last=True)
+            return outcome
         except KeyboardInterrupt:
             if start is None:
                 raise
             return Improvement(start, interrupted=True)
 
+    def _judge(self, routes: Routes) -> Solution:
+        solution = self.assess(routes)
+        self._own.learn(solution)
+        return solution
+
     @cached_property
-    def _compiled(self) -> dict[str, RouteFunction]:
-        """The checker and the cost, those of them that compile."""
-        spec, compiled = self.spec, dict[str, RouteFunction]()
-        if not (spec.checker or spec.cost):
-            return compiled
-        from masksynth.solving.native import NotCompilable, compile_checker, compile_cost
+    def _compiled(self) -> Compiled:
+        return Compiled(self.file, self.spec, self.notes)
 
-        for name, compile_code in (("checker", compile_checker), ("cost", compile_cost)):
-            try:
-                if code := getattr(spec, name):
-                    compiled[name] = compile_code(code, spec.checker_view(self.file.instance))
-            except NotCompilable as reason:
-                self.notes.append(f"the {name} runs in Python, slower and on one core: {reason}")
-        return compiled
+    @cached_property
+    def _own(self) -> OwnCode:
+        return OwnCode(self.file, self.spec, self.model, self._drop, self._compiled)
 
-    def _rules_with(self, compiled: dict[str, RouteFunction]) -> Rules:
-        spec, instance, model = self.spec, self.file.instance, self.model
+    def _rules_with(self, own: Mapping[str, RouteFunction]) -> Rules:
+        view, model = builtin_view(self.file.problem, self.file.instance), self.model
         unmodelled = Problem(tuple(set(self.file.problem.names) - MODELLED_CONSTRAINTS))
-        checks: list[Callable[[Routes], list[str]]]
-        checks = [partial(check, spec.checker_view(instance)) for check in rule_checks(unmodelled)]
-        checkers, cost = (
-            [compiled["checker"]] if "checker" in compiled else [],
-            compiled.get("cost"),
-        )
-        if not checkers and (own_check := spec.own_check_for(instance)):
-            checks.append(own_check)
+        checks = [partial(check, view) for check in rule_checks(unmodelled)]
+        checkers = [own["checker"]] if "checker" in own else []
         if checks:
             checkers.append(PythonFunction(lambda r: sum(len(each(r)) for each in checks), model))
-        if not cost and (own_cost := spec.own_cost_for(instance)):
-            cost = PythonFunction(lambda routes: sum(map(own_cost, routes)), model, is_cost=True)
-        return Rules(checkers, cost)
+        watch, are_wrong = self._own.watch, self._own.is_miscompiled
+        return Rules(checkers, own.get("cost"), watch=watch, are_wrong=are_wrong)

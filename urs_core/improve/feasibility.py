@@ -18,8 +18,8 @@ def complete(team: Team, start: Plan) -> None:
     """Stand on what is worth keeping of `start`, and insert the other customers."""
     model, rules = team.model, team.rules
     separate = rules.checkers and not rules.coupled and model.most_routes > 1
-    if separate and start and rules.violations(model, start):
-        start = [day for day in start if not rules.violations(model, [day])]
+    if separate and start and rules.violations(start):
+        start = [day for day in start if not rules.violations([day])]
 
     def insert(_: int, worker: SearchWorker) -> None:
         worker.take(team.whole._replace(plan=start))

@@ -28,7 +28,7 @@ class Improvement:
 
 
 class _Refused(Exception):
-    """The checkers refuse a plan that their compiled form passed."""
+    """The rules in use have given a wrong answer."""
 
 
 def improve(
@@ -44,7 +44,8 @@ def improve(
 
     Args:
         model: The problem, as far as the search can test it by itself.
-        rules: The rest of it. If `assess` refuses what the first rules pass, the next take over.
+        rules: The rest of it. If the first rules are wrong, or pass what `assess` refuses, the
+            next take over.
         assess: The last word on a solution's violations and objective.
         start: It may be incomplete or infeasible. With None, the search begins by insertion.
         effort: With none at all, the search only completes the start.
@@ -58,13 +59,18 @@ def improve(
         return Improvement(keeper.best)
 
     def after_round(spent: float, _: list[Found]) -> None:
+        if spare and current.are_wrong():
+            raise _Refused
         if time.monotonic() >= keeper.rested and not keeper.consider(search.best) and spare:
             raise _Refused
         on_progress(spent, keeper.best if keeper.solved else None)
 
     spare = list(rules) or [Rules()]
     while spare:
-        search = Search(model, spare.pop(0), effort, after_round, began)
+        current = spare.pop(0)
+        if spare and current.are_wrong():
+            continue
+        search = Search(model, current, effort, after_round, began)
         try:
             search.run(plan_of(model, keeper.best.routes) if keeper.best else [])
             if keeper.consider(search.best):
@@ -78,7 +84,7 @@ def improve(
         keeper.consider(Found(math.inf, math.inf, search.nearest))
     explaining = not (keeper.solved or effort.is_nil)
     brief = Effort(0, completion_seconds=max(EXPLAINING_SHARE * effort.seconds, 1))
-    if explaining and (routes := _with_any_fleet(model, rules[0] if rules else Rules(), brief)):
+    if explaining and (routes := _with_any_fleet(model, current, brief)):
         miss = assess(routes)
         return Improvement(miss, lacks_vehicles=not miss.feasible)
     return Improvement(keeper.best)

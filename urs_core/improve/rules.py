@@ -3,20 +3,20 @@
 import ctypes
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import accumulate, pairwise
+from itertools import pairwise
 from typing import Protocol
 
 from urs_core.improve.gauges import Gauge
 from urs_core.improve.model import Day, Model, Plan
 from urs_core.improve.plans import checked_trips
-from urs_core.instances.plain import Route, Routes
+from urs_core.instances.plain import Routes
 
 _NUMBERS = ctypes.POINTER(ctypes.c_int32)
 _ARGUMENTS = (ctypes.c_void_p, _NUMBERS, _NUMBERS, _NUMBERS, ctypes.c_int64)
 _CHECKER = ctypes.CFUNCTYPE(ctypes.c_int64, *_ARGUMENTS)
 _COST = ctypes.CFUNCTYPE(ctypes.c_double, *_ARGUMENTS)
 
-RAISED = -1
+RAISED, PROHIBITIVE = -1, 1e100  # a checker's and a cost's answer if they raise
 
 
 class RouteFunction(Protocol):
@@ -32,32 +32,42 @@ class RouteFunction(Protocol):
     @property
     def data_address(self) -> int: ...
 
+    def answer(self, plan: Plan) -> float:
+        """The same, for Python. Ctrl-C would be lost inside a callback from C."""
 
-class PythonFunction:
-    """A Python function of routes behind the native interface. The kernel remembers its answers.
 
-    It gets one route per trip. If it raises, a checker answers RAISED and a cost is prohibitive.
-    """
+class Callback:
+    """A Python function of a plan behind the native interface. It must not raise."""
 
     data_address = 0
 
-    def __init__(
-        self, function: Callable[[Routes], float], model: Model, is_cost: bool = False
-    ) -> None:
-        self._function, self._model, self._is_cost = function, model, is_cost
-
+    def __init__(self, answer: Callable[[Plan], float], is_cost: bool) -> None:
         def call(_: int, nodes: list[int], starts: list[int], kinds: list[int], n: int) -> float:
             bounds = zip(kinds[:n], pairwise(starts[: n + 1]), strict=True)
-            return self.answer([Day(kind, nodes[start:end]) for kind, (start, end) in bounds])
+            return answer([Day(kind, nodes[start:end]) for kind, (start, end) in bounds])
 
         self._callback = (_COST if is_cost else _CHECKER)(call)
         self.function_address = ctypes.cast(self._callback, ctypes.c_void_p).value or 0
 
+
+class PythonFunction(Callback):
+    """A Python function of routes, one per trip. The kernel remembers its answers.
+
+    If it raises, a checker answers RAISED and a cost is prohibitive. That may be the fault of the
+    routes, which can break other rules or leave customers out. `Rules.watch` can end the search.
+    """
+
+    def __init__(
+        self, function: Callable[[Routes], float], model: Model, is_cost: bool = False
+    ) -> None:
+        super().__init__(self.answer, is_cost)
+        self._function, self._model, self._is_cost = function, model, is_cost
+
     def answer(self, plan: Plan) -> float:
         try:
             return self._function(checked_trips(self._model, plan))
-        except Exception:  # the search also asks about routes that leave customers out
-            return 1e100 if self._is_cost else RAISED
+        except Exception:
+            return PROHIBITIVE if self._is_cost else RAISED
 
 
 @dataclass(frozen=True)
@@ -71,6 +81,8 @@ class Rules:
         coupled: The checkers' verdict on a solution is not just their verdicts on its routes.
         least_size: The fewest customers with which routes commonly pass.
         gauge: A quantity of a route that the verdicts have been seen to follow.
+        watch: Called between rounds, on the caller's thread. It may raise to end the search.
+        are_wrong: Whether the functions have turned out to give wrong answers.
     """
 
     checkers: Sequence[RouteFunction] = ()
@@ -78,25 +90,14 @@ class Rules:
     coupled: bool = False
     least_size: int = 1
     gauge: Gauge | None = None
+    watch: Callable[[], None] = lambda: None
+    are_wrong: Callable[[], bool] = lambda: False
 
     @property
     def in_python(self) -> bool:
         return any(isinstance(each, PythonFunction) for each in (*self.checkers, self.cost))
 
-    def violations(self, model: Model, plan: Plan) -> int:
+    def violations(self, plan: Plan) -> int:
         """The checkers' count, or RAISED."""
-        trips = list(map(Route.of, checked_trips(model, plan)))
-        columns = (
-            [node for trip in trips for node in trip],
-            [0, *accumulate(map(len, trips))],
-            [trip.vehicle or 0 for trip in trips],
-        )
-        arrays = [(ctypes.c_int32 * len(column))(*column) for column in columns]
-        counts = [
-            # Ctrl-C would be lost inside a callback from C, so Python is called directly.
-            int(checker.answer(plan))
-            if isinstance(checker, PythonFunction)
-            else _CHECKER(checker.function_address)(checker.data_address, *arrays, len(trips))
-            for checker in self.checkers
-        ]
+        counts = [int(checker.answer(plan)) for checker in self.checkers]
         return RAISED if RAISED in counts else sum(counts)

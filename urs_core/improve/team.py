@@ -86,6 +86,7 @@ class Team:
                 self.best = leader
             else:
                 plans = []
+        self.rules.watch()
         self._on_round(self.rounds.spent, plans)
 
     def _follow(self, rules: Rules) -> None:
@@ -98,7 +99,7 @@ class Team:
         unasked = self.rounds.hurried
         if not self.rules.checkers or (self.rules.coupled and not unasked):
             return True
-        if self.rules.violations(self.model, plan) == 0:
+        if self.rules.violations(plan) == 0:
             return True
         if unasked:  # so the refusal shows no tie
             return False

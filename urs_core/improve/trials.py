@@ -91,7 +91,7 @@ class _Trials:
     def _violations(self, plan: Plan) -> int:
         if time.monotonic() > self._deadline:
             raise _OutOfTime
-        return self.rules.violations(self._model, plan)
+        return self.rules.violations(plan)
 
     def _compare(self, plan: Plan) -> tuple[float, bool]:
         """Ask about routes alone and together: the share that pass, and whether counts add up."""

@@ -1,13 +1,11 @@
 """Compiles a checker or a cost for one instance, and tests the result against the original."""
 
-import copy
 import ctypes
 import itertools
 import math
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from functools import cache
 from typing import Any, ClassVar, TypeVar
 
 import numpy as np
@@ -19,10 +17,9 @@ from masksynth.solving.native.machine_code import MachineCode
 from masksynth.solving.native.refusal import NotCompilable, Place
 from masksynth.solving.native.translation.program import Program, translate
 from masksynth.solving.native.trial import trial_routes
-from masksynth.specs.isolation import CALL_SECONDS, IsolatedChecker
-from masksynth.specs.supervision import supervised
-from masksynth.specs.user_code import FAULTS, UserCode
-from urs_core.instances.plain import Instance, Route, Routes
+from masksynth.specs.isolation import IsolatedChecker, IsolatedCost
+from masksynth.specs.user_code import UserCode
+from urs_core.instances.plain import Instance, Routes
 
 # The test ends after this many cases or, for slow Python, after fewer and this many CPU seconds.
 ENOUGH = ((400, 0.0), (32, 0.5), (8, 5.0))
@@ -52,11 +49,18 @@ class NativeFunction(ABC):
         self._places = program.places
         self.function_address = self._code.address("entry")
         self.data_address = self._image.address
+        self.relay_address = self._code.address("relay")
+        self._failure_address = self._code.address("failure")
+        self.failures = 2 * len(program.places)
 
     def place_of_error(self, routes: Nodes) -> Place | None:
         """The line at which a call on these routes fails, if it does."""
-        number = self._call(self._code.address("place_of_error"), ctypes.c_int64, routes)
-        return self._places[number] if number >= 0 else None
+        number = self.failure(routes)
+        return self._places[number // 2] if number >= 0 else None
+
+    def failure(self, routes: Nodes) -> int:
+        """-1, or a number below `failures`. It is even where compiled code gave up."""
+        return int(self._call(self._failure_address, ctypes.c_int64, routes))
 
     @abstractmethod
     def answer(self, routes: Nodes) -> float:
@@ -107,18 +111,8 @@ class NativeCost(NativeFunction):
         return self.total(routes)
 
     def original(self, code: UserCode, instance: Instance) -> Callable[[Routes], float]:
-        private = cache(lambda: copy.deepcopy(instance))
-
-        def total(routes: Routes) -> float:
-            # Compiled code fails at any edit, so only then is the copy worth its time.
-            given = private() if self.place_of_error(routes) else instance
-            costs = (float(code.function(given, Route.of(each))) for each in routes)
-            try:
-                return float(supervised(lambda: sum(costs), CALL_SECONDS, code.printed))
-            except FAULTS as error:
-                raise code.failure(error, f"when it was given {quoted(routes)}") from error
-
-        return total
+        cost = IsolatedCost(code, instance)
+        return lambda routes: sum(map(cost, routes))
 
 
 Native = TypeVar("Native", bound=NativeFunction)
@@ -141,6 +135,11 @@ def compile_checker(code: UserCode, instance: Instance) -> NativeChecker:
 def compile_cost(code: UserCode, instance: Instance) -> NativeCost:
     """Compile `cost(instance, route)`. Arguments and errors are those of `compile_checker`."""
     return _compile(NativeCost, code, instance)
+
+
+def is_same(found: float, expected: float) -> bool:
+    """The costs of several routes may be added up in another way."""
+    return math.isclose(found, expected, abs_tol=1e-12)
 
 
 def _compile(kind: type[Native], code: UserCode, instance: Instance) -> Native:
@@ -167,13 +166,14 @@ def _tested(native: Native, program: Program, code: UserCode, instance: Instance
         except InputError:
             expected = math.nan
         both_fail = math.isnan(found) and math.isnan(expected)
-        if both_fail or math.isclose(found, expected, abs_tol=1e-12):
+        if both_fail or is_same(found, expected):
             continue
         if place := native.place_of_error(routes):
             raise NotCompilable(
                 place,
                 "compiled code cannot follow this line: it changes the instance or a global, "
-                "reads a message's text, or uses values in a way that is not supported",
+                "reads a message's text, depends on the order of a set, or uses values in a way "
+                "that is not supported",
             )
         answer = "raises an error" if math.isnan(expected) else f"gives {expected}"
         raise NotCompilable(

@@ -20,9 +20,9 @@ from masksynth.solving.pareto.improvement import improve_front
 from masksynth.solving.pareto.inputs import open_each
 from masksynth.solving.result import DEAD_END
 from masksynth.solving.servable import blame_under_user_rule
-from masksynth.solving.small_limits import construct_at_any_scale
 from masksynth.solving.tasks import Tasks
 from masksynth.specs import Spec, load_spec
+from urs_core.decoding.construct import construct
 from urs_core.decoding.task import Task
 from urs_core.improve.effort import Effort
 from urs_core.instances.plain import Routes
@@ -102,9 +102,7 @@ class FrontSolver:
         if not two_costs and (file.problem != variant("bicvrp") or not archive.members):
             # PMSA has seen only capacities. URS knows the other rules, and finds short totals.
             policy = open_weights("urs", self._device)
-            [found] = construct_at_any_scale(
-                task, policy, [file.instance], self._seed, self._device
-            )
+            [found] = construct(task, policy, [file.instance], seed=self._seed, device=self._device)
             for solution in found:
                 archive.offer(solution.routes)
             miss = found[0].routes if found else miss
@@ -114,15 +112,14 @@ class FrontSolver:
         """The front after the search, or as it stands at Ctrl-C."""
         file, archive, miss = draft.file, draft.archive, draft.nearest_miss
         improver = Improver(file, spec_of(file, self._spec), self._report)
-        notes, interrupted = draft.notes, False
+        interrupted = False
         try:
             if not self._effort.is_nil:
                 improver.compile()
-                notes += tuple(improver.notes)
                 improve_front(archive, improver.model, improver.rules, miss, self._effort)
         except KeyboardInterrupt:
             interrupted = True
-        violations = []
+        notes, violations = (*draft.notes, *improver.notes), []
         if not archive.members:
             violations = archive.task.check(file.instance, miss) if miss else [DEAD_END]
             violations = [*violations, *blame_under_user_rule(file, improver.spec)]

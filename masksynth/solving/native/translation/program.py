@@ -6,14 +6,16 @@ from typing import Any
 from masksynth.solving.native import layout
 from masksynth.solving.native.assembly import Assembly
 from masksynth.solving.native.refusal import NotCompilable, Place
+from masksynth.solving.native.translation.relaying import relay_text
 from masksynth.solving.native.translation.statements import Statements
 from masksynth.solving.native.translation.values import Constant, Stream, Value, WholeInstance, Word
 from masksynth.specs.user_code import UserCode
 from urs_core.instances.plain import Instance
 
 _ARGUMENTS = "i64 %data, i64 %nodes, i64 %starts, i64 %vehicles, i64 %count"
-# `traced` gives the result's bits, and the number of the place of an error or else -1.
-_WRAPPERS = f"""define i64 @place_of_error({_ARGUMENTS}) nounwind {{
+# `traced` gives the result's bits, and -1 or the number of a failure: twice that of its place, and
+# one more if it is an error that Python would raise.
+_WRAPPERS = f"""define i64 @failure({_ARGUMENTS}) nounwind {{
 %outcome = call {{i64, i64}} @traced({_ARGUMENTS})
 %place = extractvalue {{i64, i64}} %outcome, 1
 ret i64 %place
@@ -60,9 +62,13 @@ def translate(code: UserCode, instance: Instance, precompute: bool, cost: bool =
         assembly.jump(handler)
         places.append(place)
     assembly.leave("unreachable", translator.failed)
-    _finish(assembly, _FAILED, assembly.load(translator.place_slot))
+    assembly.enter(known := assembly.label())
+    is_raised = assembly.compare("ne", assembly.call("last_error", [], known), 0)
+    twice = assembly.value(f"shl i64 {assembly.load(translator.place_slot)}, 1")
+    _finish(assembly, _FAILED, assembly.value(f"or i64 {twice}, {is_raised}"))
     traced = assembly.definition(f"internal {{i64, i64}} @traced({_ARGUMENTS}) nounwind noinline")
-    text = f"{traced}\n{_WRAPPERS.replace('TYPE', 'double' if cost else 'i64')}"
+    wrappers = _WRAPPERS.replace("TYPE", "double" if cost else "i64")
+    text = f"{traced}\n{wrappers}\n{relay_text(cost)}"
     return Program(text, translator.entries, places, start, translator.precomputed)
 
 
