@@ -1,9 +1,15 @@
 """What several checkers share.
 
 A checker is `check(instance, routes) -> list[str]`. `instance` holds the keys of a JSON instance,
-always with `distance_matrix` and `depots`, and two flags that describe the problem:
-`open_routes` and `optional_customers`. A third, `missing_roads`, says that some distance is
-NO_ROAD. A missing flag is false.
+always with `distance_matrix`, `depots` and `vehicles`. Where the user listed no vehicles, there is
+one kind for each depot, whose name is None. These flags are false if they are missing:
+
+- `open_routes` and `optional_customers` describe the problem;
+- `lists_vehicles` says that routes name their vehicles;
+- `missing_roads` says that some distance is NO_ROAD.
+
+A trip runs from one loading to the next. A day is all that one vehicle drives, with its depot again
+wherever it reloads. Each constraint says which of the two its checker gets as routes.
 """
 
 import math
@@ -38,8 +44,11 @@ def travelled(instance: Instance, route: Route, matrix: Matrix) -> float:
 
 
 def kind_of(instance: Instance, route: Any) -> Mapping[str, Any]:
-    """The kind of vehicle that drives a route, in an instance that lists `vehicles`."""
-    return instance["vehicles"][route.vehicle]
+    """The kind of vehicle that drives a route."""
+    kinds = instance["vehicles"]
+    if len(kinds) == 1:
+        return kinds[0]
+    return kinds[route.vehicle if instance.get("lists_vehicles") else route[0]]
 
 
 def travel_times(instance: Instance) -> Matrix:

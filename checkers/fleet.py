@@ -1,13 +1,12 @@
-"""Routes keep to the roads, and are no more than the vehicles where the instance limits those."""
+"""Routes are no more than the vehicles, where the instance limits those without listing them."""
 
 from collections import Counter
 
-from . import roads
 from .common import Instance, Routes, named
 
 
 def check(instance: Instance, routes: Routes) -> list[str]:
-    violations = roads.check(instance, routes)
+    violations = []
     vehicles = instance.get("max_vehicles")
     if vehicles is not None and len(routes) > vehicles:
         violations.append(f"{len(routes)} routes need more vehicles than max_vehicles {vehicles}")

@@ -1,7 +1,4 @@
-"""No leg of a route is one that the instance has no road for.
-
-The checkers of a fleet and of one route both apply this, so it holds in every problem.
-"""
+"""No leg of a route is one that the instance has no road for. This holds in every problem."""
 
 from itertools import pairwise
 

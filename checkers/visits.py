@@ -8,11 +8,13 @@ from .common import Instance, Routes, listed, named
 def check(instance: Instance, routes: Routes) -> list[str]:
     depots, nodes = instance["depots"], len(instance["distance_matrix"])
     lead = 1 if depots else 0
-    served = [node for route in routes for node in route[lead:]]
-    served.sort()
-    if served == list(range(depots, nodes)) and all(
-        len(route) > lead and (not depots or 0 <= route[0] < depots) for route in routes
-    ):
+    served, well_begun = list[int](), True
+    for route in routes:
+        served += route[lead:]
+        if len(route) <= lead or (depots and not 0 <= route[0] < depots):
+            well_begun = False
+    customers = range(depots, nodes)
+    if well_begun and len(served) == len(customers) and set(served).issuperset(customers):
         return []
     return malformed(instance, routes) or _miscounted(instance, routes, served)
 
@@ -36,7 +38,7 @@ def malformed(instance: Instance, routes: Routes) -> list[str]:
 
 def _miscounted(instance: Instance, routes: Routes, served: list[int]) -> list[str]:
     depots, nodes = instance["depots"], len(instance["distance_matrix"])
-    visits = Counter(served)
+    visits = Counter(sorted(served))
     violations = [
         f"customer {named(node, instance)} is served {times} times"
         for node, times in visits.items()

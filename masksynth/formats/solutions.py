@@ -13,7 +13,7 @@ from masksynth.formats.lines import MAX_NODES, Line, lines_of
 from masksynth.formats.spreadsheets import stop_sheet
 from masksynth.formats.spreadsheets.table import SHEET_SUFFIXES, refuse_workbook
 from masksynth.formats.text import MAX_TEXT_BYTES, parse_json, quoted, read_text
-from urs_core.instances.plain import Instance, Route, Routes
+from urs_core.instances.plain import Instance, Route, Routes, listed_kinds
 
 _ROUTE = re.compile(r"route\s*+#?\s*+(\d*+)\s*+:(.*)", re.IGNORECASE)
 _REMARK = re.compile(r"(cost|depots)\b\s*:?\s*(.*)", re.IGNORECASE)
@@ -116,10 +116,8 @@ def _per_route(data: dict[str, Any], key: str, routes: int, source: str) -> list
 
 def _first_vehicle_numbers(instance: Instance) -> list[int]:
     """The number of each kind's first vehicle, and the one after the last. Empty without kinds."""
-    kinds = instance.get("vehicles")
-    if not isinstance(kinds, list) or not isinstance(kinds[0], dict):  # as a spec's attribute is
-        return []
-    return list(accumulate((kind["count"] for kind in kinds), initial=1))
+    counts = [kind["count"] for kind in listed_kinds(instance)]
+    return list(accumulate(counts, initial=1)) if counts else []
 
 
 def _driven(stops: Routes, labels: list[str], instance: Instance) -> Routes:
@@ -155,7 +153,7 @@ def _vrplib_solution(text: str, source: str, instance: Instance) -> SolutionFile
             raise line.error(f"expected 'Route #1: 3 1 2' or 'Cost 42', not {quoted(line.text)}")
     if not stops:
         raise InputError(f"{source}: there is no line such as 'Route #1: 3 1 2'")
-    if _first_vehicle_numbers(instance) and "depots" not in remarks:
+    if listed_kinds(instance) and "depots" not in remarks:
         routes = _driven(stops, labels, instance)
     else:
         routes = _with_first_nodes(stops, remarks.get("depots"), source, instance)

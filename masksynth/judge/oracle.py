@@ -29,6 +29,7 @@ class Oracle:
         self._origins: dict[int, tuple[Instances, int]] = {}  # by the instance's id
         self._is_coded = bool(instances.kinds) or any(a.values for a in spec.problem.attributes)
         self._checks: dict[int, Callable[[Routes], list[str]]] = {}  # by the instance's id
+        self._route_tests: dict[int, Callable[[list[int]], bool]] = {}
 
     def instance(self, index: int) -> Instance:
         if index not in self._numbers:
@@ -67,7 +68,9 @@ class Oracle:
 
     def route_passes(self, index: int, route: list[int]) -> bool:
         """Whether the built-in rules have nothing against this route, whatever the others are."""
-        return self.builtin_passes(self.instance(index), route)
+        if index not in self._route_tests:
+            self._route_tests[index] = self.route_test(self.instance(index))
+        return self._route_tests[index](route)
 
     def feasibility(
         self, tree: Tree, progress: Callable[[int], None] | None = None
@@ -86,7 +89,7 @@ class Oracle:
         # Built-in rules judge each route on its own. A user's may couple routes or depend on
         # their order, so it sees every whole solution.
         routes, table = tree.route_table
-        passes = np.array([self.builtin_passes(instance, route) for route in routes])
+        passes = np.array(list(map(self.route_test(instance), routes)))
         passing = np.asarray(passes[table].all(1))
         if own := self.spec.own_check_for(self.as_checked(instance)):
             for leaf in passing.nonzero()[0].tolist():
@@ -95,13 +98,18 @@ class Oracle:
                     self.user_rejections += 1
         return passing
 
-    def builtin_passes(self, instance: Instance, route: list[int]) -> bool:
+    def route_test(self, version: Instance) -> Callable[[list[int]], bool]:
         """`route_passes` for one of the `versions` of an instance."""
-        routes = [route]
-        for rule in self._rules:  # noqa: SIM110 - the hottest loop; a generator doubles its time
-            if rule(instance, routes):
-                return False
-        return True
+        view, rules = checking.builtin_view(self.spec.problem, version), self._rules
+
+        def passes(route: list[int]) -> bool:
+            routes = [route]
+            for rule in rules:  # noqa: SIM110 - the hottest loop; a generator doubles its time
+                if rule(view, routes):
+                    return False
+            return True
+
+        return passes
 
     def _version(self, batch: Instances, index: int) -> Instance:
         version = batch.to_numbers(index) | self._flags

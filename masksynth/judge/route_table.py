@@ -60,6 +60,7 @@ class RouteTable:
 
     def _passing(self, oracle: Oracle, version: Instance) -> Iterable[Tour]:
         shape, own = self._shape, oracle.spec.own_check_for(oracle.as_checked(version))
+        passes = oracle.route_test(version)
         pickup_of = {delivery: pickup for pickup, delivery in version.get("pairs", ())}
         waiting = [([0], 0)]  # each route, and how many deliveries it owes
         while waiting:
@@ -72,7 +73,7 @@ class RouteTable:
                     raise TooManyRoutes
                 longer = [*route, node]
                 owes = owed + (-1 if node in pickup_of else 1) if pickup_of else 0
-                if not owes and not oracle.builtin_passes(version, longer):
+                if not owes and not passes(longer):
                     continue
                 waiting.append((longer, owes))
                 if owes or (shape.one_route and len(longer) < shape.nodes):

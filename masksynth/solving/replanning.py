@@ -7,7 +7,6 @@ from masksynth.errors import InputError
 from masksynth.formats.instances import InstanceFile
 from masksynth.formats.solutions import read_solution, routes_from_data
 from masksynth.specs import Spec
-from masksynth.specs.checking import malformed
 from urs_core.instances.plain import Route, Routes
 
 EarlierPlan = str | Path | Routes  # a file that `check` reads, a stop sheet, or the routes
@@ -32,9 +31,8 @@ def earlier_routes(
         routes, notes, name = given.routes, tuple(given.notes), str(source)
     else:
         routes, notes, name = routes_from_data(source, "start_from"), (), "start_from"
-    if faults := malformed(
-        file.problem, file.instance, routes := [each for each in routes if each]
-    ):
+    referee, routes = spec.referee(file.instance, drop=True), list(filter(None, routes))
+    if faults := referee.malformed(routes):
         raise InputError(f"{name}: this is no plan for {file.source}: {faults[0]}")
     seen: set[int] = set()
     kept: Routes = []
@@ -46,4 +44,4 @@ def earlier_routes(
                 seen |= {node} - {route[0]}
         if len(nodes) > 1:
             kept.append(route.with_nodes(nodes[:-1] if nodes[-1] == nodes[0] else nodes))
-    return spec.referee(file.instance, drop=True).assigned(kept), notes
+    return referee.assigned(kept), notes

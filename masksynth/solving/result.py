@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from masksynth._util.text import counted
 from masksynth.formats.instances import InstanceFile
-from urs_core.instances.plain import Route, Routes
+from urs_core.instances.plain import Route, Routes, listed_kinds
 
 DEAD_END = "every attempt reached a point where the mask allows no move"
 
@@ -53,7 +53,7 @@ class Result:
 
     @property
     def _has_kinds(self) -> bool:
-        return "vehicles" in self.file.problem.planning(self.file.instance)
+        return bool(listed_kinds(self.file.instance))
 
     def to_data(self) -> dict[str, Any]:
         data: dict[str, Any] = {

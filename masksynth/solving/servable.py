@@ -9,8 +9,8 @@ from masksynth.checkers.common import listed, named
 from masksynth.errors import InputError
 from masksynth.formats.instances import InstanceFile
 from masksynth.specs import Spec
-from masksynth.specs.checking import builtin_check, builtin_view, problem_flags, rule_checks
-from urs_core.instances.plain import Instance, Route, Routes
+from masksynth.specs.checking import BuiltinCheckers, builtin_view
+from urs_core.instances.plain import Instance, Route, Routes, empty_routes
 
 Stops = list[int]  # a customer, or a pickup and its delivery
 
@@ -30,19 +30,17 @@ def unservable_customers(file: InstanceFile) -> frozenset[int]:
 
 def _unservable(file: InstanceFile) -> tuple[list[Stops], Callable[[Stops], list[str]]]:
     """Those customers and pairs, and what to quote about one of them."""
-    problem = file.problem
-    planned = not problem.planning(file.instance).keys().isdisjoint({"vehicles", "release_time"})
-    checks = [builtin_check(problem, drop=True)] if planned else rule_checks(problem)
+    checkers = BuiltinCheckers(file.problem)
 
     def faults_in(instance: Instance) -> Callable[[Stops], list[str]]:
         def faults(stops: Stops) -> list[str]:
             own = instance | {"pairs": [stops]} if "pairs" in instance else instance
             trips = _trips_to(file, stops)
-            return _fewest([v for rule in checks for v in rule(own, [t])] for t in trips)
+            return _fewest(checkers.broken_rules(own, [trip], [trip]) for trip in trips)
 
         return faults
 
-    instance = file.instance | problem_flags(problem)
+    instance = builtin_view(file.problem, file.instance)
     directly = faults_in(instance)
     suspects = [stops for stops in _required_stops(file) if directly(stops)]
     if not suspects:
@@ -60,9 +58,7 @@ def _unservable(file: InstanceFile) -> tuple[list[Stops], Callable[[Stops], list
 
 def _trips_to(file: InstanceFile, stops: Stops) -> list[Route]:
     """A trip to `stops` alone, by each kind of vehicle or from each depot."""
-    if kinds := file.problem.planning(file.instance).get("vehicles"):
-        return [Route([kind["depot"], *stops], index, 0) for index, kind in enumerate(kinds)]
-    return [Route([depot, *stops]) for depot in range(file.instance["depots"])]
+    return [start.with_nodes(start + stops) for start in empty_routes(file.instance)]
 
 
 def _fewest(verdicts: Iterator[list[str]]) -> list[str]:

@@ -1,17 +1,18 @@
 """Saying why each customer who is on no route was left out."""
 
-from collections import Counter
+import math
 from functools import cached_property
 from heapq import nsmallest
 
 import numpy as np
 
-from masksynth.checkers.common import NO_ROAD, number
+from masksynth.checkers.common import NO_ROAD, kind_of, number
 from masksynth.formats.instances import InstanceFile
 from masksynth.solving.result import Unserved
 from masksynth.specs import Spec
+from masksynth.specs.checking import builtin_view
 from masksynth.specs.subsets import units_of
-from urs_core.instances.plain import Route, Routes
+from urs_core.instances.plain import Route, Routes, empty_routes
 
 TRIED_PLACES = 3  # for each customer, the cheapest by distance
 
@@ -40,12 +41,12 @@ class _Plan:
     def __init__(self, file: InstanceFile, spec: Spec, routes: Routes) -> None:
         self._file, self._routes = file, list(map(Route.of, routes))
         self._referee = spec.referee(file.instance, drop=True)
-        self._planning = file.problem.planning(file.instance)
+        self._view = builtin_view(file.problem, file.instance)
 
     def reason(self, stops: list[int]) -> str:
         if cut_off := self._unreachable(stops):
             return f"it is unreachable: {cut_off}"
-        alone = [start.with_nodes([*start, *stops]) for start in self._empty_routes]
+        alone = [start.with_nodes([*start, *stops]) for start in empty_routes(self._file.instance)]
         faults = [self._referee.check_part([route]) for route in alone]
         able = [route for route, found in zip(alone, faults, strict=True) if not found]
         changes: list[tuple[list[Route], list[Route]]] = [
@@ -86,8 +87,8 @@ class _Plan:
     def _price_in_words(
         self, stops: list[int], changes: list[tuple[list[Route], list[Route]]]
     ) -> str:
-        objective, penalties = self._referee.objective, self._planning.get("penalty")
-        if not penalties or penalties[stops[0]] is None:
+        objective, penalties = self._referee.objective, self._view["may_be_left_out"]
+        if stops[0] not in penalties:
             return "no route visits it, although a vehicle has room for it"
         penalty = sum(penalties[node] for node in stops)
         extra = penalty + min(objective([*new]) - objective([*old]) for old, new in changes)
@@ -96,21 +97,11 @@ class _Plan:
             f"and adding it to this plan would cost {number(round(extra, 6))}"
         )
 
-    @cached_property
-    def _empty_routes(self) -> list[Route]:
-        if kinds := self._planning.get("vehicles"):
-            return [Route([kind["depot"]], index, 0) for index, kind in enumerate(kinds)]
-        return [Route([depot]) for depot in range(self._file.instance["depots"])]
-
     def _is_free(self, route: Route) -> bool:
         """Whether a vehicle like the route's is still at its depot."""
-        instance, routes = self._file.instance, self._routes
-        if route.vehicle is not None:
-            used = Counter(each.vehicle for each in routes)[route.vehicle]
-            return used < instance["vehicles"][route.vehicle]["count"]
-        here = sum(each[0] == route[0] for each in routes)
-        room_here = here < instance.get("max_vehicles_per_depot", np.inf)
-        return room_here and len(routes) < instance.get("max_vehicles", np.inf)
+        view, kind = self._view, kind_of(self._view, route)
+        used = sum(kind_of(view, other) is kind for other in self._routes)
+        return used < kind["count"] and len(self._routes) < view.get("max_vehicles", math.inf)
 
     def _insertions(self, stops: list[int]) -> list[tuple[Route, Route]]:
         """Routes before and after the shortest detours through `stops`, the shortest first."""

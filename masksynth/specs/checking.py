@@ -8,105 +8,70 @@ from functools import partial
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
-from masksynth.checkers import common, roads, visits
-from masksynth.checkers.planning import schedule, vehicles
+from masksynth.checkers import capacity, common, roads, time_windows, vehicles, visits
 from masksynth.errors import InputError
-from urs_core.instances.plain import PLANNING_KEYS, days_of, trips_of
+from urs_core.constraints import CONSTRAINTS
+from urs_core.instances.plain import days_of, listed_kinds, trips_of
 
 if TYPE_CHECKING:
     from urs_core.instances.plain import Check, Instance, Routes
     from urs_core.problem.problem import Problem
 
-# These change how distances are counted or where routes start, and forbid and price nothing.
-_WITHOUT_CHECKER = {"asymmetric", "durations", "multi_depot", "no_depot", "open_routes"}
-_WITHOUT_CHECKER |= {"second_cost", "stochastic_prizes"}
-# These limit all that one vehicle drives. The others judge each trip between two loadings.
-_OF_WHOLE_DAYS = {"distance_limit", "duration_limit", "fleet"}
-_TIMED_KEYS = {"vehicles", "release_time"}  # with these, `schedule` takes over from time_windows
 
+class BuiltinCheckers:
+    """All of a problem's checkers together. Each method takes an instance's `builtin_view`."""
 
-class _BuiltinCheck:
-    """A class and not a closure, so that it can be sent to another process."""
+    def __init__(self, problem: Problem) -> None:
+        modules = _checkers(problem)
+        self._objectives = [m.objective for m in modules.values() if hasattr(m, "objective")]
+        # Each check, and whether it gets whole days.
+        self._rules: dict[Check, bool] = {roads.check: True} | {
+            module.check: CONSTRAINTS[name].checked_on == "days"
+            for name, module in modules.items()
+            if _is_rule(module)
+        }
+        # Listed vehicles have limits and hours of their own, even where no customer has a window.
+        self._fleet_rules = {r: days for r, days in self._rules.items() if r != time_windows.check}
+        self._fleet_rules |= {vehicles.check: True, time_windows.check: True}
 
-    def __init__(self, problem: Problem, drop: bool) -> None:
-        self._problem, self._drop, self._flags = problem, drop, problem_flags(problem)
-        self._rules = _rules_by_name(problem)
-        # A spec's own `ids` must be hidden from the checkers, which would print them.
-        self._special = frozenset(PLANNING_KEYS).difference(problem.fields) | {"ids"}
+    def violations(self, view: Instance, routes: Routes) -> list[str]:
+        days, trips = _days_and_trips(view, routes)
+        violations = visits.check(view, trips)
+        if (violations or view["lists_vehicles"]) and (faults := malformed(view, routes)):
+            return faults
+        return violations + self.broken_rules(view, days, trips)
 
-    def __call__(self, instance: Instance, routes: Routes) -> list[str]:
-        if self._drop or not self._special.isdisjoint(instance):
-            return self._check_plan(instance, routes)
-        instance = instance | self._flags
-        violations = visits.check(instance, routes)
-        if violations and visits.malformed(instance, routes):
-            return violations
-        for rule in self._rules.values():
-            violations += rule(instance, routes)
+    def broken_rules(self, view: Instance, days: Routes, trips: Routes) -> list[str]:
+        """The violations of well-formed routes, whoever else is served."""
+        violations: list[str] = []
+        rules = self._fleet_rules if view["lists_vehicles"] else self._rules
+        for rule, of_days in rules.items():
+            violations += rule(view, days if of_days else trips)
         return violations
 
-    def _check_plan(self, instance: Instance, routes: Routes) -> list[str]:
-        if faults := malformed(self._problem, instance, routes):
-            return faults
-        view = builtin_view(self._problem, instance)
-        penalties = self._problem.planning(instance).get("penalty", ())
-        view["may_be_left_out"] = (
-            range(len(view["distance_matrix"]))
-            if self._drop
-            else {node for node, penalty in enumerate(penalties) if penalty is not None}
-        )
-        days: Any = days_of(routes) if "vehicles" in view else routes
-        trips: Any = trips_of(days) if "vehicles" in view else routes
-        violations, timed = visits.check(view, trips), not _TIMED_KEYS.isdisjoint(view)
-        for name, rule in self._rules.items():
-            if not (timed and name == "time_windows"):
-                violations += rule(view, days if name in _OF_WHOLE_DAYS else trips)
-        if "vehicles" in view:
-            violations += vehicles.check(view, days)
-        return violations + (schedule.check(view, days) if timed else [])
+    def objective(self, view: Instance, routes: Routes) -> float:
+        """The vehicles' costs, as changed by each checker, and with the penalties."""
+        days = days_of(routes) if view["lists_vehicles"] else routes
+        value = sum(vehicles.cost(view, day) for day in days)
+        for changed in self._objectives:
+            value = changed(view, routes, value)
+        if penalties := view["may_be_left_out"]:
+            served = {node for route in routes for node in route}
+            value += sum(penalty for node, penalty in penalties.items() if node not in served)
+        return float(value)
 
 
-def builtin_check(problem: Problem, drop: bool = False) -> Check:
-    """One `check(instance, routes)` for all of the problem's built-in constraints.
-
-    Where the instance lists vehicles, each route must name its own. With `drop`, any customer may
-    be left out.
-    """
-    return _BuiltinCheck(problem, drop)
-
-
-def rule_checks(problem: Problem) -> list[Check]:
-    """Each checker but `visits`, for instances without vehicles or release times.
-
-    They need well-formed routes, and `problem_flags` as keys.
-    """
-    rules = list(_rules_by_name(problem).values())
-    if "ids" in problem.fields:
-        return [partial(_without_ids, rule) for rule in rules]
-    return rules
-
-
-def malformed(problem: Problem, instance: Instance, routes: Routes) -> list[str]:
-    """Faults after which no other checker can read the routes, and they have no cost."""
-    view = builtin_view(problem, instance)
-    if "vehicles" not in view:
-        return visits.malformed(view, routes)
-    kinds, trips = range(len(view["vehicles"])), trips_of(routes)
-    unknown = {trip.vehicle for trip in trips} - {None, *kinds}
-    return visits.malformed(view, trips) + [
-        f"vehicle kind {index} does not exist: the kinds are 0 to {kinds[-1]}" for index in unknown
-    ]
-
-
-def builtin_view(problem: Problem, instance: Instance) -> Instance:
-    """The instance with `problem_flags`, and without the user's attributes.
-
-    Those may have names to which the built-in checkers give another meaning.
-    """
-    own = {attribute.name for attribute in problem.attributes}
-    return {key: value for key, value in instance.items() if key not in own} | problem_flags(
-        problem
-    )
+def builtin_view(problem: Problem, instance: Instance, drop: bool = False) -> Instance:
+    """The instance as `checkers/common.py` describes it. With `drop`, nobody must be served."""
+    penalties = problem.planning(instance).get("penalty", ())
+    optional = dict.fromkeys(range(len(instance["distance_matrix"])) if drop else (), 0)
+    optional |= {node: penalty for node, penalty in enumerate(penalties) if penalty is not None}
+    return problem.without_attributes(instance) | {
+        **problem_flags(problem),
+        "vehicles": problem.vehicles(instance),
+        "lists_vehicles": bool(listed_kinds(instance)),
+        "may_be_left_out": optional,  # with what that costs
+    }
 
 
 def problem_flags(problem: Problem) -> dict[str, Any]:
@@ -117,9 +82,38 @@ def problem_flags(problem: Problem) -> dict[str, Any]:
     }
 
 
+def malformed(view: Instance, routes: Routes) -> list[str]:
+    """Faults after which no other checker can read the routes, and they have no cost."""
+    if not view["lists_vehicles"]:
+        return visits.malformed(view, routes)
+    kinds, trips = range(len(view["vehicles"])), trips_of(routes)
+    unknown = {trip.vehicle for trip in trips} - {None, *kinds}
+    return visits.malformed(view, trips) + [
+        f"vehicle kind {index} does not exist: the kinds are 0 to {kinds[-1]}" for index in unknown
+    ]
+
+
+def builtin_check(problem: Problem) -> Check:
+    """One `check(instance, routes)` for all built-in rules, which can go to another process.
+
+    Where the instance lists vehicles, each route must name its own.
+    """
+    return partial(_violations, problem, BuiltinCheckers(problem))
+
+
+def objective(problem: Problem, instance: Instance, routes: Routes) -> float:
+    """The built-in objective of well-formed routes."""
+    return BuiltinCheckers(problem).objective(builtin_view(problem, instance), routes)
+
+
+def rule_checks(problem: Problem) -> list[Check]:
+    """Each constraint's checker but `visits`. They need a `builtin_view` and well-formed trips."""
+    return [module.check for module in _checkers(problem).values() if _is_rule(module)]
+
+
 def checker_sources(problem: Problem) -> dict[str, str]:
-    """The source of everything that `builtin_check` runs, by module name."""
-    modules = [common, roads, schedule, vehicles, *_checkers(problem)]
+    """The source of everything that `BuiltinCheckers` runs, by module name."""
+    modules = [common, capacity, roads, time_windows, vehicles, *_checkers(problem).values()]
     return {module.__name__: inspect.getsource(module) for module in modules}
 
 
@@ -129,37 +123,29 @@ def route_lengths(problem: Problem, instance: Instance, routes: Routes) -> list[
     return [common.travelled(flags, route, instance["distance_matrix"]) for route in routes]
 
 
-def objective(problem: Problem, instance: Instance, routes: Routes) -> float:
-    """The distance or the vehicles' costs, as changed by each checker, and with the penalties."""
-    planning = problem.planning(instance)
-    if "vehicles" in planning:
-        view = instance | problem_flags(problem)
-        value = sum(vehicles.cost(view, day) for day in days_of(routes))
-    else:
-        value = sum(route_lengths(problem, instance, routes))
-    for module in _checkers(problem):
-        if hasattr(module, "objective"):
-            value = module.objective(instance, routes, value)
-    if penalties := planning.get("penalty"):
-        served = {node for route in routes for node in route}
-        value += sum(penalty or 0 for node, penalty in enumerate(penalties) if node not in served)
-    return float(value)
+def _violations(
+    problem: Problem, checkers: BuiltinCheckers, instance: Instance, routes: Routes
+) -> list[str]:
+    return checkers.violations(builtin_view(problem, instance), routes)
 
 
-def _rules_by_name(problem: Problem) -> dict[str, Check]:
-    modules = (m for m in _checkers(problem) if m is not visits and hasattr(m, "check"))
-    return {module.__name__.rpartition(".")[2]: module.check for module in modules}
+def _days_and_trips(view: Instance, routes: Routes) -> tuple[Routes, Routes]:
+    """Only a listed vehicle reloads. Elsewhere a depot inside a route is a fault."""
+    if not view["lists_vehicles"]:
+        return routes, routes
+    days = days_of(routes)
+    return [*days], [*trips_of(days)]
 
 
-def _without_ids(rule: Check, instance: Instance, routes: Routes) -> list[str]:
-    return rule(instance | {"ids": None}, routes)
+def _is_rule(module: ModuleType) -> bool:
+    return module is not visits and hasattr(module, "check")
 
 
-def _checkers(problem: Problem) -> list[ModuleType]:
+def _checkers(problem: Problem) -> dict[str, ModuleType]:
     """A checker's file has its constraint's name. Without it, every solution would pass."""
-    names = (name for name in problem.names if name not in _WITHOUT_CHECKER)
+    names = (name for name in problem.names if CONSTRAINTS[name].checked_on)
     try:
-        return [importlib.import_module(f"masksynth.checkers.{name}") for name in names]
+        return {name: importlib.import_module(f"masksynth.checkers.{name}") for name in names}
     except ModuleNotFoundError as error:
         raise InputError(
             f"the built-in checker {error.name} is missing; install masksynth again"

@@ -13,7 +13,7 @@ from masksynth.errors import InputError
 from masksynth.formats.text import quoted, suggestion
 from masksynth.specs.supervision import supervised
 from masksynth.specs.user_code import FAULTS, UserCode
-from urs_core.instances.plain import Instance, Route, Routes
+from urs_core.instances.plain import Instance, Route, Routes, listed_kinds
 
 CALL_SECONDS = 20
 _COMPARED_NODES = 16  # larger matrices report their edits, since comparing them would cost more
@@ -226,8 +226,7 @@ for _name in (
 
 def _context(error: BaseException, instance: Instance, context: str, signature: str) -> str:
     if isinstance(error, KeyError) and error.args and isinstance(error.args[0], str):
-        kinds = instance.get("vehicles")
-        if isinstance(kinds, list) and isinstance(kinds[0], dict) and error.args[0] in kinds[0]:
+        if any(error.args[0] in kind for kind in listed_kinds(instance)):
             return f'{context}. Read it from instance["vehicles"][route.vehicle]'
         hint = suggestion(error.args[0], instance) or "; declare it under the spec's attributes"
         return f"{context}. The instance has {', '.join(instance)}{hint}"

@@ -17,7 +17,7 @@ from urs_core.constraints.asymmetric import shortest_paths
 from urs_core.instances.batch import Instances
 from urs_core.instances.fleets import stack_fleets
 from urs_core.instances.kinds import Kinds
-from urs_core.instances.plain import Instance, Routes
+from urs_core.instances.plain import Instance, Routes, listed_kinds
 from urs_core.problem.problem import Problem
 
 _PLACES = {"coordinates", "distance_matrix"}
@@ -68,7 +68,7 @@ def stack_for_masks(problem: Problem, instance: Instance, kinds: int = 0) -> Ins
 
     The last kind is repeated until there are `kinds`. Among several depots each gets its own.
     """
-    if not (fleet := problem.planning(instance).get("vehicles")):
+    if not (fleet := listed_kinds(instance)):
         return problem.stack([instance])
     if not problem.vehicle_attributes:
         capacity = max(kind["capacity"] for kind in fleet)

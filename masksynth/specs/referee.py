@@ -3,10 +3,10 @@
 from functools import cached_property
 
 from masksynth.errors import InputError
-from masksynth.specs import checking
+from masksynth.specs.assignment import with_vehicles
+from masksynth.specs.checking import BuiltinCheckers, builtin_view, malformed
 from masksynth.specs.isolation import IsolatedChecker, IsolatedCost
-from masksynth.specs.planning import with_vehicles
-from urs_core.instances.plain import Check, Instance, Route, Routes, days_of, trips_of
+from urs_core.instances.plain import Instance, Route, Routes, days_of, listed_kinds, trips_of
 from urs_core.problem.problem import Problem
 
 
@@ -21,19 +21,20 @@ class Referee:
         self,
         problem: Problem,
         instance: Instance,
-        builtin: Check,
+        builtin: BuiltinCheckers,
         checker: IsolatedChecker | None,
         cost: IsolatedCost | None,
+        drop: bool = False,
     ) -> None:
         self._problem, self._instance, self._builtin = problem, instance, builtin
         self._checker, self._cost = checker, cost
-        planning = problem.planning(instance)
-        self._kinds, self._ids = planning.get("vehicles"), planning.get("ids")
+        self._view = builtin_view(problem, instance, drop)
+        self._kinds, self._ids = listed_kinds(instance), self._view.get("ids")
 
     def check(self, routes: Routes) -> list[str]:
         """The violations in words."""
-        routes = self.assigned(routes) if self._kinds else routes
-        violations = self._builtin(self._instance, routes)
+        routes = self.assigned(routes)
+        violations = self._builtin.violations(self._view, routes)
         if self._checker is None or (violations and self.malformed(routes)):
             return violations
         trips = self._trips(routes)
@@ -42,7 +43,7 @@ class Referee:
 
     def check_part(self, routes: Routes) -> list[str]:
         """The violations of some routes with their vehicles, whoever else is left unserved."""
-        violations = self._partial(self._instance, routes)
+        violations = self._builtin.violations(self._partial_view, routes)
         if violations or self._checker is None:
             return violations
         try:
@@ -54,10 +55,11 @@ class Referee:
     def objective(self, routes: Routes) -> float:
         """The objective of routes that are not malformed, with the user's cost of each trip."""
         routes = self.assigned(routes)
-        return checking.objective(self._problem, self._instance, routes) + self._own_cost(routes)
+        return self._builtin.objective(self._view, routes) + self._own_cost(routes)
 
-    def malformed(self, routes: Routes) -> bool:
-        return bool(checking.malformed(self._problem, self._instance, routes))
+    def malformed(self, routes: Routes) -> list[str]:
+        """Faults after which nothing else can read the routes."""
+        return malformed(self._view, routes)
 
     def assigned(self, routes: Routes) -> Routes:
         """One route per vehicle, each with its kind and unit, if the instance lists vehicles."""
@@ -66,14 +68,14 @@ class Referee:
         return with_vehicles(
             self._kinds,
             days_of(routes),
-            lambda days: len(self._partial(self._instance, days)),
+            lambda days: len(self._builtin.violations(self._partial_view, days)),
             self._own_faults,
             lambda day: self.objective([day]),
         )
 
     @cached_property
-    def _partial(self) -> Check:
-        return checking.builtin_check(self._problem, drop=True)
+    def _partial_view(self) -> Instance:
+        return builtin_view(self._problem, self._instance, drop=True)
 
     def _trips(self, routes: Routes) -> Routes:
         return list(trips_of(routes)) if self._kinds else routes

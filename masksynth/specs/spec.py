@@ -18,7 +18,7 @@ from masksynth.specs.suite_place import SuitePlace
 from masksynth.specs.user_code import UserCode
 from urs_core.instances.batch import Instances
 from urs_core.instances.kinds import unlimited_kind
-from urs_core.instances.plain import Check, Instance, Routes
+from urs_core.instances.plain import Instance, Routes, listed_kinds
 from urs_core.problem.problem import Problem
 
 DATA_VERSION = 1
@@ -83,15 +83,13 @@ class Spec:
     def objective(self, instance: Instance, routes: Routes) -> float:
         """The cost of well-formed routes, the user's own included, or their prize."""
         cost = self.own_cost_for(instance)
-        if self.checker and "vehicles" in instance:  # it has a say in who drives which route
-            return self.referee(instance).objective(routes)
-        return Referee(self.problem, instance, self._builtin_check, None, cost).objective(routes)
+        checker = self.own_check_for(instance) if listed_kinds(instance) else None  # picks vehicles
+        return Referee(self.problem, instance, self._builtin, checker, cost).objective(routes)
 
     def referee(self, instance: Instance, drop: bool = False) -> Referee:
         """What checks and prices the solutions of one instance."""
-        builtin = checking.builtin_check(self.problem, drop) if drop else self._builtin_check
         own = self.own_check_for(instance), self.own_cost_for(instance)
-        return Referee(self.problem, instance, builtin, *own)
+        return Referee(self.problem, instance, self._builtin, *own, drop)
 
     def own_check_for(self, instance: Instance) -> IsolatedChecker | None:
         """The user's checker alone, if there is one. It takes one route per trip."""
@@ -112,13 +110,13 @@ class Spec:
         Code that reads `vehicles` or `ids` gets them even where an instance, such as a generated
         one, has none.
         """
-        view = instance | self._flags
+        view = instance | checking.problem_flags(self.problem)
         if "ids" in self._keys_read and "ids" not in instance:
             view["ids"] = list(map(str, range(len(instance["distance_matrix"]))))
         if self._implies_kinds(instance):
             depots, is_open = range(instance["depots"]), self.problem.open_routes
             return view | {"vehicles": [unlimited_kind(instance, d, d, is_open) for d in depots]}
-        capacities = {k["capacity"] for k in self.problem.planning(instance).get("vehicles", ())}
+        capacities = {kind["capacity"] for kind in listed_kinds(instance)}
         return view | {"capacity": capacities.pop()} if len(capacities) == 1 else view
 
     def _implies_kinds(self, instance: Instance) -> bool:
@@ -220,9 +218,5 @@ class Spec:
         return Spec.from_data(data).fingerprint == self.fingerprint
 
     @cached_property
-    def _builtin_check(self) -> Check:
-        return checking.builtin_check(self.problem)
-
-    @cached_property
-    def _flags(self) -> dict[str, Any]:
-        return checking.problem_flags(self.problem)
+    def _builtin(self) -> checking.BuiltinCheckers:
+        return checking.BuiltinCheckers(self.problem)

@@ -2,12 +2,13 @@ import itertools
 import random
 
 import pytest
+from masksynth.checkers.time_windows import visits
 
 import masksynth
 from masksynth.errors import InputError
 from masksynth.formats.instances import instance_from_data
 from masksynth.specs import load_spec
-from masksynth.specs.planning import visits_of
+from masksynth.specs.checking import builtin_view
 from urs_core.instances.plain import Route, days_of, trips_of
 
 # Customers 1, 2 and 3 lie 10, 20 and 30 along one road.
@@ -101,7 +102,7 @@ def test_the_shift_is_the_shortest_that_any_start_gives():
 
 def test_a_day_starts_as_early_as_its_shift_allows():
     file = instance_from_data(day({"shift_limit": 85, "loading_time": 1}, **WINDOWS))
-    stops = visits_of(file.problem, file.instance, Route([0, 1, 2, 3], 0, 0))
+    stops = visits(builtin_view(file.problem, file.instance), Route([0, 1, 2, 3], 0, 0))
     assert [stop[1:] for stop in stops[:3]] == [(15, 15, 16), (26, 26, 26), (36, 60, 60)]
     assert stops[-1] == (0, 100, 100, 100)
 

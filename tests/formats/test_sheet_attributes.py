@@ -89,4 +89,7 @@ def test_a_default_is_no_part_of_the_fingerprint(spec):
     plain = load_spec(spec("due: {per: customer, integers: [08:00, 12:00]}"))
     filled = load_spec(spec("due: {per: customer, integers: [480, 720], default: 600}"))
     assert plain.fingerprint == filled.fingerprint
-    assert {"default", "drawable"}.isdisjoint(plain.to_data()["problem"]["attributes"][0])
+    stored = plain.to_data()
+    for key in ("default", "drawable", "values"):  # a stored spec need not have these
+        del stored["problem"]["attributes"][0][key]
+    assert Spec.from_data(stored).problem == plain.problem

@@ -206,9 +206,7 @@ def test_a_mask_is_found_whichever_python_stored_it(stored_under, write_spec, mo
     assert cache.lookup(spec).code == VOLUME_MASK
 
 
-@pytest.mark.parametrize(
-    "file", ["checkers/planning/schedule", "checkers/planning/vehicles", "checkers/roads"]
-)
+@pytest.mark.parametrize("file", ["checkers/time_windows", "checkers/vehicles", "checkers/roads"])
 def test_every_checker_is_part_of_the_key(file, monkeypatch):
     before, real = keys.current_key(load_spec("cvrptw")), inspect.getsource
 

@@ -30,7 +30,7 @@ def libraries(modules):
 
 def test_the_core_needs_only_its_own_libraries_and_never_masksynth():
     essentials = {"urs_core", "torch", "numpy", "safetensors"}
-    assert libraries(imports_under("urs_core", skipping="improve")) == essentials | {"llvmlite"}
+    assert libraries(imports_under("urs_core", skipping="improve")) == essentials
     assert libraries(imports_under("urs_core/improve")) <= essentials | {"numba", "llvmlite"}
 
 
@@ -45,7 +45,7 @@ def test_nothing_below_the_command_line_imports_it():
 
 def test_every_checker_belongs_to_a_constraint():
     files = {path.stem for path in (ROOT / "checkers").glob("*.py")}
-    files -= {"__init__", "common", "roads"}  # which the others call
+    files -= {"__init__", "common", "roads", "vehicles"}  # which serve every problem
     assert files
     assert files <= CONSTRAINTS.keys()
 

@@ -35,6 +35,7 @@ def shortest_paths(matrix: Tensor) -> Tensor:
 class Asymmetric(Constraint):
     """Distances are a matrix, with no positions behind it."""
 
+    checked_on = None
     traits: ClassVar = {"asymmetric": True}
 
     def setting(self) -> Iterator[str]:

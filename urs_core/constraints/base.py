@@ -1,7 +1,7 @@
 """What a constraint can contribute to a problem. Each overrides only what it needs."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from typing import ClassVar
+from typing import ClassVar, Literal
 
 import torch
 from torch import Tensor
@@ -25,12 +25,15 @@ class Constraint:
         variants: Further variant names that it brings, each with its constraints but `visits`.
         parameters: The names of the generator's parameters that `draw` reads.
         objective_in_words: Replaces the sentence of any earlier constraint.
+        checked_on: What its checker gets as routes: each trip between two loadings, or each
+            vehicle's whole day. None if it forbids and prices nothing, and so has no checker.
     """
 
     traits: ClassVar[Mapping[str, bool | int | str]] = {}
     variants: ClassVar[Mapping[str, tuple[str, ...]]] = {}
     parameters: ClassVar[tuple[str, ...]] = ()
     objective_in_words: ClassVar[str] = ""
+    checked_on: ClassVar[Literal["trips", "days"] | None] = "trips"
 
     def __init_subclass__(cls) -> None:
         for name in cls.traits:

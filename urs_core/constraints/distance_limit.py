@@ -20,6 +20,7 @@ TOUR_LENGTH_BY_SIZE: dict[int, float] = {20: 2, 50: 3, 100: 4}  # about half a f
 class DistanceLimit(Constraint):
     """A route's distance fits a limit."""
 
+    checked_on = "days"
     traits: ClassVar = {"limits_distance": True}
     parameters = ("distance_limit",)
 

@@ -25,6 +25,8 @@ _DURATION = Running(_duration_after)
 class DurationLimit(Constraint):
     """A route's travel and service fit a limit."""
 
+    checked_on = "days"
+
     def rules(self) -> Iterator[str]:
         way_back = "" if self.problem.open_routes else ", the way back included,"
         yield f"A route's travel and service{way_back} may not take longer than the duration limit."

@@ -52,6 +52,7 @@ def travel_arguments(problem: Traits) -> Iterator[Argument]:
 class Durations(Constraint):
     """Travel times come from a matrix of their own."""
 
+    checked_on = None
     traits: ClassVar = {"time_matrix": "duration_matrix"}
 
     def setting(self) -> Iterator[str]:

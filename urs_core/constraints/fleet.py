@@ -12,6 +12,7 @@ from urs_core.instances.batch import Instances
 class Fleet(Constraint):
     """Going home ends a route and starts the next."""
 
+    checked_on = "days"
     # CVRP itself, under the name that it has when its longest route is a second objective.
     variants: ClassVar = {"BICVRP": ("fleet", "capacity")}
 

@@ -16,6 +16,7 @@ from urs_core.tours.state import State
 class MultiDepot(Constraint):
     """A route leaves any depot and returns to it."""
 
+    checked_on = None
     traits: ClassVar = {"multi_depot": True, "usual_depots": 3}
     parameters = ("depots",)
 

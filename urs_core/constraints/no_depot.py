@@ -9,6 +9,7 @@ from urs_core.constraints.base import Constraint
 class NoDepot(Constraint):
     """Every node is a customer."""
 
+    checked_on = None
     traits: ClassVar = {"usual_depots": 0}
 
     def setting(self) -> Iterator[str]:

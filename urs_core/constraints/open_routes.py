@@ -12,6 +12,7 @@ from urs_core.instances.batch import Instances
 class OpenRoutes(Constraint):
     """The way home is free."""
 
+    checked_on = None
     traits: ClassVar = {"open_routes": True}
 
     def setting(self) -> Iterator[str]:

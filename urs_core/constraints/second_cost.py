@@ -12,6 +12,7 @@ from urs_core.instances.fields import Field
 class SecondCost(Constraint):
     """Each arc has a second cost."""
 
+    checked_on = None
     traits: ClassVar = {"two_costs": True}
     variants: ClassVar = {"BITSP": ("one_route", "no_depot", "second_cost")}
 

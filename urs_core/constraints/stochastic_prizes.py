@@ -11,6 +11,7 @@ from urs_core.instances.fields import Field
 class StochasticPrizes(Constraint):
     """The realised prize counts, and not the expected one."""
 
+    checked_on = None
     traits: ClassVar = {"counted_prize": "realised_prize"}
 
     def setting(self) -> Iterator[str]:

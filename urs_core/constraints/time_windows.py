@@ -71,6 +71,7 @@ def _departures(state: State) -> Tensor:
 class TimeWindows(Constraint):
     """Service starts within each customer's window."""
 
+    checked_on = "days"
     traits: ClassVar = {"has_windows": True}
     variants: ClassVar = {"TSPTW": ("one_route", "time_windows")}
     parameters = ("horizon", "service_time")

@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from urs_core.improve.model import Home, Model, VehicleKind
-from urs_core.instances.plain import Instance, Route, Routes
+from urs_core.instances.plain import NO_ROAD, Instance, Route, Routes, listed_kinds
 from urs_core.problem.problem import Problem
 
 # Any other constraint reaches the search through its checker.
@@ -52,7 +52,7 @@ def model_of(problem: Problem, instance: Instance, costs: np.ndarray | None = No
     def column(key: str, wanted: bool) -> np.ndarray | None:
         return np.array(instance[key], np.float64) if wanted and key in instance else None
 
-    demand = column("demand", _is_loaded(problem))
+    demand = column("demand", any(map(problem.has, ("capacity", "backhauls", "paired_load"))))
     drops, picks = demand, None
     if demand is not None and problem.has("paired_load"):
         drops, picks = None, -demand
@@ -87,18 +87,17 @@ def model_of(problem: Problem, instance: Instance, costs: np.ndarray | None = No
         prize_first=problem.maximises,
         fewest_routes=bool(planning.get("minimise_vehicles")),
         reload_places=reload_places,
-        named_kinds="vehicles" in planning,
+        named_kinds=bool(listed_kinds(instance)),
         longest_day=longest_day,
         columns=tuple(_columns(problem, instance)),
     )
 
 
 def _missing_roads(instance: Instance) -> np.ndarray | None:
-    """bool [nodes, nodes]. An instance gives each leg without a road its largest distance."""
+    """bool [nodes, nodes], or None if every leg has a road."""
     if instance.get("missing_roads") is not True:
         return None
-    distances = np.asarray(instance["distance_matrix"])
-    return distances == distances.max()
+    return np.asarray(instance["distance_matrix"]) >= NO_ROAD
 
 
 def _longest_day(legs: object, no_road: np.ndarray | None) -> float:
@@ -140,10 +139,6 @@ def with_homes(model: Model, earlier: Routes, move_cost: float) -> Model:
     return replace(model, kinds=(*rest, *homes), move_cost=move_cost)
 
 
-def _is_loaded(problem: Problem) -> bool:
-    return any(map(problem.has, ("capacity", "backhauls", "paired_load")))
-
-
 def _trips(problem: Problem, instance: Instance, allowed: int) -> int:
     """With pairs a vehicle leaves empty, so little can call for another trip."""
     has_cause = "release_time" in problem.planning(instance) or instance.get("missing_roads")
@@ -151,43 +146,28 @@ def _trips(problem: Problem, instance: Instance, allowed: int) -> int:
 
 
 def _kinds(problem: Problem, instance: Instance) -> tuple[VehicleKind, ...]:
-    """The listed kinds, or else one for each depot."""
     distance, duration = (
         instance[name] if problem.has(name) else math.inf
         for name in ("distance_limit", "duration_limit")
     )
-    if listed := problem.planning(instance).get("vehicles"):
-        return tuple(
-            VehicleKind(
-                kind["depot"],
-                kind["count"],
-                kind["capacity"],
-                fixed_cost=kind["fixed_cost"],
-                distance_cost=kind["distance_cost"],
-                opens=kind["working_hours"][0],
-                closes=kind["working_hours"][1],
-                distance_limit=min(distance, kind["distance_limit"]),
-                duration_limit=duration,
-                shift_limit=kind["shift_limit"],
-                may_serve=frozenset(kind["may_serve"]),
-                max_trips=_trips(problem, instance, kind["max_trips"]),
-                loading_time=kind["loading_time"],
-            )
-            for kind in listed
-        )
-    depots = max(instance["depots"], 1)
-    hours = instance["time_windows"] if problem.has_windows else [(0.0, math.inf)] * depots
+    customers = len(instance["distance_matrix"]) - instance["depots"]
     return tuple(
         VehicleKind(
-            depot,
-            instance.get("max_vehicles_per_depot", math.inf),
-            instance["capacity"] if _is_loaded(problem) else math.inf,
-            opens=hours[depot][0],
-            closes=math.inf if problem.open_routes else hours[depot][1],
-            distance_limit=distance,
+            kind["depot"],
+            kind["count"],
+            kind["capacity"],
+            fixed_cost=kind["fixed_cost"],
+            distance_cost=kind["distance_cost"],
+            opens=kind["working_hours"][0],
+            closes=kind["working_hours"][1],
+            distance_limit=min(distance, kind["distance_limit"]),
             duration_limit=duration,
+            shift_limit=kind["shift_limit"],
+            may_serve=frozenset(kind["may_serve"]) if len(kind["may_serve"]) < customers else None,
+            max_trips=_trips(problem, instance, kind["max_trips"]),
+            loading_time=kind["loading_time"],
         )
-        for depot in range(depots)
+        for kind in problem.vehicles(instance)
     )
 
 

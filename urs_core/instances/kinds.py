@@ -10,7 +10,7 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from urs_core.instances.plain import Instance, Route, Routes
+from urs_core.instances.plain import Instance, Route, Routes, listed_kinds
 
 
 @dataclass(frozen=True)
@@ -83,8 +83,7 @@ def unlimited_kind(instance: Instance, index: int, depot: int, open_routes: bool
 
 def without_infinities(instance: Instance) -> Instance:
     """The instance for a JSON file, where a vehicle's missing limit is null."""
-    kinds = instance.get("vehicles")
-    if not (isinstance(kinds, list) and isinstance(kinds[0], dict)):
+    if not (kinds := listed_kinds(instance)):
         return instance
     return instance | {"vehicles": [{k: _finite(v) for k, v in kind.items()} for kind in kinds]}
 

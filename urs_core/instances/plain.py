@@ -50,6 +50,22 @@ Check = Callable[[Instance, Routes], list[str]]
 
 # Keys that a real day may add to any problem's instance. No mask depends on them.
 PLANNING_KEYS = ("vehicles", "penalty", "release_time", "minimise_vehicles", "ids")
+NO_ROAD = 1e15  # the distance and the travel time of a leg that cannot be driven
+
+
+def listed_kinds(instance: Instance) -> list[Instance]:
+    """The kinds of vehicle that a valid instance lists, if any. `Problem.vehicles` always has some.
+
+    A spec's own attribute called `vehicles` lists none.
+    """
+    kinds = instance.get("vehicles")
+    return kinds if isinstance(kinds, list) and isinstance(kinds[0], dict) else []
+
+
+def empty_routes(instance: Instance) -> list[Route]:
+    """A route without a customer for each listed kind of vehicle, or else for each depot."""
+    listed = [Route([kind["depot"]], index, 0) for index, kind in enumerate(listed_kinds(instance))]
+    return listed or [Route([depot]) for depot in range(instance["depots"])]
 
 
 def trips_of(routes: Iterable[list[int]]) -> list[Route]:

@@ -1,5 +1,6 @@
 """A problem is a composition of constraints."""
 
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
@@ -15,7 +16,8 @@ from urs_core.constraints.user_attributes import UserAttributes
 from urs_core.instances.batch import Instances
 from urs_core.instances.fields import Attribute, Field
 from urs_core.instances.fleets import stack_fleets, with_limits_by_kind
-from urs_core.instances.plain import PLANNING_KEYS, Instance
+from urs_core.instances.kinds import usual_kind
+from urs_core.instances.plain import PLANNING_KEYS, Instance, listed_kinds
 from urs_core.tours.arguments import Argument
 from urs_core.tours.state import ProblemView, State
 
@@ -62,12 +64,7 @@ class Problem(ProblemView):
         return Problem, (self.names, self.attributes, self.parameters, self.custom)
 
     def to_data(self) -> dict[str, Any]:
-        data = asdict(self)
-        for attribute in data["attributes"]:
-            for key, usual in (("values", ()), ("default", None), ("drawable", True)):
-                if attribute[key] == usual:  # so that earlier releases read it
-                    del attribute[key]
-        return data
+        return asdict(self)
 
     @classmethod
     def from_data(cls, data: dict[str, Any]) -> "Problem":
@@ -166,9 +163,27 @@ class Problem(ProblemView):
         """The instance's PLANNING_KEYS, but for those that this problem uses for its own fields."""
         return {k: instance[k] for k in PLANNING_KEYS if k in instance and k not in self.fields}
 
+    def without_attributes(self, instance: Instance) -> Instance:
+        """A copy without the user's attributes, whose names may mean something else to our code."""
+        own = {attribute.name for attribute in self.attributes}
+        return {key: value for key, value in instance.items() if key not in own}
+
+    def vehicles(self, instance: Instance) -> list[Instance]:
+        """The kinds that the instance lists, or else one for each depot, whose name is None."""
+        if kinds := listed_kinds(instance):
+            return kinds
+        data = self.without_attributes(instance)
+        unlisted = {
+            "name": None,
+            "count": data.get("max_vehicles_per_depot", math.inf),
+            "capacity": data.get("capacity", math.inf),
+        }
+        depots = range(max(instance["depots"], 1))  # a tour begins at node 0
+        return [usual_kind(data, depot, depot, self.open_routes) | unlisted for depot in depots]
+
     def stack(self, instances: Sequence[Instance]) -> Instances:
         """A batch of plain instances, which have equal sizes and the same kinds of vehicle."""
-        if "vehicles" not in self.planning(instances[0]):
+        if not listed_kinds(instances[0]):
             return Instances.stack(instances, self.fields)
         batch = stack_fleets(instances, self.fields, self.open_routes)
         return with_limits_by_kind(batch, instances, Problem(self.names).fields)

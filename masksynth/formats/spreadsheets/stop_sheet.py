@@ -16,7 +16,7 @@ from masksynth.formats.spreadsheets.table import (
     spellings_of,
 )
 from masksynth.formats.text import quoted
-from urs_core.instances.plain import Instance, Route
+from urs_core.instances.plain import Instance, Route, listed_kinds
 
 COLUMNS = (
     *("route", "vehicle", "sequence", "id", "arrival", "start", "departure", "wait", "load"),
@@ -55,8 +55,7 @@ def parse(
     """The routes, and notes on what `lenient` has passed over: stops and vehicles that are gone."""
     table = _table(text, source)
     node_of = _nodes_by_id(instance)
-    kinds = instance.get("vehicles")
-    kind_of = _by_spelling([k["name"] for k in kinds]) if isinstance(kinds, list) else {}
+    kind_of = _by_spelling([kind["name"] for kind in listed_kinds(instance)])
     days: dict[str, list[_Stop]] = {}
     for found in zip(*map(table.column, _READ), strict=True):
         stop = dict(zip(_READ, found, strict=True))

@@ -2,14 +2,15 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import accumulate, pairwise, takewhile
+from itertools import accumulate, pairwise
 
-from masksynth.checkers.planning.schedule import Visit
+from masksynth.checkers.capacity import loads
+from masksynth.checkers.common import kind_of
+from masksynth.checkers.time_windows import Kind, Visit, visits
 from masksynth.formats.instances import InstanceFile
 from masksynth.solving.result import Result
 from masksynth.specs.checking import builtin_view
-from masksynth.specs.planning import visits_of
-from urs_core.instances.plain import Instance, Route
+from urs_core.instances.plain import Route, trips_of
 
 _MOST_UNSERVED_SHOWN = 20
 
@@ -35,7 +36,7 @@ class DriverDay:
     """All that one vehicle drives, with its depot at both ends and wherever it reloads."""
 
     number: int  # of its route, from 1
-    kind: Instance | None
+    kind: Kind
     unit: int | None
     stops: list[SheetStop]
 
@@ -87,35 +88,23 @@ class SheetPlan:
         instance = self.instance
         if not instance["depots"] and 0 in route:  # a tour may be written from any node
             route = route.with_nodes(route[route.index(0) :] + route[: route.index(0)])
-        visits = _without_first_wait(visits_of(self.file.problem, instance, route))
-        nodes, matrix = [visit.node for visit in visits], instance["distance_matrix"]
+        times = _without_first_wait(visits(instance, route))
+        nodes, matrix = [visit.node for visit in times], instance["distance_matrix"]
         driven = accumulate((matrix[here][there] for here, there in pairwise(nodes)), initial=0)
-        stops = [
-            SheetStop(*v, *rest)
-            for v, *rest in zip(visits, self._loads(nodes), driven, strict=True)
-        ]
-        kind = None if route.vehicle is None else instance["vehicles"][route.vehicle]
-        return DriverDay(number, kind, route.unit, stops)
-
-    def _loads(self, nodes: list[int]) -> list[float | None]:
-        if "demand" not in self.instance:
-            return [None] * len(nodes)
-        demand, loads, load = self.instance["demand"], list[float | None](), 0
-        for place, node in enumerate(nodes):
-            load -= demand[node]
-            if self.is_depot(node):
-                trip = takewhile(lambda stop: not self.is_depot(stop), nodes[place + 1 :])
-                load = 0 if self.file.problem.paired else sum(max(demand[n], 0) for n in trip)
-            loads.append(load)
-        return loads
+        aboard: list[float | None] = [None] * len(nodes)
+        if "demand" in instance:  # the way home reads as an empty trip
+            aboard = [load for trip in trips_of([nodes]) for load in loads(instance, trip)]
+        stops = [SheetStop(*v, *rest) for v, *rest in zip(times, aboard, driven, strict=True)]
+        return DriverDay(number, kind_of(instance, route), route.unit, stops)
 
 
 def lines_in_words(result: Result, with_routes: bool) -> Iterator[str]:
     """A feasible result for a terminal: its routes if wanted, and who is unserved, and why."""
     file, names = result.file, node_names(result.file)
+    view = builtin_view(file.problem, file.instance)
     for number, route in enumerate(map(Route.of, result.routes if with_routes else []), start=1):
-        kind = None if route.vehicle is None else file.instance["vehicles"][route.vehicle]
-        driver = f" ({vehicle_title(kind, route.unit)})" if kind else ""
+        title = vehicle_title(kind_of(view, route), route.unit)
+        driver = f" ({title})" if title else ""
         between = ", " if any(" " in names[node] for node in route) else " "
         yield f"route {number}{driver}: {between.join(names[node] for node in route)}"
     unserved = () if file.problem.optional_customers else result.unserved
@@ -129,9 +118,9 @@ def node_names(file: InstanceFile) -> list[str]:
     return file.problem.planning(file.instance).get("ids") or list(map(str, range(file.nodes)))
 
 
-def vehicle_title(kind: Instance | None, unit: int | None) -> str:
+def vehicle_title(kind: Kind, unit: int | None) -> str:
     """A vehicle in words, such as 'van #2'. Nothing where the instance lists no vehicles."""
-    if kind is None:
+    if kind["name"] is None:
         return ""
     name = f"kind {kind['name']}" if kind["name"].isdecimal() else kind["name"]
     return f"{name} #{(unit or 0) + 1}" if kind["count"] > 1 else name
@@ -144,11 +133,11 @@ def amount(value: float | None) -> str:
     return f"{value:.3g}" if 1e-9 < abs(value) < 0.1 else f"{round(value, 3) + 0:.15g}"
 
 
-def _without_first_wait(visits: list[Visit]) -> list[Visit]:
+def _without_first_wait(times: list[Visit]) -> list[Visit]:
     """Nobody leaves at dawn to wait at the first door. No service begins any later for it."""
-    if len(visits) < 2:
-        return visits
-    home, first, *rest = visits
+    if len(times) < 2:
+        return times
+    home, first, *rest = times
     delay = first.start - first.arrival
     later = Visit(home.node, home.start + delay, home.start + delay, home.departure + delay)
     return [later, first._replace(arrival=first.start), *rest]

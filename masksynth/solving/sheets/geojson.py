@@ -9,7 +9,7 @@ from masksynth.solving.sheets.days import SheetPlan
 def geojson(plan: SheetPlan, lon_lat: list[list[float]]) -> str:
     lines, about = [], dict[int, dict[str, Any]]()
     for day in plan.days:
-        driver = {"route": day.number, "vehicle": day.kind["name"] if day.kind else None}
+        driver = {"route": day.number, "vehicle": day.kind["name"]}
         path = [lon_lat[stop.node] for stop in day.stops]
         length = round(day.stops[-1].distance, 3)
         if len(path) > 1:

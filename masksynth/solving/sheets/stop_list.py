@@ -16,7 +16,7 @@ def stop_sheet(plan: SheetPlan, added: Mapping[str, AddedColumn]) -> str:
     writer = csv.writer(text)
     writer.writerow([*COLUMNS, *carried_titles(plan), *map(csv_cell, added)])
     for day in plan.days:
-        vehicle = csv_cell(day.kind["name"]) if day.kind else ""
+        vehicle = csv_cell(day.kind["name"] or "")
         vehicle_number = "" if day.unit is None else day.unit + 1
         for sequence, stop in enumerate(day.stops):
             times = map(plan.time, (stop.arrival, stop.start, stop.departure))

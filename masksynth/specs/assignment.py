@@ -1,4 +1,4 @@
-"""Vehicles for routes that name none, and the times of a route."""
+"""Vehicles for routes that name none."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -6,20 +6,12 @@ from itertools import count, islice, product
 
 import numpy as np
 
-from masksynth.checkers.planning import schedule
-from masksynth.specs.checking import builtin_view
 from urs_core.instances.plain import Instance, Route, Routes
-from urs_core.problem.problem import Problem
 
 MOST_TRIED_ASSIGNMENTS = 5000
 
 
-def visits_of(problem: Problem, instance: Instance, route: list[int]) -> list[schedule.Visit]:
-    """When one vehicle is at each node of its route, and back at its depot."""
-    return schedule.visits(builtin_view(problem, instance), route)
-
-
-def with_units(days: list[Route]) -> Routes:
+def _with_units(days: list[Route]) -> Routes:
     """The routes, where each that has no unit gets the first that is free in its kind."""
     taken = {(day.vehicle, day.unit) for day in days}
     numbered: Routes = []
@@ -46,7 +38,7 @@ def with_vehicles(
     """
     waiting = [place for place, day in enumerate(days) if day.vehicle is None]
     if not waiting:
-        return with_units(days)
+        return _with_units(days)
     used = Counter(day.vehicle for day in days)
     free = [min(max(kind["count"] - used[k], 0), len(waiting)) for k, kind in enumerate(kinds)]
     options = [[Route(days[place], k, 0) for k in range(len(kinds))] for place in waiting]
@@ -56,7 +48,7 @@ def with_vehicles(
 
     def driven_by(choice: list[int]) -> Routes:
         kind_at = dict(zip(waiting, choice, strict=True))
-        return with_units(
+        return _with_units(
             [Route(day, kind_at[i]) if i in kind_at else day for i, day in enumerate(days)]
         )
 

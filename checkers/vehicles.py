@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from ..common import Instance, kind_of, listed, named, number, tolerance, travelled
+from .common import Instance, kind_of, listed, named, number, tolerance, travelled
 
 
 def check(instance: Instance, days: Sequence[Any]) -> list[str]:
