@@ -1,4 +1,4 @@
-"""Keeps machine code between processes: the search's, the decoder's and a checker's."""
+"""Keeps machine code between processes: the search's and a checker's."""
 
 import hashlib
 import uuid

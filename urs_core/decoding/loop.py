@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from urs_core.decoding.capture import run_once_and_capture
-from urs_core.decoding.policy import Choice, Chooser, Draws, Observation, Scorer
+from urs_core.decoding.policy import Observation, Scorer
 from urs_core.decoding.stepper import LocalStepper, Stepper, moves_along
 from urs_core.decoding.trace import Trace
 from urs_core.instances.fleets import COUNT
@@ -48,9 +48,7 @@ class Loop:
         random_depots = depot_choice == "random" and state.depots > 1
         buffer = partial(torch.empty, state.rows, device=state.device)
         self._temperature = temperature
-        self._chooser = scorer if isinstance(scorer, Chooser) else None
-        per_row = () if self._chooser else (state.nodes,)
-        self._node_noise = buffer(*per_row) if temperature else None
+        self._node_noise = buffer(state.nodes) if temperature else None
         self._depot_noise = buffer(state.depots) if random_depots else None
         counted = COUNT in state.instances
         self._at_home = state.instances[COUNT][state.owner, : state.depots] if counted else None
@@ -63,7 +61,7 @@ class Loop:
         nodes = spread(customers, views, starts - free, self._generator)
         if free:
             self._draw(self._node_noise)
-            own = self._choice(self._scorer.observe(self._state), allowed).nodes.view(-1, starts)
+            own = self._choose(self._scorer.observe(self._state), allowed)[0].view(-1, starts)
             nodes = torch.cat([nodes.view(len(own), -1), own[:, :free]], 1).flatten()
         # Where no customer may come first, take what is allowed.
         permitted = allowed.gather(1, nodes[:, None])[:, 0]
@@ -114,25 +112,21 @@ class Loop:
 
     def _step(self) -> None:
         allowed, observation = self._allowed(), self._scorer.observe(self._state)
-        choice = self._choice(observation, allowed)
+        nodes, logits = self._choose(observation, allowed)
         if self._trace is not None:
-            self._trace.note(self._state, observation, allowed, choice)
-        self._advance(choice.nodes)
+            self._trace.note(self._state, observation, allowed, nodes, logits)
+        self._advance(nodes)
 
-    def _choice(self, observation: Observation, allowed: Tensor) -> Choice:
+    def _choose(self, observation: Observation, allowed: Tensor) -> tuple[Tensor, Tensor]:
+        """Each row's next node, long [rows], and the logits that it came from, [rows, nodes]."""
         noise = self._node_noise
-        if self._chooser:
-            draws = None if noise is None else Draws(noise, self._temperature)
-            return self._chooser.choose(observation, allowed, self._state.done, draws)
-        logits = self._scorer.logits(observation, allowed, ranks_only=noise is None)
+        with torch.inference_mode():  # a tenth quicker than `no_grad` on so many small tensors
+            logits = self._scorer.logits(observation, allowed, ranks_only=noise is None)
         if noise is None:
-            nodes = best_in_row(logits)
-        else:  # the Gumbel trick, which unlike `multinomial` never synchronises
-            logits = logits / self._temperature
-            nodes = best_in_row(logits - noise.clamp_(min=1e-20).log_().neg_().log_())
-        if self._trace is None:
-            return Choice(nodes, None)
-        return Choice(nodes, logits.log_softmax(1).gather(1, nodes[:, None])[:, 0])
+            return best_in_row(logits), logits
+        logits = logits / self._temperature
+        # The Gumbel trick, which unlike `multinomial` never synchronises.
+        return best_in_row(logits - noise.clamp_(min=1e-20).log_().neg_().log_()), logits
 
     def _advance(self, nodes: Tensor) -> None:
         move = Move(nodes, self._origins(nodes) if self._state.depots > 1 else None)

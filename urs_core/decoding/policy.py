@@ -1,6 +1,6 @@
 """What the decoder and the trainer ask of a policy."""
 
-from typing import NamedTuple, Protocol, runtime_checkable
+from typing import Protocol
 
 import torch
 from torch import Tensor
@@ -23,33 +23,6 @@ class Scorer(Protocol):
         Rows are instance × view × anything, so one call can score every step of a rollout. With
         `ranks_only`, only their order matters.
         """
-
-
-class Draws(NamedTuple):
-    """What decides a sampled step. Logits are divided by the temperature."""
-
-    uniform: Tensor  # [rows]
-    temperature: float
-
-
-class Choice(NamedTuple):
-    """Each row's next node."""
-
-    nodes: Tensor  # long [rows]
-    log_p: Tensor | None  # of those nodes, [rows]; only a trace needs it
-
-
-@runtime_checkable
-class Chooser(Scorer, Protocol):
-    """A scorer with quicker ways to the next nodes and their gradients than its logits."""
-
-    def choose(
-        self, observation: Observation, allowed: Tensor, done: Tensor, draws: Draws | None
-    ) -> Choice:
-        """Sample a node for each row, or without `draws` take the best. Those done may get any."""
-
-    def slopes(self, observation: Observation, allowed: Tensor, nodes: Tensor) -> Tensor:
-        """Zeros [rows], whose gradient is that of each node's log-probability."""
 
 
 class Policy(Protocol):

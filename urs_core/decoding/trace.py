@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-from urs_core.decoding.policy import Choice, Chooser, Observation, Scorer
+from urs_core.decoding.policy import Observation, Scorer
 from urs_core.decoding.rollouts import Rollouts
 from urs_core.tours.state import State
 
@@ -16,9 +16,11 @@ class Trace:
     def __init__(self) -> None:
         self._notes: list[Tensor] = []
 
-    def note(self, state: State, observation: Observation, allowed: Tensor, choice: Choice) -> None:
-        assert choice.log_p is not None, "only sampled rollouts can be traced"
-        values = (*observation, allowed, choice.nodes, ~state.done, choice.log_p)
+    def note(
+        self, state: State, observation: Observation, allowed: Tensor, nodes: Tensor, logits: Tensor
+    ) -> None:
+        """Keep a step, whose `nodes` (long [rows]) were sampled from `logits` [rows, nodes]."""
+        values = (*observation, allowed, nodes, ~state.done, _log_p(logits, nodes))
         if not self._notes:
             self._notes = [v.new_zeros(state.max_moves, *v.shape) for v in values]
         for notes, value in zip(self._notes, values, strict=True):
@@ -74,8 +76,9 @@ class Trace:
     def _slopes(self, notes: list[Tensor]) -> Tensor:
         """Zeros, with the gradient of each noted choice's log-probability."""
         *observation, allowed, nodes = notes
-        if isinstance(self.scorer, Chooser):
-            return self.scorer.slopes(tuple(observation), allowed, nodes)
-        log_p = self.scorer.logits(tuple(observation), allowed).log_softmax(1)
-        log_p = log_p.gather(1, nodes[:, None])[:, 0]
+        log_p = _log_p(self.scorer.logits(tuple(observation), allowed), nodes)
         return log_p - log_p.detach()
+
+
+def _log_p(logits: Tensor, nodes: Tensor) -> Tensor:
+    return logits.log_softmax(1).gather(1, nodes[:, None])[:, 0]

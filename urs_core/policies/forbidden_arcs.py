@@ -10,7 +10,7 @@ from functools import partial
 import torch
 from torch import Tensor
 
-from urs_core.decoding.policy import Choice, Chooser, Draws, Observation, Scorer
+from urs_core.decoding.policy import Observation, Scorer
 from urs_core.instances.batch import Instances
 from urs_core.policies.network import rows_at
 from urs_core.tours.rows import any_in_row
@@ -64,9 +64,7 @@ def seen_distances(state: State) -> Tensor:
 def avoiding_forbidden_arcs(scorer: Scorer, state: State) -> Scorer:
     """A scorer that takes a forbidden arc only where the mask allows no other."""
     usable = state.distances <= seen_distances(state)
-    if usable.all():
-        return scorer
-    return (_AvoidingChooser if isinstance(scorer, Chooser) else _Avoiding)(scorer, usable)
+    return scorer if usable.all() else _Avoiding(scorer, usable)
 
 
 class _Avoiding:
@@ -79,21 +77,6 @@ class _Avoiding:
         return state.current, *self._scorer.observe(state)
 
     def logits(self, observation: Observation, allowed: Tensor, ranks_only: bool = False) -> Tensor:
-        return self._scorer.logits(observation[1:], self._offered(observation, allowed), ranks_only)
-
-    def _offered(self, observation: Observation, allowed: Tensor) -> Tensor:
         preferred = allowed & rows_at(self._usable, observation[0]).flatten(0, 1)
-        return torch.where(any_in_row(preferred)[:, None], preferred, allowed)
-
-
-class _AvoidingChooser(_Avoiding):
-    _scorer: Chooser
-
-    def choose(
-        self, observation: Observation, allowed: Tensor, done: Tensor, draws: Draws | None
-    ) -> Choice:
-        offered = self._offered(observation, allowed)
-        return self._scorer.choose(observation[1:], offered, done, draws)
-
-    def slopes(self, observation: Observation, allowed: Tensor, nodes: Tensor) -> Tensor:
-        return self._scorer.slopes(observation[1:], self._offered(observation, allowed), nodes)
+        offered = torch.where(any_in_row(preferred)[:, None], preferred, allowed)
+        return self._scorer.logits(observation[1:], offered, ranks_only)

@@ -131,10 +131,10 @@ def test_one_batched_call_scores_what_each_step_scored(network, problem, setting
     policy, trace, stepwise = small(network, **settings), Trace(), []
     note = trace.note
 
-    def note_and_score(state, observation, allowed, choice):
+    def note_and_score(state, observation, allowed, nodes, logits):
         log_p = trace.scorer.logits(observation, allowed).log_softmax(1)
-        stepwise.append(log_p.gather(1, choice.nodes[:, None])[:, 0] * ~state.done)
-        note(state, observation, allowed, choice)
+        stepwise.append(log_p.gather(1, nodes[:, None])[:, 0] * ~state.done)
+        note(state, observation, allowed, nodes, logits)
 
     trace.note = note_and_score
     rollouts = rollouts_of(policy, problem, starts=3, augmentations=2, sample=True, trace=trace)

@@ -6,8 +6,8 @@ import pytest
 import torch
 
 from tests.support.reference_masks import reference_mask
+from urs_core.constraints.time_windows import working_day
 from urs_core.constraints.visits import plane_distances
-from urs_core.constraints.working_day import working_day
 from urs_core.decoding.decode import decode
 from urs_core.decoding.trace import Trace
 from urs_core.policies.forbidden_arcs import shortened

@@ -126,7 +126,8 @@ class URSScorer:
             scores = self._neighbourhood.adjusted(scores, costs.flatten(0, 1), excluded, at)
         if ranks_only:
             return scores.add_(excluded)
-        return excluded.add(scores.tanh(), alpha=self._decoder.settings.clip)
+        # This is clip × (tanh(scores) + 1). On a CPU, a sigmoid takes a fraction of tanh's time.
+        return excluded.add((2 * scores).sigmoid_(), alpha=2 * self._decoder.settings.clip)
 
     def _queries(self, observation: Observation) -> Tensor:
         """What each row asks of the nodes, [groups, rows / groups, width]."""

@@ -11,8 +11,6 @@ from urs_core.constraints.features import AMOUNTS, NODE_TYPES
 from urs_core.decoding.policy import Scorer
 from urs_core.policies.forbidden_arcs import avoiding_forbidden_arcs, seen_instances
 from urs_core.policies.network import Network, mixed_precision
-from urs_core.policies.urs.compiled.functions import can_compile
-from urs_core.policies.urs.compiled.scorer import CompiledScorer
 from urs_core.policies.urs.decoder import URSDecoder, URSScorer
 from urs_core.policies.urs.encoder import URSEncoderLayer
 from urs_core.policies.urs.hypernetworks import BiasWeights
@@ -49,9 +47,7 @@ class URS(Network):
         inputs = represent(
             Problem.of(state), seen_instances(state), views, generator, self.settings
         )
-        compiled = state.device.type == "cpu" and can_compile(self.settings)
-        kind = CompiledScorer if compiled else URSScorer
-        scorer = kind(self.decoder, self._encode(inputs), inputs, state)
+        scorer = URSScorer(self.decoder, self._encode(inputs), inputs, state)
         return avoiding_forbidden_arcs(scorer, state)
 
     def grown_settings(self, wanted: Mapping[str, Any]) -> dict[str, Any]:
