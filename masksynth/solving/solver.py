@@ -1,11 +1,16 @@
 """From instances to checked routes: construct with URS or by insertion, then improve."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing
 from dataclasses import replace
 from functools import cached_property
 from itertools import groupby
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
+
+import torch
 
 from masksynth._util.devices import chosen_device
 from masksynth.errors import InputError
@@ -19,15 +24,17 @@ from masksynth.solving.inputs import InstanceSource, open_instance, open_weights
 from masksynth.solving.replanning import EarlierPlan, check_move_cost, earlier_routes
 from masksynth.solving.result import DEAD_END, Result
 from masksynth.solving.servable import blame_under_user_rule, refuse_unservable
-from masksynth.solving.small_limits import construct_at_any_scale
-from masksynth.solving.tasks import MaskSource, Tasks
 from masksynth.solving.unserved import unserved
 from masksynth.specs import Spec, load_spec
 from masksynth.specs.checking import builtin_check
+from urs_core.decoding.construct import construct
 from urs_core.decoding.policy import Policy
 from urs_core.decoding.shortlist import Solution
 from urs_core.decoding.workload import can_construct
 from urs_core.improve.effort import Effort
+
+if TYPE_CHECKING:
+    from masksynth.solving.tasks import MaskSource, Tasks
 
 # On a CPU, batches are no faster, and alone a file gives the same routes wherever it is listed.
 FILES_PER_BATCH = {"cpu": 1, "cuda": 128}
@@ -75,20 +82,37 @@ class Solver:
         needs_urs = start_from is None and (effort.is_nil or (mask, weights) != (None, None))
         self._drop, self._start_from, self._move_cost = drop, start_from, move_cost
         self.start = StartChoice(start or (StartChoice.URS if needs_urs else StartChoice.INSERTION))
-        self.device, self.effort = chosen_device(device), effort
+        self._device, self.effort = device, effort
         self._may_use_urs = start != StartChoice.INSERTION and start_from is None
         self._spec = None if spec is None else load_spec(spec)
         self._weights, self._rounding = weights or "urs", rounding
         self._companions = companions
-        self._tasks = Tasks(mask, report)
+        self._mask, self._opened = mask, ExitStack()
         self._report, self._on_better, self._on_progress = report, on_better, on_progress
         self._latest: Improver | None = None
+        self._mask_source: MaskSource = "none"  # of the latest construction
+        # What the user names is refused now if it is missing, though insertion would not use it.
+        if device != "auto":
+            _ = self.device
+        if mask is not None:
+            _ = self._tasks
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._tasks.close()
+        self._opened.close()
+
+    @cached_property
+    def device(self) -> torch.device:
+        """Where URS runs. Trying a GPU takes seconds, which insertion does not spend."""
+        return chosen_device(self._device)
+
+    @cached_property
+    def _tasks(self) -> Tasks:
+        from masksynth.solving.tasks import Tasks  # with the judge, which insertion does not need
+
+        return self._opened.enter_context(closing(Tasks(self._mask, self._report)))
 
     @cached_property
     def _policy(self) -> Policy:
@@ -116,20 +140,22 @@ class Solver:
 
     def prepare(self, file: InstanceFile) -> None:
         """Do what is done once and cached: find the mask, load the weights, and compile."""
-        self._mask_source(file, needed=True)
         if self.start is StartChoice.URS:
+            self._find_mask(file)
             _ = self._policy
         if not self.effort.is_nil or self.start is StartChoice.INSERTION:
             self._improver(file).compile()
 
     def construct(self, files: Sequence[InstanceFile]) -> list[Solution | None]:
         """For each of some files of one problem, the first solution. It may be a near miss."""
+        self._mask_source = "none"
         if self.start is StartChoice.INSERTION:
             return [self._inserted_or_decoded(file) for file in files]
-        source, firsts = self._mask_source(files[0]), self._decode(files)
+        self._mask_source = self._find_mask(files[0])
+        firsts = self._decode(files)
         for index, first in enumerate(firsts):
             # Insertion mends what no mask guarantees. A user's own mask is left to show its faults.
-            if (source != "file" or self._drop) and not (first and first.feasible):
+            if (self._mask_source != "file" or self._drop) and not (first and first.feasible):
                 firsts[index] = self._insert(files[index], first)
         return firsts
 
@@ -156,7 +182,7 @@ class Solver:
         if not (interrupted or self._drop or (best and best.feasible)):
             advice += blame_under_user_rule(file, improver.spec)
         result = Result(file, [], None, (DEAD_END,), None, interrupted=interrupted)
-        result = replace(result, mask=self._mask_source(file), compiled=improver.compiled)
+        result = replace(result, mask=self._mask_source, compiled=improver.compiled)
         result = replace(result, notes=(*file.notes, *improver.notes))
         if best is None:
             return replace(result, violations=(DEAD_END, *advice))
@@ -180,24 +206,15 @@ class Solver:
             self._latest.notes += notes
         return self._latest
 
-    def _mask_source(self, file: InstanceFile, needed: bool = False) -> MaskSource:
-        """A mask for a user's rule is searched for only once routes are to be made with it."""
+    def _find_mask(self, file: InstanceFile) -> MaskSource:
         with self._tasks.failures_as_bad_input(file.source):
-            spec = self.spec_for(file)
-            # No mask is exact where goods can be stranded, and none keeps a fleet's counts.
-            inexact = spec.problem.strands_goods or "vehicles" in spec.problem.planning(
-                file.instance
-            )
-            ahead = needed or not spec.problem.custom
-            wanted = self.start is StartChoice.URS or (ahead and not inexact)
-            return self._tasks.source(spec, file.euclidean, self._may_use_urs and wanted)
+            return self._tasks.source(self.spec_for(file), file.euclidean)
 
     def _insert(self, file: InstanceFile, partial: Solution | None = None) -> Solution | None:
         return self._improver(file).complete(partial, self.effort)
 
     def _inserted_or_decoded(self, file: InstanceFile) -> Solution | None:
         """A mask looks ahead where insertion cannot, so it gets its turn if insertion fails."""
-        self._mask_source(file)
         improver = self._improver(file)
         inserted = self._insert(
             file, improver.assess(improver.earlier) if improver.earlier else None
@@ -206,7 +223,8 @@ class Solver:
             return inserted
         if not can_construct(file.nodes, CONSTRUCTION_SHARE * self.effort.seconds, self.device):
             return inserted
-        if self._mask_source(file, needed=True) == "none":
+        self._mask_source = self._find_mask(file)
+        if self._mask_source == "none":
             return inserted
         [decoded] = self._decode([file])
         return decoded if decoded and decoded.feasible else inserted
@@ -217,12 +235,12 @@ class Solver:
         with self._tasks.failures_as_bad_input(files[0].source), torch_within(effort.threads):
             if (task := self._tasks.get(spec, files[0].euclidean)) is None:
                 return [None] * len(files)
-            if self._mask_source(files[0]) == "none":  # no rollout is likely to keep the rule
+            if self._mask_source == "none":  # no rollout is likely to keep the rule
                 task = replace(task, check=builtin_check(task.problem))
             seconds = None if effort.is_nil else CONSTRUCTION_SHARE * effort.seconds
             instances = [file.instance for file in files]
-            found = construct_at_any_scale(
-                task, self._policy, instances, effort.seed, self.device, seconds
+            found = construct(
+                task, self._policy, instances, seed=effort.seed, device=self.device, seconds=seconds
             )
         return [
             self._improver(file).assess(solutions[0].routes) if solutions else None

@@ -11,7 +11,7 @@ from masksynth.formats.text import read_text
 from masksynth.sandbox import CandidateError, Sandbox, accepted_stepper
 from masksynth.sandbox.limits import ACCEPTED
 from masksynth.specs import Spec
-from masksynth.synthesis.accepted import base_of, cached_mask, find_mask
+from masksynth.synthesis.accepted import base_of, find_mask
 from urs_core.decoding.stepper import Stepper
 from urs_core.decoding.task import Task
 from urs_core.problem.problem import Problem
@@ -34,14 +34,12 @@ class Tasks:
     def __init__(self, mask: str | Path | None, report: Callable[[str], None]) -> None:
         self._mask, self._report = mask, report
         self._code = None if mask is None else read_text(mask)
-        self._sandbox = None if mask is None else Sandbox(ACCEPTED)
+        self._sandbox: Sandbox | None = None
         self._masks: dict[tuple[Problem, bool], _Mask] = {}
 
-    def source(self, spec: Spec, euclidean: bool, searching: bool = True) -> MaskSource:
-        """Where the spec's mask comes from. Without `searching`, only the cache is asked."""
-        if searching or (spec.problem, euclidean) in self._masks:
-            return self._found(spec, euclidean).source
-        return "cache" if cached_mask(spec, euclidean) else "none"
+    def source(self, spec: Spec, euclidean: bool) -> MaskSource:
+        """Where the spec's mask comes from."""
+        return self._found(spec, euclidean).source
 
     def get(self, spec: Spec, euclidean: bool) -> Task | None:
         """The task under the spec's mask, else under its base's. None if neither has one."""
@@ -73,8 +71,9 @@ class Tasks:
         return self._masks[key]
 
     def _users_mask(self, spec: Spec, euclidean: bool) -> _Mask | None:
-        if self._sandbox is None or self._code is None:
+        if self._code is None:
             return None
+        self._sandbox = self._sandbox or Sandbox(ACCEPTED)
         mask = self._sandbox.load(self._code, spec.problem)
         if euclidean or "coordinates" not in mask.arguments:
             return _Mask("file", mask.stepper())

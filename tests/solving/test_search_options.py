@@ -1,11 +1,15 @@
 """The compiled search through `solve`: its options, its keys, and users' checkers."""
 
 import json
+import subprocess
+import sys
 
 import pytest
 import torch
 
 from masksynth import InputError, solve
+from masksynth.masks import cache
+from masksynth.sandbox import launcher
 from masksynth.solving import solver, tasks
 from masksynth.solving.efforts import effort_of
 from masksynth.synthesis.accepted import find_mask
@@ -79,9 +83,9 @@ def test_what_implies_a_start(time_limit, options, start):
 def test_the_mask_key_says_where_the_mask_came_from(tmp_path, monkeypatch):
     monkeypatch.setenv("MASKSYNTH_CACHE", str(tmp_path))
     tour = {"variant": "tsp", "coordinates": [[0, 0], [0, 1], [1, 0]]}
-    starts = ("insertion", None, None, "insertion")
+    starts = ("insertion", "urs", "urs", None)
     results = [solve(tour, iterations=1, start=start).to_data() for start in starts]
-    assert [result["mask"] for result in results] == ["none", "search", "cache", "cache"]
+    assert [result["mask"] for result in results] == ["none", "search", "cache", "none"]
     assert results[0]["compiled"] is None
 
 
@@ -101,6 +105,29 @@ def test_no_mask_is_sought_for_a_rule_that_insertion_meets(tmp_path, monkeypatch
     rule = "def check(instance, routes):\n    return [1 for r in routes if len(r) > 5]\n"
     result = solve(DAY, spec_with(tmp_path, rule), iterations=10)
     assert (result.feasible, result.mask, sought) == (True, "none", [])
+
+
+@pytest.mark.parametrize("options", [[], ["--start", "insertion", "--mask", "mask.py"]])
+def test_insertion_looks_for_no_mask_and_starts_no_sandbox(tmp_path, monkeypatch, options):
+    def refuse(*_):
+        pytest.fail("insertion needs neither a mask nor a sandbox")
+
+    monkeypatch.setattr(cache, "lookup", refuse)
+    monkeypatch.setattr(launcher, "_running_server", refuse)
+    monkeypatch.chdir(tmp_path)
+    write(tmp_path, "mask.py", "def mask_illegal_nodes(visited):\n    return ~visited\n")
+    day = write(tmp_path, "day.json", json.dumps(DAY))
+    result = masksynth("solve", day, "--json", "--iterations", 10, *options)
+    assert (result.status, result.json["mask"]) == (0, "none")
+
+
+def test_insertion_imports_neither_the_judge_nor_what_writes_pages(tmp_path):
+    script = "import sys, masksynth.cli as c; c.main(sys.argv[1:]); print(*sys.modules)"
+    day = write(tmp_path, "day.json", json.dumps(DAY))
+    command = [sys.executable, "-c", script, "solve", day, "--iterations", "10"]
+    words = subprocess.run(command, capture_output=True, text=True, check=True).stdout.split()
+    assert "feasible," in words
+    assert not {"masksynth.masks", "masksynth.sandbox", "jinja2", "matplotlib"} & set(words)
 
 
 def test_a_checker_that_cannot_be_compiled_gives_the_same_routes_and_a_note(tmp_path):
@@ -143,8 +170,8 @@ def test_progress_names_the_cost_and_what_is_left():
 def test_construction_shrinks_with_the_limit_and_is_whole_without_one(monkeypatch):
     rollouts = []
 
-    def counting(*arguments):
-        decoding = Decoding(*arguments)
+    def counting(*arguments, **options):
+        decoding = Decoding(*arguments, **options)
         rollouts.append(decoding.rows_of_each)
         return decoding
 

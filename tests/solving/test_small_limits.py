@@ -3,7 +3,14 @@
 import pytest
 
 from masksynth import check, pareto_front, solve
+from masksynth.solving.inputs import open_instance
+from masksynth.specs.checking import builtin_check
 from tests.support.instance_files import write
+from tests.support.reference_masks import reference_mask
+from urs_core.decoding.construct import construct
+from urs_core.decoding.decode import Decoding
+from urs_core.decoding.task import Task
+from urs_core.policies.simple import NearestPolicy
 
 U = 1e-6
 CLOSE = [[0, 0], [3, 0], [3, 0]]
@@ -26,6 +33,17 @@ def test_two_customers_that_do_not_fit_together_get_a_route_each(instance):
     result = solve(instance, time_limit=0)
     assert sorted(result.routes) == [[0, 1], [0, 2]]
     assert result.objective == pytest.approx(4 * instance["coordinates"][1][0])
+
+
+@pytest.mark.parametrize("name", ["capacity", "backhauls", "distance", "window", "depot"])
+def test_one_decoding_keeps_them_apart_without_help_from_insertion(name, monkeypatch):
+    instance, rounds, roll_out = APART[name], [], Decoding.roll_out
+    monkeypatch.setattr(Decoding, "roll_out", lambda *all: rounds.append(1) or roll_out(*all))
+    file = open_instance(instance, None)
+    task = Task(file.problem, reference_mask(file.problem), builtin_check(file.problem))
+    [[best, *_]] = construct(task, NearestPolicy(), [file.instance])
+    assert (best.feasible, sorted(best.routes), len(rounds)) == (True, [[0, 1], [0, 2]], 1)
+    assert best.objective == pytest.approx(4 * instance["coordinates"][1][0])
 
 
 def test_improvement_and_fronts_keep_them_apart():

@@ -19,9 +19,11 @@ from urs_core.decoding.workload import (
     default_starts,
     default_views,
 )
+from urs_core.instances.batch import Instances
 from urs_core.instances.plain import Instance
 
 CHECKED_ROLLOUTS = 200
+_TINY_LIMIT = 1e-3
 
 
 class _Attempt(NamedTuple):
@@ -144,9 +146,29 @@ def _make_attempt(
     device: torch.device,
 ) -> None:
     batch = task.problem.stack([shortlist.instance for shortlist in shortlists]).to(device)
-    decoding = Decoding(policy, task.problem, batch, task.mask, attempt.starts, views, seed)
+    decoding = Decoding(
+        policy, task.problem, batch, task.mask, attempt.starts, views, seed, shown=_enlarged(batch)
+    )
     rollouts = decoding.roll_out(attempt.temperature, attempt.force_starts, attempt.free_starts)
     checks = CHECKED_ROLLOUTS // attempt.rounds
     for owner, shortlist in enumerate(shortlists):
         shortlist.offer(rollouts, owner, checks)
     follow_the_best(decoding, shortlists, attempt.rounds, checks)
+
+
+def _enlarged(batch: Instances) -> Instances:
+    """The batch in units where no limit is tiny, since a mask may allow 1e-6 in any unit.
+
+    Other instances keep the user's units, in which a mask may hold constants.
+    """
+    for name, field in batch.fields.items():
+        if field.axis == "instance" and name in batch:
+            limit = batch[name]
+        elif name == "time_windows" and field.width == 2:
+            limit = batch[name][:, batch.depots :, 1].median(1).values
+        else:
+            continue
+        if (tiny := (limit > 0) & (limit < _TINY_LIMIT)).any():
+            doublings = (-limit.log2()).ceil().clamp(max=100)  # which round nothing
+            batch = batch.rescale(field.unit, torch.where(tiny, doublings.exp2(), 1))
+    return batch

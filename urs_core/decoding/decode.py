@@ -15,7 +15,7 @@ from urs_core.instances.batch import Instances
 from urs_core.problem.objective import tour_objective
 from urs_core.problem.problem import Problem
 from urs_core.tours.padded import PADDING
-from urs_core.tours.state import Move, State
+from urs_core.tours.state import State
 
 DepotChoice = Literal["nearest", "random"]
 
@@ -32,14 +32,13 @@ def decode(
     temperature: float = 1.0,
     seed: int = 0,
     force_starts: bool = True,
-    free_starts: int = 0,
     depot_choice: DepotChoice = "nearest",
     trace: Trace | None = None,
 ) -> Rollouts:
     """Build `augmentations` × `starts` tours of each instance, on the instances' device.
 
     With `force_starts`, each start makes another of the first moves that the mask allows; by
-    default there are enough for all. But `free_starts` of them leave that move to the policy.
+    default there are enough for all.
 
     With several depots, the policy picks a route's first customer and `depot_choice` picks among
     the depots from which the mask allows that customer. Kinds of vehicle are chosen in the same
@@ -48,11 +47,14 @@ def decode(
     decoding = Decoding(
         policy, problem, instances, mask, starts, augmentations, seed, depot_choice, trace
     )
-    return decoding.roll_out(temperature if sample else 0, force_starts, free_starts)
+    return decoding.roll_out(temperature if sample else 0, force_starts)
 
 
 class Decoding:
-    """A batch that the policy has read once, for one set of rollouts and any that branch off it."""
+    """A batch that the policy has read once, for one set of rollouts and any that branch off it.
+
+    The mask and the policy see `shown`, if given: the same instances in other units.
+    """
 
     def __init__(
         self,
@@ -65,18 +67,19 @@ class Decoding:
         seed: int,
         depot_choice: DepotChoice = "nearest",
         trace: Trace | None = None,
+        shown: Instances | None = None,
     ):
         device = instances.device
         starts = starts or all_starts(problem, instances)
         self._problem, self._views, self._starts = problem, views, starts
-        self.rows_of_each = views * starts
+        self._instances, self.rows_of_each = instances, views * starts
         self._generator = generator = torch.Generator(device).manual_seed(seed % 2**63)
         owner = torch.arange(len(instances), device=device).repeat_interleave(views * starts)
         first = torch.zeros_like(owner)
         if problem.free_start:
             anywhere = torch.ones(len(instances), instances.nodes, dtype=torch.bool, device=device)
             first = spread(anywhere, views, starts, generator)
-        self._state = State(problem, instances, owner, first)
+        self._state = State(problem, shown or instances, owner, first)
         with torch.set_grad_enabled(trace is not None):
             scorer = policy.begin(self._state, views, generator)
         if trace is not None:
@@ -91,8 +94,11 @@ class Decoding:
         )
 
     @torch.no_grad()
-    def roll_out(self, temperature: float, force_starts: bool, free_starts: int) -> Rollouts:
-        """The first rollouts, as `decode` describes them. A temperature of 0 is greedy."""
+    def roll_out(self, temperature: float, force_starts: bool, free_starts: int = 0) -> Rollouts:
+        """The first rollouts, as `decode` describes them. A temperature of 0 is greedy.
+
+        `free_starts` of the forced starts leave their first move to the policy after all.
+        """
         loop = self._loop(self._state, temperature=temperature)
         forced = force_starts and not self._problem.free_start
         if forced:
@@ -114,34 +120,12 @@ class Decoding:
         return self._rollouts()
 
     def _rollouts(self) -> Rollouts:
-        problem, state, tours = self._problem, self._state, self._state.tours()
-        objective = tour_objective(problem, state.instances, state.owner, tours)
-        complete = state.done & ~state.dead
-        return Rollouts(
-            problem, state.instances, state.owner, tours, complete, state.dead, objective
-        )
+        problem, instances, state = self._problem, self._instances, self._state
+        tours, complete = state.tours(), state.done & ~state.dead
+        objective = tour_objective(problem, instances, state.owner, tours)
+        return Rollouts(problem, instances, state.owner, tours, complete, state.dead, objective)
 
 
 def all_starts(problem: Problem, instances: Instances) -> int:
     """How many different first moves there can be."""
     return max(1, instances.customers // problem.request_size)
-
-
-def replay(
-    problem: Problem, instances: Instances, owner: Tensor, tours: Tensor, mask: Mask
-) -> Tensor:
-    """Whether the mask allows each whole tour: owner [rows], tours [rows, steps] -> bool [rows]."""
-    state, stepper = State(problem, instances, owner, tours[:, 0]), as_stepper(mask)
-    rows = torch.arange(state.rows, device=state.device)
-    passes = torch.ones_like(state.done)
-    options, origins = stepper.reset(state), tours[:, 0]
-    # The extra column lets a tour that leaves customers out go home.
-    for stops in torch.nn.functional.pad(tours[:, 1:], (0, 1), value=PADDING).T[: state.max_moves]:
-        nodes = torch.where(stops < state.depots, origins, stops)
-        passes &= state.done | options[origins * (state.depots > 1), rows, nodes]
-        passes &= ~state.done | (stops < state.depots)
-        move = Move(nodes, origins if state.depots > 1 else None)
-        origins = torch.where((stops != PADDING) & (stops < state.depots), stops, origins)
-        state.advance(move)
-        options = stepper.step(move)
-    return passes & state.done & (tours[:, 1 + state.max_moves :] < state.depots).all(1)

@@ -5,7 +5,7 @@ from masksynth.specs.checking import objective
 from tests.support.tasks import at_points, drawn, task_of
 from urs_core.decoding import workload
 from urs_core.decoding.construct import construct
-from urs_core.decoding.decode import Decoding, decode
+from urs_core.decoding.decode import Decoding
 from urs_core.decoding.shortlist import fleet_excess
 from urs_core.decoding.workload import default_starts, default_views
 from urs_core.policies.simple import NearestPolicy, RandomPolicy
@@ -108,15 +108,9 @@ def test_crowded_rollouts_are_sampled_unless_starts_are_given(
 def test_free_starts_take_the_policys_first_move_and_the_rest_take_one_each():
     task = task_of("cvrp")
     instance = at_points([(0, 0), (3, 0), (2, 0), (1, 0), (4, 0)], demand=[0] + [1] * 4, capacity=9)
-    rollouts = decode(
-        NearestPolicy(),
-        task.problem,
-        task.problem.stack([instance]),
-        task.mask,
-        starts=5,
-        augmentations=2,
-        free_starts=3,
-    )
+    batch = task.problem.stack([instance])
+    decoding = Decoding(NearestPolicy(), task.problem, batch, task.mask, starts=5, views=2, seed=0)
+    rollouts = decoding.roll_out(0, force_starts=True, free_starts=3)
     first = rollouts.tours[:, 1].view(2, 5)
     assert sorted(first[:, :2].flatten().tolist()) == [1, 2, 3, 4]
     assert (first[:, 2:] == 3).all()

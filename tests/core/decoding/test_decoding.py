@@ -3,12 +3,13 @@ import torch
 
 from masksynth.specs.checking import builtin_check, objective
 from tests.support.reference_masks import reference_mask
-from urs_core.decoding.decode import decode, replay
+from urs_core.decoding.decode import decode
+from urs_core.decoding.stepper import as_stepper, moves_along
 from urs_core.policies.simple import BrimPolicy, NearestPolicy, RandomPolicy
 from urs_core.problem.generate import generate
 from urs_core.problem.objective import tour_objective, two_objectives
 from urs_core.problem.variants import VARIANT_NAMES, variant
-from urs_core.tours.padded import to_tours
+from urs_core.tours.padded import PADDING, to_tours
 from urs_core.tours.state import State
 
 OWNER = torch.tensor([0])
@@ -26,6 +27,21 @@ def arguments_after(problem, instances, prefix):
     return {
         k: v if isinstance(v, int) else v[0].tolist() for k, v in state.arguments(names).items()
     }
+
+
+def replay(problem, instances, owner, tours, mask):
+    """Whether the mask allows each whole tour: owner [rows], tours [rows, steps] -> bool [rows]."""
+    state, stepper = State(problem, instances, owner, tours[:, 0]), as_stepper(mask)
+    rows, options = torch.arange(state.rows), stepper.reset(state)
+    passes = torch.ones_like(state.done)
+    # The extra column lets a tour that leaves customers out go home.
+    stops = torch.nn.functional.pad(tours, (0, 1), value=PADDING)[:, : 1 + state.max_moves]
+    for stop, move in zip(stops.T[1:], moves_along(stops.clamp(min=0), state.depots), strict=True):
+        allowed = options[0 if move.origins is None else move.origins, rows, move.nodes]
+        passes &= torch.where(state.done, stop < state.depots, allowed)
+        state.advance(move)
+        options = stepper.step(move)
+    return passes & state.done & (tours[:, 1 + state.max_moves :] < state.depots).all(1)
 
 
 @pytest.mark.parametrize("name", VARIANT_NAMES)
