@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from masksynth.errors import InputError, MissingExtraError
-from masksynth.formats.forbidden_arcs import forbidding_length
+from masksynth.formats.forbidden_arcs import longest_useful
 from urs_core.instances.plain import Instance, Routes
 from urs_core.problem.problem import Problem
 
@@ -25,6 +25,7 @@ _Matrix = np.ndarray[Any, Any]  # int64 [nodes, nodes]; PyVRP's stubs refuse a p
 
 _DIGITS = 6  # kept of the longest distance and of the capacity
 _NOISE = 1e-6  # a scaled value this near to an integer is that integer
+_TOURS = 100  # of the longest useful arcs, which together cost as much as a forbidden arc
 _LARGEST = 2.0**61  # a limit such as 1e15 must still fit an int64 once it is scaled
 
 
@@ -41,8 +42,7 @@ class PyvrpModel:
         self._problem, self._instance = problem, instance
         self._depots = max(instance["depots"], 1)  # a tour without a depot is cut at node 0
         self._nodes = len(instance["distance_matrix"])
-        matrix = np.array(instance["distance_matrix"])
-        self._scale = _scale_for(matrix[matrix <= forbidding_length(matrix)].max())
+        self._scale = _scale_for(longest_useful(instance["distance_matrix"]))
         self._load_scale = _scale_for(instance.get("capacity", 1))
         self._activities = self._number_activities()
         distances, max_distance = self._distances()
@@ -90,7 +90,8 @@ class PyvrpModel:
 
     def _legs(self, matrix: ArrayLike) -> _Matrix:
         """A matrix in PyVRP's units. Forbidden arcs stay prohibitive, but overflow no sum."""
-        legs = _up(np.minimum(matrix, forbidding_length(matrix)), self._scale)
+        prohibitive = _TOURS * self._nodes * (longest_useful(matrix) or 1)
+        legs = _up(np.minimum(matrix, prohibitive), self._scale)
         if self._problem.has("open_routes"):
             legs[:, : self._depots] = 0
         return legs

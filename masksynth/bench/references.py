@@ -9,7 +9,7 @@ from pathlib import Path
 from masksynth._util.folders import write_file
 from masksynth.bench.pyvrp_model import PyvrpModel, pyvrp
 from masksynth.errors import InputError
-from masksynth.formats.forbidden_arcs import forbidding_length
+from masksynth.formats.forbidden_arcs import longest_useful
 from masksynth.formats.solutions import routes_from_data
 from masksynth.formats.text import load_json
 from masksynth.specs.checking import builtin_check, objective
@@ -123,6 +123,6 @@ def _collect_most_prize(problem: Problem, instance: Instance, seconds: float) ->
 def _key(problem: Problem, instance: Instance, seconds: float) -> str:
     content = [FORMAT_VERSION, sorted(problem.names), instance, float(seconds)]
     matrix = instance["distance_matrix"]
-    if max(map(max, matrix)) > forbidding_length(matrix):
+    if max(map(max, matrix)) > longest_useful(matrix):
         content.append("forbidden arcs")  # entries from when these set PyVRP's scale are poor
     return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()

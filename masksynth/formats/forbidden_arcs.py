@@ -3,18 +3,17 @@
 In an instance each has the length NO_ROAD, so that masks and searches see only finite numbers.
 """
 
-import math
 import re
 
 import numpy as np
+import torch
 from numpy.typing import ArrayLike, NDArray
-from scipy.sparse.csgraph import csgraph_from_dense, dijkstra
 
 from masksynth.checkers.common import NO_ROAD
 from masksynth.formats.distances import Matrix
+from urs_core.policies.forbidden_arcs import shortened
 
 TRAVEL_MATRICES = ("distance_matrix", "duration_matrix")
-_FEWEST_LEGS = 100
 _LEAST_STAND_IN = 9999
 _MOST_STAND_INS = 3  # different ones in a matrix
 _LARGEST_INTEGERS = {2**bits - less for bits in (15, 16, 31, 32) for less in (0, 1)}
@@ -47,15 +46,11 @@ def _stands_for_infinity(length: float, next_longest: float) -> bool:
     return length >= 1e8 and length > 1e5 * next_longest > 0
 
 
-def forbidding_length(matrix: ArrayLike) -> float:
-    """The length above which an arc of `matrix` [nodes, nodes] is of no use to any plan.
+def longest_useful(matrix: ArrayLike) -> float:
+    """The arc of `matrix` [nodes, nodes] to scale the others by, as a policy does.
 
-    That is more than a whole tour would cost if each of its legs crossed the instance, by the
-    shortest paths into and out of node 0.
+    It is the longest that has a road and no far shorter detour.
     """
     lengths = np.asarray(matrix, dtype=np.float64)
-    graph = csgraph_from_dense(np.where(lengths < NO_ROAD, lengths, np.inf), null_value=np.inf)
-    outward, homeward = (longest_below(dijkstra(way, indices=0)) for way in (graph, graph.T))
-    # Where routes are open, a file may forbid every way home.
-    across = outward + min(homeward, _FEWEST_LEGS * outward)
-    return min(across * max(len(lengths), _FEWEST_LEGS) or math.inf, NO_ROAD / 2)
+    roads = lengths.clip(max=longest_below(lengths))
+    return float(shortened(torch.from_numpy(roads)[None]).max())

@@ -12,7 +12,7 @@ from scipy.linalg import eigh
 
 from masksynth._util.folders import write_file
 from masksynth._util.text import printable
-from masksynth.formats.forbidden_arcs import forbidding_length
+from masksynth.formats.forbidden_arcs import longest_useful
 from masksynth.formats.instances import InstanceFile
 from urs_core.instances.plain import Routes
 
@@ -54,7 +54,7 @@ def draw_routes(axes: Axes, file: InstanceFile, routes: Routes) -> None:
 def estimated_positions(file: InstanceFile) -> NDArray[np.float64]:
     """Points `[nodes, 2]` whose distances resemble the matrix: classical scaling."""
     distances = np.array(file.instance["distance_matrix"])
-    distances = distances.clip(max=distances[distances <= forbidding_length(distances)].max())
+    distances = distances.clip(max=longest_useful(distances))
     squares = ((distances + distances.T) / 2) ** 2
     centred = squares - squares.mean(axis=0) - squares.mean(axis=1)[:, None] + squares.mean()
     values, vectors = eigh(-centred / 2, subset_by_index=[len(squares) - 2, len(squares) - 1])

@@ -22,7 +22,6 @@ from urs_core.instances.plain import Instance, Routes, listed_kinds
 from urs_core.problem.problem import Problem
 
 DATA_VERSION = 1
-_OPTIONAL = ("max_random_dead_end_rate", "look_ahead")
 _READS_VEHICLES = re.compile(r"""\[["']vehicles["']\]|\.unit\b""")
 _READS_IDS = re.compile(r"""\[["']ids["']\]""")
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+(?=[A-Z])")
@@ -189,10 +188,11 @@ class Spec:
             "instances": self.instances,
             "min_completeness": self.min_completeness,
             "max_dead_end_rate": self.max_dead_end_rate,
+            "max_random_dead_end_rate": self.max_random_dead_end_rate,
+            "look_ahead": self.look_ahead,
+            "cost": self.cost and self.cost.to_data(),
+            "suite": self.suite and self.suite.model_dump(),
         }
-        data |= {key: getattr(self, key) for key in _OPTIONAL if getattr(self, key) is not None}
-        data |= {"cost": self.cost.to_data()} if self.cost else {}
-        data |= {"suite": self.suite.model_dump()} if self.suite else {}
         return json.loads(json.dumps(data))
 
     @classmethod
@@ -208,9 +208,10 @@ class Spec:
             tuple(data["instances"]),
             data["min_completeness"],
             data["max_dead_end_rate"],
-            **{key: data.get(key) for key in _OPTIONAL},
+            data.get("max_random_dead_end_rate"),  # a stored spec may lack this key and the rest
+            data.get("look_ahead"),
             suite=SuitePlace.of(data),
-            cost=UserCode.from_data(data["cost"]) if "cost" in data else None,
+            cost=UserCode.from_data(data["cost"]) if data.get("cost") else None,
         )
 
     def is_stored_as(self, data: dict[str, Any]) -> bool:

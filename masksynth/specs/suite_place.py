@@ -19,7 +19,7 @@ class SuitePlace(BaseModel):
     @classmethod
     def of(cls, spec_data: Mapping[str, Any]) -> "SuitePlace | None":
         """That of a stored spec, if it is a suite task."""
-        return cls.model_validate(spec_data["suite"]) if "suite" in spec_data else None
+        return cls.model_validate(spec_data["suite"]) if spec_data.get("suite") else None
 
     def as_result_keys(self) -> dict[str, Any]:
         named = {"suite_version": self.version, "suite_seed": self.seed}

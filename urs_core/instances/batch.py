@@ -8,8 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from urs_core.instances.codes import decoded, encoded
-from urs_core.instances.fields import Field
+from urs_core.instances.fields import Field, decoded, encoded
 from urs_core.instances.kinds import Kinds, unlimited_kind
 from urs_core.instances.plain import Instance
 

@@ -6,8 +6,7 @@ from dataclasses import replace
 import torch
 
 from urs_core.instances.batch import Instances
-from urs_core.instances.codes import encoded
-from urs_core.instances.fields import Field
+from urs_core.instances.fields import Field, encoded
 from urs_core.instances.kinds import Kinds
 from urs_core.instances.plain import Instance
 
