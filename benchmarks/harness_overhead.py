@@ -15,8 +15,8 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import psutil
 
-from masksynth.synthesis.records.events import Event
-from masksynth.synthesis.runs import run
+from masksynth.evolution.log import Event
+from masksynth.masks.runs import run
 
 WRONG_MASK = """Idea: Leave some room in every vehicle.
 ```python

@@ -17,11 +17,11 @@ import torch
 
 from masksynth.judge import Judge
 from masksynth.judge.walks import Answerer, Walks, roll_out, walk
+from masksynth.masks.accepted import mask_for
+from masksynth.masks.edits import edited
 from masksynth.sandbox import CandidateError, Sandbox
 from masksynth.specs import Spec, load_spec
 from masksynth.specs.unusual_instances import clear_of_ties
-from masksynth.synthesis.accepted import mask_for
-from masksynth.synthesis.proposers.edits import edited
 from urs_core.policies.simple import BrimPolicy, RandomPolicy
 from urs_core.problem.problem import Problem
 

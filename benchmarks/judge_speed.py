@@ -11,9 +11,9 @@ from pathlib import Path
 from statistics import median
 
 from masksynth.judge import Judge
+from masksynth.masks.accepted import mask_for
 from masksynth.sandbox import Sandbox
 from masksynth.specs import load_spec
-from masksynth.synthesis.accepted import mask_for
 
 SPECS = ["tsp", "op", "cvrp", "apdcvrp", "cvrptw", "amdcvrpbpltw"]
 

@@ -13,9 +13,9 @@ from typing import Any
 import yaml
 
 from masksynth.judge import Judge
+from masksynth.masks.search import search_mask
 from masksynth.sandbox import Sandbox
 from masksynth.specs import Spec, load_spec
-from masksynth.synthesis.search import search_mask
 
 RULES = Path(__file__).with_suffix(".yaml")
 

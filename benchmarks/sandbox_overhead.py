@@ -9,9 +9,9 @@ from typing import Any
 
 import torch
 
+from masksynth.masks.accepted import mask_for
 from masksynth.sandbox import Sandbox, accepted_stepper
 from masksynth.specs import load_spec
-from masksynth.synthesis.accepted import mask_for
 from urs_core.decoding.stepper import LocalStepper, Stepper
 from urs_core.tours.state import Move, State
 

@@ -12,8 +12,8 @@ import time
 from pathlib import Path
 
 from masksynth.errors import NoMaskError
+from masksynth.masks.accepted import mask_for
 from masksynth.specs import load_spec
-from masksynth.synthesis.accepted import mask_for
 from urs_core.problem.variants import VARIANT_NAMES
 
 

@@ -14,11 +14,11 @@ if TYPE_CHECKING:
     from masksynth.experiments.rebuild import write_report
     from masksynth.experiments.rewards import prompt_for, reward
     from masksynth.judge import verify
+    from masksynth.masks.runs import run
     from masksynth.solving.check import check
     from masksynth.solving.pareto.solver import pareto_front
     from masksynth.solving.solver import solve
     from masksynth.solving.training import train
-    from masksynth.synthesis.runs import run
 
 __all__ = [
     "InputError",
@@ -43,7 +43,7 @@ _HOMES = {
     "pareto_front": "solving.pareto.solver",
     "prompt_for": "experiments.rewards",
     "reward": "experiments.rewards",
-    "run": "synthesis.runs",
+    "run": "masks.runs",
     "solve": "solving.solver",
     "train": "solving.training",
     "verify": "judge",

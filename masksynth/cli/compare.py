@@ -13,12 +13,12 @@ from masksynth.cli.options import Device, JsonOption
 from masksynth.cli.output import Status
 from masksynth.cli.run_options import OutOption, ResumeOption, with_settings
 from masksynth.errors import ProviderError
-from masksynth.synthesis.strategies import STRATEGIES
+from masksynth.evolution.registry import STRATEGIES
 
 if TYPE_CHECKING:
     from masksynth.experiments.plan import ComparisonPlan
     from masksynth.experiments.results import ComparisonResult
-    from masksynth.synthesis.records.summary import Summary
+    from masksynth.masks.results import MaskSummary
 
 
 def _option(metavar: str, text: str, **more: Any) -> Any:
@@ -142,8 +142,8 @@ class _Progress:
             output.note(f"Suite version {plan.suite.version}, seed {plan.suite.seed}")
         self._update(f"0 of {self._planned} runs")
 
-    def add(self, run: "Summary") -> None:
-        from masksynth.synthesis.report.phrases import spend_in_words
+    def add(self, run: "MaskSummary") -> None:
+        from masksynth.evolution.report import spend_in_words
 
         self._done += 1
         self._update(f"{self._done} of {self._planned} runs")

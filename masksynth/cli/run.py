@@ -12,8 +12,8 @@ from masksynth.cli.run_options import OutOption, ResumeOption, with_settings
 from masksynth.errors import InputError
 
 if TYPE_CHECKING:
-    from masksynth.synthesis.records.events import Event, Start
-    from masksynth.synthesis.runs import RunResult
+    from masksynth.evolution.log import Event, Start
+    from masksynth.masks.runs import RunResult
 
 _NO_LLM = (
     "No LLM was used: {}. To use one, add --llm openai:gpt-4o-mini, --llm anthropic:NAME or "
@@ -65,7 +65,7 @@ def command(
         _show_worst_case(spec, settings, as_json)
         return
     with output.progress("Labelling tiny instances") as update:
-        from masksynth.synthesis.runs import run
+        from masksynth.masks.runs import run
 
         report = _reporter(update)
         result = run(
@@ -91,7 +91,7 @@ def command(
 def _reporter(update: Callable[[str], None]) -> Callable[["Event"], None]:
     def report(event: "Event") -> None:
         from masksynth.llm.prices import dollars
-        from masksynth.synthesis.report.phrases import scores_in_words
+        from masksynth.masks.results import scores_in_words
 
         if event.event == "start":
             if event.label != "search":
@@ -133,7 +133,7 @@ def _plan_in_words(start: "Start") -> str:
 
 
 def _show_mask(result: "RunResult") -> None:
-    from masksynth.synthesis.report.phrases import scores_in_words
+    from masksynth.masks.results import scores_in_words
 
     assert result.code and result.verdict
     output.say("\nMask", style="bold")
@@ -164,7 +164,8 @@ def _show_example(result: "RunResult", time_limit: float, device: str) -> None:
 
 
 def _show_failure(result: "RunResult") -> None:
-    from masksynth.synthesis.report.phrases import STOP_IN_WORDS, scores_in_words
+    from masksynth.evolution.report import STOP_IN_WORDS
+    from masksynth.masks.results import scores_in_words
 
     output.say(f"\nNot accepted: {STOP_IN_WORDS[result.summary.stop]}.", style="bold red")
     if result.code and result.verdict:
@@ -181,7 +182,7 @@ def _show_failure(result: "RunResult") -> None:
 
 
 def _show_spend(result: "RunResult") -> None:
-    from masksynth.synthesis.report.phrases import cost_sources_in_words, spend_in_words
+    from masksynth.evolution.report import cost_sources_in_words, spend_in_words
 
     summary = result.summary
     author = f"Found by {summary.found_by}. " if summary.found_by else ""
@@ -195,12 +196,15 @@ def _show_spend(result: "RunResult") -> None:
 
 
 def _show_worst_case(spec: str, settings: dict[str, Any], as_json: bool) -> None:
+    from masksynth.evolution.prompts import with_templates_read
+    from masksynth.evolution.settings import resolve_settings
     from masksynth.experiments.worst_case import worst_run
     from masksynth.llm.prices import dollars
+    from masksynth.masks.task import MaskTask
     from masksynth.specs import load_spec
-    from masksynth.synthesis.runs import resolve_settings, with_templates_read
 
-    case = worst_run(load_spec(spec), resolve_settings(with_templates_read(settings)))
+    task = MaskTask(load_spec(spec))
+    case = worst_run(task, resolve_settings(with_templates_read(settings, task.templates)))
     if as_json:
         output.json_line(vars(case))
     else:

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
-from masksynth.synthesis.strategies import STRATEGIES
+from masksynth.evolution.registry import STRATEGIES
 
 OutOption = Annotated[
     Path | None,

@@ -51,7 +51,7 @@ def command(
 
 
 def _show(verdict: Verdict) -> None:
-    from masksynth.synthesis.report.phrases import grade_in_words
+    from masksynth.masks.results import grade_in_words
 
     if verdict.accepted:
         output.say("accepted" + " (best effort)" * verdict.best_effort, style="bold green")

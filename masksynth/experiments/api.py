@@ -3,13 +3,20 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict, Unpack
 
 from masksynth._util import folders
 from masksynth.errors import InputError
+from masksynth.evolution.keywords import (
+    BudgetKeywords,
+    MethodKeywords,
+    ModelKeywords,
+    with_keywords,
+)
+from masksynth.evolution.runs import carry_out
+from masksynth.evolution.settings import validated
 from masksynth.experiments.coordinator import Coordinator, Execute
 from masksynth.experiments.experiment import (
-    ComparisonOptions,
     Execution,
     Experiment,
     ModelEntry,
@@ -23,73 +30,61 @@ from masksynth.judge import Judge
 from masksynth.llm.connecting import connect
 from masksynth.llm.keys import announce_keys
 from masksynth.llm.names import FUNCTION, parse_model
-from masksynth.llm.providers.function import AskFunction
-from masksynth.llm.settings import ReplyParameter
+from masksynth.masks.results import MaskSummary
 from masksynth.sandbox import Sandbox
 from masksynth.specs import Spec
-from masksynth.synthesis.keywords import (
-    UNSET,
-    PriceLike,
-    TemplatesLike,
-    Unset,
-    given_keywords,
-    naming_unknown_keywords,
-)
-from masksynth.synthesis.loop import synthesise
-from masksynth.synthesis.records.summary import Summary
-from masksynth.synthesis.settings import validated
 
 DEFAULT_JOBS = 4
 
 
-@naming_unknown_keywords
+class ExecutionKeywords(TypedDict, total=False):
+    """Where and how a comparison is carried out."""
+
+    out: str | Path | None
+    resume: bool | None
+    jobs: int | None
+    scheduler: str | None
+    device: str | None
+
+
+class SuiteKeywords(TypedDict, total=False):
+    """Which tasks of the suite are run."""
+
+    suite: bool
+    suite_seed: int | None
+    level: int | Sequence[int] | None
+    tasks: int | None
+
+
+class PlanKeywords(TypedDict, total=False):
+    """How often each model meets each spec, and what all runs together may spend."""
+
+    strategy: str | Sequence[str]
+    seeds: int | None
+    max_total_queries: int | None
+    max_total_tokens: int | None
+    max_total_cost: float | None
+
+
+class ComparisonKeywords(
+    ExecutionKeywords, SuiteKeywords, PlanKeywords, ModelKeywords, MethodKeywords, BudgetKeywords
+):
+    """The last three groups are a run's own, and hold for every model."""
+
+
+@with_keywords
 def compare_models(
     llms: Sequence[ModelEntry] | ModelEntry = (),
     specs: Sequence[str | Path | Spec] = (),
     *,
     experiment: str | Path | None = None,
-    out: str | Path | None = None,
-    resume: bool | None = None,
-    jobs: int | None = None,
-    scheduler: str | None = None,
-    device: str | None = None,
     on_plan: Callable[[ComparisonPlan, Path], None] = lambda plan, folder: None,
-    on_run: Callable[[Summary], None] = lambda summary: None,
-    seeds: int | Unset | None = UNSET,
-    suite: bool | Unset = UNSET,
-    suite_seed: int | Unset | None = UNSET,
-    level: int | Sequence[int] | Unset | None = UNSET,
-    tasks: int | Unset | None = UNSET,
-    max_total_queries: int | Unset | None = UNSET,
-    max_total_tokens: int | Unset | None = UNSET,
-    max_total_cost: float | Unset | None = UNSET,
-    llm: str | AskFunction | Unset = UNSET,
-    strategy: str | Sequence[str] | Unset = UNSET,
-    prompt: str | Unset = UNSET,
-    evolve: bool | Unset = UNSET,
-    score: str | Unset = UNSET,
-    repair: bool | Unset = UNSET,
-    feedback: bool | Unset = UNSET,
-    population: int | Unset = UNSET,
-    operators: str | Sequence[str] | Unset = UNSET,
-    templates: TemplatesLike | Unset = UNSET,
-    max_queries: int | Unset = UNSET,
-    max_tokens: int | Unset | None = UNSET,
-    max_cost: float | Unset | None = UNSET,
-    price: PriceLike | Unset | None = UNSET,
-    temperature: float | Unset | None = UNSET,
-    effort: str | Unset | None = UNSET,
-    extra_body: str | Mapping[str, Any] | Unset | None = UNSET,
-    reply_tokens: int | Unset = UNSET,
-    reply_parameter: ReplyParameter | Unset | None = UNSET,
-    timeout: float | Unset = UNSET,
-    retries: int | Unset = UNSET,
-    concurrency: int | Unset = UNSET,
-    key_variable: str | Unset | None = UNSET,
+    on_run: Callable[[MaskSummary], None] = lambda summary: None,
+    **options: Unpack[ComparisonKeywords],
 ) -> ComparisonResult:
     """Run every model on every spec and seed, and write the tables and the report.
 
-    The keywords from `strategy` on are those of `masksynth.run`, and hold for every model, except
+    It also takes the settings of `masksynth.run`, which then hold for every model, except
     that `repair` is off by default, and that `strategy` may be a list, to run each model under
     each. A keyword that is left out keeps the value in the experiment file or in the comparison
     that is resumed. Otherwise it takes the default given in brackets.
@@ -124,7 +119,6 @@ def compare_models(
         InputError: A spec, a keyword or the folder is wrong, or a key or function is missing.
         ProviderError: The Dask cluster was lost.
     """
-    options = given_keywords(locals(), [*ComparisonOptions.model_fields, *Execution.model_fields])
     asked = _gather(llms, specs, experiment, options)
     how = validated(Execution, asked.execution)
     with folders.claim(how.out, "compare", how.resume, PLAN_FILE) as folder:
@@ -132,7 +126,7 @@ def compare_models(
         # Those that were just read know their folders, where a checker may open other files.
         read = {spec.name: spec for spec in asked.specs}
         named = {s.name: read.get(s.name) or s.spec for s in plan.specs}
-        coordinator = Coordinator(plan, named, asked.functions, folder)
+        coordinator = Coordinator(plan, named, asked.functions, folder, how.device)
         _check_models(coordinator, how.scheduler)
         _diagnose(coordinator, named, how.device)
         with _workers(how.scheduler, how.device) as (execute, usual_jobs):
@@ -185,7 +179,7 @@ def _workers(scheduler: str | None, device: str) -> Iterator[tuple[Execute, int]
         with closing(Cluster(scheduler, device)) as cluster:
             yield cluster.execute, max(cluster.threads, DEFAULT_JOBS)
     else:
-        yield (lambda job, ledger, cancel: synthesise(job, ledger, device, cancel)), DEFAULT_JOBS
+        yield carry_out, DEFAULT_JOBS
 
 
 def _check_models(coordinator: Coordinator, scheduler: str | None) -> None:

@@ -7,7 +7,7 @@ from masksynth._util.tables import NO_FIGURE, Table
 from masksynth.experiments import statistics
 from masksynth.experiments.statistics import Interval
 from masksynth.llm.prices import dollars
-from masksynth.synthesis.records.summary import Summary
+from masksynth.masks.results import MaskSummary
 
 GRADED_HEADER = ("sound", "random_dead_end_rate")
 GRADED_NOTE = (
@@ -24,7 +24,7 @@ _ESTIMATE_NOTE = "(est.) marks estimates from the length of the text, where no t
 class Row:
     """The runs behind one row, with their totals."""
 
-    def __init__(self, name: str, runs: Sequence[Summary], of_one_spec: bool = False) -> None:
+    def __init__(self, name: str, runs: Sequence[MaskSummary], of_one_spec: bool = False) -> None:
         self.name, self.runs = name, runs
         self.totals = statistics.totals(runs, of_one_spec)
         self.mark = _ESTIMATE if statistics.has_estimates(runs) else ""
@@ -81,7 +81,7 @@ def shown_ks(budgets: Sequence[int]) -> list[int]:
     return sorted({k for k in _USUAL_K if k < max(budgets)} | set(budgets))
 
 
-def interval_method(runs: Sequence[Summary]) -> str:
+def interval_method(runs: Sequence[MaskSummary]) -> str:
     """Says where an interval for a rate of success comes from."""
     if statistics.has_families(runs):
         return "The 95% intervals resample whole families of tasks."

@@ -14,15 +14,16 @@ from dataclasses import asdict
 from typing import Any
 
 from masksynth.errors import InputError, MissingExtraError, ProviderError
+from masksynth.evolution.ledger import Ledger
+from masksynth.evolution.log import Event, Reply, event_reader
+from masksynth.evolution.queries import Finished
+from masksynth.evolution.runs import Job, carry_out
+from masksynth.evolution.settings import RunSettings
+from masksynth.experiments.task_kinds import task_of_kind
 from masksynth.llm.budget import Grant
+from masksynth.masks.task import SharedLabels
 from masksynth.sandbox import Sandbox
 from masksynth.specs import Spec
-from masksynth.synthesis.clock import SharedLabels
-from masksynth.synthesis.loop import Job, synthesise
-from masksynth.synthesis.outcomes import Finished
-from masksynth.synthesis.records.events import EVENT, Event, Reply
-from masksynth.synthesis.records.ledger import Ledger
-from masksynth.synthesis.settings import RunSettings
 
 try:
     import distributed
@@ -72,7 +73,7 @@ class Cluster:
             future.cancel()
         except distributed.KilledWorker:
             raise ProviderError(
-                f"every Dask worker that took {job.label} on {job.spec.name} died; "
+                f"every Dask worker that took {job.label} on {job.task.name} died; "
                 "see their logs, then go on with --resume"
             ) from None
         except _CONNECTION_LOST:
@@ -152,7 +153,7 @@ def _serve(ledger: Ledger, call: dict[str, Any]) -> object:
     if call["method"] == "reserve":
         return asdict(ledger.reserve(*call["arguments"]))
     if call["method"] == "record":
-        ledger.record(EVENT.validate_json(*call["arguments"]))
+        ledger.record(event_reader().validate_json(*call["arguments"]))
     return None
 
 
@@ -168,7 +169,7 @@ def _work(job: str, name: str, device: str) -> None:
         distributed.warn(f"The sandbox is weaker on a worker: {'; '.join(missing)}")
     ledger = RemoteLedger(name)
     try:
-        synthesise(_job_from_text(job), ledger, device, ledger.dismissed)
+        carry_out(_job_from_text(job, device), ledger, ledger.dismissed)
     except Finished:
         return  # dismissed: the coordinator has stopped, or another worker has the run
     finally:
@@ -178,17 +179,19 @@ def _work(job: str, name: str, device: str) -> None:
 def _job_to_text(job: Job) -> str:
     replay = [reply.model_dump(mode="json") for reply in job.replay]
     settings = job.settings.model_dump(mode="json")
-    return json.dumps([job.label, job.spec.to_data(), job.seed, settings, replay])
+    return json.dumps(
+        [job.label, job.task.results.kind, job.task.to_data(), job.seed, settings, replay]
+    )
 
 
-def _job_from_text(text: str) -> Job:
-    label, spec, seed, settings, replay = json.loads(text)
+def _job_from_text(text: str, device: str) -> Job:
+    label, kind, spec, seed, settings, replay = json.loads(text)
     replies = tuple(map(Reply.model_validate, replay))
     return Job(
         label,
-        Spec.from_data(spec),
+        task_of_kind(kind)(Spec.from_data(spec), device, SharedLabels()),
         seed,
         RunSettings.model_validate(settings),
         replies,
-        labels=SharedLabels(),
+        is_compared=True,
     )

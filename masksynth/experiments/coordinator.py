@@ -8,19 +8,20 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from masksynth.errors import InputError
+from masksynth.evolution.ledger import FolderLedger, Ledger
+from masksynth.evolution.log import EVENTS_FILE, Reply, RunRecord, read_run
+from masksynth.evolution.runs import Job
+from masksynth.evolution.settings import check_resumable
 from masksynth.experiments.plan import ComparisonPlan, Slot
 from masksynth.experiments.results import summary_of
+from masksynth.experiments.task_kinds import task_of_kind
 from masksynth.llm.budget import Budget, Forecast
 from masksynth.llm.names import REPLAY, parse_model
 from masksynth.llm.providers.function import AskFunction
 from masksynth.llm.settings import SpendLimits
+from masksynth.masks.results import MaskSummary
+from masksynth.masks.task import SharedLabels
 from masksynth.specs import Spec
-from masksynth.synthesis.clock import SharedLabels
-from masksynth.synthesis.loop import Job
-from masksynth.synthesis.records.events import EVENTS_FILE, Reply, RunRecord, read_run
-from masksynth.synthesis.records.ledger import FolderLedger, Ledger
-from masksynth.synthesis.records.summary import Summary
-from masksynth.synthesis.runs import check_resumable, write_results
 
 Execute = Callable[[Job, Ledger, threading.Event], None]
 _STORES_KEPT = 16  # runs of one spec and seed follow each other, so few are needed at once
@@ -41,13 +42,15 @@ class Coordinator:
         specs: Mapping[str, Spec],
         functions: Mapping[str, AskFunction],
         folder: Path,
+        device: str,
     ) -> None:
+        self._task, self._device = task_of_kind(plan.task), device
         self._functions = functions
         self._specs = specs
         self.labels = functools.lru_cache(_STORES_KEPT)(lambda spec_name, seed: SharedLabels())
         self._cancel = threading.Event()
         self._halted: set[str] = set()  # models whose provider failed, or that ran out of money
-        self._finished: list[Summary] = []
+        self._finished: list[MaskSummary] = []
         self._pending: list[_Pending] = []
         total = Budget(plan.total, shared=True)
         forecasts = {each.label: Forecast(each.settings.price) for each in plan.contenders}
@@ -63,7 +66,7 @@ class Coordinator:
             if record and record.replies:
                 check_resumable(slot.contender.label, record.start.settings, settings)
             if record and _is_over(record, settings):
-                self._finished.append(summary_of(slot, write_results(ledger.folder)))
+                self._finished.append(self._written(slot, ledger.folder))
             else:
                 self._pending.append(_Pending(slot, ledger))
 
@@ -73,17 +76,18 @@ class Coordinator:
 
     def job(self, slot: Slot) -> Job:
         label, settings = slot.contender.label, slot.contender.settings
+        spec, labels = self._specs[slot.spec.name], self.labels(slot.spec.name, slot.seed)
         return Job(
             label,
-            self._specs[slot.spec.name],
+            self._task(spec, self._device, labels),
             slot.seed,
             settings,
             replay=_replayed(slot),
             function=self._functions.get(slot.contender.model),
-            labels=self.labels(slot.spec.name, slot.seed),
+            is_compared=True,
         )
 
-    def run(self, execute: Execute, jobs: int, on_run: Callable[[Summary], None]) -> None:
+    def run(self, execute: Execute, jobs: int, on_run: Callable[[MaskSummary], None]) -> None:
         """Carry out the pending runs in threads, which suffice: candidates run in processes."""
         for summary in self._finished:
             on_run(summary)
@@ -96,17 +100,21 @@ class Coordinator:
                 self._cancel.set()
                 pool.shutdown(cancel_futures=True)
 
-    def _run_one(self, pending: _Pending, execute: Execute) -> Summary:
+    def _run_one(self, pending: _Pending, execute: Execute) -> MaskSummary:
         slot, ledger = pending.slot, pending.ledger
         label = slot.contender.label
         try:
             if label not in self._halted:
                 execute(self.job(slot), ledger, self._cancel)
         finally:
-            summary = summary_of(slot, write_results(ledger.folder))
+            summary = self._written(slot, ledger.folder)
         if summary.stop in ("provider_failed", "total_budget"):
             self._halted.add(label)
         return summary
+
+    def _written(self, slot: Slot, folder: Path) -> MaskSummary:
+        results = self._task.results
+        return summary_of(slot, results.write(folder), results.summary_type)
 
 
 def _is_over(record: RunRecord, limits: SpendLimits) -> bool:

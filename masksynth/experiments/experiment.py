@@ -9,6 +9,15 @@ from pydantic import Field, StrictBool, StrictInt, ValidationInfo, field_validat
 
 from masksynth._util.entry_points import load_registered
 from masksynth.errors import InputError
+from masksynth.evolution.prompts import with_templates_read
+from masksynth.evolution.runs import stored_run
+from masksynth.evolution.settings import (
+    RunSettings,
+    checked_strategy,
+    resolve_settings,
+    unknown_price,
+    validated,
+)
 from masksynth.experiments.plan import ComparisonPlan, Contender, PlannedSpec, free_name, read_plan
 from masksynth.experiments.suite_choice import SuiteOptions, choose_tasks
 from masksynth.formats.text import load_yaml
@@ -23,14 +32,8 @@ from masksynth.llm.names import (
 from masksynth.llm.prices import Dollars
 from masksynth.llm.providers.function import AskFunction, function_label
 from masksynth.llm.settings import Count, FrozenSettings, SpendLimits
+from masksynth.masks.prompts import TEMPLATES
 from masksynth.specs import Spec, load_spec
-from masksynth.synthesis.runs import (
-    resolve_settings,
-    stored_run,
-    unknown_price,
-    with_templates_read,
-)
-from masksynth.synthesis.settings import RunSettings, checked_strategy, validated
 from urs_core.problem.variants import TRAINING_VARIANTS
 
 DEFAULT_SEEDS = 5
@@ -97,7 +100,7 @@ class Experiment:
         options: Mapping[str, Any],
     ) -> None:
         """Add the command line, whose options win over a file's."""
-        options = with_templates_read(options)
+        options = with_templates_read(options, TEMPLATES)
         given = {name: options.pop(name, None) for name in Execution.model_fields}
         self.execution |= {name: value for name, value in given.items() if value is not None}
         validated(ComparisonOptions, options)
@@ -108,7 +111,9 @@ class Experiment:
 
     def _as_entry(self, model: ModelEntry) -> dict[str, Any]:
         """`model` as plain data. A function is set aside, and its name takes its place."""
-        entry = with_templates_read(model if isinstance(model, Mapping) else {"llm": model})
+        entry = with_templates_read(
+            model if isinstance(model, Mapping) else {"llm": model}, TEMPLATES
+        )
         if callable(function := entry.get("llm")):
             entry["llm"] = function_label(function)
             self.functions[entry.get("label") or entry["llm"]] = function
@@ -125,11 +130,11 @@ def read_experiment(path: Path) -> Experiment:
     data = load_yaml(path)
     if not isinstance(data, dict):
         raise InputError(f"{path}: give keys such as models, specs and seeds")
-    data = with_templates_read(data, path.parent)
+    data = with_templates_read(data, TEMPLATES, path.parent)
     if isinstance(data.get("models"), list):
         entries = ({"llm": entry} if isinstance(entry, str) else entry for entry in data["models"])
         data["models"] = [
-            with_templates_read(entry, path.parent) if isinstance(entry, dict) else entry
+            with_templates_read(entry, TEMPLATES, path.parent) if isinstance(entry, dict) else entry
             for entry in entries
         ]
     validated(_File, data, str(path))

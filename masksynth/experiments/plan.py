@@ -11,11 +11,11 @@ from pydantic import BaseModel, Field
 
 from masksynth._util import folders
 from masksynth.errors import InputError
+from masksynth.evolution.settings import RunSettings, validated
 from masksynth.formats.text import MAX_INSTANCE_BYTES, load_json
 from masksynth.llm.names import short_names
 from masksynth.llm.settings import SpendLimits
 from masksynth.specs import Spec
-from masksynth.synthesis.settings import RunSettings, validated
 
 FORMAT_VERSION = 1
 PLAN_FILE = "comparison.json"
@@ -76,6 +76,7 @@ class ComparisonPlan(BaseModel):
 
     version: int = FORMAT_VERSION
     created: datetime = Field(default_factory=lambda: datetime.now(UTC))
+    task: str = "mask"  # the kind that every run has
     contenders: list[Contender] = []
     specs: list[PlannedSpec] = []
     suite: SuiteChoice | None = None

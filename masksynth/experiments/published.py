@@ -3,8 +3,8 @@
 They are the paper's own, from its prompts and instances, and are shown only as such.
 """
 
+from masksynth.evolution.settings import RunSettings
 from masksynth.llm.names import SEARCH, provider_of
-from masksynth.synthesis.settings import RunSettings
 
 # Every table that puts these figures beside ours has one of the two marks, with its note.
 SAME_TASK_MARK = "same task"

@@ -3,11 +3,11 @@
 from pathlib import Path
 
 from masksynth.errors import InputError
+from masksynth.evolution.log import EVENTS_FILE, read_run
 from masksynth.experiments.plan import PLAN_FILE, read_plan
 from masksynth.experiments.report import write_comparison_report
 from masksynth.experiments.results import read_comparison
-from masksynth.synthesis.records.events import EVENTS_FILE, read_run
-from masksynth.synthesis.report.run import write_run_report
+from masksynth.experiments.task_kinds import task_of_kind
 
 
 def write_report(folder: str | Path) -> Path:
@@ -22,11 +22,18 @@ def write_report(folder: str | Path) -> Path:
     folder = Path(folder)
     if plan := read_plan(folder):
         for slot in plan.slots():
-            if record := read_run(folder / slot.path):
-                write_run_report(folder / slot.path, record)
+            _write_run_report(folder / slot.path)
         return write_comparison_report(read_comparison(plan, folder))
-    if record := read_run(folder):
-        return write_run_report(folder, record)
+    if path := _write_run_report(folder):
+        return path
     raise InputError(
         f"{folder}: holds no {EVENTS_FILE} or {PLAN_FILE}; give the folder of a run or a comparison"
     )
+
+
+def _write_run_report(folder: Path) -> Path | None:
+    if untyped := read_run(folder):
+        results = task_of_kind(untyped.start.task).results
+        if record := results.read(folder):
+            return results.write_report(folder, record)
+    return None

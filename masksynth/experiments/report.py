@@ -2,36 +2,30 @@
 
 import csv
 import io
-import itertools
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from pathlib import Path
 
 from masksynth._util import folders
 from masksynth._util.tables import Table
 from masksynth._util.text import csv_cell, printable
-from masksynth.experiments.cells import Row, shown_ks
+from masksynth.evolution.report import write_page
+from masksynth.experiments import charts
+from masksynth.experiments.cells import shown_ks
 from masksynth.experiments.results import ComparisonResult
 from masksynth.experiments.statistics import (
-    Totals,
-    has_estimates,
-    is_success,
     success_interval,
     successes_within,
     totals,
-    with_estimates,
 )
 from masksynth.experiments.suite_tables import (
-    rows_by_level,
     suite_in_words,
     tables_by_family,
     tables_by_level,
 )
 from masksynth.experiments.tables import overview_tables, tables_by_spec
-from masksynth.synthesis.records.summary import Summary
-from masksynth.synthesis.report import drawings
-from masksynth.synthesis.report.page import write_page
+from masksynth.masks.results import MaskSummary
 
 RUNS_CSV, TOTALS_CSV, LATEX_FILE = "runs.csv", "totals.csv", "tables.tex"
 SUCCESS_CSV, SUITE_CSV = "success_at_k.csv", "suite.csv"
@@ -41,26 +35,6 @@ _LATEX = str.maketrans(
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
     | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
 )
-
-
-@dataclass(frozen=True)
-class Curves:
-    """For each model, the share of its runs that succeeded within a spend."""
-
-    axis: drawings.ChartAxis
-    steps: dict[str, list[drawings.PagePoint]]  # without the models whose spend is unknown
-    estimated: list[str]  # the models whose spend is an estimate
-
-
-@dataclass(frozen=True)
-class Scatter:
-    """For each model, its rate of success against the mean cost of a run."""
-
-    title: str
-    unit: str  # "dollars" or "tokens"
-    axis: drawings.ChartAxis
-    points: dict[str, tuple[float, Totals]]  # without the models whose cost is unknown
-    estimated: list[str]
 
 
 def write_comparison_report(comparison: ComparisonResult) -> Path:
@@ -85,56 +59,10 @@ def write_comparison_report(comparison: ComparisonResult) -> Path:
         suite=suite_in_words(comparison.runs),
         about_success=about_success,
         other_tables=others,
-        scatters=_scatters(comparison),
         names=comparison.plan.names,
-        by_queries=_curves(comparison, "queries"),
-        by_tokens=_curves(comparison, "tokens"),
-        by_dollars=_curves(comparison, "cost_usd"),
-        drawings=drawings,
-    )
-
-
-def _curves(comparison: ComparisonResult, measure: str) -> Curves:
-    """Success against "queries", "tokens" or "cost_usd"."""
-    at_success = "first_accepted_queries" if measure == "queries" else measure
-    steps, estimated, largest = {}, [], 0.0
-    for label, name in comparison.plan.names.items():
-        runs = comparison.runs_of(label)
-        if measure == "tokens" and has_estimates(runs):
-            estimated.append(name)
-            runs = [with_estimates(run) for run in runs]
-        spends = [getattr(run, measure) for run in runs]
-        if None not in spends:
-            largest = max(largest, *spends)
-            won = sorted(getattr(run, at_success) for run in runs if is_success(run))
-            steps[name] = [(spend, n / len(runs)) for n, spend in enumerate(won, 1)]
-    return Curves(drawings.ChartAxis.up_to(largest, whole=measure != "cost_usd"), steps, estimated)
-
-
-def _scatters(comparison: ComparisonResult) -> list[Scatter]:
-    """For the suite: all tasks in both units, then each level in the unit that shows more."""
-    if not comparison.levels:
-        return []
-    models = [Row(name, comparison.runs_of(label)) for label, name in comparison.plan.names.items()]
-    costs = [model.totals.mean_cost_usd for model in models]
-    unit = "dollars" if any(costs) and None not in costs else "tokens"
-    scatters = [_scatter("All tasks", models, each) for each in ("dollars", "tokens")]
-    if len(comparison.levels) > 1:
-        for level, group in itertools.groupby(rows_by_level(comparison), lambda entry: entry[0]):
-            scatters.append(_scatter(f"Level {level}", [row for *_, row in group], unit))
-    return scatters
-
-
-def _scatter(title: str, models: Sequence[Row], unit: str) -> Scatter:
-    points = {}
-    for model in models:
-        cost = model.totals.mean_cost_usd if unit == "dollars" else model.estimated.mean_tokens
-        if cost is not None:
-            points[model.name] = cost, model.totals
-    largest = max((cost for cost, _ in points.values()), default=0)
-    estimated = [model.name for model in models if model.mark and unit == "tokens"]
-    return Scatter(
-        title, unit, drawings.ChartAxis.up_to(largest, whole=unit == "tokens"), points, estimated
+        colours=charts.COLOURS,
+        against_cost=charts.success_against_cost(comparison),
+        against_spend=charts.success_against_spend(comparison),
     )
 
 
@@ -155,7 +83,7 @@ def _suite_rows(comparison: ComparisonResult) -> list[dict[str, object]]:
     return rows
 
 
-def _suite_keys(runs: Sequence[Summary]) -> dict[str, object]:
+def _suite_keys(runs: Sequence[MaskSummary]) -> dict[str, object]:
     """The suite's version and seed, each where the runs of the suite agree on it."""
     keys: dict[str, object] = {}
     for key in ("suite_version", "suite_seed"):
@@ -181,7 +109,7 @@ def _success_rows(comparison: ComparisonResult) -> list[dict[str, object]]:
     return rows
 
 
-def _run_row(run: Summary) -> dict[str, object]:
+def _run_row(run: MaskSummary) -> dict[str, object]:
     row = run.model_dump(exclude={"version", "counterexample"})
     return row | {
         "extra_body": json.dumps(run.extra_body) if run.extra_body else None,

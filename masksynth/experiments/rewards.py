@@ -9,14 +9,15 @@ from typing import Any
 
 from masksynth._util.code import digest
 from masksynth.errors import InputError
+from masksynth.evolution.queries import MAX_REPLY_CHARACTERS
+from masksynth.evolution.replies import without_drafts
+from masksynth.evolution.settings import Method, validated
 from masksynth.judge import Judge, LabelStore, Verdict
 from masksynth.llm.providers.base import storable
 from masksynth.masks import source
+from masksynth.masks.prompts import MaskPrompts
 from masksynth.sandbox import Sandbox
 from masksynth.specs import Spec, load_spec
-from masksynth.synthesis.prompts import Prompts
-from masksynth.synthesis.queries import MAX_REPLY_CHARACTERS
-from masksynth.synthesis.settings import Method, validated
 
 SpecLike = str | Path | Spec
 Message = Mapping[str, Any]
@@ -77,12 +78,12 @@ def prompt_for(spec: SpecLike, prompt: str = "guided") -> str:
         InputError: Either is wrong.
     """
     method = validated(Method, {"prompt": prompt})
-    return Prompts(load_spec(spec), prompt=method.prompt).render("i1")
+    return MaskPrompts(load_spec(spec), prompt=method.prompt).render("i1")
 
 
 def code_in(reply: str, spec: Spec) -> str | None:
     """The mask that `run` would take from this reply."""
-    text = source.without_drafts(storable(reply[:MAX_REPLY_CHARACTERS]))
+    text = without_drafts(storable(reply[:MAX_REPLY_CHARACTERS]))
     return source.extract_code(text, list(spec.problem.arguments))
 
 

@@ -9,7 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import stats
 
-from masksynth.synthesis.records.summary import Summary, total
+from masksynth.evolution.summary import total
+from masksynth.masks.results import MaskSummary
 
 Interval = tuple[float, float]
 
@@ -46,12 +47,12 @@ def mean_difference_interval(first: Sequence[float], second: Sequence[float]) ->
     return float(low), float(high)
 
 
-def has_families(runs: Iterable[Summary]) -> bool:
+def has_families(runs: Iterable[MaskSummary]) -> bool:
     """Whether some runs are of the suite, whose tasks of one family are not independent."""
     return any(run.family for run in runs)
 
 
-def success_interval(runs: Sequence[Summary], queries: float = math.inf) -> Interval:
+def success_interval(runs: Sequence[MaskSummary], queries: float = math.inf) -> Interval:
     """An interval for the share of runs that succeed within so many queries."""
     won = [successes_within([run], queries) for run in runs]
     if has_families(runs):
@@ -60,7 +61,7 @@ def success_interval(runs: Sequence[Summary], queries: float = math.inf) -> Inte
 
 
 def family_interval(
-    runs: Sequence[Summary], values: Sequence[float], extremes: Sequence[float] = ()
+    runs: Sequence[MaskSummary], values: Sequence[float], extremes: Sequence[float] = ()
 ) -> Interval:
     """A percentile bootstrap interval for the mean of a value per run, over whole families.
 
@@ -76,7 +77,7 @@ def family_interval(
 
 
 def family_difference_interval(
-    runs: Sequence[Summary], differences: Sequence[float]
+    runs: Sequence[MaskSummary], differences: Sequence[float]
 ) -> Interval | None:
     """`family_interval` for an unbounded value. None for too few families, or no spread."""
     means = [float(np.mean(family)) for family in _by_family(runs, differences)]
@@ -86,7 +87,7 @@ def family_difference_interval(
     return None if math.isclose(low, high, rel_tol=1e-9, abs_tol=1e-12) else (low, high)
 
 
-def independent_units(runs: Sequence[Summary]) -> int:
+def independent_units(runs: Sequence[MaskSummary]) -> int:
     """The number of families where there are any, else of runs."""
     return len({run.family or run.spec for run in runs}) if has_families(runs) else len(runs)
 
@@ -95,7 +96,7 @@ def _has_spread(values: Sequence[float]) -> bool:
     return len(values) >= FEWEST_PAIRS and not np.allclose(values, values[0], 1e-9, 1e-12)
 
 
-def _by_family(runs: Sequence[Summary], values: Sequence[float]) -> Iterable[list[float]]:
+def _by_family(runs: Sequence[MaskSummary], values: Sequence[float]) -> Iterable[list[float]]:
     """A spec from outside the suite is a family of its own."""
     families = defaultdict(list)
     for run, value in zip(runs, values, strict=True):
@@ -121,25 +122,25 @@ def _bootstrap(tallies: tuple[tuple[float, float], ...]) -> Interval:
     return float(low), float(high)
 
 
-def is_success(run: Summary) -> bool:
+def is_success(run: MaskSummary) -> bool:
     """Whether the contender itself wrote the mask. What repair mended is not a model's success."""
     return run.found_by == ("search" if run.strategy == "search" else "llm")
 
 
-def is_unfinished(run: Summary) -> bool:
+def is_unfinished(run: MaskSummary) -> bool:
     return run.stop in UNFINISHED_STOPS and not run.accepted
 
 
-def successes_within(runs: Sequence[Summary], queries: float) -> int:
+def successes_within(runs: Sequence[MaskSummary], queries: float) -> int:
     """The number of runs that succeeded with at most so many queries: success@k, as a count."""
     return sum(is_success(run) and (run.first_accepted_queries or 0) <= queries for run in runs)
 
 
-def has_estimates(runs: Sequence[Summary]) -> bool:
+def has_estimates(runs: Sequence[MaskSummary]) -> bool:
     return any(run.estimated_tokens is not None for run in runs)
 
 
-def with_estimates(run: Summary) -> Summary:
+def with_estimates(run: MaskSummary) -> MaskSummary:
     """`run` with estimates in place of its unknown totals of tokens. Mark what follows from it."""
     if run.estimated_tokens is None:
         return run
@@ -196,19 +197,19 @@ class Totals:
     random_dead_end_rate: float | None  # the mean over the sound ones
 
 
-def totals(runs: Sequence[Summary], of_one_spec: bool = False) -> Totals:
+def totals(runs: Sequence[MaskSummary], of_one_spec: bool = False) -> Totals:
     """With `of_one_spec`, the interval speaks of that spec alone, whose runs are independent."""
     successes = sum(map(is_success, runs))
     valid = [run for run in runs if run.first_valid_queries is not None]
     sound = [run for run in runs if run.random_dead_end_rate is not None]
     low, high = wilson(successes, len(runs)) if of_one_spec else success_interval(runs)
 
-    def mean(name: str, of: Sequence[Summary] = runs, over: int | None = None) -> float | None:
+    def mean(name: str, of: Sequence[MaskSummary] = runs, over: int | None = None) -> float | None:
         amount = total(getattr(run, name) for run in of)
         count = len(of) if over is None else over
         return amount / count if count and amount is not None else None
 
-    def median(name: str, of: Sequence[Summary] = runs) -> float | None:
+    def median(name: str, of: Sequence[MaskSummary] = runs) -> float | None:
         amounts = [getattr(run, name) for run in of]
         return float(np.median(amounts)) if amounts and None not in amounts else None
 

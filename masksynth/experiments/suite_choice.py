@@ -8,12 +8,12 @@ from typing import Any
 from pydantic import Field, StrictInt, field_validator
 
 from masksynth.errors import InputError
+from masksynth.evolution.settings import option_name, validated
 from masksynth.experiments.plan import SuiteChoice
 from masksynth.experiments.suite import SUITE_VERSION, suite_tasks
 from masksynth.llm.settings import Count, FrozenSettings
 from masksynth.specs import Spec
 from masksynth.specs.suite_place import SuitePlace
-from masksynth.synthesis.settings import option_name, validated
 
 
 class SuiteOptions(FrozenSettings):

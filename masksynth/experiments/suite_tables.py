@@ -7,12 +7,12 @@ from masksynth.experiments import cells, statistics
 from masksynth.experiments.cells import Row
 from masksynth.experiments.plan import Contender
 from masksynth.experiments.results import ComparisonResult
-from masksynth.synthesis.records.summary import Summary
+from masksynth.masks.results import MaskSummary
 
 _PER_SUCCESS = ("queries per success", "tokens per success", "dollars per success")
 
 
-def suite_in_words(runs: Sequence[Summary]) -> str:
+def suite_in_words(runs: Sequence[MaskSummary]) -> str:
     """Such as "suite version 1, seed 0", or nothing if no run is of the suite."""
     drawn = sorted({(run.suite_version, run.suite_seed) for run in runs if run.family})
     return " and ".join(f"suite version {version}, seed {seed}" for version, seed in drawn)

@@ -7,14 +7,15 @@ from collections.abc import Sequence
 from statistics import fmean
 
 from masksynth._util.tables import NO_FIGURE, Table
+from masksynth.evolution.report import cost_sources_in_words
+from masksynth.evolution.summary import total
 from masksynth.experiments import cells, published, statistics
 from masksynth.experiments.cells import Row, amount, ends
 from masksynth.experiments.plan import ComparisonPlan
 from masksynth.experiments.results import ComparisonResult
 from masksynth.experiments.statistics import Interval, is_success
 from masksynth.llm.prices import dollars
-from masksynth.synthesis.records.summary import Summary, total
-from masksynth.synthesis.report.phrases import cost_sources_in_words
+from masksynth.masks.results import MaskSummary
 
 
 def overview_tables(comparison: ComparisonResult) -> list[Table]:
@@ -279,7 +280,7 @@ def _differences(models: Sequence[Row]) -> Table:
     return Table("Differences", header, rows, note, text_columns=2)
 
 
-def _success_difference(pairs: Sequence[tuple[Summary, Summary]]) -> str:
+def _success_difference(pairs: Sequence[tuple[MaskSummary, MaskSummary]]) -> str:
     runs = [one for one, _ in pairs]
     outcomes = [is_success(one) - is_success(other) for one, other in pairs]
     wins, losses = outcomes.count(1), outcomes.count(-1)
@@ -290,7 +291,9 @@ def _success_difference(pairs: Sequence[tuple[Summary, Summary]]) -> str:
     return _with_interval(100 * (wins - losses) / len(pairs), (100 * low, 100 * high), 0)
 
 
-def _mean_difference(pairs: Sequence[tuple[Summary, Summary]], measure: str, decimals: int) -> str:
+def _mean_difference(
+    pairs: Sequence[tuple[MaskSummary, MaskSummary]], measure: str, decimals: int
+) -> str:
     first, second = ([getattr(run, measure) for run in runs] for runs in zip(*pairs, strict=True))
     if None in first + second:
         return "unknown"

@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from masksynth.evolution.settings import RunSettings
+from masksynth.evolution.summary import total
+from masksynth.evolution.task import Task
 from masksynth.experiments.plan import ComparisonPlan
+from masksynth.experiments.task_kinds import task_of_kind
 from masksynth.llm.budget import tokens_to_reserve
 from masksynth.llm.names import parse_model
 from masksynth.llm.prices import MILLION, Usage
 from masksynth.llm.settings import SpendLimits
-from masksynth.specs import Spec
-from masksynth.synthesis.prompts import Prompts
-from masksynth.synthesis.records.summary import total
-from masksynth.synthesis.settings import RunSettings
 
 _COUNTEREXAMPLE_TOKENS = 1000
 # The most earlier replies in a prompt. A plug-in is taken to show as many as reflect.
@@ -37,16 +37,14 @@ class WorstCase:
         )
 
 
-def worst_run(spec: Spec, settings: RunSettings) -> WorstCase:
+def worst_run(task: Task, settings: RunSettings) -> WorstCase:
     """The spend of a run that makes every query, with the longest prompt and reply."""
     if not parse_model(settings.llm).spends:
         return WorstCase()
-    task = tokens_to_reserve(
-        Prompts(spec, settings.templates, settings.prompt, settings.score).render("i1")
-    )
+    first = tokens_to_reserve(task.prompts(settings).render("i1"))
     shown = _REPLIES_SHOWN.get(settings.strategy, _REPLIES_SHOWN["reflect"])
     queries, reply = settings.max_queries, settings.reply_tokens
-    prompt = task + shown * (reply + _COUNTEREXAMPLE_TOKENS)
+    prompt = first + shown * (reply + _COUNTEREXAMPLE_TOKENS)
     usage = Usage(input_tokens=queries * prompt, output_tokens=queries * reply)
     price, cost = settings.price, None
     if price:
@@ -57,9 +55,9 @@ def worst_run(spec: Spec, settings: RunSettings) -> WorstCase:
 
 def worst_cases(plan: ComparisonPlan) -> list[tuple[str | None, WorstCase]]:
     """The worst case of each model by its label, and last, under None, that of them all."""
-    specs = [planned.spec for planned in plan.specs]
+    tasks = [task_of_kind(plan.task)(planned.spec) for planned in plan.specs]
     cases = {
-        each.label: _added([worst_run(spec, each.settings) for spec in specs] * plan.seeds)
+        each.label: _added([worst_run(task, each.settings) for task in tasks] * plan.seeds)
         for each in plan.contenders
     }
     labelled = [*cases.items(), (None, _added(list(cases.values())))]

@@ -1,1 +1,1 @@
-"""A mask's source code, and the cache of accepted masks."""
+"""Masks, as a task of the engine: prompts, the judge, search, repair and the cache."""

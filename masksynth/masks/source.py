@@ -1,38 +1,19 @@
-"""From a model's reply, however untidy, to one module of code. Nothing here runs that code."""
+"""From a model's reply, however untidy, to a mask's module. Nothing here runs that code."""
 
 import ast
-import hashlib
 import re
 import textwrap
 from collections.abc import Iterable, Sequence
 
 from masksynth._util.code import without_docstring
+from masksynth.evolution.replies import FENCE, code_blocks, parsed
 from masksynth.sandbox.functions import FUNCTION_NAME
 from masksynth.sandbox.signatures import Signature
 from urs_core.decoding.program import INITIAL, KEPT, UPDATE
 
-MAX_IDEA_CHARACTERS = 300
-
-_THINKING = "(?:think|thinking|reasoning)"
 _DEFINES_MASK = re.compile(rf"^[ \t]*def[ \t]+{FUNCTION_NAME}\b", re.M)
-_FENCE = re.compile(r"`{3,}|(?<!~)~{3,}+(?=\w*+[ \t]*+$)", re.M)
-_LANGUAGE = re.compile(
-    r"\A[ \t]*(?:[\w+-]*[ \t]*\n|(?:python3?|py)\b(?:[ \t]+\w+=.*\n)?[ \t]*)", re.I
-)
 _STARTS_STATEMENT = re.compile(r"def \w+|import \w+[\w., ]*(#.*)?$|from [\w.]+ import|@\w|\w+ *=")
 _Definition = ast.FunctionDef | ast.Import | ast.ImportFrom | ast.Assign | ast.AnnAssign
-
-
-def without_drafts(reply: str) -> str:
-    """The reply after the model's thinking, whose opening or closing tag may be missing."""
-    text = re.split(rf"</{_THINKING}>", re.sub(r"\r\n?", "\n", reply), flags=re.I)[-1]
-    return re.split(rf"<{_THINKING}>", text, flags=re.I)[0].strip("\n\ufeff")
-
-
-def code_blocks(text: str) -> list[str]:
-    """The fenced blocks of `text`, dedented. The last may lack its closing fence."""
-    blocks = (textwrap.dedent(_LANGUAGE.sub("", block)) for block in _FENCE.split(text)[1::2])
-    return [block.strip("\n").rstrip() for block in blocks if block.strip()]
 
 
 def extract_code(text: str, argument_names: Sequence[str] = ()) -> str | None:
@@ -43,54 +24,13 @@ def extract_code(text: str, argument_names: Sequence[str] = ()) -> str | None:
     """
     blocks = code_blocks(text)
     if not any(map(_DEFINES_MASK.search, blocks)):
-        blocks.append(_unfenced_code(_FENCE.sub("\n", text)))
+        blocks.append(_unfenced_code(FENCE.sub("\n", text)))
     versions = [block for block in blocks if _DEFINES_MASK.search(block)]
     versions = versions or [*filter(None, (_as_function(b, argument_names) for b in blocks))]
     if not versions:
         return None
     final = next((code for code in reversed(versions) if not _is_stub(code)), versions[-1])
     return _assembled(final, [block for block in blocks if block is not final])
-
-
-def extract_idea(text: str) -> str:
-    """The sentence marked "Idea:", else the first line of prose before any code."""
-    marked = re.search(r"^[^\w\n]{0,8}idea[*_ ]*:[*_\s]*(.+)", text, re.I | re.M)
-    prose = re.split(r"```|^(?:def|import) ", text, maxsplit=1, flags=re.M)[0].strip()
-    idea = marked[1] if marked else prose.partition("\n")[0]
-    return idea.strip(" {}")[:MAX_IDEA_CHARACTERS]
-
-
-def parses(code: str) -> bool:
-    return _parse(code) is not None
-
-
-def compact(code: str) -> str:
-    """`code` without comments, docstrings and annotations, which cost tokens and do nothing."""
-    tree = _parse(code)
-    if tree is None:
-        return code.strip()
-    for node in ast.walk(tree):
-        if isinstance(node, ast.arg):
-            node.annotation = None
-        elif isinstance(node, ast.FunctionDef):
-            node.returns = None
-            node.body = without_docstring(node.body) or node.body
-    try:
-        return ast.unparse(tree)
-    except (RecursionError, ValueError):
-        return code.strip()
-
-
-def fingerprint(code: str) -> str:
-    """The same for code that differs only in layout and comments."""
-    return hashlib.sha256(compact(code).encode(errors="replace")).hexdigest()
-
-
-def _parse(code: str) -> ast.Module | None:
-    try:
-        return ast.parse(code)
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return None
 
 
 def _unfenced_code(text: str) -> str:
@@ -108,7 +48,7 @@ def _unfenced_code(text: str) -> str:
 
 def _as_function(block: str, argument_names: Sequence[str]) -> str | None:
     """A whole function, if `block` is the body of one."""
-    tree = _parse(block)
+    tree = parsed(block)
     if tree is None or not any(isinstance(statement, ast.Return) for statement in tree.body):
         return None
     read = _names_read(tree.body)
@@ -122,7 +62,7 @@ def _as_function(block: str, argument_names: Sequence[str]) -> str | None:
 
 def _is_stub(code: str) -> bool:
     """Whether `code` only quotes the template."""
-    tree = _parse(code)
+    tree = parsed(code)
     mask = _last_mask(tree) if tree else None
     return mask is not None and all(
         isinstance(statement, ast.Pass)
@@ -137,7 +77,7 @@ def _last_mask(tree: ast.Module) -> ast.FunctionDef | None:
 
 
 def _assembled(block: str, other_blocks: Sequence[str]) -> str:
-    tree = _parse(block)
+    tree = parsed(block)
     mask = _last_mask(tree) if tree else None
     if tree is None or mask is None:
         return block + "\n"
@@ -158,7 +98,7 @@ def _assembled(block: str, other_blocks: Sequence[str]) -> str:
 
 
 def _statements(code: str) -> list[tuple[ast.stmt, str]]:
-    tree, lines = _parse(code), code.split("\n")
+    tree, lines = parsed(code), code.split("\n")
     return [(statement, _source(lines, statement)) for statement in tree.body] if tree else []
 
 

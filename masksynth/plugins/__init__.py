@@ -5,11 +5,11 @@ A strategy is a function `strategy(session)`, registered under the entry point
 returns a `Completion`, registered under `masksynth.providers`.
 """
 
+from masksynth.evolution.session import Session
+from masksynth.evolution.task import Candidate
 from masksynth.llm.prices import Usage
 from masksynth.llm.providers.base import Completion, Question, RequestFailure
 from masksynth.llm.providers.plugin import ModelOptions
-from masksynth.synthesis.proposers.base import Candidate
-from masksynth.synthesis.session import Session
 
 __all__ = [
     "Candidate",

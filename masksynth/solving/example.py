@@ -4,10 +4,10 @@ import json
 from pathlib import Path
 
 from masksynth._util import folders
+from masksynth.masks.runs import MASK_FILE, RunResult
 from masksynth.solving.result import Result
 from masksynth.solving.solver import solve
 from masksynth.specs.loading import spec_for
-from masksynth.synthesis.runs import MASK_FILE, RunResult
 from urs_core.instances.kinds import without_infinities
 
 EXAMPLE_FILE = "example.json"

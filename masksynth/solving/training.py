@@ -12,9 +12,9 @@ from masksynth._util.devices import chosen_device
 from masksynth._util.output_files import require_writable
 from masksynth.errors import InputError
 from masksynth.formats.text import suggestion
+from masksynth.masks.accepted import mask_for
 from masksynth.sandbox import CandidateError, accepted_stepper
 from masksynth.specs import Spec, load_spec
-from masksynth.synthesis.accepted import mask_for
 from urs_core.decoding.task import Task
 from urs_core.policies.registry import NETWORKS
 from urs_core.policies.urs.settings import NEIGHBOURHOOD_SETTINGS

@@ -7,8 +7,8 @@ import typer
 from masksynth.cli import COMMANDS, _application, output
 from masksynth.cli.run_options import _SETTINGS
 from masksynth.errors import NoMaskError
-from masksynth.synthesis import runs
-from masksynth.synthesis.settings import RunSettings
+from masksynth.evolution.settings import RunSettings
+from masksynth.masks import runs
 from tests.support.cli import masksynth
 
 pytestmark = pytest.mark.usefixtures("quick")

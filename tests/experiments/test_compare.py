@@ -7,8 +7,8 @@ import pytest
 
 from masksynth.experiments.api import compare_models
 from masksynth.experiments.published import PAPER_FIGURES, PAPER_MEANS
+from masksynth.masks import task
 from masksynth.sandbox import Sandbox
-from masksynth.synthesis import loop
 from tests.support.cli import masksynth
 from tests.support.llm_server import Say, error
 from tests.support.replies import ALWAYS_HOME, NEAR_MISS, PROSE, RIGHT, WRONG
@@ -63,7 +63,7 @@ def test_every_model_is_judged_on_the_same_seeds(serve, monkeypatch, remembering
         seeds.append(seed)
         return remembering_judge(spec, sandbox, seed, device, **options)
 
-    monkeypatch.setattr(loop, "Judge", judge)
+    monkeypatch.setattr(task, "Judge", judge)
     server = serve(RIGHT)
     compare_models([server.llm("a"), server.llm("b")], ["cvrp"], jobs=1)
     assert seeds == [0, 0, 1, 1, 2, 2, 3, 3, 4, 4]

@@ -7,8 +7,9 @@ from types import SimpleNamespace
 import pytest
 
 from masksynth import compare_models
+from masksynth.evolution import clock
 from masksynth.judge import Judge, LabelStore
-from masksynth.synthesis import clock, loop
+from masksynth.masks import task
 from tests.support.cli import masksynth
 from tests.support.replies import RIGHT, WRONG
 
@@ -80,8 +81,8 @@ def test_seconds_leave_out_labelling_and_warming_up(serve, monkeypatch):
     monkeypatch.setattr(clock, "_STOPPED", threading.local())
     monkeypatch.setattr(clock, "time", SimpleNamespace(monotonic=lambda: now.seconds))
     monkeypatch.setattr(LabelStore, "get", lambda own, key, make: get(own, key, taking(100, make)))
-    monkeypatch.setattr(clock, "load_policy", taking(10, clock.load_policy))
-    monkeypatch.setattr(loop, "Judge", Judge)
+    monkeypatch.setattr(task, "load_policy", taking(10, task.load_policy))
+    monkeypatch.setattr(task, "Judge", Judge)
     server = serve(taking(1, lambda request: RIGHT))
     runs = compare_models([server.llm("a"), server.llm("b")], ["cvrp"], seeds=1, jobs=1).runs
     assert now.seconds > 200

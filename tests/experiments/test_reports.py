@@ -7,11 +7,12 @@ from html.parser import HTMLParser
 from pathlib import Path
 
 import pytest
+from matplotlib.figure import Figure
 
+from masksynth.evolution import charts
 from masksynth.judge import Witness
-from masksynth.synthesis.records.events import read_run
-from masksynth.synthesis.records.summary import summarise
-from masksynth.synthesis.report.drawings import MAP_SIZE, ChartAxis, draw_witness
+from masksynth.masks.charts import WitnessMap
+from masksynth.masks.results import MASK_RESULTS, MaskSummary
 from tests.support.cli import masksynth
 from tests.support.replies import RIGHT
 
@@ -52,7 +53,7 @@ class Page(HTMLParser):
 
 def test_the_frozen_log_gives_the_frozen_summary():
     frozen = json.loads((FROZEN / "summary.json").read_text())
-    assert frozen.items() <= summarise(read_run(RUN)).model_dump().items()
+    assert frozen.items() <= MaskSummary.of(MASK_RESULTS.read(RUN)).model_dump().items()
     assert (frozen["queries"], frozen["attempts"], frozen["cost_usd"]) == (3, 1, 0.0018)
 
 
@@ -63,13 +64,13 @@ def test_the_frozen_comparison_can_be_replayed():
 
 def test_a_runs_report_shows_every_prompt_candidate_and_counterexample():
     assert masksynth("report", RUN).stdout.strip() == str(RUN / "report.html")
-    page, record = Page(RUN / "report.html"), read_run(RUN)
+    page, record = Page(RUN / "report.html"), MASK_RESULTS.read(RUN)
     assert page.is_self_contained
     assert page.pictures == ["Score by query", "Lineage", "The counterexample"]
     assert all(reply.prompt in page.text and reply.reply in page.text for reply in record.replies)
     assert all(judged.code.strip() in page.text for judged in record.candidates)
     assert record.candidates[0].verdict.counterexample in page.text
-    assert [a["class"] for tag, a in page.tags if tag == "path" and "class" in a].count("edge") == 1
+    assert sum(a.get("id", "").startswith("edge-") for _, a in page.tags) == 1
 
 
 def test_a_comparisons_report_has_its_charts_and_working_links():
@@ -103,16 +104,18 @@ def test_a_folder_without_results_is_refused():
 @pytest.mark.parametrize("coordinates", [None, [[5, 5]] * 4, [[0, 0], [9, 0], [9, 9], [0, 9]]])
 def test_a_counterexample_is_drawn_with_every_node_in_sight(coordinates):
     instance = {"distance_matrix": [[0] * 4] * 4, "depots": 2, "coordinates": coordinates}
-    drawn = draw_witness(Witness(instance=instance, tour=[0, 2, 1], node=3))
-    assert len(set(drawn.points)) == 4
-    assert all(0 < value < MAP_SIZE for point in drawn.points for value in point)
+    drawn = WitnessMap.of(Witness(instance=instance, tour=[0, 2, 1], node=3))
+    assert len(set(map(tuple, drawn.points))) == 4
+    assert all(abs(value) <= 0.5 for point in drawn.points for value in point)
     there, back = drawn.legs  # the first route returns to depot 0, not to the next one's depot
-    assert [*back[0], *back[1]] == pytest.approx([*there[1], *there[0]])
+    assert back == there[::-1] == (2, 0)
 
 
 @pytest.mark.parametrize("largest", [0, 0.00037, 1, 7, 2500, 123_456])
 def test_an_axis_covers_its_values_in_few_ticks(largest):
-    ticks = ChartAxis.up_to(largest).ticks
+    axes = Figure().subplots()
+    charts.share_against(axes, "dollars", largest, in_dollars=True)
+    ticks = axes.get_xticks()
     assert ticks[-1] >= largest
     assert 2 <= len(ticks) <= 7
 
@@ -123,3 +126,17 @@ def test_the_frozen_run_can_be_resumed_with_its_costs(serve):
     run = masksynth("run", "cvrp", *options).json
     assert (run["accepted"], run["cost_usd"], server.requests) == (True, 0.0018, [])
     assert run["cost_sources"] == ["unrecorded"]
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_plug_ins_label_stays_text_in_a_chart():
+    first, second = MASK_RESULTS.read(RUN).candidates
+    labels = {"$\\x{$": first, "<b>&日本": second}
+    drawn = charts.lineage([j.model_copy(update={"operator": text}) for text, j in labels.items()])
+    Path("chart.html").write_text(drawn, encoding="utf-8")
+    page = Page("chart.html")
+    assert all(text in page.text for text in labels)
+    assert "b" not in dict(page.tags)
+    assert [a for tag, a in page.tags if tag == "a"] == [
+        {"xlink:href": f"#candidate-{number}"} for number in (1, 2)
+    ]

@@ -4,12 +4,12 @@ from pathlib import Path
 import pytest
 from scipy import stats
 
+from masksynth.evolution.settings import RunSettings
 from masksynth.experiments import statistics
 from masksynth.experiments.plan import ComparisonPlan, Contender, PlannedSpec
 from masksynth.experiments.results import ComparisonResult
 from masksynth.experiments.tables import overview_tables
-from masksynth.synthesis.records.summary import Summary
-from masksynth.synthesis.settings import RunSettings
+from masksynth.masks.results import MaskSummary
 
 
 def tables_of(budgets=(40, 40), **queries):
@@ -19,7 +19,7 @@ def tables_of(budgets=(40, 40), **queries):
         for name, budget in zip(queries, budgets, strict=True)
     ]
     runs = [
-        Summary(llm=name, spec="s", seed=seed, strategy="eoh", stop="not_started").model_copy(
+        MaskSummary(llm=name, spec="s", seed=seed, strategy="eoh", stop="not_started").model_copy(
             update={
                 "stop": "accepted",
                 "found_by": "llm",
@@ -98,7 +98,7 @@ def suite_runs(successes_by_family, each):
     """`each` runs of every family, of which so many succeed."""
     shared = {"llm": "m", "seed": 0, "strategy": "eoh", "stop": "max_queries", "level": 1}
     return [
-        Summary(
+        MaskSummary(
             spec=f"{family}-{n}", family=f"f{family}", found_by="llm" if n < won else None, **shared
         )
         for family, won in enumerate(successes_by_family)

@@ -11,8 +11,8 @@ from masksynth.experiments import api, suite_choice
 from masksynth.experiments.plan import read_plan
 from masksynth.experiments.suite import SUITE_VERSION
 from masksynth.judge import Verdict
+from masksynth.masks import task
 from masksynth.specs import Spec
-from masksynth.synthesis import loop
 from tests.support.cli import masksynth
 from tests.support.replies import PROSE, RIGHT, WRONG
 
@@ -42,7 +42,7 @@ def stores(quick, monkeypatch):
                 random_dead_end_rate=0.75 if self.spec.best_effort else None,
             )
 
-    monkeypatch.setattr(loop, "Judge", ScriptedJudge)
+    monkeypatch.setattr(task, "Judge", ScriptedJudge)
     monkeypatch.setattr(api, "Judge", None)  # nothing may be labelled up front
     return seen
 
@@ -84,7 +84,7 @@ def test_results_by_level_and_family(serve, stores):
         assert "By family: random" in text
         assert "paper" not in text
     assert "Level 3: success against cost in dollars" in page
-    assert page.count("<circle") == 8
+    assert page.count('<g id="model-') == 8
     assert (len(stores), len({name for name, _ in stores}), len(set(stores))) == (8, 4, 4)
 
 

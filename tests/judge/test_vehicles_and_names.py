@@ -11,8 +11,8 @@ from masksynth.errors import InputError
 from masksynth.formats.instances import instance_from_data
 from masksynth.judge import Judge, labels, rollouts
 from masksynth.judge.local import LocalMask
+from masksynth.masks.search import search_mask
 from masksynth.specs import Spec, load_spec
-from masksynth.synthesis.search import search_mask
 from masksynth.testing import reachable_states
 from urs_core.decoding.decode import decode
 from urs_core.decoding.shown import shown_arguments

@@ -4,7 +4,7 @@ import ast
 
 import pytest
 
-from masksynth.synthesis.proposers.edits import edited
+from masksynth.masks.edits import edited
 from tests.support.paper_masks import CVRP, CVRPTW, before_return, written
 
 FITS = "<= current_capacity + EPS"

@@ -8,13 +8,13 @@ import pytest
 
 from masksynth import compare_models, prompt_for, run
 from masksynth.llm.providers.base import Question
+from masksynth.masks.control import RandomControl
+from masksynth.masks.prompts import MaskPrompts
+from masksynth.masks.rules.lifting import lift, usable
 from masksynth.masks.source import extract_code
 from masksynth.sandbox.analysis import names_in
 from masksynth.sandbox.compiler import compile_mask
 from masksynth.specs import load_spec
-from masksynth.synthesis.control import RandomControl
-from masksynth.synthesis.prompts import Prompts
-from masksynth.synthesis.proposers.lifting import lift, usable
 from tests.support.cli import masksynth
 
 pytestmark = pytest.mark.usefixtures("quick")
@@ -34,7 +34,7 @@ def test_a_rule_prompt_gets_conditions_over_just_its_variables():
     spec, shown = load_spec("cvrptw"), {"demands", "current_capacity", "is_depot"}
     variables = [spec.problem.arguments[name] for name in sorted(shown)]
     values = {"breach": "visited again", "users_words": "", "fault": None}
-    texts = replies(spec, Prompts(spec).render("rule", variables=variables, **values))
+    texts = replies(spec, MaskPrompts(spec).render("rule", variables=variables, **values))
     conditions = [ast.parse(text).body[0].value for text in texts]
     assert set().union(*map(names_in, conditions)) == shown
     assert all(lift(condition, usable(spec.problem.arguments)) for condition in conditions)

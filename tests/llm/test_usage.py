@@ -8,9 +8,9 @@ from types import SimpleNamespace
 import genai_prices
 import pytest
 
+from masksynth.evolution.settings import resolve_settings
 from masksynth.llm import charges
 from masksynth.llm.prices import Usage
-from masksynth.synthesis.runs import resolve_settings
 from tests.support.cli import masksynth
 from tests.support.llm_server import Raw, Say, error
 from tests.support.replies import PROSE, RIGHT, WRONG

@@ -1,4 +1,4 @@
-"""The docs' examples. The tutorial's run in tests/search."""
+"""The docs' examples. The tutorial's run in tests/masks/search."""
 
 import re
 import shlex

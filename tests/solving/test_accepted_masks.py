@@ -153,5 +153,5 @@ def test_a_mask_that_reads_coordinates_trains(keep, tmp_path, monkeypatch):
     write(tmp_path, "rule.py", rule)
     spec = write(tmp_path, "rule.yaml", "base: cvrp\nchecker: rule.py\n")
     keep(LOADS.format(more=", coordinates", body="unused = coordinates.sum(2)"), spec)
-    monkeypatch.setattr("masksynth.synthesis.accepted.search_mask", None)
+    monkeypatch.setattr("masksynth.masks.accepted.search_mask", None)
     assert train(tmp_path / "run", specs=spec, **BRIEFLY).exists()

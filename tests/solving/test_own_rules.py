@@ -5,7 +5,7 @@ import random
 import pytest
 
 from masksynth import InputError, pareto_front, solve
-from masksynth.synthesis import accepted
+from masksynth.masks import accepted
 from tests.support.instance_files import write
 
 MINIMUM_LOAD = '["under 95" for r in routes if sum(instance["demand"][s] for s in r) < 95]'

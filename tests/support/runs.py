@@ -6,9 +6,10 @@ import threading
 
 import pytest
 
+from masksynth.evolution import queries
 from masksynth.judge import Judge
+from masksynth.masks import task
 from masksynth.sandbox import Sandbox
-from masksynth.synthesis import loop, queries
 from tests.support.cli import masksynth
 from tests.support.llm_server import STALL, LlmServer
 
@@ -41,7 +42,7 @@ def remembering_judge():
 def quick(monkeypatch, tmp_path, remembering_judge):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("MASKSYNTH_CACHE", str(tmp_path / "cache"))
-    monkeypatch.setattr(loop, "Judge", remembering_judge)
+    monkeypatch.setattr(task, "Judge", remembering_judge)
     monkeypatch.setattr(queries, "FIRST_PAUSE", 0.001)
     monkeypatch.setattr(queries, "GRACE", 0.2)
 

@@ -1,0 +1,1 @@
+"""`--strategy rules`: a model writes one short condition at a time, and they make the mask."""

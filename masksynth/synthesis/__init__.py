@@ -1,1 +1,0 @@
-"""One run: prompts, proposers and search, with its records and its report."""

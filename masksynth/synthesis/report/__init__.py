@@ -1,1 +1,0 @@
-"""A run's report: one HTML file with no script, and nothing to fetch."""
