@@ -8,10 +8,10 @@ from typing import Literal
 
 from masksynth.errors import InputError, NoMaskError
 from masksynth.formats.text import read_text
+from masksynth.masks.accepted import base_of, find_mask
 from masksynth.sandbox import CandidateError, Sandbox, accepted_stepper
 from masksynth.sandbox.limits import ACCEPTED
 from masksynth.specs import Spec
-from masksynth.synthesis.accepted import base_of, find_mask
 from urs_core.decoding.stepper import Stepper
 from urs_core.decoding.task import Task
 from urs_core.problem.problem import Problem

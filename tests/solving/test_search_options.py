@@ -9,10 +9,10 @@ import torch
 
 from masksynth import InputError, solve
 from masksynth.masks import cache
+from masksynth.masks.accepted import find_mask
 from masksynth.sandbox import launcher
 from masksynth.solving import solver, tasks
 from masksynth.solving.efforts import effort_of
-from masksynth.synthesis.accepted import find_mask
 from tests.support.cli import masksynth
 from tests.support.instance_files import write
 from tests.support.tasks import drawn
