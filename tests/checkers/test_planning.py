@@ -2,14 +2,14 @@ import itertools
 import random
 
 import pytest
-from masksynth.checkers.time_windows import visits
+from masksynth.checkers import common, time_windows
 
 import masksynth
 from masksynth.errors import InputError
 from masksynth.formats.instances import instance_from_data
 from masksynth.specs import load_spec
 from masksynth.specs.checking import builtin_view
-from urs_core.instances.plain import Route, days_of, trips_of
+from urs_core.instances.plain import NO_ROAD, Route, days_of, trips_of
 
 # Customers 1, 2 and 3 lie 10, 20 and 30 along one road.
 ROAD = {"variant": "cvrp", "coordinates": [[0, 0], [10, 0], [20, 0], [30, 0]]}
@@ -100,9 +100,28 @@ def test_the_shift_is_the_shortest_that_any_start_gives():
     assert 20 < judged < 60
 
 
+def test_an_instance_without_a_list_has_a_nameless_kind_for_each_depot():
+    keys = {"variant": "mdcvrptw", "depots": 2, "demand": [0, 0, 4, 4], "capacity": 8}
+    keys |= {"time_windows": [[0, 200], [5, 44], [0, 200], [0, 200]], "max_vehicles_per_depot": 3}
+    file = instance_from_data(ROAD | keys)
+    kinds = file.problem.vehicles(file.instance)
+    assert [(k["name"], k["count"], k["capacity"]) for k in kinds] == [(None, 3, 8)] * 2
+    assert [(k["depot"], k["working_hours"]) for k in kinds] == [(0, [0, 200]), (1, [5, 44])]
+    assert "vehicles" not in file.instance
+    assert verdict(ROAD | keys, [[0, 2, 3]]) == ""
+    late = "route [1, 2, 3] is back at 45, after the depot's time window closes at 44"
+    assert verdict(ROAD | keys, [Route([1, 2, 3], vehicle=0)]) == late
+
+
+def test_the_checkers_and_the_search_mean_the_same_by_no_road():
+    assert common.NO_ROAD == NO_ROAD
+
+
 def test_a_day_starts_as_early_as_its_shift_allows():
     file = instance_from_data(day({"shift_limit": 85, "loading_time": 1}, **WINDOWS))
-    stops = visits(builtin_view(file.problem, file.instance), Route([0, 1, 2, 3], 0, 0))
+    stops = time_windows.visits(
+        builtin_view(file.problem, file.instance), Route([0, 1, 2, 3], 0, 0)
+    )
     assert [stop[1:] for stop in stops[:3]] == [(15, 15, 16), (26, 26, 26), (36, 60, 60)]
     assert stops[-1] == (0, 100, 100, 100)
 

@@ -20,8 +20,6 @@ MODELLED_CONSTRAINTS = frozenset(
         *("orienteering", "prize_collecting", "stochastic_prizes"),
     }
 )
-HUGE_ARC = 1e10  # times a short one
-SAMPLED_ROWS = 256
 
 
 def model_of(problem: Problem, instance: Instance, costs: np.ndarray | None = None) -> Model:
@@ -47,7 +45,7 @@ def model_of(problem: Problem, instance: Instance, costs: np.ndarray | None = No
             travelled = np.ascontiguousarray(travelled[places][:, places])
         if problem.open_routes:
             travelled[:, :depots] = 0
-        return _without_huge_arcs(travelled) if no_road is None else travelled
+        return travelled
 
     def column(key: str, wanted: bool) -> np.ndarray | None:
         return np.array(instance[key], np.float64) if wanted and key in instance else None
@@ -169,10 +167,3 @@ def _kinds(problem: Problem, instance: Instance) -> tuple[VehicleKind, ...]:
         )
         for kind in problem.vehicles(instance)
     )
-
-
-def _without_huge_arcs(matrix: np.ndarray) -> np.ndarray:
-    """Cap arcs that are forbidden by a number so large that sums with it lose the other arcs."""
-    rows = matrix[:: max(len(matrix) // SAMPLED_ROWS, 1)]
-    shortest = np.where(rows > 0, rows, math.inf).min(1)
-    return np.minimum(matrix, HUGE_ARC * np.median(shortest), out=matrix)

@@ -59,7 +59,7 @@ def listed_kinds(instance: Instance) -> list[Instance]:
     A spec's own attribute called `vehicles` lists none.
     """
     kinds = instance.get("vehicles")
-    return kinds if isinstance(kinds, list) and isinstance(kinds[0], dict) else []
+    return kinds if isinstance(kinds, list) and kinds and isinstance(kinds[0], dict) else []
 
 
 def empty_routes(instance: Instance) -> list[Route]:

@@ -64,7 +64,7 @@ def read_matrix(path: str | Path, ids: list[str], listed: list[str], usual: Unit
     if stated and stated != usual:
         if clocks and stated != units.HOURS:
             raise table.error(f"it is in {stated.name}, but has times such as 1:30; keep to one")
-        values = values if clocks else (values * stated.size).round(9)
+        values = values if clocks else (values.clip(max=NO_ROAD) * stated.size).round(9)
     values[missing] = NO_ROAD
     return SheetMatrix(str(path), values, bool(stated) or clocks, has_ids=corner is not None)
 

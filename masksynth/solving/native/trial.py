@@ -4,13 +4,7 @@ import itertools
 import random
 from collections.abc import Iterator
 
-from urs_core.instances.plain import Instance, Route, Routes
-
-
-def listed_kinds(instance: Instance) -> list[Instance]:
-    """The kinds of vehicle. A spec's own attribute called `vehicles` lists none."""
-    kinds = instance.get("vehicles")
-    return kinds if isinstance(kinds, list) and kinds and isinstance(kinds[0], dict) else []
+from urs_core.instances.plain import Instance, Route, Routes, listed_kinds
 
 
 def trial_routes(instance: Instance, seed: int = 0) -> Iterator[Routes]:

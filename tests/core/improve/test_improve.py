@@ -7,6 +7,8 @@ from itertools import accumulate, pairwise, permutations, product
 
 import pytest
 
+from masksynth.formats.arrays import MAX_MAGNITUDE
+from masksynth.formats.instances import instance_from_data
 from tests.support.searching import assessor, searched
 from tests.support.tasks import at_points, drawn
 from urs_core.improve.effort import Effort
@@ -135,6 +137,8 @@ def test_forbidden_arcs_do_not_blur_the_others(name, forbidden):
     for a, b in permutations(range(25), 2):
         if (a, b) not in used and chance.random() < 0.3:
             instance["distance_matrix"][a][b] = forbidden
+    if forbidden > MAX_MAGNITUDE:  # such a number reaches the search only as a missing road
+        instance = instance_from_data(instance | {"variant": name}).instance
     assert searched(name, instance, 20_000).objective <= 1.01 * free.objective
 
 

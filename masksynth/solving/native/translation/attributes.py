@@ -24,7 +24,7 @@ from masksynth.solving.native.translation.values import (
     Value,
     Word,
 )
-from masksynth.solving.native.trial import listed_kinds
+from urs_core.instances.plain import listed_kinds
 
 TEXT_METHODS = {
     *("lower", "upper", "casefold", "title", "strip", "lstrip", "rstrip", "replace", "isdigit"),
