@@ -107,7 +107,8 @@ class Summary(BaseModel):
     def _about_best(cls, best: Judged | None) -> dict[str, Any]:
         if best is None:
             return {}
-        return best.verdict.model_dump(include=set(cls.model_fields)) | {
+        added = cls.model_fields.keys() - Summary.model_fields.keys()
+        return best.verdict.model_dump(include={"verdict", "counterexample", *added}) | {
             "accepted": best.verdict.accepted,
             "found_by": best.found_by if best.verdict.accepted else None,
         }

@@ -11,7 +11,7 @@ from masksynth._util.code import digest
 from masksynth.errors import InputError, NoMaskError
 from masksynth.judge import Judge
 from masksynth.masks import cache
-from masksynth.masks.search import SearchResult, search_mask
+from masksynth.masks.search import SearchedMask, search_mask
 from masksynth.sandbox import Sandbox
 from masksynth.specs import Spec, spec_for
 from masksynth.specs.loading import packaged_specs
@@ -99,7 +99,7 @@ def _searched_in_full(spec: Spec, report: Callable[[str], None] | None) -> str:
     return result.code
 
 
-def _search(spec: Spec, report: Callable[[str], None] | None, brief: bool) -> SearchResult:
+def _search(spec: Spec, report: Callable[[str], None] | None, brief: bool) -> SearchedMask:
     if report:
         report(f"No mask is cached for {spec.name}; searching for one, without an LLM")
     with Sandbox() as sandbox:

@@ -22,26 +22,26 @@ _REFUSALS_PER_TIER = 2  # then rarer terms are tried even if the common ones see
 
 
 @dataclass(frozen=True)
-class SearchResult:
+class SearchedMask:
     """An accepted mask, or else the nearest one that search found, with its counterexample."""
 
     code: str
     verdict: Verdict
 
 
-def search_mask(spec: Spec, judge: Judge, brief: bool = False) -> SearchResult:
+def search_mask(spec: Spec, judge: Judge, brief: bool = False) -> SearchedMask:
     """Search for the spec's mask. It reads no description, and asks no model.
 
     A `brief` search leaves out the rarest terms, and stops after a fixed amount of work.
     """
     judge.diagnose()
     tiers = _Tiers(spec, brief)
-    results: dict[str, SearchResult] = {}
+    results: dict[str, SearchedMask] = {}
     for refusals in range(_BRIEF_VERDICTS if brief else MAX_VERDICTS):
         cover = tiers.best_cover(judge.labelled(), at_least=1 + refusals // _REFUSALS_PER_TIER)
         code = render_mask(cover.rules)
         if code not in results:
-            results[code] = SearchResult(code, judge.judge(code))
+            results[code] = SearchedMask(code, judge.judge(code))
         if results[code].verdict.accepted or (cover.missed and not spec.best_effort):
             break  # where the terms fall short, more labels cannot help
     return results[code]
