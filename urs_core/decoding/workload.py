@@ -15,10 +15,11 @@ SAMPLING_ROUNDS = 6
 # Decoding takes time in proportion to rows × nodes², and encoding memory to views × nodes².
 DECODING_WORK = {"cpu": 10**8, "cuda": 10**10}
 ENCODED_ARCS = 8_100_000
-# What one 2 GHz core takes, in seconds: for each step, encoded arc, and unit of decoding work.
-STEP_SECONDS = 1.2e-3
-ENCODING_SECONDS = 7e-7
-DECODING_SECONDS = 9e-8
+# What one slow or shared core takes, in seconds.
+STEP_SECONDS = 1.2e-3  # for a step, however few its rows
+MOVE_SECONDS = 1.5e-5  # for each row of a step, however few its nodes
+DECODING_SECONDS = 6e-8  # for each node of that row
+ENCODING_SECONDS = 7e-7  # for each arc of a view
 BYTES_PER_ARC = 48
 BYTES_PER_ROW_AND_NODE = 160
 BYTES_PER_ENCODED_NODE = 8_000
@@ -63,7 +64,8 @@ def affordable(
 
 
 def _seconds(nodes: int, views: int, starts: int, device: torch.device) -> float:
-    work = views * nodes**2 * (ENCODING_SECONDS + starts * DECODING_SECONDS)
+    rollout = nodes * (MOVE_SECONDS + nodes * DECODING_SECONDS)
+    work = views * (nodes**2 * ENCODING_SECONDS + starts * rollout)
     return nodes * STEP_SECONDS + work * DECODING_WORK["cpu"] / DECODING_WORK[device.type]
 
 
