@@ -9,6 +9,7 @@ from masksynth.cli import output
 from masksynth.cli.options import Device, DeviceOption, JsonOption, SpecArgument, TimeLimitOption
 from masksynth.cli.output import Status
 from masksynth.cli.run_options import OutOption, ResumeOption, with_settings
+from masksynth.cli.startup import heavy_imports
 from masksynth.errors import InputError
 
 if TYPE_CHECKING:
@@ -65,7 +66,8 @@ def command(
         _show_worst_case(spec, settings, as_json)
         return
     with output.progress("Labelling tiny instances") as update:
-        from masksynth.masks.runs import run
+        with heavy_imports():
+            from masksynth.masks.runs import run
 
         report = _reporter(update)
         result = run(

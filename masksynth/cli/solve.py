@@ -32,6 +32,7 @@ from masksynth.cli.options import (
     headers_by_name,
 )
 from masksynth.cli.output import Status
+from masksynth.cli.startup import heavy_imports
 from masksynth.errors import InputError
 from masksynth.solving import StartChoice
 from masksynth.solving.sheets import GEOJSON, PAGE, SOLUTION, STOP_SHEET
@@ -110,17 +111,18 @@ def command(
     suffixes = [SOLUTION, STOP_SHEET, GEOJSON, PAGE] * (out is not None) + [".png"] * plot
     status = Status.SUCCESS
     with output.file_stems(out or Path(), [Path(file).stem for file in files], suffixes) as stems:
-        if mask and start != StartChoice.INSERTION and start_from is None:
-            from masksynth.sandbox import preload
+        with heavy_imports():
+            if mask and start != StartChoice.INSERTION and start_from is None:
+                from masksynth.sandbox import preload
 
-            preload()
-        from masksynth.formats.spreadsheets.companions import Companions
-        from masksynth.solving.autosave import Autosave
-        from masksynth.solving.efforts import effort_of
-        from masksynth.solving.solver import Solver
+                preload()
+            from masksynth.formats.spreadsheets.companions import Companions
+            from masksynth.solving.autosave import Autosave
+            from masksynth.solving.efforts import effort_of
+            from masksynth.solving.solver import Solver
 
-        if out:
-            from masksynth.solving.sheets.writing import PlanFiles
+            if out:
+                from masksynth.solving.sheets.writing import PlanFiles
 
         companions = Companions(
             vehicles, speed, distance_matrix, duration_matrix, headers_by_name(column), carry

@@ -151,7 +151,7 @@ PRESETS: dict[str, Recipe] = {
         starts=16,
         learning_rate=5e-4,
     ),
-    # The stages after the first. Each goes on from the weights of the one before.
+    # Each of these three goes on from the weights of the one before.
     "urs-cpu-taught": Recipe(
         **_LATER_STAGES,
         steps=5500,
