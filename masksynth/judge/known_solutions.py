@@ -1,6 +1,5 @@
 """Solutions of real size that owe nothing to the mask. One that blocks them is too strict."""
 
-import logging
 from collections.abc import Collection, Iterator
 
 from masksynth.judge.cases import Case
@@ -12,18 +11,11 @@ from masksynth.judge.walks import Answerer, walk
 from masksynth.specs import Spec
 from masksynth.specs.own_instances import metric
 from masksynth.specs.unusual_instances import varied
-from urs_core.improve.effort import Effort
-from urs_core.improve.modelling import model_of
-from urs_core.improve.plans import routes_of
-from urs_core.improve.rules import PythonFunction, Rules
-from urs_core.improve.trials import examined
 from urs_core.instances.batch import Instances
-from urs_core.instances.plain import Routes, trips_of
+from urs_core.instances.plain import Routes
 
-_log = logging.getLogger(__name__)
 _GENERATED_BY_SIZE, _GENERATED_BETWEEN = {10: 48, 20: 32, 50: 16, 100: 4}, 4
 _SEARCHED_CUSTOMERS = 300  # at each size, over as many instances as that takes
-_ITERATIONS = (0, 3000)  # insertion alone, and the search where that finds nothing
 _NUDGE = 0.01  # of the usual one, which would leave no long tour with narrow windows clear of ties
 # Short routes press on the limits harder than most solutions do, the more so among many customers.
 _SEARCHED_LEEWAY = 2
@@ -83,35 +75,18 @@ def _generated(spec: Spec, seed: int) -> Iterator[Solved]:
 
 
 def _searched(spec: Spec, seed: int) -> Iterator[Solved]:
+    from masksynth.judge.route_search import searched_routes  # numba is slow to import
+
     for customers in sorted({20, 50, 100, *spread_sizes(seed)}):
         drawn, solved = spec.draw(_SEARCHED_CUSTOMERS // customers, customers, seed), []
         for index in range(len(drawn)):
             one = drawn.select([index])
-            if routes := _routes(spec, one, seed):
+            if routes := searched_routes(spec, one, seed):
                 solved.append((one, routes))
             elif not solved and index:  # the rule is too hard for the search
                 break
         if solved:
             yield solved
-
-
-def _routes(spec: Spec, one: Instances, seed: int) -> Routes | None:
-    # numba is slow to import, and exact specs do not need it.
-    from urs_core.improve.kernel.entry import load_kernel
-    from urs_core.improve.search import Search
-
-    load_kernel(lambda: _log.warning("compiling the route search, once; this takes under a minute"))
-    instance = one.to_dict(0)
-    model, own = model_of(spec.problem, instance), spec.own_check_for(instance)
-    checkers = [PythonFunction(lambda routes: len(own(routes)), model)] if own else []
-    rules = examined(Rules(checkers), model)
-    for iterations in _ITERATIONS:
-        search = Search(model, rules, Effort(iterations=iterations, seed=seed))
-        search.run([])
-        if search.best:
-            routes = routes_of(model, search.best.plan)
-            return one.kinds.batch_routes(trips_of(routes)) if one.kinds else routes
-    return None
 
 
 def _tour(oracle: Oracle, routes: list[list[int]]) -> Tour:
