@@ -259,8 +259,8 @@ def compare(sample: Sample, counts: Counter[str]) -> list[str]:
     return wrong
 
 
-def generate(number: int, examine: Callable[[Sample], None]) -> None:
-    """Examine about 20 programs, the same for the same number.
+def generate(number: int, examine: Callable[[Sample], None], attempts: int = 100) -> None:
+    """Examine a program for every few attempts, the same ones for the same number.
 
     Nothing is shrunk, since a case is a few lines already and each compilation takes a second.
     """
@@ -268,7 +268,7 @@ def generate(number: int, examine: Callable[[Sample], None]) -> None:
 
     @seed(number)
     @settings(
-        max_examples=100,
+        max_examples=attempts,
         database=None,
         deadline=None,
         phases=[Phase.generate],

@@ -21,6 +21,12 @@ def binary(operator: int, left: int, right: int) -> int:
         if operator == L.MULTIPLY:
             return w.from_real(m.fmul(x, y))
         return w.from_real(m.fadd(x, y) if operator == L.ADD else m.fsub(x, y))
+    if (
+        operator == L.DIVIDE and w.is_number(left) & w.is_number(right) and w.real(right) << 1
+    ):  # not 0
+        return w.from_real(m.fdiv(w.real(left), w.real(right)))
+    if operator == L.MODULO and m.below(left, L.INT_LIMIT) & m.below(right - 1, L.INT_LIMIT - 1):
+        return left - left // right * right
     return operate(operator, left, right)
 
 
@@ -308,9 +314,10 @@ def python_type(value: int, asked: int) -> int:
     return code
 
 
+@inline
 def require_type(value: int, codes: int) -> None:
     """Give up unless the bit of the value's type is set. An infinity has a bit of its own."""
-    code = type_code(value)
+    code = L.INT if w.is_int(value) else L.FLOAT if w.is_float(value) else type_code(value)
     if code == L.FLOAT and m.feq(m.fabs(w.real(value)), n.INFINITY):
         code = L.INFINITE
     if not codes & (1 << code):

@@ -1,4 +1,4 @@
-"""numpy's sums, added in numpy's order, which decides the last digit."""
+"""numpy's sums, added in numpy's order, which decides the last digit. And `math.fsum`."""
 
 from masksynth.solving.native import layout as L
 from masksynth.solving.native.runtime import machine as m
@@ -92,3 +92,33 @@ def array_mean(value: int, axis: int) -> int:
     total = array_sum(value, axis)
     count = size(flat(value)) // size(flat(total)) if size(flat(total)) else 0
     return o.operate(L.DIVIDE, total, count)
+
+
+def exact_sum(values: int) -> int:
+    """Shewchuk's method keeps the sum as reals that do not overlap, the smallest first."""
+    parts, count = w.allocate(size(values)), 0
+    for position in range(size(values)):
+        x, kept = w.real(n.number(item(values, position))), 0
+        if not m.flt(m.fabs(x), n.HUGE):
+            raise NotImplementedError
+        for part in range(count):
+            x, lost = m.fadd(x, load(parts, part)), rounding_error(x, load(parts, part))
+            store(parts, kept, lost)
+            kept += not m.feq(lost, 0)
+        store(parts, kept, x)
+        count = kept + 1
+    total, lost = 0, 0
+    while count and m.feq(lost, 0):
+        count -= 1
+        total, lost = m.fadd(total, load(parts, count)), rounding_error(total, load(parts, count))
+    twice = m.fadd(lost, lost)
+    is_tie = m.feq(m.fsub(m.fadd(total, twice), total), twice)
+    if is_tie and count and m.flt(lost, 0) == m.flt(load(parts, count - 1), 0):
+        total = m.fadd(total, twice)  # what is left breaks it
+    return w.from_real(total)
+
+
+def rounding_error(x: int, y: int) -> int:
+    if m.flt(m.fabs(x), m.fabs(y)):
+        x, y = y, x
+    return m.fadd(m.fsub(x, m.fadd(x, y)), y)

@@ -7,7 +7,7 @@ import sys
 from typing import Any
 
 from masksynth.solving.native.runtime import numbers as n
-from masksynth.solving.native.runtime import operators, words
+from masksynth.solving.native.runtime import operators, sums, words
 from masksynth.solving.native.stand_ins.iteration import any_order
 from masksynth.solving.native.stand_ins.registry import ONLY_PRECOMPUTED, method, stands_for
 
@@ -43,7 +43,7 @@ def _compensated_sum(iterable: Any, start: Any) -> Any:
     for each in iterable:
         new = total + each
         if isinstance(total, float) and isinstance(each, float) and isfinite(new):
-            lost += _lost(total, each, new)
+            lost += (total - new) + each if abs(total) >= abs(each) else (each - new) + total
         total = new
     if not lost or not isfinite(total):
         return total
@@ -52,35 +52,10 @@ def _compensated_sum(iterable: Any, start: Any) -> Any:
     return total + lost
 
 
-def _lost(x: Any, y: Any, rounded_sum: Any) -> Any:
-    return (x - rounded_sum) + y if abs(x) >= abs(y) else (y - rounded_sum) + x
-
-
 @stands_for(math.fsum)
 def fsum(iterable: Any) -> Any:
-    """Shewchuk's exact sum, as floats that do not overlap, the smallest first."""
-    parts: Any = []
-    for each in any_order(iterable):
-        x, kept = float(each), 0
-        if abs(x) > 1e290:
-            raise NotImplementedError
-        for y in parts:
-            total = x + y
-            if lost := _lost(x, y, total):
-                parts[kept] = lost
-                kept += 1
-            x = total
-        while len(parts) > kept:
-            parts.pop()
-        parts.append(x)
-    total, lost = 0.0, 0.0
-    while parts and not lost:
-        x, y = total, parts.pop()
-        total = x + y
-        lost = _lost(x, y, total)
-    if parts and (lost < 0) == (parts[-1] < 0) and (total + 2 * lost) - total == 2 * lost:
-        return total + 2 * lost  # what is left breaks the tie
-    return total
+    values: Any = list(any_order(iterable))
+    return sums.exact_sum(values)
 
 
 @stands_for(math.prod)
@@ -143,7 +118,7 @@ def log(x: Any, base: Any = None) -> Any:
 def dist(p: Any, q: Any) -> Any:
     if len(p) != 2 or len(q) != 2 or isinstance(p, dict) or isinstance(q, dict):
         raise NotImplementedError
-    return n.hypotenuse(float(p[0]) - float(q[0]), float(p[1]) - float(q[1]))
+    return math.hypot(float(p[0]) - float(q[0]), float(p[1]) - float(q[1]))
 
 
 @stands_for(math.isfinite)

@@ -392,7 +392,7 @@ _ONE_LINERS: dict[Any, Any] = {
     np.setdiff1d: lambda a, b: _vector(sorted(set(_flat(a)) - set(_flat(b)))),
     np.take: lambda a, indices: _flat(a)[indices],
     np.append: lambda a, b: _vector([*_flat(a), *_flat(b)]),
-    np.concatenate: lambda parts: _vector(each for part in parts for each in o.as_array(part)),
+    np.concatenate: lambda parts: _vector(each for part in parts for each in array(part)),
     np.roll: lambda a, shift: _line(a)[[(i - shift) % len(a) for i in range(len(a))]],
     np.array_equal: lambda a, b: tolist(o.as_array(a)) == tolist(o.as_array(b)),
     np.maximum.accumulate: lambda a: _vector(itertools.accumulate(_line(a), max)),

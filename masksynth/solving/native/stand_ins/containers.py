@@ -163,7 +163,7 @@ def discard(members: Any, value: Any) -> None:
 
 @method("update")
 def update(target: Any, source: Any) -> None:
-    if not isinstance(target, set | dict):
+    if operators.type_code(target) not in (L.SET, L.DICT):
         raise NotImplementedError
     for each in _members(source, isinstance(target, set)):
         if isinstance(target, set):
@@ -216,7 +216,7 @@ def clear(target: Any) -> None:
 def extend(target: Any, source: Any) -> None:
     tables.changeable(target, L.LIST)
     if isinstance(source, list):
-        sequences.extend(target, source)
+        sequences.extend(target, source)  # type: ignore[arg-type]
     else:  # a generator may read the list as it grows
         for each in source:
             target.append(each)
@@ -263,7 +263,7 @@ def sort(target: Any, *, key: Any = None, reverse: Any = False) -> None:
 
 @method("reverse")
 def reverse_(target: Any) -> None:
-    sequences.become(target, list(reversed(target)))
+    sequences.become(target, list_(reversed(target)))
 
 
 @method("union")

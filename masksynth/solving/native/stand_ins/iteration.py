@@ -13,7 +13,11 @@ from masksynth.solving.native.stand_ins.registry import MISSING, reusable, stand
 
 def any_order(items: Any) -> Any:
     """For a loop whose result does not depend on the order of a set."""
-    return iterators.in_any_order(items) if isinstance(items, set) else items
+    return _members(items) if isinstance(items, set) else items
+
+
+def _members(members: Any) -> Any:
+    return iterators.in_any_order(members)
 
 
 def is_among(items: Any, wanted: Any) -> Any:
@@ -191,7 +195,8 @@ def all_of_members(flags: Any, shuffled: Any) -> Any:
 
 
 def _extreme(values: Any, key: Any, default: Any, largest: Any) -> Any:
-    found, best, best_key = False, None, None
+    best_key: Any = None
+    found, best = False, None
     for each in _for_ranking(values[0], key) if len(values) == 1 else values:
         each_key: Any = each if key is None else key(each)
         if not found or (precedes(best_key, each_key) if largest else precedes(each_key, best_key)):

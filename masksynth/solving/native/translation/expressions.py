@@ -341,7 +341,7 @@ class Expressions(CallArguments):
         value = owner.known.get(name) if owner else Constant(scope.origin.names.get(name))
         if isinstance(value, Constant):
             own = value.content in self.sources.classes if type(value.content) is type else False
-            if own or self.sources.closure(value.content):
+            if own or self.sources.closure(value.content) or self.sources.is_beside(value.content):
                 return True
         is_method = any(self.sources.closure(vars(k).get(name)) for k in self.sources.classes)
         return is_method or isinstance(value, Closure | BoundMethod)

@@ -35,6 +35,9 @@ class Sources:
         self.classes = [kind for kind in own if type(kind) is type]
         self.members = [member for kind in own if issubclass(kind, Enum) for member in kind]
 
+    def is_beside(self, module: object) -> bool:
+        return isinstance(module, ModuleType) and f"{module.__name__}.py" in self._trees
+
     def closure(self, function: object) -> Closure | None:
         """None for a function whose source is not among these."""
         if remembers := hasattr(function, "cache_info"):
