@@ -21,8 +21,8 @@ def first_load(instance: Instance, trip: Route) -> float:
         return 0
     demand, load = instance["demand"], 0
     for node in trip:
-        if demand[node] > 0:
-            load += demand[node]
+        if (amount := demand[node]) > 0:
+            load += amount
     return load
 
 
@@ -41,8 +41,9 @@ def overloads(instance: Instance, routes: Routes, stop: str) -> list[str]:
     violations = []
     for route in routes:
         aboard, capacity = loads(instance, route), kind_of(instance, route)["capacity"]
-        for at, load in enumerate(aboard):
+        for load in aboard:
             if load > capacity and load > capacity + tolerance(capacity):
+                at = aboard.index(load)
                 place = f"{stop} {named(route[at], instance)}" if at else "the depot"
                 violations.append(
                     f"route {listed(route, instance)} leaves {place} with load {number(load)}, "

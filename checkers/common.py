@@ -28,7 +28,8 @@ NO_ROAD = 1e15  # the distance and the travel time of a leg that cannot be drive
 
 def tolerance(limit: float) -> float:
     """How far a sum of reals may pass an inclusive limit: 5e-6, or less if the limit is small."""
-    return min(TOLERANCE, TOLERATED_SHARE * abs(limit))
+    share = TOLERATED_SHARE * abs(limit)
+    return share if share < TOLERANCE else TOLERANCE
 
 
 def travelled(instance: Instance, route: Route, matrix: Matrix) -> float:
@@ -82,4 +83,4 @@ def listed(nodes: Sequence[int], instance: Instance | None = None) -> str:
     ids = instance and instance.get("ids")
     names: Sequence[object] = [ids[node] for node in nodes] if ids else nodes
     shown = names if len(names) <= 12 else [*names[:8], "...", *names[-3:]]
-    return f"[{', '.join(map(str, shown))}]"
+    return f"[{', '.join([f'{name}' for name in shown])}]"

@@ -45,7 +45,9 @@ def check(instance: Instance, routes: Routes) -> list[str]:
             )
         elif clock > closes and clock > closes + tolerance(closes):
             fault = _ends_late(instance, kind, clock)
-        elif kind["shift_limit"] == math.inf or not (fault := _long_shift(instance, day, kind)):
+        elif clock - opens <= kind["shift_limit"] or not (
+            fault := _long_shift(instance, day, kind)
+        ):
             continue
         violations.append(f"route {listed(day, instance)} {fault}")
     return violations
@@ -72,7 +74,7 @@ def _drive(
     times, depots, home = travel_times(instance), instance["depots"], day[0]
     windows, service = instance.get("time_windows"), instance.get("service_time")
     releases = _releases(instance, day) if "release_time" in instance else None
-    legs: Any = {home: 0}  # from where the vehicle is, at first only to there
+    legs: Sequence[float] = [0.0] * (home + 1)  # from where the vehicle is; it begins at home
     for node in day:
         start = arrival = clock + legs[node]
         if node < depots:
@@ -90,7 +92,7 @@ def _drive(
         if stops is not None:
             stops.append(Visit(node, arrival, start, clock))
         legs = times[node]
-    if day[-1] != home and not instance.get("open_routes"):
+    if node != home and not instance.get("open_routes"):
         clock += legs[home]
         if stops is not None:
             stops.append(Visit(home, clock, clock, clock))
