@@ -36,11 +36,12 @@ class Image:
         value = from_numpy(value)
         if (word := layout.scalar_word(value)) is not None:
             return word
-        if isinstance(value, Enum) and not isinstance(value, str):
+        if is_member := isinstance(value, Enum) and not isinstance(value, str):
             value = f"\0{type(value).__name__}.{value.name}"  # equal to itself alone
         if isinstance(value, str):
             if value not in self._strings:
                 self._strings[value] = self._header(layout.STRING, len(value), 0)
+                self._strings[value][layout.IS_MEMBER] = is_member
             return int(self._strings[value].ctypes.data) + layout.OBJECT
         is_other_dict = isinstance(value, dict) and type(value) not in (dict, Counter)
         if not isinstance(value, STORABLE) or is_other_dict:

@@ -24,6 +24,7 @@ OPAQUE = TRUE - 7  # a value of the instance that has no compiled form
 # record's class or a string's rank in sorted order. READERS are the iterators that any change
 # spoils, and VIEWS those that a change of keys does. Only sets and dicts have the last four.
 KIND, LENGTH, ITEMS, CAPACITY, EXTRA, READERS, VALUES, INDEX, INDEX_MASK, VIEWS = range(10)
+IS_MEMBER = VALUES  # of a string that stands for a member of an enumeration
 SEQUENCE_WORDS, TABLE_WORDS = 6, 10
 SCALAR, LIST, TUPLE, ARRAY, SET, DICT, ITERATOR, STRING, RECORD = range(9)
 INT, FLOAT, BOOL, INFINITE = range(9, 13)  # scalars, where a type is asked for

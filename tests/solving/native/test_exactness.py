@@ -16,6 +16,14 @@ CHANCE = random.Random(0)
 INSTANCE = {"matrix": [[CHANCE.uniform(0, 99) for _ in range(40)] for _ in range(40)]}
 ROUTES = [[0, *CHANCE.sample(range(1, 40), CHANCE.randint(3, 20))] for _ in range(200)]
 TOP = "import collections, datetime, functools, itertools, math, statistics\n"
+TOP += """import dataclasses, enum
+class Size(enum.Enum): SMALL, LARGE = 0, 1
+@dataclasses.dataclass
+class Leg:
+    start: int
+    end: int = dataclasses.field(default=5, init=False)
+    load: int = 7
+"""
 
 
 def compiled(body):
@@ -48,6 +56,8 @@ def answers(body):
         "return math.hypot(xs[1], xs[2]) - math.dist(xs[:2], xs[2:4])",
         "return np.array(instance['matrix'])[r].sum(axis=0)[3] + np.hypot(xs[1], xs[2])",
         "return np.quantile(xs, 0.37) + (np.array(xs) ** 2).mean()",
+        "return Leg(1, r[1]).load + int(isinstance(Size(r[0]), str))",
+        "d = collections.defaultdict(lambda: instance['matrix'][0])\nreturn int(d[1] is d[2])",
         "return float(np.isclose(xs[1], np.inf))",
         "return sum(set(r)) + max(n % 7 for n in set(r)) + any(n > 9 for n in set(r))",
         "return len([f'{n} is late' for n in set(r) if n % 2])",
@@ -104,6 +114,11 @@ def test_what_is_followed_to_the_last_digit(body):
         "a = b = frozenset(r)\na |= {99}\nreturn len(b)",
         "return int(np.argsort(np.array(r * 3) % 2)[3])",
         "return np.dot(xs, xs) + np.linalg.norm(xs)",
+        "return int(Size(r[0]) < Size.LARGE)",
+        "return r.popleft()",
+        "return collections.deque(r).pop(0)",
+        "return tuple(r).copy()[1]",
+        "v = np.append([], r)\nv[0] = 0.5\nreturn v[0]",
         "return np.sum(xs * 40)",
         "return np.array(instance['matrix'])[r].T.sum(axis=0)[1]",
         "return (np.array(xs) ** 1.7)[1]",

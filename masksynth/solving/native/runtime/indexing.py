@@ -32,7 +32,8 @@ def get_other_item(container: int, key: int) -> int:
         raise KeyError
     if default == L.COUNTER:
         return 0
-    value = s.shallow_copy(default)
+    is_shared = w.is_object(default) and field(default, L.CAPACITY) == L.FROZEN
+    value = default if is_shared else s.shallow_copy(default)
     t.put(container, L.DICT, key, value)
     return value
 

@@ -300,6 +300,8 @@ def type_code(value: int) -> int:
         raise NotImplementedError
     if w.is_number(value) or w.is_bool(value):
         return L.INT if w.is_int(value) else L.FLOAT if w.is_float(value) else L.BOOL
+    if kind_of(value) == L.STRING and field(value, L.IS_MEMBER):
+        return L.RECORD
     return L.STRING if is_text(value) else kind_of(value)
 
 

@@ -218,6 +218,8 @@ def ordered(operator: int, left: int, right: int, depth: int) -> int:
         raise NotImplementedError
     if w.is_no_list(left) or w.is_no_list(right):
         raise NotImplementedError
+    if kind == L.STRING and field(left, L.IS_MEMBER) | field(right, L.IS_MEMBER):
+        raise NotImplementedError
     if kind == L.STRING:
         return field(left, L.EXTRA) < field(right, L.EXTRA) + slack
     if kind == L.SET and depth:  # sets have no total order, so the way of sorting would show

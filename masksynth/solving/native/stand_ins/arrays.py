@@ -26,6 +26,11 @@ def _vector(items: Any) -> Any:
     return o.new_array(values)
 
 
+def _mixed(items: Any) -> Any:
+    """Its type may come from an array that gave it no item, which would show in a write."""
+    return words.read_only(_vector(items))
+
+
 def _flat(a: Any) -> Any:
     return sums.flat(a)
 
@@ -388,11 +393,11 @@ _ONE_LINERS: dict[Any, Any] = {
     np.allclose: lambda a, b: np.all(np.isclose(a, b)),
     np.zeros_like: _each(lambda x: False if isinstance(x, bool) else x * 0),
     np.flip: lambda a: _line(a)[::-1],
-    np.intersect1d: lambda a, b: _vector(sorted(set(_flat(a)) & set(_flat(b)))),
+    np.intersect1d: lambda a, b: _mixed(sorted(set(_flat(a)) & set(_flat(b)))),
     np.setdiff1d: lambda a, b: _vector(sorted(set(_flat(a)) - set(_flat(b)))),
     np.take: lambda a, indices: _flat(a)[indices],
-    np.append: lambda a, b: _vector([*_flat(a), *_flat(b)]),
-    np.concatenate: lambda parts: _vector(each for part in parts for each in array(part)),
+    np.append: lambda a, b: _mixed([*_flat(a), *_flat(b)]),
+    np.concatenate: lambda parts: _mixed(each for part in parts for each in array(part)),
     np.roll: lambda a, shift: _line(a)[[(i - shift) % len(a) for i in range(len(a))]],
     np.array_equal: lambda a, b: tolist(o.as_array(a)) == tolist(o.as_array(b)),
     np.maximum.accumulate: lambda a: _vector(itertools.accumulate(_line(a), max)),

@@ -201,6 +201,8 @@ def pop(target: Any, key: Any = MISSING, default: Any = MISSING) -> Any:
         return member
     if default is not MISSING and key not in keys(target):
         return default
+    if words.is_no_list(target):
+        raise TypeError
     if isinstance(target, dict) and key not in target:
         raise KeyError
     return indexing.delete_item(target, key)
@@ -222,14 +224,20 @@ def extend(target: Any, source: Any) -> None:
             target.append(each)
 
 
+def _deque(target: Any) -> Any:
+    if not words.is_no_list(target):
+        raise AttributeError
+    return target
+
+
 @method("popleft")
 def popleft(target: Any) -> Any:
-    return sequences.remove_at(target, 0)
+    return sequences.remove_at(_deque(target), 0)
 
 
 @method("appendleft")
 def appendleft(target: Any, value: Any) -> None:
-    sequences.insert(target, 0, value)
+    sequences.insert(_deque(target), 0, value)
 
 
 @method("insert")

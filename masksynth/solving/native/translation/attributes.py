@@ -5,6 +5,7 @@ An object of such a class is a sequence of its fields, marked with the class's n
 
 import ast
 import dataclasses
+import inspect
 import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -149,9 +150,10 @@ class Attributes(Calls):
                     self.runtime("fill_field", record, position, Constant(vars(kind)[name]))
             self.call(Constant(vars(kind)["__init__"]), [record, *arguments], keywords)
             return record
-        given = dict(zip(fields, arguments, strict=False)) | keywords
-        if len(given) != len(arguments) + len(keywords) or set(given) - set(fields):
-            self.throw(TypeError)
+        try:
+            given = inspect.signature(kind).bind(*arguments, **keywords).arguments
+        except TypeError:
+            self.refuse(f"{kind.__name__}() is not supported with these arguments")
         for position, name in enumerate(fields):
             if (value := given[name] if name in given else self._default(kind, name)) is not None:
                 self.runtime("fill_field", record, position, value)
@@ -161,8 +163,6 @@ class Attributes(Calls):
 
     def _default(self, kind: Any, name: str) -> Value | None:
         if issubclass(kind, tuple):
-            if name not in kind._field_defaults:
-                self.throw(TypeError)
             return Constant(kind._field_defaults.get(name))
         field = getattr(kind, "__dataclass_fields__", {}).get(name)
         if field and field.default_factory is not dataclasses.MISSING:

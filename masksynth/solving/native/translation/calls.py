@@ -4,7 +4,7 @@ import ast
 import inspect
 import numbers
 from abc import abstractmethod
-from collections import defaultdict
+from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Hashable
 from enum import EnumType
 from functools import partial
@@ -50,6 +50,19 @@ _TYPE_CODES: dict[Any, set[int]] = {
     set: {layout.SET},
     np.ndarray: {layout.ARRAY},
 }
+# The types that each code may stand for, and the methods that check their owner themselves.
+_OWNERS: dict[int, tuple[type, ...]] = {
+    layout.INT: (int, np.int64),
+    layout.BOOL: (bool, np.bool_),
+    layout.FLOAT: (float, np.float64),
+    layout.INFINITE: (float, np.float64),
+    layout.LIST: (list, deque),
+    layout.TUPLE: (tuple,),
+    layout.SET: (set,),
+    layout.DICT: (dict, Counter),
+    layout.ARRAY: (np.ndarray,),
+}
+_CHECK_THEIR_OWNER = {"append", "add", "get", "items", "values", "keys"}
 
 
 class Calls(Core):
@@ -170,7 +183,21 @@ class Calls(Core):
             return str(layout.UNKNOWN_TEXT)
         if name not in METHODS:
             self.refuse(f"the method {name}() is not supported")
+        is_users = self.frame.scope.origin.file_name
+        if is_users and isinstance(owner, str) and name not in _CHECK_THEIR_OWNER:
+            self.runtime("require_type", owner, self._codes_with(name))
         return self._call_object(METHODS[name], [owner, *arguments], keywords)
+
+    def _codes_with(self, method: str) -> int:
+        """A bit for each type that has the method."""
+        return sum(
+            1 << code
+            for code, kinds in _OWNERS.items()
+            if any(
+                hasattr(kind, method) and (self.sources.with_numpy or kind.__module__ != "numpy")
+                for kind in kinds
+            )
+        )
 
     def _call_closure(self, closure: Closure, arguments: list[Value], keywords: Keywords) -> Value:
         given = self._match(closure, arguments, keywords)
