@@ -15,10 +15,10 @@ from collections.abc import Iterator
 
 import torch
 
-from masksynth.judge import Judge
-from masksynth.judge.walks import Answerer, Walks, roll_out, walk
 from masksynth.masks.accepted import mask_for
 from masksynth.masks.edits import edited
+from masksynth.masks.judge import Judge
+from masksynth.masks.judge.walks import Answerer, Walks, roll_out, walk
 from masksynth.sandbox import CandidateError, Sandbox
 from masksynth.specs import Spec, load_spec
 from masksynth.specs.unusual_instances import clear_of_ties

@@ -10,8 +10,8 @@ from collections.abc import Callable
 from pathlib import Path
 from statistics import median
 
-from masksynth.judge import Judge
 from masksynth.masks.accepted import mask_for
+from masksynth.masks.judge import Judge
 from masksynth.sandbox import Sandbox
 from masksynth.specs import load_spec
 

@@ -12,7 +12,7 @@ from typing import Any
 
 import yaml
 
-from masksynth.judge import Judge
+from masksynth.masks.judge import Judge
 from masksynth.masks.search import search_mask
 from masksynth.sandbox import Sandbox
 from masksynth.specs import Spec, load_spec

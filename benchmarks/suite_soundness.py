@@ -24,7 +24,7 @@ import torch
 
 from masksynth._util.code import digest
 from masksynth.experiments.suite import LEVELS, SUITE_VERSION, SuiteTask, suite_tasks
-from masksynth.judge import Judge
+from masksynth.masks.judge import Judge
 from masksynth.sandbox import Sandbox
 from urs_core.policies.simple import BrimPolicy, RandomPolicy
 

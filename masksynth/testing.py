@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 from torch import Tensor
 
 from masksynth.formats.text import read_text
-from masksynth.judge import Judge, Verdict
-from masksynth.judge.labels import label, most_customers
-from masksynth.judge.local import LocalMask, MaskFunction
+from masksynth.masks.judge import Judge, Verdict
+from masksynth.masks.judge.labels import label, most_customers
+from masksynth.masks.judge.local import LocalMask, MaskFunction
 from masksynth.sandbox import CandidateError
 from masksynth.specs import Spec, load_spec
 from urs_core.instances.batch import Instances

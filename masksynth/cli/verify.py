@@ -12,7 +12,7 @@ from masksynth.cli import output
 from masksynth.cli.options import Device, DeviceOption, JsonOption, SeedOption, SpecArgument
 
 if TYPE_CHECKING:
-    from masksynth.judge import Verdict
+    from masksynth.masks.judge import Verdict
 
 
 def command(
@@ -35,7 +35,7 @@ def command(
 
     preload()
     from masksynth.formats.text import read_text
-    from masksynth.judge import verify
+    from masksynth.masks.judge import verify
     from masksynth.specs import load_spec
 
     loaded, code = load_spec(spec), read_text(mask)

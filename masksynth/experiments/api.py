@@ -26,10 +26,10 @@ from masksynth.experiments.experiment import (
 from masksynth.experiments.plan import PLAN_FILE, ComparisonPlan, read_plan
 from masksynth.experiments.report import write_comparison_report
 from masksynth.experiments.results import ComparisonResult, read_comparison
-from masksynth.judge import Judge
 from masksynth.llm.connecting import connect
 from masksynth.llm.keys import announce_keys
 from masksynth.llm.names import FUNCTION, parse_model
+from masksynth.masks.judge import Judge
 from masksynth.masks.results import MaskSummary
 from masksynth.sandbox import Sandbox
 from masksynth.specs import Spec

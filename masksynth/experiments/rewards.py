@@ -12,9 +12,9 @@ from masksynth.errors import InputError
 from masksynth.evolution.queries import MAX_REPLY_CHARACTERS
 from masksynth.evolution.replies import without_drafts
 from masksynth.evolution.settings import Method, validated
-from masksynth.judge import Judge, LabelStore, Verdict
 from masksynth.llm.providers.base import storable
 from masksynth.masks import source
+from masksynth.masks.judge import Judge, LabelStore, Verdict
 from masksynth.masks.prompts import MaskPrompts
 from masksynth.sandbox import Sandbox
 from masksynth.specs import Spec, load_spec

@@ -9,8 +9,8 @@ from typing import Literal
 
 from masksynth._util.code import digest
 from masksynth.errors import InputError, NoMaskError
-from masksynth.judge import Judge
 from masksynth.masks import cache
+from masksynth.masks.judge import Judge
 from masksynth.masks.search import SearchedMask, search_mask
 from masksynth.sandbox import Sandbox
 from masksynth.specs import Spec, spec_for

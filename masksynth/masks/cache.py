@@ -19,9 +19,9 @@ from masksynth._util.code import digest
 from masksynth._util.folders import write_file
 from masksynth.errors import InputError
 from masksynth.formats.text import read_text
-from masksynth.judge import verify
-from masksynth.judge.verdict import Verdict
 from masksynth.masks import keys
+from masksynth.masks.judge import verify
+from masksynth.masks.judge.verdict import Verdict
 from masksynth.sandbox.compiler import compile_mask
 from masksynth.specs import Spec
 

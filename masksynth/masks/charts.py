@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from masksynth.evolution import charts
 from masksynth.evolution.log import RunRecord
-from masksynth.judge import Witness
+from masksynth.masks.judge import Witness
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -51,7 +51,8 @@ def _foundation(names: tuple[str, ...], custom: bool) -> str:
 @functools.cache
 def _judge_code() -> str:
     """The judge, and all that draws and checks for it. By its text, so that no change is missed."""
-    entries = (e for name in ("judge", "specs") for e in files(f"masksynth.{name}").iterdir())
+    packages = "masksynth.masks.judge", "masksynth.specs"
+    entries = (entry for package in packages for entry in files(package).iterdir())
     return digest(sorted(e.read_text(encoding="utf-8") for e in entries if e.name.endswith(".py")))
 
 

@@ -13,8 +13,8 @@ import torch
 from torch import Tensor
 
 from masksynth.evolution.task import Candidate, Variation
-from masksynth.judge import Judge
 from masksynth.masks.edits import edited
+from masksynth.masks.judge import Judge
 from masksynth.sandbox import CandidateError, Sandbox
 from masksynth.sandbox.compiler import compile_mask
 from masksynth.sandbox.functions import FUNCTION_NAME

@@ -6,8 +6,8 @@ from masksynth._util.text import percent
 from masksynth.evolution.log import RunRecord
 from masksynth.evolution.report import Results
 from masksynth.evolution.summary import Summary, counted_tokens, estimated_tokens
-from masksynth.judge import Verdict
 from masksynth.masks import charts
+from masksynth.masks.judge import Verdict
 from masksynth.specs.suite_place import SuitePlace
 
 

@@ -8,8 +8,8 @@ from typing import Unpack
 from masksynth.evolution.keywords import RunKeywords, with_keywords
 from masksynth.evolution.log import Event
 from masksynth.evolution.runs import run_task
-from masksynth.judge import Verdict
 from masksynth.masks import cache
+from masksynth.masks.judge import Verdict
 from masksynth.masks.results import MaskSummary
 from masksynth.masks.task import MaskTask
 from masksynth.specs import Spec, load_spec

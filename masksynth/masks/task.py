@@ -13,9 +13,9 @@ from masksynth.evolution import clock
 from masksynth.evolution.engine import Engine
 from masksynth.evolution.settings import Method
 from masksynth.evolution.task import Candidate, NoCode, Task, Variation
-from masksynth.judge import Judge, LabelStore, Verdict
-from masksynth.judge.label_store import Kept
 from masksynth.masks.control import RandomControl
+from masksynth.masks.judge import Judge, LabelStore, Verdict
+from masksynth.masks.judge.label_store import Kept
 from masksynth.masks.prompts import TEMPLATES, MaskPrompts
 from masksynth.masks.repair import repair
 from masksynth.masks.results import MASK_RESULTS
@@ -129,7 +129,7 @@ def _start_hypothesis() -> None:
     """Its first test in a process collects all garbage, which is slow with torch loaded."""
     from hypothesis import HealthCheck, given, settings, strategies
 
-    importlib.import_module("masksynth.judge.properties")
+    importlib.import_module("masksynth.masks.judge.properties")
     once = settings(
         max_examples=1, database=None, deadline=None, suppress_health_check=list(HealthCheck)
     )

@@ -6,7 +6,7 @@ import pytest
 
 from masksynth.evolution.strategies import Population
 from masksynth.evolution.task import Candidate
-from masksynth.judge import Verdict
+from masksynth.masks.judge import Verdict
 from masksynth.masks.prompts import MaskPrompts
 from masksynth.specs import load_spec
 from tests.support.replies import ALWAYS_HOME, NEAR_MISS, PROSE, WRONG

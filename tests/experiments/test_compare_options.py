@@ -8,8 +8,8 @@ import pytest
 
 from masksynth import compare_models
 from masksynth.evolution import clock
-from masksynth.judge import Judge, LabelStore
 from masksynth.masks import task
+from masksynth.masks.judge import Judge, LabelStore
 from tests.support.cli import masksynth
 from tests.support.replies import RIGHT, WRONG
 

@@ -10,8 +10,8 @@ import pytest
 from matplotlib.figure import Figure
 
 from masksynth.evolution import charts
-from masksynth.judge import Witness
 from masksynth.masks.charts import WitnessMap
+from masksynth.masks.judge import Witness
 from masksynth.masks.results import MASK_RESULTS, MaskSummary
 from tests.support.cli import masksynth
 from tests.support.replies import RIGHT

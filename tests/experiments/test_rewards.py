@@ -4,7 +4,7 @@ import pytest
 
 from masksynth import InputError, prompt_for, reward
 from masksynth.experiments import rewards
-from masksynth.judge import Verdict, judge
+from masksynth.masks.judge import Verdict, judge
 from tests.support.replies import ALWAYS_HOME, PROSE, RIGHT, WRONG, fenced
 
 BLOCKS_ALL = fenced("def mask_illegal_nodes(visited):\n    return visited & False\n")

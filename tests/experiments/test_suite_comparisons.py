@@ -10,8 +10,8 @@ from masksynth import InputError, compare_models, write_report
 from masksynth.experiments import api, suite_choice
 from masksynth.experiments.plan import read_plan
 from masksynth.experiments.suite import SUITE_VERSION
-from masksynth.judge import Verdict
 from masksynth.masks import task
+from masksynth.masks.judge import Verdict
 from masksynth.specs import Spec
 from tests.support.cli import masksynth
 from tests.support.replies import PROSE, RIGHT, WRONG

@@ -11,8 +11,8 @@ import pytest
 
 from masksynth._util.code import without_prose
 from masksynth._util.folders import write_file
-from masksynth.judge import Verdict
 from masksynth.masks import cache, keys
+from masksynth.masks.judge import Verdict
 from masksynth.specs import load_spec
 from tests.support.spec_files import VOLUME, VOLUME_CHECK, VOLUME_MASK
 from urs_core.constraints import time_windows, visits
@@ -24,7 +24,7 @@ WITH_POINTS = PLAIN.replace("(visited)", "(visited, coordinates)")
 FILL_AND_READ = """
 import sys
 from masksynth.masks import cache
-from masksynth.judge import Verdict
+from masksynth.masks.judge import Verdict
 from masksynth.specs import load_spec
 
 spec, code = load_spec("tsp"), sys.argv[1]
@@ -219,12 +219,12 @@ def test_every_checker_is_part_of_the_key(file, monkeypatch):
 
 
 def test_the_judges_code_is_part_of_the_key(tmp_path, monkeypatch):
-    for name in ("judge", "specs"):
+    for name in ("masks.judge", "specs"):
         shutil.copytree(keys.files(f"masksynth.{name}"), tmp_path / f"masksynth.{name}")
     before = keys.current_key(load_spec("tsp"))
     monkeypatch.setattr(keys, "files", lambda package: tmp_path / package)
     monkeypatch.setattr(keys, "_foundation", keys._foundation.__wrapped__)
     monkeypatch.setattr(keys, "_judge_code", keys._judge_code.__wrapped__)
     assert keys.current_key(load_spec("tsp")) == before
-    (tmp_path / "masksynth.judge" / "sizes.py").write_text("_BANDS = ()")
+    (tmp_path / "masksynth.masks.judge" / "sizes.py").write_text("_BANDS = ()")
     assert keys.current_key(load_spec("tsp")) != before

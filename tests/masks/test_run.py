@@ -6,8 +6,8 @@ import pytest
 
 from masksynth import InputError, compare_models
 from masksynth.evolution.settings import RunSettings
-from masksynth.judge import Judge, Verdict
 from masksynth.masks import cache, task
+from masksynth.masks.judge import Judge, Verdict
 from masksynth.masks.runs import run as run_in_python
 from masksynth.specs import load_spec
 from tests.support.cli import masksynth

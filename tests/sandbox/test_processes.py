@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 import torch
 
-from masksynth.judge import verify
+from masksynth.masks.judge import verify
 from masksynth.sandbox import CandidateError, Limits, Sandbox, launcher
 from masksynth.specs import load_spec
 

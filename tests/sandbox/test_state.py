@@ -5,7 +5,7 @@ import types
 import pytest
 import torch
 
-from masksynth.judge.local import LocalMask
+from masksynth.masks.judge.local import LocalMask
 from masksynth.masks.source import extract_code
 from masksynth.sandbox import CandidateError, Sandbox, accepted_stepper
 from masksynth.sandbox.compiler import compile_mask

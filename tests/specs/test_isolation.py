@@ -9,7 +9,7 @@ import pytest
 
 import masksynth
 from masksynth.errors import InputError
-from masksynth.judge import Judge, progress
+from masksynth.masks.judge import Judge, progress
 from masksynth.specs import checking, isolation, load_spec
 from masksynth.specs.supervision import SHOWN_LINES
 from tests.support.cli import masksynth as command

@@ -7,8 +7,8 @@ import threading
 import pytest
 
 from masksynth.evolution import queries
-from masksynth.judge import Judge
 from masksynth.masks import task
+from masksynth.masks.judge import Judge
 from masksynth.sandbox import Sandbox
 from tests.support.cli import masksynth
 from tests.support.llm_server import STALL, LlmServer

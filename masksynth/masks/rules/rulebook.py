@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from masksynth.judge import LabelledMoves
 from masksynth.masks.edits import edited
+from masksynth.masks.judge import LabelledMoves
 from masksynth.masks.rules.lifting import Unreadable, lift, usable
 from masksynth.masks.search.moves import MoveTable
 from masksynth.sandbox.analysis import names_in

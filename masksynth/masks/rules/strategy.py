@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from masksynth.evolution.engine import Answer, Engine
 from masksynth.evolution.queries import Prompt
 from masksynth.evolution.task import Candidate
-from masksynth.judge import Judge
+from masksynth.masks.judge import Judge
 from masksynth.masks.rules.conditions import read_conditions, with_subconditions
 from masksynth.masks.rules.lifting import Unreadable, usable
 from masksynth.masks.rules.relevance import most_relevant, relevance

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from itertools import islice
 
-from masksynth.judge import Judge, LabelledMoves, Verdict
+from masksynth.masks.judge import Judge, LabelledMoves, Verdict
 from masksynth.masks.search.atoms import AtomSet, Rule
 from masksynth.masks.search.comparisons import REACHES, enumerate_comparisons
 from masksynth.masks.search.cover import MAX_EFFORT, Cover, find_cover

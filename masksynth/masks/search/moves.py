@@ -14,7 +14,7 @@ from torch import Tensor
 from masksynth.masks.search.terms import Term
 
 if TYPE_CHECKING:
-    from masksynth.judge import LabelledMoves
+    from masksynth.masks.judge import LabelledMoves
 
 Arguments = Mapping[str, Tensor]
 Moves = NDArray[np.bool_]  # [moves]: some of a table's moves

@@ -6,10 +6,10 @@ import pytest
 import torch
 
 from masksynth.experiments.suite import suite_tasks
-from masksynth.judge import Judge
-from masksynth.judge.local import LocalMask
-from masksynth.judge.oracle import Oracle
-from masksynth.judge.walks import roll_out
+from masksynth.masks.judge import Judge
+from masksynth.masks.judge.local import LocalMask
+from masksynth.masks.judge.oracle import Oracle
+from masksynth.masks.judge.walks import roll_out
 from tests.experiments.suite.references import mask_without_the_rule, reference_mask
 from urs_core.policies.simple import RandomPolicy
 

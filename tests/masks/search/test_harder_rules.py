@@ -2,7 +2,7 @@
 
 import pytest
 
-from masksynth.judge import Judge
+from masksynth.masks.judge import Judge
 from masksynth.specs import load_spec
 from urs_core.policies.simple import BrimPolicy, RandomPolicy
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import torch
 
-from masksynth.judge.labels import label
+from masksynth.masks.judge.labels import label
 from masksynth.masks.search.atoms import Atom, AtomSet, Comparison
 from masksynth.masks.search.beam import Beam, count, pack
 from masksynth.masks.search.comparisons import Reach, enumerate_comparisons

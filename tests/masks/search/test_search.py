@@ -4,8 +4,8 @@ from pathlib import Path
 import pytest
 
 from masksynth.errors import NoMaskError
-from masksynth.judge import Judge
 from masksynth.masks import accepted
+from masksynth.masks.judge import Judge
 from masksynth.masks.search import search_mask
 from masksynth.sandbox import Sandbox
 from masksynth.specs import load_spec

@@ -8,8 +8,8 @@ import functools
 from collections import defaultdict
 from collections.abc import Iterable
 
-from masksynth.judge.oracle import Oracle
-from masksynth.judge.tree import Tour
+from masksynth.masks.judge.oracle import Oracle
+from masksynth.masks.judge.tree import Tour
 from urs_core.instances.plain import Instance
 
 MOST_ROUTES = 14_000  # tried in one table: all of seven customers, and of eight where limits bind

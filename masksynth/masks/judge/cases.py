@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from masksynth.judge.oracle import Oracle
-from masksynth.judge.tree import Tour
-from masksynth.judge.walks import Answerer, Walks, walk
+from masksynth.masks.judge.oracle import Oracle
+from masksynth.masks.judge.tree import Tour
+from masksynth.masks.judge.walks import Answerer, Walks, walk
 from masksynth.specs import Spec
 from masksynth.specs.ties import can_round, nudged
 from urs_core.instances.batch import Instances

@@ -2,7 +2,7 @@ import functools
 
 import pytest
 
-from masksynth.judge import Judge
+from masksynth.masks.judge import Judge
 from masksynth.sandbox import Sandbox
 from masksynth.specs import load_spec
 from tests.support.spec_files import write_spec  # noqa: F401

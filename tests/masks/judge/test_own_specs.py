@@ -5,7 +5,7 @@ import json
 import pytest
 
 from masksynth.errors import InputError
-from masksynth.judge import Judge, verify
+from masksynth.masks.judge import Judge, verify
 from masksynth.specs import load_spec
 from tests.support.paper_masks import CVRP, written
 from tests.support.spec_files import VOLUME, VOLUME_CHECK, VOLUME_MASK

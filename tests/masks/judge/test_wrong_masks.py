@@ -6,15 +6,15 @@ import pytest
 
 from benchmarks.judge_wrong_masks import read_masks
 from masksynth import reward
-from masksynth.judge import Judge
-from masksynth.judge.sizes import spread_sizes
-from masksynth.judge.units import free_units
+from masksynth.masks.judge import Judge
+from masksynth.masks.judge.sizes import spread_sizes
+from masksynth.masks.judge.units import free_units
 from masksynth.specs import load_spec
 from tests.support import look_ahead_masks
 from tests.support.replies import fenced
 from urs_core.policies.simple import RandomPolicy
 
-FOLDER = Path(__file__).parents[2] / "benchmarks" / "wrong_masks"
+FOLDER = Path(__file__).parents[3] / "benchmarks" / "wrong_masks"
 MODELS = {mask.name: mask for mask in read_masks(FOLDER / "first.md")}
 
 CVRP = """

@@ -7,9 +7,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from masksynth.judge.oracle import Oracle
-from masksynth.judge.progress import LabellingProgress
-from masksynth.judge.tree import Flags, Shape, Tour, Tree, look_up, tree_of
+from masksynth.masks.judge.oracle import Oracle
+from masksynth.masks.judge.progress import LabellingProgress
+from masksynth.masks.judge.tree import Flags, Shape, Tour, Tree, look_up, tree_of
 from masksynth.specs import Spec
 from urs_core.decoding.shown import shown_arguments
 from urs_core.instances.batch import Instances

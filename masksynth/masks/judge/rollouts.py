@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 
 import torch
 
-from masksynth.judge import consistency
-from masksynth.judge.cases import Case, FailureKind, first_failure, valid_rows
-from masksynth.judge.habits import HABITS, HabitPolicy
-from masksynth.judge.oracle import Oracle
-from masksynth.judge.sizes import spread_sizes, suspect_sizes
-from masksynth.judge.strictness import completeness
-from masksynth.judge.walks import Answerer, Walks, roll_out
+from masksynth.masks.judge import consistency
+from masksynth.masks.judge.cases import Case, FailureKind, first_failure, valid_rows
+from masksynth.masks.judge.habits import HABITS, HabitPolicy
+from masksynth.masks.judge.oracle import Oracle
+from masksynth.masks.judge.sizes import spread_sizes, suspect_sizes
+from masksynth.masks.judge.strictness import completeness
+from masksynth.masks.judge.walks import Answerer, Walks, roll_out
 from masksynth.specs import Spec
 from masksynth.specs.own_instances import metric, stack_for_masks
 from masksynth.specs.unusual_instances import unusual_draws

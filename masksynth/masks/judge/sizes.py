@@ -5,9 +5,9 @@ from itertools import pairwise
 import numpy as np
 import torch
 
-from masksynth.judge.oracle import Oracle
-from masksynth.judge.shrinking import in_tour_order, restricted
-from masksynth.judge.walks import Answerer, Walks
+from masksynth.masks.judge.oracle import Oracle
+from masksynth.masks.judge.shrinking import in_tour_order, restricted
+from masksynth.masks.judge.walks import Answerer, Walks
 from masksynth.specs.subsets import with_customers
 from urs_core.instances.batch import Instances
 

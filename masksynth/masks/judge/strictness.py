@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 import torch
 
-from masksynth.judge.cases import Case
-from masksynth.judge.completions import completions, owed
-from masksynth.judge.oracle import Oracle
-from masksynth.judge.tree import Flags
-from masksynth.judge.walks import Walks
+from masksynth.masks.judge.cases import Case
+from masksynth.masks.judge.completions import completions, owed
+from masksynth.masks.judge.oracle import Oracle
+from masksynth.masks.judge.tree import Flags
+from masksynth.masks.judge.walks import Walks
 from masksynth.specs import Spec
 
 _QUICK_TRIES = 1500  # blocked moves of a batch that are tried on their own route

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from masksynth.judge.tree import Flags, Shape, Tour, Tree
+from masksynth.masks.judge.tree import Flags, Shape, Tour, Tree
 from masksynth.specs import Spec, checking
 from masksynth.specs.ties import can_round, nudged
 from urs_core.instances.batch import Instances

@@ -4,7 +4,7 @@ from itertools import permutations, product
 
 import pytest
 
-from masksynth.judge.labels import label, label_tiny_draws
+from masksynth.masks.judge.labels import label, label_tiny_draws
 from masksynth.specs import load_spec
 from tests.support.reference_masks import reference_mask
 from urs_core.problem.variants import VARIANT_NAMES

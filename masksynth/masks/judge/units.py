@@ -3,9 +3,9 @@
 from collections import Counter
 
 from masksynth.errors import InputError
-from masksynth.judge.labels import most_customers
-from masksynth.judge.oracle import Oracle
-from masksynth.judge.tree import tree_of
+from masksynth.masks.judge.labels import most_customers
+from masksynth.masks.judge.oracle import Oracle
+from masksynth.masks.judge.tree import tree_of
 from masksynth.specs import Spec
 
 _BUILT_IN, _WITHOUT_SCALE = {"distance", "load", "prize"}, {"count", "number"}

@@ -9,7 +9,7 @@ from typing import Protocol
 import torch
 from torch import Tensor
 
-from masksynth.judge.tree import Tour
+from masksynth.masks.judge.tree import Tour
 from urs_core.decoding.decode import decode
 from urs_core.decoding.policy import Policy
 from urs_core.decoding.stepper import Stepper

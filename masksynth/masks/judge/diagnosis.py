@@ -3,7 +3,7 @@
 import numpy as np
 
 from masksynth.errors import InputError
-from masksynth.judge.labels import LabelledMoves, label, most_customers
+from masksynth.masks.judge.labels import LabelledMoves, label, most_customers
 from masksynth.specs import Spec
 from masksynth.specs.subsets import units_of
 from urs_core.instances.plain import Instance

@@ -9,8 +9,8 @@ from hypothesis import given, settings
 import masksynth
 from masksynth.errors import InputError
 from masksynth.formats.instances import instance_from_data
-from masksynth.judge import Judge, labels, rollouts
-from masksynth.judge.local import LocalMask
+from masksynth.masks.judge import Judge, labels, rollouts
+from masksynth.masks.judge.local import LocalMask
 from masksynth.masks.search import search_mask
 from masksynth.specs import Spec, load_spec
 from masksynth.testing import reachable_states

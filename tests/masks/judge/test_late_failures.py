@@ -3,8 +3,8 @@
 import pytest
 import torch
 
-from masksynth.judge import Judge
-from masksynth.judge.local import LocalMask
+from masksynth.masks.judge import Judge
+from masksynth.masks.judge.local import LocalMask
 from masksynth.specs import load_spec
 from tests.support.paper_masks import CVRP, before_return, written
 from urs_core.policies.simple import RandomPolicy

@@ -9,11 +9,11 @@ from hypothesis import HealthCheck, Phase, Verbosity, given, settings
 from hypothesis import seed as seeded
 from hypothesis import strategies as st
 
-from masksynth.judge import consistency
-from masksynth.judge.cases import Case, first_failure, valid_rows
-from masksynth.judge.oracle import Oracle
-from masksynth.judge.tree import Tour
-from masksynth.judge.walks import Answerer, Walks, walk
+from masksynth.masks.judge import consistency
+from masksynth.masks.judge.cases import Case, first_failure, valid_rows
+from masksynth.masks.judge.oracle import Oracle
+from masksynth.masks.judge.tree import Tour
+from masksynth.masks.judge.walks import Answerer, Walks, walk
 from masksynth.sandbox import CandidateError
 from masksynth.specs import Spec
 from masksynth.specs.ties import doublings_left

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from masksynth.judge.tree import Shape, Tour
+from masksynth.masks.judge.tree import Shape, Tour
 from masksynth.specs.subsets import units_of
 from urs_core.instances.plain import Instance
 

@@ -2,8 +2,8 @@
 
 import torch
 
-from masksynth.judge.cases import Case
-from masksynth.judge.walks import Answerer, Walks, walk
+from masksynth.masks.judge.cases import Case
+from masksynth.masks.judge.walks import Answerer, Walks, walk
 from masksynth.sandbox import CandidateError
 from masksynth.specs.ties import nudged
 from urs_core.problem.problem import Problem

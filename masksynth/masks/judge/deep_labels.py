@@ -11,11 +11,11 @@ import numpy as np
 import torch
 
 from masksynth.errors import InputError
-from masksynth.judge.labels import LabelledMoves, MoveGroup
-from masksynth.judge.oracle import Oracle
-from masksynth.judge.progress import LabellingProgress
-from masksynth.judge.route_table import MOST_ROUTES, RouteTable, TooManyRoutes
-from masksynth.judge.tree import Tour
+from masksynth.masks.judge.labels import LabelledMoves, MoveGroup
+from masksynth.masks.judge.oracle import Oracle
+from masksynth.masks.judge.progress import LabellingProgress
+from masksynth.masks.judge.route_table import MOST_ROUTES, RouteTable, TooManyRoutes
+from masksynth.masks.judge.tree import Tour
 from masksynth.specs import Spec
 from masksynth.specs.subsets import units_of
 from urs_core.instances.batch import Instances

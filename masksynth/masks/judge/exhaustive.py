@@ -8,13 +8,13 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from masksynth.judge.cases import Case, first_failure
-from masksynth.judge.completions import plain_completion
-from masksynth.judge.deep_labels import deep_completion
-from masksynth.judge.labels import LabelledMoves, MoveGroup, most_customers
-from masksynth.judge.oracle import Oracle
-from masksynth.judge.tree import Tour, tree_of
-from masksynth.judge.walks import Answerer, walk
+from masksynth.masks.judge.cases import Case, first_failure
+from masksynth.masks.judge.completions import plain_completion
+from masksynth.masks.judge.deep_labels import deep_completion
+from masksynth.masks.judge.labels import LabelledMoves, MoveGroup, most_customers
+from masksynth.masks.judge.oracle import Oracle
+from masksynth.masks.judge.tree import Tour, tree_of
+from masksynth.masks.judge.walks import Answerer, walk
 from masksynth.specs import Spec
 from urs_core.instances.batch import Instances
 

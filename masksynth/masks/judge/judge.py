@@ -12,19 +12,19 @@ import numpy as np
 import torch
 
 from masksynth._util.devices import chosen_device
-from masksynth.judge import consistency, diagnosis, shrinking, wording
-from masksynth.judge.cases import Case
-from masksynth.judge.deep_labels import label_deeply
-from masksynth.judge.exhaustive import LabelMatch
-from masksynth.judge.grading import Grader
-from masksynth.judge.known_solutions import KnownSolutions
-from masksynth.judge.label_store import Kept, LabelStore
-from masksynth.judge.labels import LabelledMoves, label_tiny_draws, most_customers
-from masksynth.judge.rollouts import RolloutStage, Tally, default_policies, too_many
-from masksynth.judge.strictness import Completeness
-from masksynth.judge.units import free_units
-from masksynth.judge.verdict import GRADES, Verdict
-from masksynth.judge.walks import Answerer
+from masksynth.masks.judge import consistency, diagnosis, shrinking, wording
+from masksynth.masks.judge.cases import Case
+from masksynth.masks.judge.deep_labels import label_deeply
+from masksynth.masks.judge.exhaustive import LabelMatch
+from masksynth.masks.judge.grading import Grader
+from masksynth.masks.judge.known_solutions import KnownSolutions
+from masksynth.masks.judge.label_store import Kept, LabelStore
+from masksynth.masks.judge.labels import LabelledMoves, label_tiny_draws, most_customers
+from masksynth.masks.judge.rollouts import RolloutStage, Tally, default_policies, too_many
+from masksynth.masks.judge.strictness import Completeness
+from masksynth.masks.judge.units import free_units
+from masksynth.masks.judge.verdict import GRADES, Verdict
+from masksynth.masks.judge.walks import Answerer
 from masksynth.sandbox import CandidateError, Sandbox
 from masksynth.specs import Spec, load_spec
 from urs_core.decoding.policy import Policy
@@ -238,7 +238,9 @@ class Judge:
         )
 
     def _properties(self, trial: _Trial, seed: int) -> Case | None:
-        from masksynth.judge import properties  # Hypothesis is slow to import, and few get this far
+        from masksynth.masks.judge import (
+            properties,  # Hypothesis is slow to import, and few get this far
+        )
 
         trial.note(stage="properties")
         case = properties.first_violation(

@@ -4,9 +4,9 @@ import pytest
 import torch
 
 from masksynth.errors import InputError
-from masksynth.judge import Judge
-from masksynth.judge.deep_labels import label_deeply
-from masksynth.judge.labels import label
+from masksynth.masks.judge import Judge
+from masksynth.masks.judge.deep_labels import label_deeply
+from masksynth.masks.judge.labels import label
 from masksynth.specs import load_spec
 from tests.support import look_ahead_masks as masks
 from tests.support.paper_masks import CVRP, written

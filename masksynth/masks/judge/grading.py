@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import torch
 
-from masksynth.judge import consistency
-from masksynth.judge.cases import Case, first_failure, valid_rows
-from masksynth.judge.oracle import Oracle
-from masksynth.judge.strictness import Completeness, completeness
-from masksynth.judge.walks import Answerer, Walks, roll_out
+from masksynth.masks.judge import consistency
+from masksynth.masks.judge.cases import Case, first_failure, valid_rows
+from masksynth.masks.judge.oracle import Oracle
+from masksynth.masks.judge.strictness import Completeness, completeness
+from masksynth.masks.judge.walks import Answerer, Walks, roll_out
 from masksynth.specs import Spec
 from urs_core.decoding.policy import Policy
 from urs_core.policies.simple import RandomPolicy

@@ -2,12 +2,12 @@
 
 from collections.abc import Collection, Iterator
 
-from masksynth.judge.cases import Case
-from masksynth.judge.oracle import Oracle
-from masksynth.judge.sizes import spread_sizes
-from masksynth.judge.strictness import Completeness, too_few
-from masksynth.judge.tree import Tour
-from masksynth.judge.walks import Answerer, walk
+from masksynth.masks.judge.cases import Case
+from masksynth.masks.judge.oracle import Oracle
+from masksynth.masks.judge.sizes import spread_sizes
+from masksynth.masks.judge.strictness import Completeness, too_few
+from masksynth.masks.judge.tree import Tour
+from masksynth.masks.judge.walks import Answerer, walk
 from masksynth.specs import Spec
 from masksynth.specs.own_instances import metric
 from masksynth.specs.unusual_instances import varied
@@ -75,7 +75,7 @@ def _generated(spec: Spec, seed: int) -> Iterator[Solved]:
 
 
 def _searched(spec: Spec, seed: int) -> Iterator[Solved]:
-    from masksynth.judge.route_search import searched_routes  # numba is slow to import
+    from masksynth.masks.judge.route_search import searched_routes  # numba is slow to import
 
     for customers in sorted({20, 50, 100, *spread_sizes(seed)}):
         drawn, solved = spec.draw(_SEARCHED_CUSTOMERS // customers, customers, seed), []

@@ -2,13 +2,13 @@
 
 from dataclasses import replace
 
-from masksynth.judge.cases import Case, first_failure
-from masksynth.judge.completions import plain_completion
-from masksynth.judge.exhaustive import LabelMatch
-from masksynth.judge.labels import LabelledMoves, label, label_one_move, most_customers
-from masksynth.judge.oracle import Oracle
-from masksynth.judge.tree import Shape, Tour
-from masksynth.judge.walks import Answerer, walk
+from masksynth.masks.judge.cases import Case, first_failure
+from masksynth.masks.judge.completions import plain_completion
+from masksynth.masks.judge.exhaustive import LabelMatch
+from masksynth.masks.judge.labels import LabelledMoves, label, label_one_move, most_customers
+from masksynth.masks.judge.oracle import Oracle
+from masksynth.masks.judge.tree import Shape, Tour
+from masksynth.masks.judge.walks import Answerer, walk
 from masksynth.specs import Spec
 from masksynth.specs.subsets import units_in, with_customers
 from urs_core.instances.batch import Instances

@@ -5,12 +5,12 @@ from typing import Any
 import torch
 
 from masksynth._util.text import counted
-from masksynth.judge.cases import Case
-from masksynth.judge.completions import plain_completion
-from masksynth.judge.oracle import Oracle
-from masksynth.judge.tree import Tour
-from masksynth.judge.verdict import Witness
-from masksynth.judge.walks import Answerer
+from masksynth.masks.judge.cases import Case
+from masksynth.masks.judge.completions import plain_completion
+from masksynth.masks.judge.oracle import Oracle
+from masksynth.masks.judge.tree import Tour
+from masksynth.masks.judge.verdict import Witness
+from masksynth.masks.judge.walks import Answerer
 from masksynth.specs import Spec
 from urs_core.decoding.shown import shown_arguments
 from urs_core.instances.kinds import without_infinities
