@@ -6,7 +6,7 @@ import math
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from masksynth.errors import InputError
@@ -15,15 +15,13 @@ from masksynth.solving.efforts import CONSTRUCTION_SHARE
 from masksynth.solving.own_code import Compiled, OwnCode
 from masksynth.solving.servable import unservable_customers
 from masksynth.specs import Spec
-from masksynth.specs.checking import builtin_view, rule_checks
 from urs_core.decoding.shortlist import Solution
 from urs_core.improve.effort import Effort
 from urs_core.improve.model import Model
-from urs_core.improve.modelling import MODELLED_CONSTRAINTS, model_of, with_homes
-from urs_core.improve.rules import PythonFunction, RouteFunction, Rules
+from urs_core.improve.modelling import model_of, with_homes
+from urs_core.improve.rules import RouteFunction, Rules
 from urs_core.improve.trials import examined
 from urs_core.instances.plain import Routes
-from urs_core.problem.problem import Problem
 
 # numba is slow to import, and construction alone does not need it.
 if TYPE_CHECKING:
@@ -76,8 +74,8 @@ class Improver:
 
     @property
     def compiled(self) -> bool | None:
-        """Whether all of the user's code runs as machine code. None if there is none."""
-        given = [code for code in (self.spec.checker, self.spec.cost) if code]
+        """Whether every checker and cost that the search calls is compiled. None without any."""
+        given = self._compiled.codes
         return len(self._compiled.functions) == len(given) if given else None
 
     def compile(self) -> None:
@@ -155,11 +153,6 @@ class Improver:
         return OwnCode(self.file, self.spec, self.model, self._drop, self._compiled)
 
     def _rules_with(self, own: Mapping[str, RouteFunction]) -> Rules:
-        view, model = builtin_view(self.file.problem, self.file.instance), self.model
-        unmodelled = Problem(tuple(set(self.file.problem.names) - MODELLED_CONSTRAINTS))
-        checks = [partial(check, view) for check in rule_checks(unmodelled)]
-        checkers = [own["checker"]] if "checker" in own else []
-        if checks:
-            checkers.append(PythonFunction(lambda r: sum(len(each(r)) for each in checks), model))
+        checkers = [function for name, function in own.items() if name != "cost"]
         watch, are_wrong = self._own.watch, self._own.is_miscompiled
         return Rules(checkers, own.get("cost"), watch=watch, are_wrong=are_wrong)

@@ -1,7 +1,6 @@
 """A built-in constraint is what docs/architecture.md says: a file, a checker and a registration."""
 
 import json
-import os
 import re
 import shutil
 import subprocess
@@ -44,8 +43,11 @@ class StopLimit(Constraint):
         draft.tensors["stop_limit"] = draft.integers(low=1, high=3 if draft.tiny else 8)
 """
 CHECKER = """
+from .common import listed, tolerance
+
 def check(instance, routes):
-    return ["too many stops" for route in routes if len(route) - 1 > instance["stop_limit"]]
+    most = instance["stop_limit"] + tolerance(instance["stop_limit"])
+    return [f"{listed(route, instance)} is too long" for route in routes if len(route) - 1 > most]
 """
 ADDITIONS = {
     "urs_core/constraints/stop_limit.py": CONSTRAINT,
@@ -60,9 +62,23 @@ INSTANCE = {
     "capacity": 9,
     "stop_limit": 2,
 }
+SEARCH = """
+import json
+from masksynth.formats.instances import instance_from_data
+from masksynth.solving.improver import Improver
+from masksynth.specs import spec_for
+from urs_core.improve.effort import Effort
+
+file = instance_from_data(json.load(open("one.json")))
+improver = Improver(file, spec_for(file.problem), lambda message: None)
+best = improver.improve(None, Effort(iterations=200)).best
+print(json.dumps([best.objective, improver.rules.in_python, improver.compiled, improver.notes]))
+"""
 
 
-def test_a_new_constraint_gets_a_mask_and_is_solved(tmp_path):
+@pytest.fixture
+def extended(tmp_path):
+    """Runs Python in a copy of the project that has the new constraint, and reads its JSON."""
     for package in ("masksynth", "urs_core"):
         shutil.copytree(ROOT / package, tmp_path / package)
     shutil.copytree(ROOT / "checkers", tmp_path / "masksynth" / "checkers")
@@ -71,16 +87,34 @@ def test_a_new_constraint_gets_a_mask_and_is_solved(tmp_path):
             file.write(code)
     (tmp_path / "one.json").write_text(json.dumps(INSTANCE))
 
-    solved = subprocess.run(
-        [sys.executable, "-m", "masksynth", "solve", "one.json", "--time-limit", "0.1", "--json"],
-        cwd=tmp_path,
-        env=os.environ | {"MASKSYNTH_CACHE": str(tmp_path / "cache")},
-        capture_output=True,
-        text=True,
-    )
+    def run(*arguments):
+        done = subprocess.run(
+            [sys.executable, *arguments],
+            cwd=tmp_path,
+            capture_output=True,
+            text=True,
+        )
+        assert done.returncode == 0, done.stdout + done.stderr
+        return json.loads(done.stdout)
 
-    assert solved.returncode == 0, solved.stdout + solved.stderr
-    assert json.loads(solved.stdout)["objective"] == 160  # one route would cost less
+    return run
+
+
+def test_a_new_constraint_gets_a_mask_and_is_solved(extended):
+    options = "--start", "urs", "--time-limit", "0.1", "--json"
+    solved = extended("-m", "masksynth", "solve", "one.json", *options)
+    assert solved["objective"] == 160  # one route would cost less
+    assert solved["mask"]
+
+
+def test_its_checker_is_compiled_or_else_runs_in_python_with_a_note(extended, tmp_path):
+    assert extended("-c", SEARCH) == [160, False, True, []]
+
+    unsupported = CHECKER.replace("len(route)", 'eval("len")(route)')
+    (tmp_path / "masksynth/checkers/stop_limit.py").write_text(unsupported)
+    *outcome, [note] = extended("-c", SEARCH)
+    assert outcome == [160, True, False]
+    assert re.match(r"the checker of stop_limit runs in Python.*stop_limit\.py.* 6\b", note)
 
 
 def urs_tours(problem, like):
