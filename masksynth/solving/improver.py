@@ -19,8 +19,8 @@ from urs_core.decoding.shortlist import Solution
 from urs_core.improve.effort import Effort
 from urs_core.improve.model import Model
 from urs_core.improve.modelling import model_of, with_homes
+from urs_core.improve.probing import probe_rules
 from urs_core.improve.rules import RouteFunction, Rules
-from urs_core.improve.trials import examined
 from urs_core.instances.plain import Routes
 
 # numba is slow to import, and construction alone does not need it.
@@ -70,7 +70,7 @@ class Improver:
         rules = self._rules_with(self._own.fastest)
         if rules.in_python and self.model.reloads:
             rules = self._rules_with(self._own.in_python)
-        return examined(rules, self.model, self._trial_seconds)
+        return probe_rules(rules, self.model, self._trial_seconds)
 
     @property
     def compiled(self) -> bool | None:

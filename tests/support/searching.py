@@ -5,8 +5,8 @@ from urs_core.decoding.shortlist import Solution
 from urs_core.improve.effort import Effort
 from urs_core.improve.improvement import improve
 from urs_core.improve.modelling import model_of
+from urs_core.improve.probing import probe_rules
 from urs_core.improve.rules import PythonFunction, Rules
-from urs_core.improve.trials import examined
 from urs_core.problem.variants import variant
 
 
@@ -23,7 +23,7 @@ def assessor(name, instance, rule=None):
 
 
 def rules_of(rule, model):
-    return examined(Rules([PythonFunction(lambda routes: len(rule(routes)), model)]), model)
+    return probe_rules(Rules([PythonFunction(lambda routes: len(rule(routes)), model)]), model)
 
 
 def searched(name, instance, iterations, rule=None, start=None, threads=1, seed=0, **callbacks):

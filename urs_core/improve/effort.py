@@ -8,8 +8,8 @@ from dataclasses import dataclass
 class Effort:
     """A search ends after `seconds` of wall time or `iterations` on each thread, if sooner.
 
-    With no limit on the seconds, the same effort always gives the same routes. One of nil only
-    completes a plan, and stops asking a slow checker about that after `completion_seconds`.
+    With no limit on the seconds, the same effort always gives the same routes. With a limit of 0,
+    the search only completes a plan, and stops asking a slow checker after `completion_seconds`.
     """
 
     seconds: float = math.inf

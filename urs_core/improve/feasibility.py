@@ -15,14 +15,14 @@ SAVING_VEHICLES_SHARE = 0.4
 
 
 def complete(team: Team, start: Plan) -> None:
-    """Stand on what is worth keeping of `start`, and insert the other customers."""
+    """Load `start`, less the routes that the checkers refuse, and insert the other customers."""
     model, rules = team.model, team.rules
     separate = rules.checkers and not rules.coupled and model.most_routes > 1
     if separate and start and rules.violations(start):
         start = [day for day in start if not rules.violations([day])]
 
     def insert(_: int, worker: SearchWorker) -> None:
-        worker.take(team.whole._replace(plan=start))
+        worker.load_solution(team.whole._replace(plan=start))
         worker.run(COMPLETE, 1)
         if model.has_optional_customers:  # only annealing brings optional customers in
             worker.run(ANNEAL, 50 if rules.in_python else model.nodes)
@@ -34,7 +34,10 @@ def complete(team: Team, start: Plan) -> None:
 
 
 def reach_feasibility(team: Team, start: Plan) -> None:
-    """Take turns at pricing violations and at leaving customers out, for ever longer."""
+    """Search until a feasible plan serves everyone, in attempts that grow longer.
+
+    Attempts that allow violations at a penalty alternate with ones that leave customers out.
+    """
     rounds, attempt = team.rounds, 0
     most = BEFORE_DROPPING if team.model.may_drop and team.best else 1
     team.set_dropping(False)
@@ -47,17 +50,17 @@ def reach_feasibility(team: Team, start: Plan) -> None:
         last_share = min(rounds.spent + FIRST_ATTEMPT_SHARE * GROWTH**turn, most)
         if packing:
             team.forbid_violations()
-            team.stand_on([])
+            team.load_solution([])
         else:
             if attempt or team.model.may_drop:
                 complete(team, (start, _one_by_one(team), [])[turn % 3])
-            team.price_violations(hastily=True, gently=attempt == 0)
+            team.allow_violations(fast=True, gently=attempt == 0)
         team.set_temperature(team.scales.arc * 0.3 ** (turn % 3))
         while not team.serves_all and rounds.iterations < end and rounds.spent < last_share:
-            rounds.play(PACK if packing else ANNEAL, length / 8)
+            rounds.run_round(PACK if packing else ANNEAL, length / 8)
             team.collect()
             if packing and not any(worker.state.totals.missing for worker in team.workers):
-                break  # everyone is served, and what is still broken needs a price
+                break  # everyone is served, and what is still broken needs a penalty
         attempt += 1
     team.set_dropping(team.model.may_drop and not team.serves_all)
 
@@ -74,16 +77,16 @@ def save_vehicles(team: Team) -> None:
     """Drop the smallest route and pack its customers into the others, while that succeeds."""
     rounds, model = team.rounds, team.model
     last_share = rounds.spent + SAVING_VEHICLES_SHARE * (1 - rounds.spent)
-    load = 0.0 if model.drops is None else model.drops[model.required].sum()
+    load = 0.0 if model.deliveries is None else model.deliveries[model.required].sum()
     largest = max(kind.capacity * kind.max_trips for kind in model.kinds) or 1.0
     fewest = max(math.ceil(load / largest - 1e-9), min(len(model.required), 1))
     team.forbid_violations()
     while team.best and len(team.best.plan) > fewest and rounds.spent < last_share:
         plan = sorted(team.best.plan, key=lambda day: len(day.nodes))[1:]
         team.whole = team.whole._replace(most_routes=len(plan))
-        team.stand_on(plan)
+        team.load_solution(plan)
         while len(team.best.plan) > len(plan) and rounds.spent < last_share:
-            rounds.play(PACK)
+            rounds.run_round(PACK)
             team.collect()
     if team.best:
         team.whole = team.whole._replace(most_routes=len(team.best.plan))

@@ -11,7 +11,7 @@ from urs_core.improve.model import Model
 from urs_core.improve.plans import moves_in, plan_of, routes_of
 from urs_core.improve.rules import Rules
 from urs_core.improve.search import Search
-from urs_core.improve.worker import Found
+from urs_core.improve.worker import ScoredPlan
 from urs_core.instances.plain import Routes
 
 ASSESSING_SHARE = 0.02  # of the time, at most, goes on checking plans that may yet be beaten
@@ -46,24 +46,28 @@ def improve(
         model: The problem, as far as the search can test it by itself.
         rules: The rest of it. If the first rules are wrong, or pass what `assess` refuses, the
             next take over.
-        assess: The last word on a solution's violations and objective.
+        assess: Gives a solution's violations and objective, and overrules the search.
         start: It may be incomplete or infeasible. With None, the search begins by insertion.
         effort: With none at all, the search only completes the start.
         on_better: Told of better solutions that `assess` has passed, the last among them.
         on_progress: Told often of the share of the effort spent, and of the best solution.
     """
     began = time.monotonic()
-    keeper = _Keeper(model, assess, start, on_better)
+    incumbent = _Incumbent(model, assess, start, on_better)
     if not model.jobs:
-        keeper.consider(Found(0, 0, []))
-        return Improvement(keeper.best)
+        incumbent.consider(ScoredPlan(0, 0, []))
+        return Improvement(incumbent.best)
 
-    def after_round(spent: float, _: list[Found]) -> None:
+    def after_round(spent: float, _: list[ScoredPlan]) -> None:
         if spare and current.are_wrong():
             raise _Refused
-        if time.monotonic() >= keeper.rested and not keeper.consider(search.best) and spare:
+        if (
+            time.monotonic() >= incumbent.next_check
+            and not incumbent.consider(search.best)
+            and spare
+        ):
             raise _Refused
-        on_progress(spent, keeper.best if keeper.solved else None)
+        on_progress(spent, incumbent.best if incumbent.solved else None)
 
     spare = list(rules) or [Rules()]
     while spare:
@@ -72,22 +76,22 @@ def improve(
             continue
         search = Search(model, current, effort, after_round, began)
         try:
-            search.run(plan_of(model, keeper.best.routes) if keeper.best else [])
-            if keeper.consider(search.best):
+            search.run(plan_of(model, incumbent.best.routes) if incumbent.best else [])
+            if incumbent.consider(search.best):
                 break
         except _Refused:
             continue
         except KeyboardInterrupt:
-            keeper.consider(search.best)
-            return Improvement(keeper.best, interrupted=True)
-    if not keeper.solved:
-        keeper.consider(Found(math.inf, math.inf, search.nearest))
-    explaining = not (keeper.solved or effort.is_nil)
+            incumbent.consider(search.best)
+            return Improvement(incumbent.best, interrupted=True)
+    if not incumbent.solved:
+        incumbent.consider(ScoredPlan(math.inf, math.inf, search.nearest))
+    explaining = not (incumbent.solved or effort.is_nil)
     brief = Effort(0, completion_seconds=max(EXPLAINING_SHARE * effort.seconds, 1))
     if explaining and (routes := _with_any_fleet(model, current, brief)):
         miss = assess(routes)
         return Improvement(miss, lacks_vehicles=not miss.feasible)
-    return Improvement(keeper.best)
+    return Improvement(incumbent.best)
 
 
 def _with_any_fleet(model: Model, rules: Rules, effort: Effort) -> Routes | None:
@@ -100,7 +104,7 @@ def _with_any_fleet(model: Model, rules: Rules, effort: Effort) -> Routes | None
     return routes_of(model, search.best.plan) if search.best else None
 
 
-class _Keeper:
+class _Incumbent:
     """Holds the best solution that has been assessed, or the nearest miss."""
 
     def __init__(
@@ -110,17 +114,17 @@ class _Keeper:
         start: Solution | None,
         on_better: Callable[[Solution], None],
     ) -> None:
-        self.best, self.rested = start, -math.inf
+        self.best, self.next_check = start, -math.inf
         self._model, self._assess, self._on_better = model, assess, on_better
-        self._seen: Found | None = None
+        self._seen: ScoredPlan | None = None
         self._passed = True
 
     @property
     def solved(self) -> bool:
         return self.best is not None and self.best.feasible
 
-    def consider(self, found: Found | None) -> bool:
-        """False if the plan is refused."""
+    def consider(self, found: ScoredPlan | None) -> bool:
+        """Assess a plan, and keep it if it is better. False if the Python checkers refuse it."""
         if found is None or found is self._seen:
             return found is None or self._passed
         began = time.monotonic()
@@ -131,10 +135,11 @@ class _Keeper:
             self.best = solution
             if solution.feasible:
                 self._on_better(solution)
-        self.rested = began + (time.monotonic() - began) / ASSESSING_SHARE
+        self.next_check = began + (time.monotonic() - began) / ASSESSING_SHARE
         return solution.feasible
 
     def _order(self, solution: Solution) -> tuple[float, ...]:
+        """A sort key, lowest first. A new solution must win by more than rounding."""
         if not solution.feasible:
             return 1, len(solution.violations)
         model, routes = self._model, solution.routes

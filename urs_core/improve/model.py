@@ -62,9 +62,9 @@ class Model:
         most_routes: A limit on all kinds together.
         one_route: A solution is one route, even if it serves nobody.
         times: [nodes, nodes], if travel times differ from distances.
-        drops: What each customer gets from the depot.
-        picks: What each puts aboard; negative at a pair's delivery.
-        deliveries_first: No drop may follow a pick.
+        deliveries: What each customer gets from the depot.
+        pickups: What each puts aboard; negative at a pair's delivery.
+        deliveries_first: No delivery may follow a pickup.
         pairs: Pickups with their deliveries.
         windows: [nodes, 2]. The depots' rows are not read: kinds have hours.
         service: How long a visit takes.
@@ -89,8 +89,8 @@ class Model:
     most_routes: float = math.inf
     one_route: bool = False
     times: np.ndarray | None = None
-    drops: np.ndarray | None = None
-    picks: np.ndarray | None = None
+    deliveries: np.ndarray | None = None
+    pickups: np.ndarray | None = None
     deliveries_first: bool = False
     pairs: tuple[tuple[int, int], ...] = ()
     windows: np.ndarray | None = None
@@ -142,7 +142,7 @@ class Model:
     @property
     def is_plain_tour(self) -> bool:
         """Whether every order of the nodes is a solution, and there are no others."""
-        limits = (self.drops, self.picks, self.windows, self.penalties)
+        limits = (self.deliveries, self.pickups, self.windows, self.penalties)
         free = self.kinds == (VehicleKind(),) and self.depots == 1 and not self.pairs
         if self.may_drop and self.longest_day < math.inf:
             return False

@@ -51,11 +51,11 @@ def model_of(problem: Problem, instance: Instance, costs: np.ndarray | None = No
         return np.array(instance[key], np.float64) if wanted and key in instance else None
 
     demand = column("demand", any(map(problem.has, ("capacity", "backhauls", "paired_load"))))
-    drops, picks = demand, None
+    deliveries, pickups = demand, None
     if demand is not None and problem.has("paired_load"):
-        drops, picks = None, -demand
+        deliveries, pickups = None, -demand
     elif demand is not None and problem.has("backhauls"):
-        drops, picks = demand.clip(min=0), (-demand).clip(min=0)
+        deliveries, pickups = demand.clip(min=0), (-demand).clip(min=0)
     prizes = column(problem.counted_prize, problem.has("prize_collecting"))
     penalties = column("prize" if problem.maximises else "penalty", problem.optional_customers)
     if "penalty" in planning:
@@ -72,8 +72,8 @@ def model_of(problem: Problem, instance: Instance, costs: np.ndarray | None = No
         1 if problem.one_route else instance.get("max_vehicles", math.inf),
         one_route=problem.one_route,
         times=times,
-        drops=drops,
-        picks=picks,
+        deliveries=deliveries,
+        pickups=pickups,
         deliveries_first=problem.has("backhaul_priority"),
         pairs=tuple(map(tuple, instance["pairs"])) if problem.paired else (),
         windows=column("time_windows", problem.has_windows),

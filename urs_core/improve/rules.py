@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Protocol
 
-from urs_core.improve.gauges import Gauge
+import numpy as np
+
 from urs_core.improve.model import Day, Model, Plan
 from urs_core.improve.plans import checked_trips
 from urs_core.instances.plain import Routes
@@ -70,6 +71,31 @@ class PythonFunction(Callback):
             return PROHIBITIVE if self._is_cost else RAISED
 
 
+@dataclass(frozen=True, eq=False)
+class Quantity:
+    """A route's sum of `amounts`, plus `per_distance` times its length. A stop adds about 1."""
+
+    amounts: np.ndarray  # [nodes]
+    per_distance: float
+
+    def of(self, model: Model, day: Day) -> float:
+        length = model.distances[day.nodes, [*day.nodes[1:], day.nodes[0]]].sum()
+        return float(self.amounts[day.nodes].sum() + self.per_distance * length)
+
+
+@dataclass(frozen=True, eq=False)
+class Proxy(Quantity):
+    """A quantity that predicts the checkers' answers. The search widens it as more routes pass.
+
+    Attributes:
+        bounds: The lowest and the highest value that have passed, for each listed kind.
+        max_spread: Under a balance rule, by how much the values of two routes may differ.
+    """
+
+    bounds: tuple[tuple[float, float], ...]
+    max_spread: float = 0.0
+
+
 @dataclass(frozen=True)
 class Rules:
     """What the model leaves out.
@@ -80,7 +106,7 @@ class Rules:
             must all be compiled or all be in Python, since only Python is told of whole days.
         coupled: The checkers' verdict on a solution is not just their verdicts on its routes.
         least_size: The fewest customers with which routes commonly pass.
-        gauge: A quantity of a route that the verdicts have been seen to follow.
+        proxy: A quantity of a route that the verdicts have been seen to follow.
         watch: Called between rounds, on the caller's thread. It may raise to end the search.
         are_wrong: Whether the functions have turned out to give wrong answers.
     """
@@ -89,7 +115,7 @@ class Rules:
     cost: RouteFunction | None = None
     coupled: bool = False
     least_size: int = 1
-    gauge: Gauge | None = None
+    proxy: Proxy | None = None
     watch: Callable[[], None] = lambda: None
     are_wrong: Callable[[], bool] = lambda: False
 

@@ -1,4 +1,4 @@
-"""The sizes of things in an instance, from which temperatures and prices follow.
+"""The sizes of things in an instance, from which temperatures and penalty weights follow.
 
 All are medians or clipped means, so that a forbidden arc written as a huge number changes none.
 """
@@ -9,7 +9,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from urs_core.improve.kernel.layout import LENGTH, LOAD, PRICES, PRIZE, TIME
+from urs_core.improve.kernel.layout import LENGTH, LOAD, PENALTIES, PRIZE, TIME
 from urs_core.improve.model import Model, Plan
 
 NEAREST = 5
@@ -21,8 +21,8 @@ PRIZE_WEIGHT = 4.0  # all prizes together, in distance budgets
 class Scales:
     arc: float  # the cost of a short arc
     trip: float  # and of a long trip to one customer
-    amounts: tuple[float, ...]  # for each price, the violation that one customer typically causes
-    penalty_weight: float  # what a unit of penalty costs the search
+    amounts: tuple[float, ...]  # for each penalty, the violation that one customer typically causes
+    omission_weight: float  # what a unit of `Model.penalties` costs the search
 
 
 def typical(values: object, otherwise: float = 1.0) -> float:
@@ -48,8 +48,10 @@ def scales_of(model: Model) -> Scales:
     arc = short(model.distances)
     rate = max(kind.distance_cost for kind in model.kinds) or 1.0
     far = max(typical(model.distances[: model.depots], arc), arc)
-    amounts = [1.0] * PRICES
-    amounts[LOAD] = typical([each for each in (model.drops, model.picks) if each is not None])
+    amounts = [1.0] * PENALTIES
+    amounts[LOAD] = typical(
+        [each for each in (model.deliveries, model.pickups) if each is not None]
+    )
     amounts[TIME] = arc if model.times is None else short(model.times)
     amounts[LENGTH] = arc
     amounts[PRIZE] = 1.0 if model.prizes is None else typical(model.prizes)

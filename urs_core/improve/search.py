@@ -2,14 +2,14 @@
 
 import time
 
-from urs_core.improve.cooling import cool, polish
+from urs_core.improve.annealing import anneal, polish
 from urs_core.improve.effort import Effort
-from urs_core.improve.evolution import evolve_if_affordable
 from urs_core.improve.feasibility import complete, reach_feasibility, save_vehicles
 from urs_core.improve.model import Model, Plan
+from urs_core.improve.population import run_population_if_affordable
 from urs_core.improve.rules import Rules
 from urs_core.improve.team import OnRound, Team
-from urs_core.improve.worker import Found
+from urs_core.improve.worker import ScoredPlan
 
 BEFORE_POLISHING = 0.98  # of the effort
 
@@ -33,13 +33,13 @@ class Search:
         self._team = Team(model, rules, effort, began, on_round)
 
     @property
-    def best(self) -> Found | None:
+    def best(self) -> ScoredPlan | None:
         """The best plan so far that the model and the rules pass."""
         return self._team.best
 
     @property
     def nearest(self) -> Plan:
-        """Where the search stands, for when it has found nothing feasible."""
+        """The first thread's current plan, for when nothing feasible has been found."""
         return self._team.workers[0].current
 
     def run(self, start: Plan) -> None:
@@ -54,9 +54,9 @@ class Search:
             if team.model.fewest_routes:
                 save_vehicles(team)
             if team.best and rounds.spent < BEFORE_POLISHING and not team.model.one_route:
-                evolve_if_affordable(team, BEFORE_POLISHING)
+                run_population_if_affordable(team, BEFORE_POLISHING)
             afresh = False
             while team.best and rounds.spent < BEFORE_POLISHING:
-                cool(team, BEFORE_POLISHING, afresh)
+                anneal(team, BEFORE_POLISHING, afresh)
                 afresh = not afresh
             polish(team)

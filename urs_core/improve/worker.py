@@ -8,41 +8,34 @@ from typing import NamedTuple
 
 import numpy as np
 
-from urs_core.improve.filling import describe, kind_records, make_room, stop_records
-from urs_core.improve.gauges import Gauge
 from urs_core.improve.kernel import layout
 from urs_core.improve.kernel.entry import Kernel
 from urs_core.improve.kernel.layout import (
     ADJUSTMENT_PERIOD,
     MOST_SCANNED_ROUTES,
-    PRICES,
+    PENALTIES,
+    PROXY,
     RULE,
-    STRAY,
     Memory,
 )
 from urs_core.improve.kernel.records import blank_array
+from urs_core.improve.memory import allocate, kind_records, stop_records, write_model
 from urs_core.improve.model import Day, Model, Plan
-from urs_core.improve.rules import Rules
+from urs_core.improve.rules import Proxy, Rules
 from urs_core.improve.scales import STEP, Scales
 
-REMOVALS = 10.0
-STRING_LENGTH = 10.0
-MOVE_SHARE = 0.15
-PRICE_SPEED = 0.02
-HASTY_PRICE_SPEED = 0.2
-VIOLATED_SHARE = 0.2
-SHORT_ROUTE = 16
-SCANNED_NEIGHBOURS = 20
-FEW_ROUTES = 16
-UNTANGLING = 25  # iterations for each customer, that meeting a rule on all routes may take
-TIE_DELAY = 4  # and those before its price begins to move
-TIE_RISE = 1.5  # and the fewest in which that grows by a factor of e
-TANGLED_SHARE = 0.02
-FIRM_TIE_PRICE = 10  # long trips
-USUAL_PRICE = 3.0  # short arcs, for a typical violation
+WEIGHT_SPEED = 0.02
+FAST_WEIGHT_SPEED = 0.2
+VIOLATED_SHARE = 0.2  # of the iterations should end in violation
+COUPLED_ITERATIONS = 25  # iterations for each customer, that meeting a coupled rule may take
+COUPLED_DELAY = 4  # and those before its weight begins to move
+COUPLED_RISE = 1.5  # and the fewest in which that grows by a factor of e
+COUPLED_VIOLATED_SHARE = 0.02
+FIRM_COUPLED_WEIGHT = 10  # long trips
+USUAL_WEIGHT = 3.0  # short arcs, for a typical violation
 
 
-class Found(NamedTuple):
+class ScoredPlan(NamedTuple):
     """A feasible plan. Lower ranks are better, and then lower costs."""
 
     rank: float
@@ -67,117 +60,117 @@ def whole_region(model: Model, plan: Plan) -> Region:
 
 
 class SearchWorker:
-    """A search on one thread. It must `take` a region before it can `run`."""
+    """A search on one thread. Call `set_rules` and `load_solution` before `run`."""
 
     def __init__(
-        self, kernel: Kernel, model: Model, scales: Scales, feeders: np.ndarray, seed: int
+        self, kernel: Kernel, model: Model, scales: Scales, predecessors: np.ndarray, seed: int
     ) -> None:
         self.state = state = Memory()
         self._kernel, self._model, self._scales = kernel, model, scales
         self._rules = Rules()
         self._customers, self._kinds = blank_array(model.nodes, int), kind_records(model)
-        self._prices = blank_array(PRICES, layout.FineRate)
-        self._current, self._best = _Listing(state.current, model), _Listing(state.best, model)
-        _Listing(state.question, model)
-        state.attach(customers=self._customers, kinds=self._kinds, prices=self._prices)
-        state.attach(feeders=feeders)
+        self._weights = blank_array(PENALTIES, layout.PenaltyWeight)
+        self._current, self._best = _RouteList(state.current, model), _RouteList(state.best, model)
+        _RouteList(state.rules.query, model)
+        state.attach(customers=self._customers, kinds=self._kinds, weights=self._weights)
+        state.near.attach(predecessors=predecessors)
         self._stops = stop_records(model)
         state.attach(stops=self._stops)
-        describe(state, model)
-        make_room(state, model)
-        state.random, state.cooling = seed, 1
-        state.removals, state.string_length = REMOVALS, STRING_LENGTH
-        state.move_share, state.short_route = MOVE_SHARE, SHORT_ROUTE
-        state.scanned_neighbours, state.few_routes = SCANNED_NEIGHBOURS, FEW_ROUTES
-        state.absence_price = 1e4 * scales.trip
-        state.penalty_weight = scales.penalty_weight
-        self._prices["step"] = STEP * np.array(scales.amounts)
+        write_model(state, model)
+        allocate(state, model)
+        state.random, state.run.cooling = seed, 1
+        state.goal.missing_cost = 1e4 * scales.trip
+        state.goal.omission_weight = scales.omission_weight
+        self._weights["step"] = STEP * np.array(scales.amounts)
 
-    def follow(self, rules: Rules) -> None:
-        """Use these rules from the next `take` on."""
+    def set_rules(self, rules: Rules) -> None:
+        """Use these rules from the next `load_solution` on."""
         state, self._rules = self.state, rules
         checkers = blank_array(len(rules.checkers), layout.Callback)
         checkers[:] = [(each.function_address, each.data_address) for each in rules.checkers]
-        state.checker_count, state.coupled = len(checkers), rules.coupled
-        state.least_size = rules.least_size
-        self._set_gauge(rules.gauge)
-        state.question.labelled, state.question.by_trips = True, not rules.in_python
-        if rules.cost:
-            state.surcharger = layout.Callback(rules.cost.function_address, rules.cost.data_address)
+        state.rules.checker_count, state.rules.coupled = len(checkers), rules.coupled
+        state.rules.least_size = rules.least_size
+        self._set_proxy(rules.proxy)
+        state.rules.query.labelled, state.rules.query.by_trips = True, not rules.in_python
+        if cost := rules.cost:
+            state.rules.user_cost = layout.Callback(cost.function_address, cost.data_address)
         one_route = self._model.most_routes == 1
-        state.breadth = 128 if one_route else 32 if self._model.pairs else 16
-        state.patience = (128 if one_route else 40) // (
-            3 if rules.in_python or rules.coupled else 1
-        )
-        memos = 2**20 if rules.in_python else 2**15 if rules.checkers or rules.cost else 1
-        state.memo_mask = memos - 1
+        state.scan.checks_per_route = 128 if one_route else 32 if self._model.pairs else 16
+        is_slow = rules.in_python or rules.coupled
+        state.scan.max_checks = (128 if one_route else 40) // (3 if is_slow else 1)
+        cache = 2**20 if rules.in_python else 2**15 if rules.checkers or rules.cost else 1
+        state.rules.cache_mask = cache - 1
         lists = MOST_SCANNED_ROUTES + len(self._kinds) + 2
-        state.attach(
-            checkers=checkers,
-            memos=blank_array(memos, layout.Memo),
-            offers=blank_array(lists * state.breadth, layout.Offer),
+        state.rules.attach(checkers=checkers, cache=blank_array(cache, layout.CacheEntry))
+        state.scan.attach(
+            insertions=blank_array(lists * state.scan.checks_per_route, layout.Insertion),
             heads=blank_array(lists, int),
             ends=blank_array(lists, int),
         )
 
-    def _set_gauge(self, gauge: Gauge | None) -> None:
-        state = self.state.gauge
-        state.present, state.trusted, state.per_distance = gauge is not None, False, 0
-        if gauge:
-            self._stops["weight"][: len(gauge.weights)] = gauge.weights
-            state.per_distance, state.width = gauge.per_distance, gauge.width
-            state.attach(bands=np.array(list(gauge.bands), np.dtype(layout.Band)))
+    def _set_proxy(self, proxy: Proxy | None) -> None:
+        state = self.state.proxy
+        state.present, state.trusted, state.per_distance = proxy is not None, False, 0
+        if proxy:
+            self._stops["amount"][: len(proxy.amounts)] = proxy.amounts
+            state.per_distance, state.max_spread = proxy.per_distance, proxy.max_spread
+            state.attach(bounds=np.array(list(proxy.bounds), np.dtype(layout.Bounds)))
 
     def forbid_violations(self) -> None:
-        """Make any violation dearer than leaving a customer out."""
-        prices = self._prices
+        """Make any violation cost more than leaving a customer out."""
+        weights = self._weights
         for name in ("value", "usual", "lowest", "highest"):
-            prices[name] = 4 * self.state.absence_price / prices["step"]
+            weights[name] = 4 * self.state.goal.missing_cost / weights["step"]
 
-    def price_violations(self, hastily: bool, gently: bool) -> None:
-        """Let violations in, at prices that the kernel adjusts from here on."""
-        prices, scales = self._prices, self._scales
-        prices["usual"] = (USUAL_PRICE * scales.arc + self._model.move_cost) / np.array(
-            scales.amounts
-        )
-        prices["lowest"] = prices["usual"] / 300
-        prices["highest"] = 20 * scales.trip / prices["step"]
-        prices["share"], prices["fastest"] = VIOLATED_SHARE, 0.5
-        prices["share"][RULE] = VIOLATED_SHARE / 2
+    def allow_violations(self, fast: bool, gently: bool) -> None:
+        """Reset the penalty weights, which the kernel adjusts from here on.
+
+        `fast` makes it adjust them faster. `gently` is as for `_weigh_coupled_rule`.
+        """
+        weights, scales = self._weights, self._scales
+        usual_cost = USUAL_WEIGHT * scales.arc + self._model.move_cost
+        weights["usual"] = usual_cost / np.array(scales.amounts)
+        weights["lowest"] = weights["usual"] / 300
+        weights["highest"] = 20 * scales.trip / weights["step"]
+        weights["share"], weights["fastest"] = VIOLATED_SHARE, 0.5
+        weights["share"][RULE] = VIOLATED_SHARE / 2
         if not self._rules.coupled and self._model.most_routes > 1:
             # A count does not say how far off a route is, so a cheap one would merge routes.
-            prices["usual"][RULE] = prices["lowest"][RULE] = scales.trip
-        prices["value"], prices["streak"] = prices["usual"], 0
+            weights["usual"][RULE] = weights["lowest"][RULE] = scales.trip
+        weights["value"], weights["streak"] = weights["usual"], 0
         if self._rules.coupled:
-            self._price_tie(gently)
-        self.state.age, self.state.price_speed = 0, HASTY_PRICE_SPEED if hastily else PRICE_SPEED
+            self._weigh_coupled_rule(gently)
+        self.state.run.weight_age = 0
+        self.state.run.weight_speed = FAST_WEIGHT_SPEED if fast else WEIGHT_SPEED
 
-    def _price_tie(self, gently: bool) -> None:
-        """Untangling takes some iterations for each route, at any price.
+    def _weigh_coupled_rule(self, gently: bool) -> None:
+        """Limit how fast a coupled rule's weight rises. With `gently`, it also starts low and late.
 
-        A price that outruns it freezes the plan in a poor shape. A gentle one begins low and late.
+        Meeting such a rule takes some iterations for each route, at any weight. A weight that rises
+        faster than that freezes the plan in a poor shape.
         """
-        prices, periods = self._prices, self._model.nodes / ADJUSTMENT_PERIOD
-        prices["highest"][RULE], prices["share"][RULE] = 100 * self._scales.trip, TANGLED_SHARE
-        prices["delay"][RULE] = int(TIE_DELAY * periods) if gently else 0
+        weights, periods = self._weights, self._model.nodes / ADJUSTMENT_PERIOD
+        weights["highest"][RULE] = 100 * self._scales.trip
+        weights["share"][RULE] = COUPLED_VIOLATED_SHARE
+        weights["delay"][RULE] = int(COUPLED_DELAY * periods) if gently else 0
         if not gently:
             # The others rise with it, or the search would meet the rule by breaking them.
-            prices["value"] *= FIRM_TIE_PRICE * self._scales.trip / prices["usual"][RULE]
-        prices["fastest"][RULE] = min(0.5, 1 / (TIE_RISE * periods))
-        prices["patience"][[RULE, STRAY]] = int(UNTANGLING * periods) + 1
+            weights["value"] *= FIRM_COUPLED_WEIGHT * self._scales.trip / weights["usual"][RULE]
+        weights["fastest"][RULE] = min(0.5, 1 / (COUPLED_RISE * periods))
+        weights["patience"][[RULE, PROXY]] = int(COUPLED_ITERATIONS * periods) + 1
 
-    def take(self, region: Region) -> None:
-        """Stand on the region's routes, less those for which there is no vehicle."""
+    def load_solution(self, region: Region) -> None:
+        """Make the region's routes the current solution, less those that have no vehicle."""
         state = self.state
         state.customer_count, state.most_routes = len(region.customers), region.most_routes
         self._customers[: len(region.customers)] = region.customers
         self._kinds["count"] = region.counts
         self._current.write(region.plan)
-        self.run(layout.TAKE, 0)
+        self.run(layout.LOAD_SOLUTION, 0)
 
     def run(self, action: int, iterations: int) -> None:
-        self.state.iterations = iterations
-        self.state.best_rank = self.state.best_cost = math.inf
+        self.state.run.iterations = iterations
+        self.state.run.best_rank = self.state.run.best_cost = math.inf
         self._kernel(ctypes.addressof(self.state), action)
 
     @property
@@ -187,15 +180,15 @@ class SearchWorker:
     @property
     def score(self) -> tuple[float, float]:
         """The rank and cost of the last run's best feasible plan. Infinite if it met none."""
-        return self.state.best_rank, self.state.best_cost
+        return self.state.run.best_rank, self.state.run.best_cost
 
     @property
-    def best(self) -> Found | None:
-        return Found(*self.score, self._best.read()) if self.score[1] < math.inf else None
+    def best(self) -> ScoredPlan | None:
+        return ScoredPlan(*self.score, self._best.read()) if self.score[1] < math.inf else None
 
 
-class _Listing:
-    def __init__(self, record: layout.Listing, model: Model) -> None:
+class _RouteList:
+    def __init__(self, record: layout.RouteList, model: Model) -> None:
         self._record, room = record, 4 * model.nodes + 4
         self._nodes, self._starts, self._kinds = (blank_array(room, int) for _ in range(3))
         record.attach(nodes=self._nodes, starts=self._starts, kinds=self._kinds)

@@ -7,9 +7,9 @@ from urs_core.improve.effort import Effort
 from urs_core.improve.kernel.entry import load_kernel
 from urs_core.improve.modelling import model_of
 from urs_core.improve.plans import routes_of
+from urs_core.improve.probing import probe_rules
 from urs_core.improve.rules import PythonFunction, Rules
 from urs_core.improve.search import Search
-from urs_core.improve.trials import examined
 from urs_core.instances.batch import Instances
 from urs_core.instances.plain import Routes, trips_of
 
@@ -23,7 +23,7 @@ def searched_routes(spec: Spec, one: Instances, seed: int) -> Routes | None:
     instance = one.to_dict(0)
     model, own = model_of(spec.problem, instance), spec.own_check_for(instance)
     checkers = [PythonFunction(lambda routes: len(own(routes)), model)] if own else []
-    rules = examined(Rules(checkers), model)
+    rules = probe_rules(Rules(checkers), model)
     for iterations in _ITERATIONS:
         search = Search(model, rules, Effort(iterations=iterations, seed=seed))
         search.run([])

@@ -16,7 +16,7 @@ from urs_core.improve.modelling import model_of
 from urs_core.improve.plans import plan_of, routes_of
 from urs_core.improve.rules import Rules
 from urs_core.improve.search import Search
-from urs_core.improve.worker import Found
+from urs_core.improve.worker import ScoredPlan
 from urs_core.instances.plain import Routes
 
 # The least effort per node that makes a search worth setting up, in seconds and in iterations.
@@ -56,7 +56,7 @@ class _Sweep:
     def search(self, model: Model, start: Routes | None, share: float) -> None:
         """Spend a share of the effort that is left."""
 
-        def offer(_: float, plans: list[Found]) -> None:
+        def offer(_: float, plans: list[ScoredPlan]) -> None:
             for found in plans:
                 self._archive.offer(routes_of(model, found.plan))
 

@@ -45,8 +45,8 @@ def an_array_that_is_one_short_is_noticed():
     model = model_of(variant("cvrp"), drawn("cvrp", 5))
     team = Team(model, Rules(), Effort(iterations=1), 0, print)
     [worker] = team.workers
-    worker.state.attach(pool=blank_array(4, int))
-    worker.take(team.whole)
+    worker.state.pool.attach(jobs=blank_array(4, int))
+    worker.load_solution(team.whole)
     with pytest.raises(IndexError, match="_pool"):
         worker.run(COMPLETE, 1)
 

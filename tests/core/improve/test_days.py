@@ -132,7 +132,7 @@ def test_the_kernel_passes_and_prices_each_day_as_the_checkers_do(name, seed):
     [worker] = Team(model, Rules(), Effort(iterations=1), 0, print).workers
     for day, passes in case.days:
         plan = plan_of(model, [day])
-        worker.take(whole_region(model, plan))
+        worker.load_solution(whole_region(model, plan))
         kept = worker.best is not None and worker.best.plan == plan
         if passes and day.count(day[0]) > model.kinds[day.vehicle].max_trips:
             continue  # the model rules out reloads that cannot help; the optimum tests that

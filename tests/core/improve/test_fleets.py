@@ -23,7 +23,9 @@ def drawn_model(seed, paired):
     distances = np.linalg.norm(points[:, None] - points, axis=2)
     amounts = chance.integers(1, 6, NODES).astype(float)
     loads = (
-        {"picks": np.array([0, 0, *amounts[:3], *-amounts[:3]])} if paired else {"drops": amounts}
+        {"pickups": np.array([0, 0, *amounts[:3], *-amounts[:3]])}
+        if paired
+        else {"deliveries": amounts}
     )
     kinds = (
         VehicleKind(0, 1, 12, fixed_cost=8, distance_cost=1.5, closes=70, shift_limit=35),
@@ -58,7 +60,7 @@ def route_cost(model, kind, stops):
     """Infinite if the route breaks a rule."""
     legs = list(pairwise([kind.depot, *stops, kind.depot]))
     length = sum(model.distances[leg] for leg in legs)
-    load = max(accumulate((model.picks if model.pairs else model.drops)[list(stops)]))
+    load = max(accumulate((model.pickups if model.pairs else model.deliveries)[list(stops)]))
     place = {node: index for index, node in enumerate(stops)}
     early, late = kind.opens, 200.0
     for _ in range(40 if kind.shift_limit < math.inf else 0):  # the last departure in time

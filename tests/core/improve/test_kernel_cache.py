@@ -25,7 +25,7 @@ def load(tmp_path):
     unwanted = shutil.ignore_patterns("__pycache__", "*.safetensors")
     shutil.copytree(Path(urs_core.__file__).parent, package, ignore=unwanted)
     kernel = package / "improve" / "kernel"
-    for name, function in (("anneal.py", "work(s, action)"), ("tour.py", "kick_tour(s)")):
+    for name, function in (("anneal.py", "run_action(s, action)"), ("tour.py", "kick_tour(s)")):
         with (kernel / name).open("a") as file:
             file.write(EMPTY_FUNCTION.format(function))
     (kernel / "__pycache__").touch()  # permissions would not stop root

@@ -11,9 +11,9 @@ from tests.support.tasks import at_points, drawn
 from urs_core.improve.effort import Effort
 from urs_core.improve.improvement import improve
 from urs_core.improve.modelling import model_of
+from urs_core.improve.probing import probe_rules
 from urs_core.improve.rules import PythonFunction, Rules
 from urs_core.improve.search import Search
-from urs_core.improve.trials import examined
 from urs_core.problem.variants import variant
 
 INSTANCE = drawn("cvrp", 30)
@@ -169,4 +169,4 @@ def test_a_plan_finished_without_asking_is_not_taken_on_trust(coupled):
 def test_trials_that_are_out_of_time_ask_nothing():
     model, calls = model_of(variant("cvrp"), INSTANCE), []
     rules = Rules([PythonFunction(lambda routes: calls.append(routes) or 0, model)])
-    assert (examined(rules, model, seconds=-1), calls) == (rules, [])
+    assert (probe_rules(rules, model, seconds=-1), calls) == (rules, [])

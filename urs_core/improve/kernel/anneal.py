@@ -1,10 +1,10 @@
-"""The loops: simulated annealing with priced violations, and packing into too few vehicles."""
+"""The main loop: one ruin and recreate for each iteration, accepted by simulated annealing."""
 
 import math
 
-from urs_core.improve.kernel.chance import below, uniform
-from urs_core.improve.kernel.gauging import place_band, stray, total_stray
-from urs_core.improve.kernel.judging import judge, list_solution
+from urs_core.improve.kernel import compiled
+from urs_core.improve.kernel.checking import check_route, list_solution
+from urs_core.improve.kernel.coupled import check_plan, coupled_penalty, find_excluded
 from urs_core.improve.kernel.layout import (
     ABSENT,
     ADJUSTMENT_PERIOD,
@@ -13,20 +13,25 @@ from urs_core.improve.kernel.layout import (
     ELSEWHERE,
     LENGTH,
     LOAD,
+    LOAD_SOLUTION,
     MISSED,
     PACK,
-    PRICES,
+    PENALTIES,
     PRIZE,
+    PROXY,
     RULE,
-    STRAY,
-    TAKE,
     TIME,
     Memory,
 )
-from urs_core.improve.kernel.moves import FORBIDDEN, rearrange
-from urs_core.improve.kernel.parts import compiled
+from urs_core.improve.kernel.moves import (
+    FORBIDDEN,
+    choose_cheapest_kinds,
+    try_another_kind,
+    try_move,
+)
+from urs_core.improve.kernel.proxy import centre_bounds, proxy_excess, total_proxy_excess
 from urs_core.improve.kernel.recreate import recreate, shortfall, sort_pool
-from urs_core.improve.kernel.refitting import choose_cheapest_kinds, try_another_kind
+from urs_core.improve.kernel.rng import random_below, uniform
 from urs_core.improve.kernel.routes import (
     add_reload,
     assign,
@@ -41,159 +46,162 @@ from urs_core.improve.kernel.routes import (
     unlink,
 )
 from urs_core.improve.kernel.ruin import pool_missing, ruin
-from urs_core.improve.kernel.summaries import excess, fines, summarise_route
-from urs_core.improve.kernel.ties import find_misfits, judge_whole, tie_fines
+from urs_core.improve.kernel.summaries import excess, penalty_cost, summarise_route
 
-LONG_STREAK = 16  # adjustments without a feasible iteration, after which a price rises faster
+MOVE_SHARE = 0.15  # of the iterations begin with a move from `moves.py`
+LONG_STREAK = 16  # adjustments without a feasible iteration, after which a weight rises faster
 OTHER_KIND_SHARE = 0.3
-MENDING_SHARE = 0.2  # of the ruins, aimed at a route in violation
-TIED_MENDING_SHARE = 0.5
-TWO_ROUTES_SHARE = 0.1  # of the ruins while a tie is broken
-LEAST_DOUBT = 0.02  # the share of iterations that ask the checker although a gauge has never erred
-DOUBT_PER_SURPRISE = 5
-UNGUIDED_WORK = 2  # for each unit spent on putting insertions to a checker that must see all routes
-BUILT_IN_LEAD = 4  # while a tie is broken, the other prices have risen this many times as far
+REPAIR_SHARE = 0.2  # of the ruins, aimed at a route in violation
+COUPLED_REPAIR_SHARE = 0.5
+TWO_ROUTES_SHARE = 0.1  # of the ruins while a coupled rule is broken
+LEAST_CHECK_SHARE = 0.02  # of the iterations ask the checker even if the proxy has never erred
+CHECKS_PER_ERROR = 5
+PLAIN_WORK = 2  # under a coupled rule, for each unit spent on iterations that check each insertion
+BUILT_IN_LEAD = 4  # while a coupled rule is broken, the other weights rise this many times as far
 CALLS_PER_ITERATION = 4  # about what an iteration costs without a checker
 
 
 @compiled
-def _tally(s: Memory) -> None:
-    """Add the solution up afresh, and note what it violates."""
+def _update_totals(s: Memory) -> None:
+    """Add up the solution's costs afresh, and note which kinds of violation it has."""
     totals = s.totals
-    cost = overload = lateness = overlength = faults = strayed = 0.0
+    cost = excess_load = lateness = excess_distance = violations = outside = 0.0
     for index in range(s.kind_count, s.slots):
         route = s.routes[index]
-        cost += route.cost + route.surcharge
-        overload += route.overload
+        cost += route.cost + route.user_cost
+        excess_load += route.excess_load
         lateness += route.lateness
-        overlength += route.overlength
-        faults += route.faults
-        strayed += route.stray
+        excess_distance += route.excess_distance
+        violations += route.violations
+        outside += route.proxy_excess
     totals.cost = cost
-    if s.optional:
-        totals.forgone = totals.collected = 0.0
+    if s.traits.optional:
+        totals.omission_cost = totals.collected = 0.0
         for entry in range(s.customer_count):
             node = s.customers[entry]
             if s.links[node].route == ABSENT:
-                totals.forgone += s.stops[node].penalty
+                totals.omission_cost += s.stops[node].omission_cost
             else:
                 totals.collected += s.stops[node].prize
-    s.prices[LOAD].violated = overload > 0
-    s.prices[TIME].violated = lateness > 0
-    s.prices[LENGTH].violated = overlength > 0
-    s.prices[RULE].violated = faults + totals.tangle > 0
-    s.prices[STRAY].violated = strayed + totals.stray > 0
-    s.prices[PRIZE].violated = totals.collected < s.min_prize
+    s.weights[LOAD].violated = excess_load > 0
+    s.weights[TIME].violated = lateness > 0
+    s.weights[LENGTH].violated = excess_distance > 0
+    s.weights[RULE].violated = violations + totals.coupled_violations > 0
+    s.weights[PROXY].violated = outside + totals.proxy_excess > 0
+    s.weights[PRIZE].violated = totals.collected < s.goal.min_prize
 
 
 @compiled
 def _is_in_violation(s: Memory) -> bool:
     count = 0
-    for each in range(PRICES):
-        count += s.prices[each].violated
+    for each in range(PENALTIES):
+        count += s.weights[each].violated
     return count > 0
 
 
 @compiled
 def _rank(s: Memory) -> float:
-    rank = s.totals.forgone if s.prize_first else float(s.used * s.fewest_routes)
+    rank = s.totals.omission_cost if s.goal.prize_first else float(s.used * s.goal.fewest_routes)
     return rank + MISSED * s.totals.missing
 
 
 @compiled
 def _beats_best(s: Memory, cost: float) -> bool:
-    rank, cost = _rank(s), cost + s.totals.forgone
-    if abs(rank - s.best_rank) > 1e-11 * abs(rank):
-        return rank < s.best_rank
-    return cost + 1e-11 * abs(cost) < s.best_cost
+    rank, cost = _rank(s), cost + s.totals.omission_cost
+    if abs(rank - s.run.best_rank) > 1e-11 * abs(rank):
+        return rank < s.run.best_rank
+    return cost + 1e-11 * abs(cost) < s.run.best_cost
 
 
 @compiled
 def _keep_if_best(s: Memory) -> None:
-    served = s.may_drop or s.totals.missing == 0
+    served = s.goal.may_drop or s.totals.missing == 0
     if served and not _is_in_violation(s) and _beats_best(s, s.totals.cost):
-        s.best_rank, s.best_cost = _rank(s), s.totals.cost + s.totals.forgone
-        list_solution(s, s.best, -1, s.offers[0])
+        s.run.best_rank, s.run.best_cost = _rank(s), s.totals.cost + s.totals.omission_cost
+        list_solution(s, s.best, -1, s.scan.insertions[0])
 
 
 @compiled
 def _changes(s: Memory) -> tuple[float, float]:
-    """Since the last commit: in the routes' cost, and in all that the search minimises."""
-    totals, old = s.totals, s.old_totals
-    cost = fined = 0.0
-    for entry in range(s.touched_route_count):
-        index = s.touched_routes[entry]
-        judge(s, index)
-        route, before = s.routes[index], s.old_routes[index]
-        cost += route.cost + route.surcharge - before.cost - before.surcharge
-        fined += fines(s, route) - fines(s, before)
-    fined += s.penalty_weight * (totals.forgone - old.forgone)
-    fined += s.prices[PRIZE].value * (shortfall(s, totals.collected) - shortfall(s, old.collected))
-    return cost, cost + fined + s.absence_price * (totals.missing - old.missing)
+    """The change since the last commit: in the routes' cost, and in the penalised cost."""
+    totals, old = s.totals, s.undo.totals
+    cost = penalties = 0.0
+    for entry in range(s.undo.route_count):
+        index = s.undo.touched_routes[entry]
+        check_route(s, index)
+        route, before = s.routes[index], s.undo.routes[index]
+        cost += route.cost + route.user_cost - before.cost - before.user_cost
+        penalties += penalty_cost(s, route) - penalty_cost(s, before)
+    penalties += s.goal.omission_weight * (totals.omission_cost - old.omission_cost)
+    lost_prize = shortfall(s, totals.collected) - shortfall(s, old.collected)
+    penalties += s.weights[PRIZE].value * lost_prize
+    return cost, cost + penalties + s.goal.missing_cost * (totals.missing - old.missing)
 
 
 @compiled
 def _spent(s: Memory) -> float:
-    """What the ruin has added to the cost. Infinitely little if insertion may undo that."""
+    """What the ruin has added to the penalised cost, or -inf if insertions may lower it."""
     spent = 0.0
-    for entry in range(s.touched_route_count):
-        index = s.touched_routes[entry]
-        route, before = s.routes[index], s.old_routes[index]
-        if s.gauge.trusted:
-            route.faults, route.stray, route.judged = 0.0, 0.0, False
+    for entry in range(s.undo.route_count):
+        index = s.undo.touched_routes[entry]
+        route, before = s.routes[index], s.undo.routes[index]
+        if s.proxy.trusted:
+            route.violations, route.proxy_excess, route.is_checked = 0.0, 0.0, False
         else:
-            judge(s, index)
-        added = route.cost + route.surcharge + fines(s, route)
-        added -= before.cost + before.surcharge + fines(s, before)
+            check_route(s, index)
+        added = route.cost + route.user_cost + penalty_cost(s, route)
+        added -= before.cost + before.user_cost + penalty_cost(s, before)
         # Where the matrix is not metric, a gap may cost more than the customers who filled it.
-        gaping = route.size < before.size and route.cost > before.cost + s.temperature
-        if route.faults or route.stray or gaping:
+        has_costly_gap = route.size < before.size and route.cost > before.cost + s.run.temperature
+        if route.violations or route.proxy_excess or has_costly_gap:
             return -math.inf
         spent += added
     return spent
 
 
 @compiled
-def _settle(s: Memory, threshold: float) -> bool:
-    """Whether the change adds less than `threshold`. A new best is kept either way."""
+def _accept(s: Memory, threshold: float) -> bool:
+    """Whether the change adds less than `threshold`. A new best is recorded either way."""
     cost, change = _changes(s)
-    if s.coupled:
-        change -= tie_fines(s, s.old_totals)
+    if s.rules.coupled:
+        change -= coupled_penalty(s, s.undo.totals)
     if change >= threshold and not _beats_best(s, s.totals.cost + cost):
         return False
-    if s.coupled:
-        judge_whole(s)
-        if s.totals.tangle:
-            find_misfits(s, threshold - change)
-        change += tie_fines(s, s.totals)
-    for entry in range(s.touched_route_count):
-        if not recount(s, s.touched_routes[entry]):  # joining two trips can put a pickup first
+    if s.rules.coupled:
+        check_plan(s)
+        if s.totals.coupled_violations:
+            find_excluded(s, threshold - change)
+        change += coupled_penalty(s, s.totals)
+    for entry in range(s.undo.route_count):
+        if not recount(s, s.undo.touched_routes[entry]):  # joining two trips can put a pickup first
             return False
-        summarise_route(s, s.touched_routes[entry])
-    _tally(s)
+        summarise_route(s, s.undo.touched_routes[entry])
+    _update_totals(s)
     _keep_if_best(s)
     if change >= threshold:
         roll_back(s)
-        _tally(s)
+        _update_totals(s)
     return change < threshold
 
 
 @compiled
 def _seed(s: Memory) -> int:
-    node = s.customers[below(s, s.customer_count)]
-    if not (
-        _is_in_violation(s) and uniform(s) < (TIED_MENDING_SHARE if s.coupled else MENDING_SHARE)
-    ):
+    """The customer round whom to ruin: any, or at times one on a route with a violation."""
+    node = s.customers[random_below(s, s.customer_count)]
+    share = COUPLED_REPAIR_SHARE if s.rules.coupled else REPAIR_SHARE
+    if not (_is_in_violation(s) and uniform(s) < share):
         return node
-    start = below(s, s.slots)
+    start = random_below(s, s.slots)
     for step in range(s.slots):
         index = (start + step) % s.slots
         route = s.routes[index]
         if route.size and (
-            fines(s, route) > 0 or route.misfit or (s.totals.stray and stray(s, route))
+            penalty_cost(s, route) > 0
+            or route.is_excluded
+            or (s.totals.proxy_excess and proxy_excess(s, route))
         ):
             link = s.first_head + index
-            for _ in range(1 + below(s, s.routes[index].size)):
+            for _ in range(1 + random_below(s, s.routes[index].size)):
                 link = s.links[link].next
                 node = link if link < s.nodes else node
             break
@@ -201,38 +209,41 @@ def _seed(s: Memory) -> int:
 
 
 @compiled
-def _adjust_prices(s: Memory) -> None:
-    s.age += 1
-    for each in range(PRICES):
-        price = s.prices[each]
-        price.violations += price.violated
-        if s.age <= price.delay * ADJUSTMENT_PERIOD:
-            price.violations = 0
-        elif s.age % ADJUSTMENT_PERIOD == 0:
-            speed = max(s.price_speed, 0.4 / (1 + s.age / 1000))  # the first guess may be far off
-            price.streak = price.streak + 1 if price.violations == ADJUSTMENT_PERIOD else 0
-            speed = min(speed * max(price.streak / LONG_STREAK, 1.0) ** 2, price.fastest)
-            surplus = price.violations / ADJUSTMENT_PERIOD - price.share
-            price.value = max(price.value * math.exp(speed * surplus), price.lowest)
-            price.violations = 0
-            # A violation that no price mends is a dead end: loosen up, and squeeze again.
-            if price.value > price.highest and price.streak >= price.patience:
-                price.value, price.streak = price.usual, 0
-            price.value = min(price.value, price.highest)
-    rule = s.prices[RULE]
-    if s.coupled and rule.streak and s.age % ADJUSTMENT_PERIOD == 0:
+def _adjust_weights(s: Memory) -> None:
+    """Raise each penalty weight if too many iterations end in its violation, and else lower it."""
+    run = s.run
+    run.weight_age += 1
+    for each in range(PENALTIES):
+        weight = s.weights[each]
+        weight.violated_count += weight.violated
+        if run.weight_age <= weight.delay * ADJUSTMENT_PERIOD:
+            weight.violated_count = 0
+        elif run.weight_age % ADJUSTMENT_PERIOD == 0:
+            speed = max(run.weight_speed, 0.4 / (1 + run.weight_age / 1000))  # faster at first
+            weight.streak = weight.streak + 1 if weight.violated_count == ADJUSTMENT_PERIOD else 0
+            speed = min(speed * max(weight.streak / LONG_STREAK, 1.0) ** 2, weight.fastest)
+            surplus = weight.violated_count / ADJUSTMENT_PERIOD - weight.share
+            weight.value = max(weight.value * math.exp(speed * surplus), weight.lowest)
+            weight.violated_count = 0
+            # If even the highest weight repairs nothing, start again from a low one.
+            if weight.value > weight.highest and weight.streak >= weight.patience:
+                weight.value, weight.streak = weight.usual, 0
+            weight.value = min(weight.value, weight.highest)
+    rule = s.weights[RULE]
+    if s.rules.coupled and rule.streak and run.weight_age % ADJUSTMENT_PERIOD == 0:
         # Otherwise the search would meet the rule by breaking the others, and then the reverse.
         for each in (LOAD, TIME, LENGTH):
-            price = s.prices[each]
-            floor = min(BUILT_IN_LEAD * price.usual * rule.value / rule.usual, price.highest)
-            price.value = max(price.value, floor)
-    if s.retries > 20_000:
-        s.retries /= 2
-        s.retry_successes /= 2
+            weight = s.weights[each]
+            floor = min(BUILT_IN_LEAD * weight.usual * rule.value / rule.usual, weight.highest)
+            weight.value = max(weight.value, floor)
+    if s.scan.retries > 20_000:
+        s.scan.retries /= 2
+        s.scan.retry_successes /= 2
 
 
 @compiled
 def _absences(s: Memory, increase: float) -> float:
+    """Add `increase` to the count of each missing customer, and sum those counts."""
     total = 0.0
     for entry in range(s.customer_count):
         node = s.customers[entry]
@@ -243,16 +254,17 @@ def _absences(s: Memory, increase: float) -> float:
 
 
 @compiled
-def _consult_gauge(s: Memory, action: int) -> None:
-    """Decide whether insertion goes by the gauge. It does less often, the more often that errs."""
-    gauge = s.gauge
-    doubt = LEAST_DOUBT + DOUBT_PER_SURPRISE * gauge.surprises
-    gauge.trusted = s.surcharger.function == 0 and action != COMPLETE and uniform(s) > doubt
-    if s.coupled:
-        place_band(s)
-        if s.totals.stray:
-            step = s.prices[STRAY].step
-            s.totals.stray = s.old_totals.stray = max(excess(s.prices[STRAY], total_stray(s)), step)
+def _decide_on_proxy(s: Memory, action: int) -> None:
+    """Decide whether this iteration inserts by the proxy: less often, the more often it errs."""
+    proxy = s.proxy
+    check_share = LEAST_CHECK_SHARE + CHECKS_PER_ERROR * proxy.error_rate
+    is_usable = s.rules.user_cost.function == 0 and action != COMPLETE
+    proxy.trusted = is_usable and uniform(s) > check_share
+    if s.rules.coupled:
+        centre_bounds(s)
+        if s.totals.proxy_excess:
+            outside = max(excess(s.weights[PROXY], total_proxy_excess(s)), s.weights[PROXY].step)
+            s.totals.proxy_excess = s.undo.totals.proxy_excess = outside
 
 
 @compiled
@@ -262,111 +274,114 @@ def _iterate(s: Memory, action: int) -> None:
     PACK breaks no rule and leaves customers out instead. It accepts a change if fewer are left out,
     or ones who have been left out less often.
     """
-    threshold = -s.temperature * math.log(1 - uniform(s))
-    calls, guided = s.calls, s.coupled and (action != ANNEAL or s.guided_work <= 0)
-    if s.gauge.present:
-        _consult_gauge(s, action)
-        guided = guided and action != COMPLETE
-    s.lenience = s.strictness = 1.0
-    if s.checker_count and action == ANNEAL:
-        s.lenience = 1.0 if uniform(s) < 0.4 else math.exp(-7 * uniform(s))
-        s.strictness = s.lenience if uniform(s) < 0.05 else 1.0
+    old = s.undo.totals
+    threshold = -s.run.temperature * math.log(1 - uniform(s))
+    calls = s.rules.calls
+    check_each = s.rules.coupled and (action != ANNEAL or s.rules.check_each_work <= 0)
+    if s.proxy.present:
+        _decide_on_proxy(s, action)
+        check_each = check_each and action != COMPLETE
+    s.scan.unfinished_factor = s.scan.finished_factor = 1.0
+    if s.rules.checker_count and action == ANNEAL:
+        s.scan.unfinished_factor = 1.0 if uniform(s) < 0.4 else math.exp(-7 * uniform(s))
+        s.scan.finished_factor = s.scan.unfinished_factor if uniform(s) < 0.05 else 1.0
     absences = _absences(s, 1.0) if action == PACK else 0.0
-    seed = rearrange(s, threshold) if action == ANNEAL and uniform(s) < s.move_share else -1
+    seed = try_move(s, threshold) if action == ANNEAL and uniform(s) < MOVE_SHARE else -1
     finished = seed != FORBIDDEN
     if finished and (seed < 0 or _changes(s)[1] >= threshold):
-        allowance = math.inf
-        tangled = s.coupled and (s.old_totals.tangle > 0 or s.old_totals.missing > 0)
-        two_routes = tangled and uniform(s) < TWO_ROUTES_SHARE
+        budget = math.inf
+        violated = s.rules.coupled and (old.coupled_violations > 0 or old.missing > 0)
+        two_routes = violated and uniform(s) < TWO_ROUTES_SHARE
         if action == COMPLETE:
             s.stamp += 1
-            s.pooled = 0
+            s.pool.size = 0
             pool_missing(s, s.nodes)
         else:
             ruin(s, seed if seed >= 0 else _seed(s), two_routes)
-            if s.mixed and s.touched_route_count and uniform(s) < OTHER_KIND_SHARE:
+            if s.traits.mixed_fleet and s.undo.route_count and uniform(s) < OTHER_KIND_SHARE:
                 try_another_kind(s)
         # Insertions seldom save anything, so an iteration that has spent too much can end early.
-        gains = s.optional or s.mixed or s.old_totals.missing > 0 or s.old_totals.tangle > 0
-        gains = gains or (s.gauge.per_distance > 0 if s.gauge.trusted else guided)
+        gains = s.traits.optional or s.traits.mixed_fleet
+        gains = gains or old.missing > 0 or old.coupled_violations > 0
+        gains = gains or (s.proxy.per_distance > 0 if s.proxy.trusted else check_each)
         if action == ANNEAL and not gains and uniform(s) < 0.95:
-            allowance = threshold - _spent(s) + s.prices[STRAY].value * s.old_totals.stray
+            budget = threshold - _spent(s) + s.weights[PROXY].value * old.proxy_excess
         sort_pool(s)
-        dearest = s.absence_price if action == PACK or s.dropping else math.inf
-        finished = recreate(s, allowance, dearest, guided or two_routes)
-        if s.mixed:
+        max_cost = s.goal.missing_cost if action == PACK or s.goal.dropping else math.inf
+        finished = recreate(s, budget, max_cost, check_each or two_routes)
+        if s.traits.mixed_fleet:
             choose_cheapest_kinds(s)
     if action == COMPLETE:
         threshold = math.inf
     elif action == PACK:
-        better = s.totals.missing < s.old_totals.missing or _absences(s, 0.0) <= absences
-        threshold = s.absence_price * (s.totals.missing - s.old_totals.missing + 1)
+        better = s.totals.missing < old.missing or _absences(s, 0.0) <= absences
+        threshold = s.goal.missing_cost * (s.totals.missing - old.missing + 1)
         finished = better
-    if finished and not s.abort and is_changed(s) and _settle(s, threshold):
+    if finished and not s.run.abort and is_changed(s) and _accept(s, threshold):
         commit(s)
     else:
         roll_back(s)
-    if s.coupled:
-        work = s.calls - calls + CALLS_PER_ITERATION
-        s.guided_work += 0 if action != ANNEAL else UNGUIDED_WORK * work if guided else -work
+    if s.rules.coupled and action == ANNEAL:
+        work = s.rules.calls - calls + CALLS_PER_ITERATION
+        s.rules.check_each_work += PLAIN_WORK * work if check_each else -work
 
 
 @compiled
-def _take(s: Memory) -> None:
-    """Stand on the listed routes, less any that lacks a vehicle or breaks an unpriced rule."""
+def _load_solution(s: Memory) -> None:
+    """Make `s.current` the solution, less any route that lacks a vehicle or fails `recount`."""
     for node in range(s.nodes):
         s.links[node].route, s.links[node].place = ELSEWHERE, node
     for link in range(s.nodes, s.first_head):
         s.links[link].route = ABSENT
     s.totals.missing = 0
-    s.totals.tangle = s.totals.oddness = s.totals.stray = 0.0
+    s.totals.coupled_violations = s.totals.outlier_score = s.totals.proxy_excess = 0.0
     for entry in range(s.customer_count):
         s.links[s.customers[entry]].route = ABSENT
         s.totals.missing += s.stops[s.customers[entry]].required
     for index in range(max(s.slots, s.kind_count)):
         assign(s, index, index if index < s.kind_count else 0)
         summarise_route(s, index)
-        judge(s, index)
+        check_route(s, index)
     s.slots = s.kind_count
-    listing = s.current
-    for route in range(listing.count):
-        if has_vehicle(s, listing.kinds[route]):
-            index = open_route(s, listing.kinds[route])
+    current = s.current
+    for route in range(current.count):
+        if has_vehicle(s, current.kinds[route]):
+            index = open_route(s, current.kinds[route])
             head = s.links[s.first_head + index]
-            for entry in range(listing.starts[route] + 1, listing.starts[route + 1]):
-                if listing.nodes[entry] >= s.depots:
-                    link_in(s, listing.nodes[entry], head.previous)
-                elif s.reloading:
+            for entry in range(current.starts[route] + 1, current.starts[route + 1]):
+                if current.nodes[entry] >= s.depots:
+                    link_in(s, current.nodes[entry], head.previous)
+                elif s.traits.reloading:
                     add_reload(s, head.previous)
             if not recount(s, index):
                 while s.routes[index].size:
                     unlink(s, head.next)
             tidy_trips(s, index)
             summarise_route(s, index)
-            judge(s, index)
-    if s.coupled:
-        if s.gauge.present:
-            place_band(s)
-        judge_whole(s)
-        if s.totals.tangle:
-            find_misfits(s, math.inf)
-    _tally(s)
+            check_route(s, index)
+    if s.rules.coupled:
+        if s.proxy.present:
+            centre_bounds(s)
+        check_plan(s)
+        if s.totals.coupled_violations:
+            find_excluded(s, math.inf)
+    _update_totals(s)
     commit(s)
 
 
 @compiled
-def work(s: Memory, action: int) -> None:
-    """Do what `worker.py` asks, and list the routes at which that ends."""
-    s.done = 0
-    if action == TAKE:
-        _take(s)
+def run_action(s: Memory, action: int) -> None:
+    """Run an action other than KICK, and write the solution at its end to `s.current`."""
+    s.run.done = 0
+    if action == LOAD_SOLUTION:
+        _load_solution(s)
     _keep_if_best(s)
-    while action != TAKE and s.customer_count and s.done < s.iterations:
-        if (s.pause and s.done) or (action != ANNEAL and s.totals.missing == 0):
+    while action != LOAD_SOLUTION and s.customer_count and s.run.done < s.run.iterations:
+        if (s.run.pause and s.run.done) or (action != ANNEAL and s.totals.missing == 0):
             break
         _iterate(s, action)
         if action == ANNEAL:
-            _adjust_prices(s)
-        s.done += 1
-        s.temperature *= s.cooling
-    list_solution(s, s.current, -1, s.offers[0])
+            _adjust_weights(s)
+        s.run.done += 1
+        s.run.temperature *= s.run.cooling
+    list_solution(s, s.current, -1, s.scan.insertions[0])

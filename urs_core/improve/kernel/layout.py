@@ -1,54 +1,59 @@
 """The memory of one thread's search.
 
-Routes are rings of links. Link `n` is node `n`, the links from `nodes` on are reloads, and link
-`first_head + r` stands for the depot of route `r`, at both its ends. The first routes, one for each
-kind of vehicle, always stay empty: putting a customer there means opening a route of that kind.
+A route is a circular, doubly linked list. Link `n` is node `n`, the links from `nodes` on are
+reloads, and link `first_head + r` is the depot of route `r`, at both its ends. The first routes,
+one for each kind of vehicle, always stay empty: inserting there opens a route of that kind.
 Likewise, a vehicle that may make another trip has an empty one before and after each of its trips.
 """
 
 from urs_core.improve.kernel.records import Array, Long, Record, Unsigned, record
 
 ABSENT = -1  # the route of a customer who is not served
-ELSEWHERE = -2  # the route of one whom another thread is moving
+ELSEWHERE = -2  # the route of a customer who belongs to another thread
 
-# What may be broken at a price.
-LOAD, TIME, LENGTH, RULE, PRIZE, STRAY = range(6)
-PRICES = 6
+# The violations that have a penalty weight. RULE is what the checkers count, PRIZE a prize below
+# the minimum, and PROXY how far a refused route is outside the proxy's bounds.
+LOAD, TIME, LENGTH, RULE, PRIZE, PROXY = range(6)
+PENALTIES = 6
 
-# What the kernel can be asked to do.
-TAKE, COMPLETE, ANNEAL, PACK, KICK = range(5)
+# What the kernel can be asked to do:
+LOAD_SOLUTION = 0  # make `Memory.current` the solution
+COMPLETE = 1  # insert the missing customers
+ANNEAL = 2  # ruin and recreate, with violations at a penalty
+PACK = 3  # ruin and recreate with no violation, until no customer is missing
+KICK = 4  # iterated 3-opt, for a tour with no other rule
 
 MISSED = 2.0**20  # the rank of a plan for each required customer that it misses
-MOST_SCANNED_ROUTES = 48  # for one customer, when each place must be put to a checker
-FEEDERS = 10
-ADJUSTMENT_PERIOD = 64  # iterations between changes of the prices
+MOST_SCANNED_ROUTES = 48  # for one customer, when a checker must be asked about each place
+PREDECESSORS = 10
+ADJUSTMENT_PERIOD = 64  # iterations between changes of the penalty weights
 
 
 @record
 class StopRecord(Record):
-    """What a link asks for. At a depot, `opens` and `service` follow from the next trip."""
+    """The data of a link. At a depot, `opens` and `service` follow from the next trip."""
 
-    drop: float  # brought from the depot
-    pick: float  # taken aboard here; negative at a pair's delivery
+    delivery: float  # brought from the depot
+    pickup: float  # taken aboard here; negative at a pair's delivery
     opens: float
     closes: float
     service: float
     release: float  # its trip leaves no earlier
-    penalty: float  # for leaving it out
+    omission_cost: float  # for leaving an optional customer out
     prize: float  # counts towards the minimum prize
-    weight: float  # what it adds to the gauge
-    remoteness: float
-    absences: float  # how many iterations of packing have ended without it
-    mark: Long
+    amount: float  # what it adds to its route's proxy value
+    depot_distance: float  # there and back, from the nearest
+    absences: float  # how many iterations of PACK have ended without it
+    mark: Long  # equals `Memory.stamp` once the current pass has seen it
     partner: int  # the other node of its pair, or -1
-    home: int  # the kind on which it costs no move, or -1 for any
-    is_delivery: bool
+    home: int  # the kind that served it in an earlier plan, or -1
+    is_delivery: bool  # of a pair
     required: bool
 
 
 @record
 class Kind(Record):
-    """A kind of vehicle. Its limits include the slack that rounding is allowed."""
+    """A kind of vehicle. Its limits include a tolerance for rounding."""
 
     capacity: float
     fixed_cost: float
@@ -61,7 +66,7 @@ class Kind(Record):
     loading: float
     depot: int
     reload_place: int  # the depot's row, or its copy where the way home is free
-    label: int  # the kind that checkers are told
+    label: int  # its index among the instance's kinds, which is what checkers are told
     trips: int
     count: int
     used: int
@@ -74,14 +79,14 @@ class Link(Record):
     previous: int
     route: int
     place: int  # its row in the matrices
-    touched: bool
+    touched: bool  # it is in the undo log
 
 
 @record
 class LinkSummary(Record):
     """The route up to a link and from it on, so that an insertion is tested in constant time.
 
-    A late vehicle is put back to the window's end, and the time that it gains is its `warp`.
+    `warp` is time warp: a late vehicle is put back to the window's end, and so gains that much.
     """
 
     drive: float  # the travel time to the next
@@ -97,247 +102,307 @@ class LinkSummary(Record):
     load: float  # on leaving; the peaks are those of this trip
     peak_before: float
     peak_after: float
-    picked_before: bool
-    drops_after: bool
+    pickup_before: bool
+    delivery_after: bool
 
 
 @record
 class RouteRecord(Record):
     capacity: float
-    dropped: float
-    picked: float
-    overload: float
-    scanned: Long
+    delivery_load: float
+    pickup_load: float
+    excess_load: float
+    scanned: Long  # equals `Memory.stamp` once the current pass has seen it
     size: int
     kind: int
-    moved: int  # customers whose home is another kind
-    weight: float
+    moved: int  # customers whose `home` is another kind
+    amount: float  # the sum of its stops'
     length: float
-    peak: float
-    busy: float  # travel and service
-    span: float  # and loading
+    peak: float  # the largest load
+    busy: float  # the time for travel and service
+    span: float  # that and the time for loading
     warp: float
     cost: float
-    lateness: float
-    overlength: float
-    # These three need the whole route, and hold only while it is `judged`.
-    faults: float
-    stray: float  # how far it is outside its band, if refused; that stands for one fault
-    surcharge: float
-    judged: bool
-    misfit: bool  # a rule that ties routes together passes the others without it
-    touched: bool
+    lateness: float  # time warp and overtime
+    excess_distance: float
+    # These three come from the user's functions, and hold only while `is_checked`.
+    violations: float
+    proxy_excess: float  # of a refused route. It takes the place of one violation
+    user_cost: float
+    is_checked: bool
+    is_excluded: bool  # a coupled rule passes the other routes without this one
+    touched: bool  # it is in the undo log
 
 
 @record
-class FineRate(Record):
+class PenaltyWeight(Record):
     """What a unit of one kind of violation costs. It rises while the search stays in violation."""
 
     value: float
-    step: float  # added to every violation, so that the slightest is worth mending
-    usual: float
+    step: float  # added to every violation, so that even the slightest is worth repairing
+    usual: float  # where `value` starts
     lowest: float
     highest: float
     fastest: float  # the largest change at one adjustment, as a logarithm
-    share: float  # of the iterations, that should end in violation
-    violated: bool
-    violations: int  # iterations that ended so, since the last adjustment
-    streak: int  # adjustments in a row before which all did
-    delay: int  # adjustments that it sits out at first
-    patience: int  # it stays at its highest until the streak is so long
+    share: float  # the target for the share of iterations that end in violation
+    violated: bool  # by the current solution
+    violated_count: int  # iterations that ended in violation since the last adjustment
+    streak: int  # adjustments in a row with no feasible iteration between them
+    delay: int  # how many of the first adjustments are skipped
+    patience: int  # at `highest`, it goes back to `usual` once the streak is this long
 
 
 @record
-class Offer(Record):
+class Insertion(Record):
     """A place for a customer, or two for a pair, with its cost under the built-in rules."""
 
     cost: float
-    after: int
-    delivery_after: int
+    after: int  # the link that it would follow
+    partner_after: int  # the same for a pair's delivery, or -1
 
 
 @record
-class Listing(Record):
-    """Routes as a checker gets them: route r is nodes[starts[r]:starts[r + 1]], depot first."""
+class RouteList(Record):
+    """Routes in flat arrays: route r is nodes[starts[r]:starts[r + 1]], depot first."""
 
     nodes: Array[int]
     starts: Array[int]
     kinds: Array[int]
     count: int
-    labelled: bool  # it names kinds by their labels
+    labelled: bool  # `kinds` holds each kind's `label`
     by_trips: bool  # each trip is a route; otherwise a depot inside a route is a reload
 
 
 @record
 class Callback(Record):
+    """The two addresses of a `rules.RouteFunction`."""
+
     function: Long
     data: Long
 
 
 @record
-class Memo(Record):
+class CacheEntry(Record):
     key: Unsigned
     answer: float
 
 
 @record
-class Band(Record):
+class Bounds(Record):
     low: float
     high: float
 
 
 @record
-class GaugeState(Record):
-    """A reading is a route's weights and a multiple of its length. One stop adds about 1."""
+class ProxyState(Record):
+    """A `rules.Proxy`. A route's value is its `amount` plus `per_distance` times its length."""
 
     per_distance: float
-    bands: Array[Band]  # the readings that have passed, by label; if coupled, one for all
-    width: float  # of that one
-    pull: float  # the share of its fine that filling a route up to its band earns
-    surprises: float  # the share of recent verdicts that refused what lay within the band
+    bounds: Array[Bounds]  # of the values that have passed, by label; if coupled, one for all
+    max_spread: float  # if coupled, the distance between those two bounds
+    fill_reward: float  # the share of the penalty that is won back by nearing the lower bound
+    error_rate: float  # the share of recent answers that refused a route within the bounds
     present: bool
-    trusted: bool  # in this iteration, insertion goes by it and asks no checker
+    trusted: bool  # in this iteration, insertion goes by the proxy and asks no checker
 
 
 @record
 class PlanTotals(Record):
     cost: float
-    forgone: float  # the penalties of those left out
-    collected: float
-    tangle: float  # how badly a rule that ties routes together is broken
-    oddness: float  # and how unusual the misfits are
-    stray: float  # or, where the gauge explains that, how far they are outside the band
+    omission_cost: float
+    collected: float  # prize
+    coupled_violations: float  # the checkers' count for the plan, and 0.5 for each excluded route
+    outlier_score: float  # how far the excluded routes are from the mean size and length
+    proxy_excess: float  # takes the place of those two where the proxy explains the refusal
     missing: int  # required customers who are absent
 
 
 @record
+class Traits(Record):
+    """What the instance has, so that the kernel can skip the rest."""
+
+    restricted: bool  # some kind may not serve some customer
+    mixed_fleet: bool  # a depot has several kinds
+    reloading: bool
+    reversible: bool  # distances between customers are the same both ways
+    timed: bool  # there is some limit on time
+    windows: bool
+    scheduled: bool  # there are shifts, release times or loading times
+    ordered_loads: bool  # the peak load depends on the order of the stops
+    deliveries_first: bool
+    paired: bool
+    limited_length: bool
+    optional: bool  # some customers are
+
+
+@record
+class Goal(Record):
+    """What counts besides the vehicles' costs. `model.Model` explains the first five."""
+
+    min_prize: float
+    move_cost: float
+    prize_first: bool
+    fewest_routes: bool
+    may_drop: bool
+    dropping: bool  # a required customer is left out sooner than a rule is broken
+    missing_cost: float  # for each required customer who is absent
+    omission_weight: float  # for a unit of `omission_cost`
+
+
+@record
+class Neighbours(Record):
+    customers: Array[int]  # [nodes, count]: the closest, either way
+    count: int
+    predecessors: Array[int]  # [nodes, PREDECESSORS]: the nodes from which it is cheapest to come
+
+
+@record
+class UserRules(Record):
+    """A `rules.Rules`, for `checking.py` and `coupled.py`."""
+
+    checkers: Array[Callback]
+    checker_count: int
+    user_cost: Callback
+    coupled: bool  # the checkers must see all routes at once
+    least_size: int  # below this many customers, the checkers tend to refuse a route
+    query: RouteList  # the routes that they are about to get
+    cache: Array[CacheEntry]  # of their answers, by a hash of the query
+    cache_mask: Unsigned
+    included_violations: float  # of the plan without its excluded routes
+    calls: Long
+    check_each_work: Long  # spent by iterations that checked each insertion, less the others' share
+
+
+@record
+class UndoLog(Record):
+    """What this iteration has changed, as it was before, for `routes.roll_back`."""
+
+    links: Array[Link]
+    routes: Array[RouteRecord]
+    totals: PlanTotals
+    touched_links: Array[int]
+    link_count: int
+    touched_routes: Array[int]
+    route_count: int
+
+
+@record
+class Pool(Record):
+    """The customers that `ruin` leaves for `recreate` to insert. A pair goes by its pickup."""
+
+    jobs: Array[int]
+    size: int
+
+
+@record
+class Scan(Record):
+    """The places for one customer, which `insertion.py` finds and `recreate.py` chooses from.
+
+    List k is insertions[heads[k]:ends[k]], cheapest first. With a checker, each route has a list.
+    """
+
+    insertions: Array[Insertion]
+    heads: Array[int]
+    ends: Array[int]
+    lists: int
+    list_room: int
+    ceiling: float  # no place that costs this much is wanted
+    bound: float  # the same for the list that is being filled
+    # The distance from a to b is also distances[b * across + a * down]. That reads along a row,
+    # which is faster, if the matrix is symmetric.
+    across: Long
+    down: Long
+    uses_checker: bool
+    checks_per_route: int  # how many places on one route the checkers may be asked about
+    max_checks: int  # and how many in all
+    retries: float  # checks of a further place on the same route
+    retry_successes: float
+    unfinished_factor: float  # on a rule's weight, for a route that later insertions may repair
+    finished_factor: float  # and for other routes
+
+
+@record
+class Scratch(Record):
+    """Working arrays that hold nothing between uses."""
+
+    keys: Array[float]
+    sequence: Array[int]
+    detours: Array[float]
+    least_detours: Array[float]
+
+
+@record
+class Run(Record):
+    """The settings and the results of one call of the kernel."""
+
+    iterations: Long
+    done: Long
+    temperature: float
+    cooling: float  # the temperature is multiplied by it after each iteration
+    weight_speed: float  # how fast the penalty weights are adjusted
+    weight_age: Long  # iterations since they were set
+    best_rank: float  # what counts before the cost: customers missed, then routes or prize
+    best_cost: float
+    # Another thread sets these three.
+    pause: bool  # end after this iteration
+    abort: bool  # give up this iteration too
+    skip_checks: bool  # finish the plan without the checkers, who will see it whole later
+
+
+@record
 class TourArrays(Record):
-    """One route under no constraint, as an array."""
+    """For `tour.py`: one route under no constraint, as an array."""
 
     order: Array[int]
     position: Array[int]
-    queue: Array[int]
+    queue: Array[int]  # the nodes at which a move may gain
     queued: Array[bool]
     waiting: int
-    journal: Array[int]  # the start and length of each reversal since the last kick
-    journal_room: int
+    reversal_log: Array[int]  # the start and length of each reversal since the last kick
+    log_room: int
     reversals: int
 
 
 @record
 class Memory(Record):
+    """What all of the kernel reads is here. The rest is in a group for the code that uses it."""
+
     # The instance.
     nodes: int
     depots: int
     first_head: int
-    distances: Array[float]
-    times: Array[float]
-    # The way from a to b is also distances[b * across + a * down], which follows a row if it can.
-    across: Long
-    down: Long
-    near: Array[int]  # [nodes, near_count]: the closest customers, either way
-    near_count: int
-    feeders: Array[int]  # [nodes, FEEDERS]: the nodes from which it is cheapest to come
+    distances: Array[float]  # [nodes, nodes]
+    times: Array[float]  # [nodes, nodes]
     stops: Array[StopRecord]
     kinds: Array[Kind]
     kind_count: int
-    barred: Array[bool]  # [kinds, nodes], if `restricted`
+    forbidden: Array[bool]  # [kinds, nodes]: whom a kind may not serve
     most_routes: int
-    min_prize: float
-    move_cost: float
-    restricted: bool
-    mixed: bool  # a depot has several kinds
-    reloading: bool
-    reversible: bool
-    timed: bool
-    windows: bool
-    scheduled: bool  # there are shifts, release times or loading times
-    ordered_loads: bool
-    deliveries_first: bool
-    paired: bool
-    limited_length: bool
-    optional: bool
-    prize_first: bool
-    fewest_routes: bool
-    may_drop: bool  # a plan may miss required customers
-    dropping: bool  # and they are left out sooner than a rule is broken
+    traits: Traits
+    goal: Goal
+    near: Neighbours
+    rules: UserRules
+    proxy: ProxyState
 
-    # Rules and costs that only a function knows.
-    checkers: Array[Callback]
-    checker_count: int
-    surcharger: Callback
-    coupled: bool  # the checkers must see all routes at once
-    gauge: GaugeState
-    least_size: int  # below this many customers, the checkers tend to refuse a route
-    breadth: int  # how many places on one route may be put to them
-    patience: int  # and how many in all
-    memos: Array[Memo]
-    memo_mask: Unsigned
-    question: Listing
-    fitting_tangle: float  # the violations of the plan without its misfits
-    retries: float
-    retry_successes: float
-    calls: Long
-    guided_work: Long  # spent on iterations that asked at each insertion, less that of the others
-
-    # The solution, and what it was before this iteration.
+    # The solution.
     customers: Array[int]  # those that this thread may move
     customer_count: int
     links: Array[Link]
     summaries: Array[LinkSummary]
     routes: Array[RouteRecord]
     slots: int  # no route beyond these is in use
-    used: int
+    used: int  # routes that are not empty
     totals: PlanTotals
-    old_links: Array[Link]
-    old_routes: Array[RouteRecord]
-    old_totals: PlanTotals
-    touched_links: Array[int]
-    touched_link_count: int
-    touched_routes: Array[int]
-    touched_route_count: int
 
-    # One iteration.
+    # The search.
+    weights: Array[PenaltyWeight]  # [PENALTIES]
     random: Unsigned
-    stamp: Long
-    pool: Array[int]  # customers to insert; a pair goes by its pickup
-    pooled: int
-    keys: Array[float]
-    sequence: Array[int]
-    detours: Array[float]
-    least_detours: Array[float]
-    offers: Array[Offer]
-    heads: Array[int]  # for each scanned route, its first offer that is still to be tried
-    ends: Array[int]
-    lists: int
-    list_room: int
-    ceiling: float
-    bound: float
-    asking: bool
-    lenience: float
-    strictness: float
-
-    # The run.
-    prices: Array[FineRate]
-    absence_price: float
-    penalty_weight: float
-    temperature: float
-    cooling: float  # the temperature is multiplied by it after each iteration
-    removals: float
-    string_length: float
-    move_share: float
-    short_route: int  # a longer one is scanned only beside a customer's neighbours
-    scanned_neighbours: int
-    few_routes: int  # with no more, all are scanned
-    price_speed: float
-    iterations: Long
-    done: Long
-    age: Long  # iterations since the prices were set
-    pause: bool  # set by another thread: end after this iteration
-    abort: bool  # and this: ask no checker again
-    hurried: bool  # and this: finish the plan without asking, since it is checked as a whole later
-    current: Listing
-    best: Listing
-    best_rank: float  # what counts before the cost: customers missed, then routes or prize
-    best_cost: float
+    stamp: Long  # raised for each pass over stops or routes, which so need no unmarking
+    undo: UndoLog
+    pool: Pool
+    scan: Scan
+    scratch: Scratch
     tour: TourArrays
+    run: Run
+    current: RouteList  # the solution as Python writes and reads it
+    best: RouteList  # the best feasible one of this run

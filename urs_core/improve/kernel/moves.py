@@ -1,12 +1,21 @@
-"""Changes to long stretches of routes, which removing a few customers at a time cannot make."""
+"""Changes that ruin and recreate cannot make: to long stretches of routes, and to vehicles."""
 
 import math
 
-from urs_core.improve.kernel.chance import below, uniform
-from urs_core.improve.kernel.layout import FEEDERS, Memory
-from urs_core.improve.kernel.parts import compiled
-from urs_core.improve.kernel.routes import assign, join, recount, resize, tidy_trips, touch_link
-from urs_core.improve.kernel.summaries import summarise_route
+from urs_core.improve.kernel import compiled
+from urs_core.improve.kernel.checking import check_route
+from urs_core.improve.kernel.layout import LOAD, PREDECESSORS, Memory
+from urs_core.improve.kernel.rng import random_below, uniform
+from urs_core.improve.kernel.routes import (
+    assign,
+    join,
+    recount,
+    resize,
+    tidy_trips,
+    touch_link,
+    touch_route,
+)
+from urs_core.improve.kernel.summaries import excess, penalty_cost, summarise_route
 
 TRIES = 12
 LONGEST_SHIFTED = 50
@@ -14,7 +23,7 @@ NOTHING, FORBIDDEN = -1, -2
 
 
 @compiled
-def _way(s: Memory, first: int, second: int) -> float:
+def _distance(s: Memory, first: int, second: int) -> float:
     return s.distances[s.links[first].place * s.nodes + s.links[second].place]
 
 
@@ -22,7 +31,7 @@ def _way(s: Memory, first: int, second: int) -> float:
 def _copy(s: Memory, count: int, first: int, end: int, forwards: bool) -> int:
     """Append links to the sequence, from `first` up to but without `end` or the depot."""
     while first != end and first < s.first_head:
-        s.sequence[count] = first
+        s.scratch.sequence[count] = first
         count += 1
         first = s.links[first].next if forwards else s.links[first].previous
     return count
@@ -34,7 +43,7 @@ def _relink(s: Memory, index: int, kind: int, start: int, end: int) -> None:
     assign(s, index, kind)
     last = head = s.first_head + index
     for entry in range(start, end):
-        node = s.sequence[entry]
+        node = s.scratch.sequence[entry]
         touch_link(s, node)
         s.links[node].route = index
         if node >= s.nodes:
@@ -54,6 +63,7 @@ def _relink_both(s: Memory, first: int, second: int, middle: int, end: int) -> N
 
 @compiled
 def _first(s: Memory, node: int) -> int:
+    """The first link of the route that `node` is on."""
     return s.links[s.first_head + s.links[node].route].next
 
 
@@ -66,7 +76,7 @@ def _precedes(s: Memory, first: int, second: int) -> bool:
 
 @compiled
 def _in_time(s: Memory, first: int, second: int) -> bool:
-    if not s.windows:
+    if not s.traits.windows:
         return True
     drive = s.times[s.links[first].place * s.nodes + s.links[second].place]
     return s.summaries[first].leaves + drive <= s.summaries[second].latest
@@ -76,7 +86,7 @@ def _in_time(s: Memory, first: int, second: int) -> bool:
 def _swap_tails(s: Memory, u: int, v: int, threshold: float) -> bool:
     """2-opt*: v and all behind it follow u."""
     a, b = s.links[u], s.links[v]
-    change = _way(s, u, v) + _way(s, b.previous, a.next) - a.leg - s.links[b.previous].leg
+    change = _distance(s, u, v) + _distance(s, b.previous, a.next) - a.leg - s.links[b.previous].leg
     if a.route == b.route or change >= threshold:
         return False
     if not (_in_time(s, u, v) and _in_time(s, b.previous, a.next)):
@@ -88,17 +98,17 @@ def _swap_tails(s: Memory, u: int, v: int, threshold: float) -> bool:
 
 
 @compiled
-def _turn(s: Memory, u: int, v: int, threshold: float) -> bool:
+def _two_opt(s: Memory, u: int, v: int, threshold: float) -> bool:
     """2-opt: join u to v, and their successors to each other. Either may be a depot's link."""
     a, b = s.links[u], s.links[v]
-    if _way(s, u, v) + _way(s, a.next, b.next) - a.leg - b.leg >= threshold:
+    if _distance(s, u, v) + _distance(s, a.next, b.next) - a.leg - b.leg >= threshold:
         return False
     if a.route == b.route:
         if v >= s.first_head or (u < s.first_head and _precedes(s, v, u)):
             u, v, a, b = v, u, b, a
         end = _copy(s, _copy(s, 0, _first(s, u), a.next, True), v, u, False)
         middle = end = _copy(s, end, b.next, -1, True)
-    elif s.windows or s.paired:
+    elif s.traits.windows or s.traits.paired:
         return False
     else:
         middle = _copy(s, _copy(s, 0, _first(s, u), a.next, True), v, -1, False)
@@ -109,17 +119,19 @@ def _turn(s: Memory, u: int, v: int, threshold: float) -> bool:
 
 
 @compiled
-def _move_string(s: Memory, u: int, v: int, threshold: float) -> bool:
+def _or_opt(s: Memory, u: int, v: int, threshold: float) -> bool:
     """Or-opt: the best string that begins at v moves behind u, and keeps its direction."""
     links = s.links
     a, b = links[u], links[v]
-    opening = _way(s, u, v) - a.leg - links[b.previous].leg
+    opening = _distance(s, u, v) - a.leg - links[b.previous].leg
     last, node = -1, b.next
     for _ in range(LONGEST_SHIFTED):
         if node == u or node >= s.first_head:
             break
         link = links[node]
-        change = opening + _way(s, node, a.next) + _way(s, b.previous, link.next) - link.leg
+        change = (
+            opening + _distance(s, node, a.next) + _distance(s, b.previous, link.next) - link.leg
+        )
         if change < threshold:
             last, threshold = node, change
         node = link.next
@@ -141,14 +153,14 @@ def _move_string(s: Memory, u: int, v: int, threshold: float) -> bool:
 
 
 @compiled
-def _rehome(s: Memory, node: int) -> None:
-    """Give a route to any kind of vehicle, perhaps turned round or begun at another customer."""
-    index, kind = s.links[node].route, below(s, s.kind_count)
+def _change_vehicle(s: Memory, node: int) -> None:
+    """Give a route to a random kind of vehicle, perhaps reversed or begun at another customer."""
+    index, kind = s.links[node].route, random_below(s, s.kind_count)
     head, former = s.first_head + index, s.routes[index].kind
     first, last = s.links[head].next, s.links[head].previous
     if kind != former and s.kinds[kind].used >= s.kinds[kind].count:
         # None is free, so two routes trade vehicles.
-        other, skipped = -1, below(s, s.kinds[kind].used)
+        other, skipped = -1, random_below(s, s.kinds[kind].used)
         for each in range(s.kind_count, s.slots):
             if s.routes[each].size and s.routes[each].kind == kind:
                 other = each if skipped == 0 else other
@@ -157,15 +169,15 @@ def _rehome(s: Memory, node: int) -> None:
             return
         _relink(s, other, former, 0, _copy(s, 0, s.links[s.first_head + other].next, -1, True))
     start = first
-    if not (s.windows or s.ordered_loads or s.paired):
+    if not (s.traits.windows or s.traits.ordered_loads or s.traits.paired):
         depot, least, here, before = s.kinds[kind].depot, math.inf, first, last
         while here != head:
             cut = s.distances[before * s.nodes + depot] + s.distances[depot * s.nodes + here]
-            cut -= _way(s, before, here)
+            cut -= _distance(s, before, here)
             if cut < least:
                 start, least = here, cut
             before, here = here, s.links[here].next
-    if s.reversible and not s.paired and uniform(s) < 0.3:
+    if s.traits.reversible and not s.traits.paired and uniform(s) < 0.3:
         end = _copy(s, 0, last, -1, False)
     else:
         end = _copy(s, _copy(s, 0, start, -1, True), first, start, True)
@@ -173,35 +185,95 @@ def _rehome(s: Memory, node: int) -> None:
 
 
 @compiled
-def rearrange(s: Memory, threshold: float) -> int:
+def try_move(s: Memory, threshold: float) -> int:
     """Look briefly for a move that adds less distance than `threshold`, and make it.
 
     Returns a customer beside the change, NOTHING, or FORBIDDEN if it must be rolled back.
     """
-    rehoming = uniform(s) < (0.15 if s.kind_count > 1 else 0.02)
+    changes_vehicle = uniform(s) < (0.15 if s.kind_count > 1 else 0.02)
     for _ in range(TRIES):
-        v = s.customers[below(s, s.customer_count)]
-        u = s.feeders[v * FEEDERS + int(FEEDERS * uniform(s) * uniform(s))]
+        v = s.customers[random_below(s, s.customer_count)]
+        u = s.near.predecessors[v * PREDECESSORS + int(PREDECESSORS * uniform(s) * uniform(s))]
         if s.links[v].route < 0:
             continue
-        if rehoming:
-            _rehome(s, v)
+        if changes_vehicle:
+            _change_vehicle(s, v)
         elif u == v or s.links[u].route < 0 or s.links[u].next == v:
             continue
         else:
-            choice = below(s, 4 if s.reversible else 2)
+            choice = random_below(s, 4 if s.traits.reversible else 2)
             if choice == 0:
                 _swap_tails(s, u, v, threshold)
             elif choice == 1:
-                _move_string(s, u, v, threshold)
+                _or_opt(s, u, v, threshold)
             elif s.links[v].next != u:
                 first = u if choice == 2 else s.links[u].previous
-                _turn(s, first, v if choice == 2 else s.links[v].previous, threshold)
-        for entry in range(s.touched_route_count):
-            if not recount(s, s.touched_routes[entry]):
+                _two_opt(s, first, v if choice == 2 else s.links[v].previous, threshold)
+        for entry in range(s.undo.route_count):
+            if not recount(s, s.undo.touched_routes[entry]):
                 return FORBIDDEN
-            tidy_trips(s, s.touched_routes[entry])
-            summarise_route(s, s.touched_routes[entry])
-        if s.touched_route_count:
+            tidy_trips(s, s.undo.touched_routes[entry])
+            summarise_route(s, s.undo.touched_routes[entry])
+        if s.undo.route_count:
             return v
     return NOTHING
+
+
+@compiled
+def _change_kind(s: Memory, index: int, kind: int) -> bool:
+    """False if that kind may not drive the route, which must then be changed back."""
+    route, size = s.routes[index], s.routes[index].size
+    touch_route(s, index)
+    resize(s, route, 0)
+    route.kind, route.capacity = kind, s.kinds[kind].capacity
+    resize(s, route, size)
+    allowed = recount(s, index)
+    tidy_trips(s, index)
+    summarise_route(s, index)
+    return allowed
+
+
+@compiled
+def _total(s: Memory, index: int) -> float:
+    check_route(s, index)
+    route = s.routes[index]
+    return route.cost + route.user_cost + penalty_cost(s, route)
+
+
+@compiled
+def try_another_kind(s: Memory) -> None:
+    """Give a ruined route a kind at random, so that insertion fills a vehicle of another size."""
+    index = s.undo.touched_routes[random_below(s, s.undo.route_count)]
+    former, kind, other = s.routes[index].kind, random_below(s, s.kind_count), -1
+    if s.routes[index].size == 0 or kind == former or s.kinds[kind].depot != s.kinds[former].depot:
+        return
+    if s.kinds[kind].used >= s.kinds[kind].count:  # then trade with a route that is ruined too
+        for entry in range(s.undo.route_count):
+            route = s.routes[s.undo.touched_routes[entry]]
+            other = s.undo.touched_routes[entry] if route.size and route.kind == kind else other
+        if other < 0:
+            return
+    if not (_change_kind(s, index, kind) and (other < 0 or _change_kind(s, other, former))):
+        _change_kind(s, index, former)
+        if other >= 0:
+            _change_kind(s, other, kind)
+
+
+@compiled
+def choose_cheapest_kinds(s: Memory) -> None:
+    """Give each changed route the best of the vehicles that are free."""
+    weight = s.weights[LOAD]
+    for entry in range(s.undo.route_count):
+        index = s.undo.touched_routes[entry]
+        route = s.routes[index]
+        for each in range(s.kind_count if route.size else 0):
+            kind, former = s.kinds[each], route.kind
+            if each == former or kind.used >= kind.count or kind.depot != s.kinds[former].depot:
+                continue
+            least = kind.fixed_cost + kind.distance_cost * route.length
+            least += weight.value * excess(weight, route.peak - kind.capacity)
+            total = _total(s, index)
+            if least >= total:
+                continue
+            if not (_change_kind(s, index, each) and _total(s, index) < total):
+                _change_kind(s, index, former)

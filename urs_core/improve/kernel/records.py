@@ -2,7 +2,7 @@
 
 numba's own containers count references atomically, and a tuple of arrays is copied word by word at
 each call. A record here is one pointer, which makes calls cheap and compilation quick. Nothing
-checks an index, so `worker.py` must size every array for the worst case. To test that, set
+checks an index, so `memory.py` must size every array for the worst case. To test that, set
 NUMBA_BOUNDSCHECK=1: an index outside its array then raises IndexError.
 """
 
@@ -15,9 +15,17 @@ import numpy as np
 from llvmlite import ir
 from numba import config, types
 from numba.core import cgutils
-from numba.core.imputils import lower_builtin, lower_getattr_generic, lower_setattr_generic
-from numba.core.typing import templates
-from numba.extending import intrinsic, models, register_model
+from numba.core.typing.templates import AttributeTemplate
+from numba.extending import (
+    infer_getattr,
+    intrinsic,
+    lower_builtin,
+    lower_getattr_generic,
+    lower_setattr_generic,
+    models,
+    register_model,
+    type_callable,
+)
 
 CHECKS_BOUNDS = bool(config.BOUNDSCHECK)  # type: ignore[attr-defined]
 
@@ -62,8 +70,10 @@ class Record(ctypes.Structure):
             if array.dtype != np.dtype(_c_type(item)) or not array.flags.c_contiguous:
                 raise TypeError(f"{name} must be a contiguous array of {item}")
             setattr(self, name, _Span(array.ctypes.data, array.size))
-            # A record inside another is a passing view, so the outer one holds the array.
-            owner: Any = self._b_base_ or self
+            # A record inside another is a passing view, so the outermost holds the array.
+            owner: Any = self
+            while owner._b_base_ is not None:
+                owner = owner._b_base_
             place = ctypes.addressof(self), name
             vars(owner).setdefault("_attached", {})[place] = array
 
@@ -151,28 +161,32 @@ def _element(
     return builder.gep(_start(builder, array), [offset], inbounds=True), pointer.item
 
 
-@templates.infer_getattr
-class _FieldTyping(templates.AttributeTemplate):
+@infer_getattr
+class _FieldTyping(AttributeTemplate):
+    """Types every field at once, where `overload_attribute` compiles a function for each."""
+
     key = _Pointer
 
     def generic_resolve(self, pointer: _Pointer, name: str) -> Any:  # type: ignore[override]
         return _seen_as(pointer.item.__annotations__[name])
 
 
-@templates.infer_global(operator.getitem)
-class _ReadTyping(templates.AbstractTemplate):
-    def generic(self, args: Any, keywords: Any) -> Any:
-        if not isinstance(args[0], _Pointer):
-            return None
-        return _seen_as(args[0].item)(args[0], types.int64)
+@type_callable(operator.getitem)
+def _type_read(context: Any) -> Any:
+    def signature(array: Any, index: Any) -> Any:
+        return _seen_as(array.item)(array, types.int64) if isinstance(array, _Pointer) else None
+
+    return signature
 
 
-@templates.infer_global(operator.setitem)
-class _WriteTyping(templates.AbstractTemplate):
-    def generic(self, args: Any, keywords: Any) -> Any:
-        if not isinstance(args[0], _Pointer):
+@type_callable(operator.setitem)
+def _type_write(context: Any) -> Any:
+    def signature(array: Any, index: Any, value: Any) -> Any:
+        if not isinstance(array, _Pointer):
             return None
-        return types.none(args[0], types.int64, _seen_as(args[0].item))
+        return types.none(array, types.int64, _seen_as(array.item))
+
+    return signature
 
 
 @lower_getattr_generic(_Pointer)

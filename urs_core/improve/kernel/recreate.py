@@ -2,255 +2,276 @@
 
 import math
 
-from urs_core.improve.kernel.chance import below, uniform
-from urs_core.improve.kernel.gauging import job_weight, lack
-from urs_core.improve.kernel.judging import (
-    judge,
-    judges_routes,
+from urs_core.improve.kernel import compiled
+from urs_core.improve.kernel.checking import (
+    check_route,
+    has_route_rules,
     list_route,
-    listed_faults,
-    listed_surcharge,
+    query_cost,
+    query_violations,
 )
-from urs_core.improve.kernel.layout import PRIZE, RULE, STRAY, Memory, Offer, RouteRecord
-from urs_core.improve.kernel.parts import compiled
-from urs_core.improve.kernel.places import (
+from urs_core.improve.kernel.coupled import check_included, exclude_ruined, update_exclusion
+from urs_core.improve.kernel.insertion import (
     BLINK,
-    gather_far_offers,
-    gather_offers,
+    find_far_insertions,
+    find_insertions,
     is_unplaced,
-    stray_fine,
+    proxy_penalty,
 )
+from urs_core.improve.kernel.layout import PRIZE, PROXY, RULE, Insertion, Memory, RouteRecord
+from urs_core.improve.kernel.proxy import job_amount, shortage
+from urs_core.improve.kernel.rng import random_below, uniform
 from urs_core.improve.kernel.routes import link_in, open_route, tidy_trips
 from urs_core.improve.kernel.summaries import excess, summarise_route
-from urs_core.improve.kernel.ties import fitting_violations, refit, set_ruined_aside
 
 NEW_ROUTE_SHARE = 0.02
 FAR_SHARE = 0.2  # of the customers with only poor places near by, for whom far routes are tried
-CHAIN_SHARE = 0.05
-HOPEFUL_TRIES = 6  # after a place is found, for one that also mends a violation
+NEAREST_FIRST_SHARE = 0.05
+REPAIR_TRIES = 6  # after a place is found, for one that also repairs a violation
 
 
 @compiled
-def _chain(s: Memory) -> None:
-    """Order the pool as a walk to the nearest, which suits roads that go one way."""
-    here = s.kinds[below(s, s.kind_count)].depot if uniform(s) < 0.5 else s.pool[0]
-    for place in range(s.pooled):
+def _sort_nearest_first(s: Memory) -> None:
+    """Order the pool as a nearest-neighbour walk, which suits one-way roads."""
+    jobs = s.pool.jobs
+    here = s.kinds[random_below(s, s.kind_count)].depot if uniform(s) < 0.5 else jobs[0]
+    for place in range(s.pool.size):
         row, nearest = here * s.nodes, place
-        for other in range(place + 1, s.pooled):
-            if s.distances[row + s.pool[other]] < s.distances[row + s.pool[nearest]]:
+        for other in range(place + 1, s.pool.size):
+            if s.distances[row + jobs[other]] < s.distances[row + jobs[nearest]]:
                 nearest = other
-        here = s.pool[nearest]
-        s.pool[nearest] = s.pool[place]
-        s.pool[place] = here
+        here = jobs[nearest]
+        jobs[nearest] = jobs[place]
+        jobs[place] = here
 
 
 @compiled
 def sort_pool(s: Memory) -> None:
-    """At random, by size, far first, near first, or by window or penalty where there are any."""
-    choice = below(s, 17 if s.windows or s.optional else 11)
-    for count in range(s.pooled):
-        node = s.pool[count]
+    """Sort by a key drawn at random: none, demand, distance to the depot, window or prize."""
+    jobs, keys = s.pool.jobs, s.scratch.keys
+    choice = random_below(s, 17 if s.traits.windows or s.traits.optional else 11)
+    for count in range(s.pool.size):
+        node = jobs[count]
         stop, key = s.stops[node], uniform(s)
         if 4 <= choice < 8:
-            key = -(stop.drop + stop.pick) * (1 + 1e-6 * key)
-            key *= -1 if s.dropping and choice > 4 else 1  # more fit if the small go first
+            key = -(stop.delivery + stop.pickup) * (1 + 1e-6 * key)
+            key *= -1 if s.goal.dropping and choice > 4 else 1  # more fit if the small go first
         elif 8 <= choice < 10:
-            key = -stop.remoteness
+            key = -stop.depot_distance
         elif choice == 10:
-            key = stop.remoteness
-        elif choice > 10 and s.optional and (choice > 13 or not s.windows):
-            key = -math.inf if stop.required else -stop.penalty * (1 + key)
+            key = stop.depot_distance
+        elif choice > 10 and s.traits.optional and (choice > 13 or not s.traits.windows):
+            key = -math.inf if stop.required else -stop.omission_cost * (1 + key)
         elif choice > 10:
             key = (stop.closes - stop.opens, stop.opens, -stop.closes)[choice % 3]
         place = count
-        while place and s.keys[place - 1] > key:
-            s.keys[place], s.pool[place] = s.keys[place - 1], s.pool[place - 1]
+        while place and keys[place - 1] > key:
+            keys[place], jobs[place] = (keys[place - 1], jobs[place - 1])
             place -= 1
-        s.keys[place], s.pool[place] = key, node
-    if s.pooled and not s.reversible and uniform(s) < CHAIN_SHARE:
-        _chain(s)
+        keys[place], jobs[place] = key, node
+    if s.pool.size and not s.traits.reversible and uniform(s) < NEAREST_FIRST_SHARE:
+        _sort_nearest_first(s)
 
 
 @compiled
-def _rule_price(s: Memory, route: RouteRecord, broken: bool) -> float:
-    """A route that is already refused may well be mended by a later insertion, so it costs less."""
-    unfinished = broken or (route.size == 0 and s.least_size > 1)
-    return s.prices[RULE].value * (s.lenience if unfinished else s.strictness)
+def _rule_weight(s: Memory, route: RouteRecord, broken: bool) -> float:
+    """The weight of a violation. It is lower on a route that later insertions may repair."""
+    unfinished = broken or (route.size == 0 and s.rules.least_size > 1)
+    factor = s.scan.unfinished_factor if unfinished else s.scan.finished_factor
+    return s.weights[RULE].value * factor
 
 
 @compiled
-def _stray_price(s: Memory, route: RouteRecord) -> float:
-    unfinished = s.gauge.present and (route.size == 0 or lack(s, route) > 0)
-    return s.prices[STRAY].value * (s.lenience if unfinished else 1.0)
+def _proxy_weight(s: Memory, route: RouteRecord) -> float:
+    unfinished = s.proxy.present and (route.size == 0 or shortage(s, route) > 0)
+    return s.weights[PROXY].value * (s.scan.unfinished_factor if unfinished else 1.0)
 
 
 @compiled
-def _judged_cost(s: Memory, node: int, offer: Offer, route: RouteRecord, tangle: float) -> float:
-    """What an offer costs beyond the built-in rules."""
+def _checked_cost(
+    s: Memory, node: int, insertion: Insertion, route: RouteRecord, known: float
+) -> float:
+    """What the user's rules and cost add to an insertion.
+
+    `known` is `s.rules.included_violations`, or negative if coupled rules are not to be asked.
+    """
     cost = 0.0
-    if judges_routes(s):
-        s.question.count = 0
-        list_route(s, s.question, s.links[offer.after].route, node, offer)
-        faults, stray = listed_faults(s)
-        cost += _rule_price(s, route, route.faults > 0) * (faults - route.faults)
-        cost += _stray_price(s, route) * (stray - route.stray)
-        cost += listed_surcharge(s) - route.surcharge
-    if tangle >= 0:
-        added = fitting_violations(s, node, offer) - tangle - route.misfit
-        cost += _rule_price(s, route, tangle > 0 or route.misfit) * added
+    if has_route_rules(s):
+        s.rules.query.count = 0
+        list_route(s, s.rules.query, s.links[insertion.after].route, node, insertion)
+        violations, proxy_excess = query_violations(s)
+        cost += _rule_weight(s, route, route.violations > 0) * (violations - route.violations)
+        cost += _proxy_weight(s, route) * (proxy_excess - route.proxy_excess)
+        cost += query_cost(s) - route.user_cost
+    if known >= 0:
+        added = check_included(s, node, insertion) - known - route.is_excluded
+        cost += _rule_weight(s, route, known > 0 or route.is_excluded) * added
     return cost
 
 
 @compiled
-def _best_judged_offer(s: Memory, node: int, guided: bool, best: int) -> int:
-    """Ask about the offers, cheapest first, until none can beat `best`. -1 if none will do."""
-    tangle = s.fitting_tangle if guided else -1.0
-    least = s.ceiling
-    tries = hopeful = 0
+def _best_checked_insertion(s: Memory, node: int, check_each: bool, best: int) -> int:
+    """Check the places, cheapest first, until none can beat the insertion `best`.
+
+    Returns the index of the best, or -1 if none will do.
+    """
+    scan = s.scan
+    known = s.rules.included_violations if check_each else -1.0
+    least = scan.ceiling
+    tries = repair_tries = 0
     blinked = False
-    while not s.abort:
-        cheapest, price = -1, math.inf
-        for each in range(s.lists):
-            if s.heads[each] < s.ends[each] and s.offers[s.heads[each]].cost < price:
-                cheapest, price = each, s.offers[s.heads[each]].cost
+    while not s.run.abort:
+        cheapest, estimate = -1, math.inf
+        for each in range(scan.lists):
+            if (
+                scan.heads[each] < scan.ends[each]
+                and scan.insertions[scan.heads[each]].cost < estimate
+            ):
+                cheapest, estimate = each, scan.insertions[scan.heads[each]].cost
         if cheapest < 0:
             break
-        entry = s.heads[cheapest]
-        offer = s.offers[entry]
-        index = s.links[offer.after].route
+        entry = scan.heads[cheapest]
+        insertion = scan.insertions[entry]
+        index = s.links[insertion.after].route
         route = s.routes[index]
-        judge(s, index)
-        mendable = _rule_price(s, route, True) * (
-            route.faults + (tangle + route.misfit if guided else 0.0)
+        check_route(s, index)
+        repairable = _rule_weight(s, route, True) * (
+            route.violations + (known + route.is_excluded if check_each else 0.0)
         )
-        mendable += _stray_price(s, route) * route.stray
-        # Once patience has run out, only new and ruined routes are still worth asking about.
-        tired = tries >= s.patience and route.size > 0 and not route.touched
-        spent = best >= 0 and tries >= 2 * s.patience and route.size > 0
-        if tired or spent or price - mendable >= least:
-            s.heads[cheapest] = s.ends[cheapest]
+        repairable += _proxy_weight(s, route) * route.proxy_excess
+        # Past `max_checks`, only new and ruined routes are still worth asking about.
+        over_limit = tries >= scan.max_checks and route.size > 0 and not route.touched
+        spent = best >= 0 and tries >= 2 * scan.max_checks and route.size > 0
+        if over_limit or spent or estimate - repairable >= least:
+            scan.heads[cheapest] = scan.ends[cheapest]
             continue
-        if price >= least:
-            hopeful += 1
-            if hopeful > HOPEFUL_TRIES:
+        if estimate >= least:
+            repair_tries += 1
+            if repair_tries > REPAIR_TRIES:
                 break
-        s.heads[cheapest] += 1
-        if route.size and s.temperature > 0 and uniform(s) < BLINK:
+        scan.heads[cheapest] += 1
+        if route.size and s.run.temperature > 0 and uniform(s) < BLINK:
             blinked = True
             continue
         tries += 1
-        cost = price + _judged_cost(s, node, offer, route, tangle)
-        if not blinked and entry > (s.ends[cheapest - 1] if cheapest else 0):
-            s.retries += 1
-            s.retry_successes += cost < least
+        cost = estimate + _checked_cost(s, node, insertion, route, known)
+        if not blinked and entry > (scan.ends[cheapest - 1] if cheapest else 0):
+            scan.retries += 1
+            scan.retry_successes += cost < least
         if cost < least:
             best, least = entry, cost
     if best >= 0:
-        s.offers[best].cost = least
+        scan.insertions[best].cost = least
     return best
 
 
 @compiled
-def _best_offer(s: Memory, node: int, guided: bool) -> int:
-    """Routes that pass far off are put to a checker only if it has refused those near by."""
-    if not s.asking:
-        return s.ends[0] - 1
-    best = _best_judged_offer(s, node, guided, -1)
-    cornered = best < 0 or s.offers[best].cost >= s.absence_price
-    poorly = is_unplaced(s, node, best) or (
-        best >= 0 and s.offers[best].cost >= s.prices[RULE].value
+def _best_insertion(s: Memory, node: int, check_each: bool) -> int:
+    """The index of the best place, or -1. Far routes are checked only if near ones are refused."""
+    scan = s.scan
+    if not scan.uses_checker:
+        return scan.ends[0] - 1
+    best = _best_checked_insertion(s, node, check_each, -1)
+    has_no_place = best < 0 or scan.insertions[best].cost >= s.goal.missing_cost
+    has_poor_place = is_unplaced(s, node, best) or (
+        best >= 0 and scan.insertions[best].cost >= s.weights[RULE].value
     )
-    if (cornered and s.stops[node].required) or (poorly and uniform(s) < FAR_SHARE):
-        for each in range(s.lists):
-            s.heads[each] = s.ends[each]
-        s.ceiling = s.bound = s.ceiling if best < 0 else s.offers[best].cost
-        gather_far_offers(s, node, cornered)
-        best = _best_judged_offer(s, node, guided, best)
+    if (has_no_place and s.stops[node].required) or (has_poor_place and uniform(s) < FAR_SHARE):
+        for each in range(scan.lists):
+            scan.heads[each] = scan.ends[each]
+        scan.ceiling = scan.bound = scan.ceiling if best < 0 else scan.insertions[best].cost
+        find_far_insertions(s, node, has_no_place)
+        best = _best_checked_insertion(s, node, check_each, best)
     return best
 
 
 @compiled
-def _pull(s: Memory, entry: int) -> float:
-    """Routes that lack something pull in full once the rest of the pool is all needed for them."""
+def _fill_reward(s: Memory, entry: int) -> float:
+    """It is 1 once the routes below their bounds need all that is left of the pool."""
     spare = 0.0
-    for later in range(entry + 1, s.pooled):
-        spare += job_weight(s, s.pool[later])
-    for each in range(s.touched_route_count):
-        spare -= lack(s, s.routes[s.touched_routes[each]])
-    return 1.0 if spare < -1e-9 and not s.gauge.per_distance else s.lenience
+    for later in range(entry + 1, s.pool.size):
+        spare += job_amount(s, s.pool.jobs[later])
+    for each in range(s.undo.route_count):
+        spare -= shortage(s, s.routes[s.undo.touched_routes[each]])
+    return 1.0 if spare < -1e-9 and not s.proxy.per_distance else s.scan.unfinished_factor
 
 
 @compiled
 def shortfall(s: Memory, collected: float) -> float:
-    return excess(s.prices[PRIZE], s.min_prize - collected)
+    """How far a prize is below the minimum."""
+    return excess(s.weights[PRIZE], s.goal.min_prize - collected)
 
 
 @compiled
 def _worth(s: Memory, node: int) -> float:
     """What serving an optional customer, or pair, saves."""
     stop = s.stops[node]
-    penalty = stop.penalty + (s.stops[stop.partner].penalty if stop.partner >= 0 else 0.0)
+    saved = stop.omission_cost
+    saved += s.stops[stop.partner].omission_cost if stop.partner >= 0 else 0.0
     collected = s.totals.collected
     gained = shortfall(s, collected) - shortfall(s, collected + stop.prize)
-    return s.penalty_weight * penalty + s.prices[PRIZE].value * gained
+    return s.goal.omission_weight * saved + s.weights[PRIZE].value * gained
 
 
 @compiled
-def recreate(s: Memory, allowance: float, dearest: float, guided: bool) -> bool:
-    """Insert the pool in its order. False if the costs pass `allowance`, and the rest is left.
+def recreate(s: Memory, budget: float, max_cost: float, check_each: bool) -> bool:
+    """Insert the pool in its order. Gives up, and returns False, once the costs pass `budget`.
 
-    A required customer stays out if every place costs `dearest` or more. `guided` puts each
-    insertion to a checker that must see all routes.
+    A required customer stays out if every place costs `max_cost` or more. With `check_each`,
+    coupled rules are asked about each insertion.
     """
-    s.asking = not s.gauge.trusted and (guided or judges_routes(s))
-    guided = guided and s.asking
-    if guided:
-        set_ruined_aside(s)
-    s.list_room = 1
-    # Many rules ignore a route's order. Second places on one route are tried as often as they pay.
-    if s.asking and uniform(s) < 0.03 + 30 * (s.retry_successes + 1) / (s.retries + 1):
-        s.list_room = s.breadth
+    scan = s.scan
+    scan.uses_checker = not s.proxy.trusted and (check_each or has_route_rules(s))
+    check_each = check_each and scan.uses_checker
+    if check_each:
+        exclude_ruined(s)
+    scan.list_room = 1
+    # Many rules ignore a route's order. A route's further places are tried as often as they pay.
+    retry_share = 0.03 + 30 * (scan.retry_successes + 1) / (scan.retries + 1)
+    if scan.uses_checker and uniform(s) < retry_share:
+        scan.list_room = scan.checks_per_route
     alone = uniform(s) < NEW_ROUTE_SHARE
     # Customers who pay only together get in if the first few are let in at any cost.
-    forced = 1 + below(s, s.pooled) if s.optional and uniform(s) < 0.15 else 0
-    eagerness = math.exp(2 * uniform(s) - 0.7) if s.optional and uniform(s) < 0.4 else 1.0
-    for entry in range(s.pooled):
-        node = s.pool[entry]
+    forced = 1 + random_below(s, s.pool.size) if s.traits.optional and uniform(s) < 0.15 else 0
+    worth_factor = math.exp(2 * uniform(s) - 0.7) if s.traits.optional and uniform(s) < 0.4 else 1.0
+    for entry in range(s.pool.size):
+        node = s.pool.jobs[entry]
         stop = s.stops[node]
-        ceiling = dearest if stop.required or entry < forced else eagerness * _worth(s, node)
-        if s.gauge.trusted:
-            s.gauge.pull = _pull(s, entry)
-        alone = alone or (s.hurried and s.asking)  # few rules refuse a route of one customer
-        gather_offers(s, node, ceiling, alone)
-        if alone and s.ends[0] == 0:
+        ceiling = max_cost if stop.required or entry < forced else worth_factor * _worth(s, node)
+        if s.proxy.trusted:
+            s.proxy.fill_reward = _fill_reward(s, entry)
+        # Few rules refuse a route of one customer.
+        alone = alone or (s.run.skip_checks and scan.uses_checker)
+        find_insertions(s, node, ceiling, alone)
+        if alone and scan.ends[0] == 0:
             alone = False
-            gather_offers(s, node, ceiling, False)
+            find_insertions(s, node, ceiling, False)
         best = (
-            _best_judged_offer(s, node, guided, -1)
-            if alone and s.asking
-            else _best_offer(s, node, guided)
+            _best_checked_insertion(s, node, check_each, -1)
+            if alone and scan.uses_checker
+            else _best_insertion(s, node, check_each)
         )
         alone = False
         if best < 0:
             continue
-        offer = s.offers[best]
-        after, delivery_after = offer.after, offer.delivery_after
+        insertion = scan.insertions[best]
+        after, partner_after = insertion.after, insertion.partner_after
         index = s.links[after].route
-        allowance -= offer.cost
-        if s.gauge.trusted and not s.gauge.per_distance:  # only the checker's fines count
-            allowance += stray_fine(s, node, s.routes[index], 0.0)
-        if allowance < 0:
+        budget -= insertion.cost
+        if s.proxy.trusted and not s.proxy.per_distance:  # only the checker's penalties count
+            budget += proxy_penalty(s, node, s.routes[index], 0.0)
+        if budget < 0:
             return False
         if index < s.kind_count:
             index = open_route(s, index)
-            after = delivery_after = s.first_head + index
+            after = partner_after = s.first_head + index
         new_trip = after >= s.nodes and s.links[after].next >= s.nodes
         if stop.partner >= 0:
-            link_in(s, stop.partner, delivery_after)
+            link_in(s, stop.partner, partner_after)
         link_in(s, node, after)
         if new_trip:
             tidy_trips(s, index)
         summarise_route(s, index)
-        if guided:
-            refit(s, index)
+        if check_each:
+            update_exclusion(s, index)
     return True

@@ -1,34 +1,36 @@
-"""Changing routes, and taking changes back."""
+"""Changes routes, and logs each change so that it can be rolled back."""
 
-from urs_core.improve.kernel.chance import below
+from urs_core.improve.kernel import compiled
 from urs_core.improve.kernel.layout import (
     ABSENT,
     Memory,
     RouteRecord,
 )
-from urs_core.improve.kernel.parts import compiled
+from urs_core.improve.kernel.rng import random_below
 from urs_core.improve.kernel.summaries import summarise_route
 
 
 @compiled
 def touch_route(s: Memory, index: int) -> None:
+    """Save a route in the undo log before it changes."""
     route = s.routes[index]
     if not route.touched:
-        s.old_routes[index] = route
+        s.undo.routes[index] = route
         route.touched = True
-        s.touched_routes[s.touched_route_count] = index
-        s.touched_route_count += 1
-    route.judged = False
+        s.undo.touched_routes[s.undo.route_count] = index
+        s.undo.route_count += 1
+    route.is_checked = False
 
 
 @compiled
 def touch_link(s: Memory, index: int) -> None:
+    """Save a link in the undo log before it changes."""
     link = s.links[index]
     if not link.touched:
-        s.old_links[index] = link
+        s.undo.links[index] = link
         link.touched = True
-        s.touched_links[s.touched_link_count] = index
-        s.touched_link_count += 1
+        s.undo.touched_links[s.undo.link_count] = index
+        s.undo.link_count += 1
 
 
 @compiled
@@ -50,15 +52,16 @@ def resize(s: Memory, route: RouteRecord, size: int) -> None:
 
 @compiled
 def _count(s: Memory, route: RouteRecord, node: int, sign: int) -> None:
+    """Add a stop to the sums of its route and of the plan, or with `sign` -1 take it off."""
     stop = s.stops[node]
     resize(s, route, route.size + sign)
-    route.dropped += sign * stop.drop
-    route.picked += sign * stop.pick
-    route.weight += sign * stop.weight
+    route.delivery_load += sign * stop.delivery
+    route.pickup_load += sign * stop.pickup
+    route.amount += sign * stop.amount
     route.moved += sign * (0 <= stop.home != route.kind)
     if stop.required:
         s.totals.missing -= sign
-    s.totals.forgone -= sign * stop.penalty
+    s.totals.omission_cost -= sign * stop.omission_cost
     s.totals.collected += sign * stop.prize
 
 
@@ -103,7 +106,7 @@ def assign(s: Memory, index: int, kind: int) -> None:
     resize(s, route, 0)
     route.kind = kind
     route.capacity = s.kinds[kind].capacity
-    route.length = route.dropped = route.picked = route.weight = 0.0
+    route.length = route.delivery_load = route.pickup_load = route.amount = 0.0
     route.moved = 0
     s.links[head].place = s.kinds[kind].depot
     s.links[head].route = index
@@ -118,7 +121,7 @@ def open_route(s: Memory, kind: int) -> int:
         index += 1
     s.slots = max(s.slots, index + 1)
     assign(s, index, kind)
-    s.routes[index].misfit = False
+    s.routes[index].is_excluded = False
     return index
 
 
@@ -129,7 +132,7 @@ def has_vehicle(s: Memory, kind: int) -> bool:
 
 @compiled
 def add_reload(s: Memory, after: int) -> None:
-    link = s.nodes + below(s, s.first_head - s.nodes)
+    link = s.nodes + random_below(s, s.first_head - s.nodes)
     while s.links[link].route != ABSENT:
         link = link + 1 if link + 1 < s.first_head else s.nodes
     touch_link(s, link)
@@ -140,7 +143,7 @@ def add_reload(s: Memory, after: int) -> None:
 @compiled
 def tidy_trips(s: Memory, index: int) -> None:
     """Leave one empty trip round each real one if the vehicle may make another, and else none."""
-    if not s.reloading:
+    if not s.traits.reloading:
         return
     links, head, trips = s.links, s.first_head + index, 1
     node = links[head].next
@@ -166,81 +169,82 @@ def tidy_trips(s: Memory, index: int) -> None:
 def recount(s: Memory, index: int) -> bool:
     """Add a route up afresh, without the rounding errors of its history.
 
-    False if it breaks a rule that has no price: the order of pairs or of backhauls, whom its
+    False if it breaks a rule that has no penalty: the order of pairs or of backhauls, whom its
     vehicle may serve, or how many trips it may make.
     """
     route, head = s.routes[index], s.first_head + index
     s.stamp += 1
     length = s.links[head].leg
-    dropped = picked = route.weight = 0.0
+    delivery_load = pickup_load = route.amount = 0.0
     moved = trips = 0
-    allowed, has_picked = True, False
+    allowed, has_pickup = True, False
     node = s.links[head].next
     while node != head:
         stop = s.stops[node]
         if node < s.nodes and s.links[node].previous >= s.nodes:
             trips += 1
-            has_picked = False
+            has_pickup = False
             s.stamp += 1  # a pair stays within one trip
         if stop.partner >= 0:
             stop.mark = s.stamp
             in_order = stop.is_delivery == (s.stops[stop.partner].mark == s.stamp)
             allowed = allowed and in_order and s.links[stop.partner].route == index
-        if s.deliveries_first and stop.drop > 0 and has_picked:
+        if s.traits.deliveries_first and stop.delivery > 0 and has_pickup:
             allowed = False
-        if s.restricted and node < s.nodes and s.barred[route.kind * s.nodes + node]:
+        if s.traits.restricted and node < s.nodes and s.forbidden[route.kind * s.nodes + node]:
             allowed = False
-        has_picked = has_picked or stop.pick > 0
+        has_pickup = has_pickup or stop.pickup > 0
         moved += 0 <= stop.home != route.kind
         length += s.links[node].leg
-        dropped += stop.drop
-        picked += stop.pick
-        route.weight += stop.weight
+        delivery_load += stop.delivery
+        pickup_load += stop.pickup
+        route.amount += stop.amount
         node = s.links[node].next
-    route.length, route.dropped, route.picked, route.moved = length, dropped, picked, moved
+    route.length, route.moved = length, moved
+    route.delivery_load, route.pickup_load = delivery_load, pickup_load
     return allowed and trips <= s.kinds[route.kind].trips
 
 
 @compiled
 def commit(s: Memory) -> None:
-    for entry in range(s.touched_link_count):
-        s.links[s.touched_links[entry]].touched = False
-    for entry in range(s.touched_route_count):
-        s.routes[s.touched_routes[entry]].touched = False
-    s.touched_link_count = s.touched_route_count = 0
-    s.old_totals = s.totals
+    for entry in range(s.undo.link_count):
+        s.links[s.undo.touched_links[entry]].touched = False
+    for entry in range(s.undo.route_count):
+        s.routes[s.undo.touched_routes[entry]].touched = False
+    s.undo.link_count = s.undo.route_count = 0
+    s.undo.totals = s.totals
 
 
 @compiled
 def roll_back(s: Memory) -> None:
     """Return to the last commit."""
-    for entry in range(s.touched_link_count):
-        index = s.touched_links[entry]
-        s.links[index] = s.old_links[index]
-    for entry in range(s.touched_route_count):
-        index = s.touched_routes[entry]
-        route, old = s.routes[index], s.old_routes[index]
+    for entry in range(s.undo.link_count):
+        index = s.undo.touched_links[entry]
+        s.links[index] = s.undo.links[index]
+    for entry in range(s.undo.route_count):
+        index = s.undo.touched_routes[entry]
+        route, old = s.routes[index], s.undo.routes[index]
         resize(s, route, 0)
         route.kind = old.kind
         resize(s, route, old.size)
         s.routes[index] = old
-        if old.size and (s.timed or s.ordered_loads):
+        if old.size and (s.traits.timed or s.traits.ordered_loads):
             summarise_route(s, index)
-    s.touched_link_count = s.touched_route_count = 0
-    s.totals = s.old_totals
+    s.undo.link_count = s.undo.route_count = 0
+    s.totals = s.undo.totals
 
 
 @compiled
 def is_changed(s: Memory) -> bool:
-    for entry in range(s.touched_link_count):
-        index = s.touched_links[entry]
-        link, old = s.links[index], s.old_links[index]
+    for entry in range(s.undo.link_count):
+        index = s.undo.touched_links[entry]
+        link, old = s.links[index], s.undo.links[index]
         if link.route != old.route or link.place != old.place:
             return True
         if link.route >= 0 and link.next != old.next:
             return True
-    for entry in range(s.touched_route_count):
-        index = s.touched_routes[entry]
-        if s.routes[index].kind != s.old_routes[index].kind:
+    for entry in range(s.undo.route_count):
+        index = s.undo.touched_routes[entry]
+        if s.routes[index].kind != s.undo.routes[index].kind:
             return True
     return False

@@ -1,17 +1,19 @@
-"""Taking strings of customers off neighbouring routes, after Christiaens and Vanden Berghe."""
+"""Removes strings of customers from neighbouring routes: Christiaens and Vanden Berghe's SISR."""
 
-from urs_core.improve.kernel.chance import below, uniform
+from urs_core.improve.kernel import compiled
 from urs_core.improve.kernel.layout import ABSENT, Memory
-from urs_core.improve.kernel.parts import compiled
+from urs_core.improve.kernel.rng import random_below, uniform
 from urs_core.improve.kernel.routes import tidy_trips, unlink
 from urs_core.improve.kernel.summaries import summarise_route
 
+REMOVALS = 10.0  # customers in one ruin, on average
+STRING_LENGTH = 10.0  # at most
 SPLIT_SHARE = 0.5
 SPLIT_END = 0.1  # the chance, at each customer, that the part which a split string keeps ends
 LONG_ROUTE = 40  # may lose several strings
 WHOLE_ROUTE_SHARE = 0.02
 MERGING_SHARE = 0.15  # of the strings lose their reloads too
-MOST_RECALLED = 16
+MOST_ABSENT = 16  # customers who join the pool in one ruin
 
 
 @compiled
@@ -21,8 +23,8 @@ def _pool(s: Memory, node: int) -> None:
     job = stop.partner if stop.is_delivery else node
     if s.stops[job].mark != s.stamp:
         s.stops[job].mark = s.stamp
-        s.pool[s.pooled] = job
-        s.pooled += 1
+        s.pool.jobs[s.pool.size] = job
+        s.pool.size += 1
 
 
 @compiled
@@ -31,23 +33,23 @@ def _remove_string(s: Memory, node: int, length: int, kept: int) -> None:
     links, span = s.links, length + kept
     first = last = node
     covered = 1
-    for _ in range(below(s, span)):
+    for _ in range(random_below(s, span)):
         if links[last].next < s.first_head:
             last = links[last].next
             covered += 1
     while covered < span and links[first].previous < s.first_head:
         first = links[first].previous
         covered += 1
-    gap = 1 + below(s, length - 1)
+    gap = 1 + random_below(s, length - 1)
     count = 0
     for place in range(span):
         if place < gap or place >= gap + kept:
-            s.sequence[count] = first
+            s.scratch.sequence[count] = first
             count += 1
         first = links[first].next
-    merging = s.reloading and uniform(s) < MERGING_SHARE
+    merging = s.traits.reloading and uniform(s) < MERGING_SHARE
     for place in range(count):
-        node = s.sequence[place]
+        node = s.scratch.sequence[place]
         if node >= s.nodes:
             if merging:
                 unlink(s, node)
@@ -61,10 +63,10 @@ def _remove_string(s: Memory, node: int, length: int, kept: int) -> None:
 @compiled
 def pool_missing(s: Memory, most: int) -> None:
     """Add up to `most` of the required customers who are absent."""
-    start, limit = below(s, s.customer_count), s.pooled + most
+    start, limit = random_below(s, s.customer_count), s.pool.size + most
     for entry in range(s.customer_count):
         node = s.customers[(start + entry) % s.customer_count]
-        if s.links[node].route == ABSENT and s.stops[node].required and s.pooled < limit:
+        if s.links[node].route == ABSENT and s.stops[node].required and s.pool.size < limit:
             _pool(s, node)
 
 
@@ -73,26 +75,26 @@ def _pool_optional(s: Memory, seed: int) -> None:
     """Add absent customers near the seed and a few from anywhere. Some removed ones stay out."""
     if uniform(s) < 0.3:
         share, count = 2 * uniform(s), 0
-        for entry in range(s.pooled):
-            if s.stops[s.pool[entry]].required or uniform(s) > share:
-                s.pool[count] = s.pool[entry]
+        for entry in range(s.pool.size):
+            if s.stops[s.pool.jobs[entry]].required or uniform(s) > share:
+                s.pool.jobs[count] = s.pool.jobs[entry]
                 count += 1
-        s.pooled = count
-    limit = s.pooled + (s.near_count if uniform(s) < 0.01 else 1 + below(s, MOST_RECALLED))
-    for entry in range(-1, s.near_count):
-        node = seed if entry < 0 else s.near[seed * s.near_count + entry]
-        if s.links[node].route == ABSENT and s.pooled < limit:
+        s.pool.size = count
+    limit = s.pool.size + (s.near.count if uniform(s) < 0.01 else 1 + random_below(s, MOST_ABSENT))
+    for entry in range(-1, s.near.count):
+        node = seed if entry < 0 else s.near.customers[seed * s.near.count + entry]
+        if s.links[node].route == ABSENT and s.pool.size < limit:
             _pool(s, node)
     for _ in range(3):
-        node = s.customers[below(s, s.customer_count)]
+        node = s.customers[random_below(s, s.customer_count)]
         if s.links[node].route == ABSENT:
             _pool(s, node)
 
 
 @compiled
 def _remove_two_routes(s: Memory, seed: int) -> None:
-    """The seed's and any other. A tie may be met only if customers far apart share a route."""
-    for node in (seed, s.customers[below(s, s.customer_count)]):
+    """The seed's and any other. A coupled rule may need customers far apart to share a route."""
+    for node in (seed, s.customers[random_below(s, s.customer_count)]):
         index = s.links[node].route
         if index >= 0:
             _remove_string(s, node, min(s.routes[index].size, LONG_ROUTE), 0)
@@ -100,15 +102,15 @@ def _remove_two_routes(s: Memory, seed: int) -> None:
 
 @compiled
 def _remove_strings_near(s: Memory, seed: int) -> None:
-    longest = min(s.string_length, s.customer_count / max(s.used, 1))
-    strings = int(1 + uniform(s) * max(4 * s.removals / (1 + longest) - 1, 1.0))
+    longest = min(STRING_LENGTH, s.customer_count / max(s.used, 1))
+    strings = int(1 + uniform(s) * max(4 * REMOVALS / (1 + longest) - 1, 1.0))
     # A rule about sizes, or about all routes, may allow a route to go only as a whole.
-    wholly = (s.coupled or s.least_size > 1) and uniform(s) < 5 * WHOLE_ROUTE_SHARE
+    wholly = (s.rules.coupled or s.rules.least_size > 1) and uniform(s) < 5 * WHOLE_ROUTE_SHARE
     wholly = wholly or uniform(s) < WHOLE_ROUTE_SHARE
-    if s.coupled and uniform(s) < 0.5:
-        strings, longest = 1 + below(s, 2), min(longest, 3.0)
-    for entry in range(-1, s.near_count):
-        node = seed if entry < 0 else s.near[seed * s.near_count + entry]
+    if s.rules.coupled and uniform(s) < 0.5:
+        strings, longest = 1 + random_below(s, 2), min(longest, 3.0)
+    for entry in range(-1, s.near.count):
+        node = seed if entry < 0 else s.near.customers[seed * s.near.count + entry]
         index = s.links[node].route
         if index < 0:
             continue
@@ -118,7 +120,7 @@ def _remove_strings_near(s: Memory, seed: int) -> None:
         route.scanned = s.stamp
         length, kept = min(int(1 + uniform(s) * min(route.size, longest)), route.size), 0
         if wholly and route.size <= LONG_ROUTE:
-            length, wholly = route.size, s.coupled and uniform(s) < 0.5
+            length, wholly = route.size, s.rules.coupled and uniform(s) < 0.5
         if 1 < length < route.size and uniform(s) < SPLIT_SHARE:
             kept = 1
             while length + kept < route.size and uniform(s) > SPLIT_END:
@@ -133,15 +135,15 @@ def _remove_strings_near(s: Memory, seed: int) -> None:
 def ruin(s: Memory, seed: int, two_routes: bool) -> None:
     """Fill the pool from the routes near `seed`, or with two whole routes."""
     s.stamp += 1
-    s.pooled = 0
+    s.pool.size = 0
     if two_routes:
         _remove_two_routes(s, seed)
     else:
         _remove_strings_near(s, seed)
-    if s.optional:
+    if s.traits.optional:
         _pool_optional(s, seed)
-    if s.old_totals.missing:
-        pool_missing(s, MOST_RECALLED)
-    for entry in range(s.touched_route_count):
-        tidy_trips(s, s.touched_routes[entry])
-        summarise_route(s, s.touched_routes[entry])
+    if s.undo.totals.missing:
+        pool_missing(s, MOST_ABSENT)
+    for entry in range(s.undo.route_count):
+        tidy_trips(s, s.undo.touched_routes[entry])
+        summarise_route(s, s.undo.touched_routes[entry])

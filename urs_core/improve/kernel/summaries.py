@@ -2,78 +2,79 @@
 
 import math
 
+from urs_core.improve.kernel import compiled
 from urs_core.improve.kernel.layout import (
     LENGTH,
     LOAD,
+    PROXY,
     RULE,
-    STRAY,
     TIME,
-    FineRate,
     Memory,
+    PenaltyWeight,
     RouteRecord,
 )
-from urs_core.improve.kernel.parts import compiled
 
 
 @compiled
-def excess(price: FineRate, amount: float) -> float:
-    return amount + price.step if amount > 0 else 0.0
+def excess(weight: PenaltyWeight, amount: float) -> float:
+    """The size of a violation: 0 if `amount` is not positive, and else a step more than it."""
+    return amount + weight.step if amount > 0 else 0.0
 
 
 @compiled
-def fines(s: Memory, route: RouteRecord) -> float:
-    """What a route's violations cost at today's prices."""
+def penalty_cost(s: Memory, route: RouteRecord) -> float:
+    """What a route's violations cost at the current weights."""
     return (
-        s.prices[LOAD].value * route.overload
-        + s.prices[TIME].value * route.lateness
-        + s.prices[LENGTH].value * route.overlength
-        + s.prices[RULE].value * route.faults
-        + s.prices[STRAY].value * route.stray
+        s.weights[LOAD].value * route.excess_load
+        + s.weights[TIME].value * route.lateness
+        + s.weights[LENGTH].value * route.excess_distance
+        + s.weights[RULE].value * route.violations
+        + s.weights[PROXY].value * route.proxy_excess
     )
 
 
 @compiled
 def _summarise_load(s: Memory, start: int, load: float) -> int:
-    """Of the trip that leaves the link `start` with `load`. Returns the link at which it ends."""
+    """Summarise the trip that leaves the link `start` with `load`. Returns the link at its end."""
     links, summaries = s.links, s.summaries
-    peak, picked, node = load, False, start
+    peak, has_pickup, node = load, False, start
     while True:
         summary = summaries[node]
         summary.load = load
         summary.peak_before = peak
-        summary.picked_before = picked
+        summary.pickup_before = has_pickup
         node = links[node].next
         if node >= s.nodes:
             break
-        load += s.stops[node].pick - s.stops[node].drop
+        load += s.stops[node].pickup - s.stops[node].delivery
         peak = max(peak, load)
-        picked = picked or s.stops[node].pick > 0
-    end, peak, drops = node, 0.0, False
+        has_pickup = has_pickup or s.stops[node].pickup > 0
+    end, peak, has_delivery = node, 0.0, False
     while True:
         node = links[node].previous
         peak = max(peak, summaries[node].load)
         summaries[node].peak_after = peak
-        summaries[node].drops_after = drops
+        summaries[node].delivery_after = has_delivery
         if node == start:
             return end
-        drops = drops or s.stops[node].drop > 0
+        has_delivery = has_delivery or s.stops[node].delivery > 0
 
 
 @compiled
 def _summarise_loads(s: Memory, route: RouteRecord, head: int) -> None:
-    route.peak = route.overload = 0.0
+    route.peak = route.excess_load = 0.0
     start = head
     while True:
-        load, node = route.dropped, s.links[start].next
-        if s.reloading:
+        load, node = route.delivery_load, s.links[start].next
+        if s.traits.reloading:
             load = 0.0
             while node < s.nodes:
-                load += s.stops[node].drop
+                load += s.stops[node].delivery
                 node = s.links[node].next
         end = _summarise_load(s, start, load)
         peak = s.summaries[start].peak_after
         route.peak = max(route.peak, peak)
-        route.overload += excess(s.prices[LOAD], peak - route.capacity)
+        route.excess_load += excess(s.weights[LOAD], peak - route.capacity)
         if end == head:
             return
         start = end
@@ -95,7 +96,7 @@ def _prepare_trip(s: Memory, start: int, loading: float) -> None:
 def _summarise_times(s: Memory, route: RouteRecord, head: int) -> float:
     """Returns the shift: how long the day lasts if it begins as late as it can."""
     links, summaries, kind = s.links, s.summaries, s.kinds[route.kind]
-    clock, node, scheduled = kind.opens, head, s.scheduled
+    clock, node, scheduled = kind.opens, head, s.traits.scheduled
     warp = elapsed = loaded = offset = trip_start = 0.0
     latest_start = trip_latest = math.inf
     while True:
@@ -143,7 +144,7 @@ def _summarise_times(s: Memory, route: RouteRecord, head: int) -> float:
 def lateness(s: Memory, route: RouteRecord, warp: float, busy: float, shift: float) -> float:
     kind = s.kinds[route.kind]
     overtime = max(busy - kind.duration_limit, 0.0) + max(shift - kind.shift_limit, 0.0)
-    return excess(s.prices[TIME], warp + overtime)
+    return excess(s.weights[TIME], warp + overtime)
 
 
 @compiled
@@ -152,15 +153,15 @@ def summarise_route(s: Memory, index: int) -> None:
     route, head = s.routes[index], s.first_head + index
     kind = s.kinds[route.kind]
     if route.size == 0:
-        route.length = route.dropped = route.picked = route.weight = 0.0
-    if s.ordered_loads:
+        route.length = route.delivery_load = route.pickup_load = route.amount = 0.0
+    if s.traits.ordered_loads:
         _summarise_loads(s, route, head)
     else:
-        route.peak = route.dropped
-        route.overload = excess(s.prices[LOAD], route.peak - route.capacity)
-    if s.timed:
+        route.peak = route.delivery_load
+        route.excess_load = excess(s.weights[LOAD], route.peak - route.capacity)
+    if s.traits.timed:
         shift = _summarise_times(s, route, head)
         route.lateness = lateness(s, route, route.warp, route.busy, shift) if route.size else 0.0
-    route.overlength = excess(s.prices[LENGTH], route.length - kind.distance_limit)
-    cost = kind.fixed_cost + kind.distance_cost * route.length + s.move_cost * route.moved
+    route.excess_distance = excess(s.weights[LENGTH], route.length - kind.distance_limit)
+    cost = kind.fixed_cost + kind.distance_cost * route.length + s.goal.move_cost * route.moved
     route.cost = cost if route.size else 0.0

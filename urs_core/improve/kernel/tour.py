@@ -2,15 +2,15 @@
 
 import math
 
-from urs_core.improve.kernel.chance import below, uniform
-from urs_core.improve.kernel.layout import FEEDERS, Memory
-from urs_core.improve.kernel.parts import compiled
+from urs_core.improve.kernel import compiled
+from urs_core.improve.kernel.layout import PREDECESSORS, Memory
+from urs_core.improve.kernel.rng import random_below, uniform
 
 LONGEST_KICKED = 100
 
 
 @compiled
-def _way(s: Memory, first: int, second: int) -> float:
+def _distance(s: Memory, first: int, second: int) -> float:
     return s.distances[first * s.nodes + second]
 
 
@@ -45,7 +45,7 @@ def _mirror(s: Memory, start: int, length: int) -> None:
 @compiled
 def _reverse(s: Memory, start: int, length: int) -> None:
     tour, start = s.tour, _wrap(s, start)
-    tour.journal[2 * tour.reversals], tour.journal[2 * tour.reversals + 1] = start, length
+    tour.reversal_log[2 * tour.reversals], tour.reversal_log[2 * tour.reversals + 1] = start, length
     tour.reversals += 1
     _mirror(s, start, length)
 
@@ -74,7 +74,7 @@ def _swap_stretches(s: Memory, a: int, b: int, c: int) -> None:
 
 
 @compiled
-def _wake(s: Memory, first: int, second: int) -> None:
+def _enqueue(s: Memory, first: int, second: int) -> None:
     tour = s.tour
     for node in (first, second):
         if not tour.queued[node]:
@@ -90,34 +90,34 @@ def _improve_at(s: Memory, t2: int, direction: int) -> float:
     The names are Lin and Kernighan's: t1-t2, t3-t4 and t5-t6 go, and t2-t3, t4-t5 and t6-t1 come.
     """
     t1 = _beside(s, t2, -direction)
-    for first in range(FEEDERS):
-        t3 = s.feeders[t2 * FEEDERS + first]
-        opened = _way(s, t1, t2) - _way(s, t3, t2)
+    for first in range(PREDECESSORS):
+        t3 = s.near.predecessors[t2 * PREDECESSORS + first]
+        opened = _distance(s, t1, t2) - _distance(s, t3, t2)
         if opened <= 0:
             break
-        for side in range(2 if s.reversible else 1):
+        for side in range(2 if s.traits.reversible else 1):
             t4 = _beside(s, t3, -direction if side else direction)
             if t4 == t2:
                 continue
-            gained = opened + _way(s, t3, t4)
-            noise = 1e-12 * (_way(s, t1, t2) + _way(s, t3, t4))
-            if side and gained - _way(s, t1, t4) > noise:
+            gained = opened + _distance(s, t3, t4)
+            noise = 1e-12 * (_distance(s, t1, t2) + _distance(s, t3, t4))
+            if side and gained - _distance(s, t1, t4) > noise:
                 _flip(s, t1, t2, t4)
-                _wake(s, t1, t2)
-                _wake(s, t3, t4)
-                return gained - _way(s, t1, t4)
-            for second in range(FEEDERS):
-                t5 = s.feeders[t4 * FEEDERS + second]
-                left = gained - _way(s, t5, t4)
+                _enqueue(s, t1, t2)
+                _enqueue(s, t3, t4)
+                return gained - _distance(s, t1, t4)
+            for second in range(PREDECESSORS):
+                t5 = s.near.predecessors[t4 * PREDECESSORS + second]
+                left = gained - _distance(s, t5, t4)
                 if left <= 0:
                     break
                 inside = _steps(s, t2, t5, direction) < _steps(s, t2, t3, direction)
                 if t5 in (t1, t3) or not (inside or side):
                     continue
-                for turned in range(2 if s.reversible and not side and t5 != t2 else 1):
+                for turned in range(2 if s.traits.reversible and not side and t5 != t2 else 1):
                     t6 = _beside(s, t5, direction if inside and not turned else -direction)
-                    gain = left + _way(s, t5, t6) - _way(s, t1, t6)
-                    if gain <= noise + 1e-12 * _way(s, t5, t6) or t6 == t4:
+                    gain = left + _distance(s, t5, t6) - _distance(s, t1, t6)
+                    if gain <= noise + 1e-12 * _distance(s, t5, t6) or t6 == t4:
                         continue
                     if side:
                         _flip(s, t1, t2, t4)
@@ -129,45 +129,47 @@ def _improve_at(s: Memory, t2: int, direction: int) -> float:
                         _swap_stretches(s, t2, t6, t4)
                     else:
                         _swap_stretches(s, t3, t5, t1)
-                    _wake(s, t1, t2)
-                    _wake(s, t3, t4)
-                    _wake(s, t5, t6)
+                    _enqueue(s, t1, t2)
+                    _enqueue(s, t3, t4)
+                    _enqueue(s, t5, t6)
                     return gain
     return 0.0
 
 
 @compiled
 def _descend(s: Memory, undoable: bool) -> float:
+    """Make improving moves until the queue is empty. Returns the gain."""
     tour, total = s.tour, 0.0
     while tour.waiting:
         tour.waiting -= 1
         node = tour.queue[tour.waiting]
         tour.queued[node] = False
         tour.reversals *= undoable
-        if tour.reversals + 3 <= tour.journal_room:
+        if tour.reversals + 3 <= tour.log_room:
             gain = _improve_at(s, node, 1)
-            total += gain if gain or not s.reversible else _improve_at(s, node, -1)
+            total += gain if gain or not s.traits.reversible else _improve_at(s, node, -1)
     return total
 
 
 @compiled
 def _legs(s: Memory, start: int, first: int, second: int, third: int) -> float:
-    """Wake the ends of the arcs round three stretches in a row, and add those arcs up."""
+    """Queue the ends of the arcs round three stretches in a row, and add those arcs up."""
     total = 0.0
     for offset in (0, first, first + second, first + second + third):
         node = s.tour.order[_wrap(s, start + offset)]
         before = _beside(s, node, -1)
-        total += _way(s, before, node)
-        _wake(s, before, node)
+        total += _distance(s, before, node)
+        _enqueue(s, before, node)
     return total
 
 
 @compiled
 def _kick(s: Memory) -> float:
     """Put three stretches in the opposite order, which no 3-opt move undoes. Returns the cost."""
-    start = below(s, s.nodes)
+    start = random_below(s, s.nodes)
     longest = int(min(LONGEST_KICKED, (s.nodes - 1) // 3) ** (0.4 + 0.6 * uniform(s)))
-    first, second, third = 1 + below(s, longest), 1 + below(s, longest), 1 + below(s, longest)
+    first, second = 1 + random_below(s, longest), 1 + random_below(s, longest)
+    third = 1 + random_below(s, longest)
     before = _legs(s, start, first, second, third)
     _reverse(s, start, first + second + third)
     _reverse(s, start, third)
@@ -178,42 +180,42 @@ def _kick(s: Memory) -> float:
 
 @compiled
 def _list_tour(s: Memory, best: bool) -> float:
-    listing = s.best if best else s.current
+    route_list = s.best if best else s.current
     length, node = 0.0, 0
     for place in range(s.nodes):
-        listing.nodes[place] = node
+        route_list.nodes[place] = node
         following = _beside(s, node, 1)
-        length += _way(s, node, following)
+        length += _distance(s, node, following)
         node = following
-    listing.count, listing.starts[1], listing.kinds[0] = 1, s.nodes, 0
+    route_list.count, route_list.starts[1], route_list.kinds[0] = 1, s.nodes, 0
     return length
 
 
 @compiled
 def kick_tour(s: Memory) -> None:
-    """Improve the current listing, which must be one route through all nodes."""
+    """Improve `s.current`, which must be one route through all nodes."""
     tour = s.tour
     for place in range(s.nodes):
         node = s.current.nodes[place]
         tour.order[place], tour.position[node] = node, place
-        _wake(s, node, node)
+        _enqueue(s, node, node)
     _descend(s, False)
     length = _list_tour(s, False)
-    s.done = 0
+    s.run.done = 0
     while True:
-        if length + 1e-11 * abs(length) < s.best_cost:
+        if length + 1e-11 * abs(length) < s.run.best_cost:
             length = _list_tour(s, False)
-            if length < s.best_cost:
-                s.best_rank, s.best_cost = 0.0, _list_tour(s, True)
-        if s.done >= s.iterations or (s.pause and s.done):
+            if length < s.run.best_cost:
+                s.run.best_rank, s.run.best_cost = 0.0, _list_tour(s, True)
+        if s.run.done >= s.run.iterations or (s.run.pause and s.run.done):
             break
-        s.done += 1
+        s.run.done += 1
         tour.reversals = 0
         change = _kick(s)
         change -= _descend(s, True)
-        if change <= -s.temperature * math.log(1 - uniform(s)):
+        if change <= -s.run.temperature * math.log(1 - uniform(s)):
             length += change
         else:
             for entry in range(tour.reversals - 1, -1, -1):
-                _mirror(s, tour.journal[2 * entry], tour.journal[2 * entry + 1])
+                _mirror(s, tour.reversal_log[2 * entry], tour.reversal_log[2 * entry + 1])
     s.totals.cost = _list_tour(s, False)

@@ -35,45 +35,45 @@ def uneven(routes):
 
 @pytest.mark.parametrize(("column", "limit"), [(DEMAND, 30), (PALLETS, 12)])
 def test_a_limit_on_a_total_is_traced_to_its_column(column, limit):
-    gauge = rules_of(each(lambda route: column[route].sum() > limit), MODEL).gauge
-    unit = column.sum() / gauge.weights.sum()
-    assert gauge.weights * unit == pytest.approx(column)
-    assert gauge.bands == ((-math.inf, pytest.approx(limit / unit)),)
+    proxy = rules_of(each(lambda route: column[route].sum() > limit), MODEL).proxy
+    unit = column.sum() / proxy.amounts.sum()
+    assert proxy.amounts * unit == pytest.approx(column)
+    assert proxy.bounds == ((-math.inf, pytest.approx(limit / unit)),)
 
 
-def test_a_least_size_is_a_band_with_no_top():
-    assert rules_of(each(lambda route: len(route) < 8), MODEL).gauge.bands == ((7, math.inf),)
+def test_a_least_size_has_no_upper_bound():
+    assert rules_of(each(lambda route: len(route) < 8), MODEL).proxy.bounds == ((7, math.inf),)
 
 
 def test_a_limit_on_the_length():
-    gauge = rules_of(each(lambda route: length(route) > 2), MODEL).gauge
-    assert not gauge.weights.any()
-    assert 1.9 < gauge.bands[0][1] / gauge.per_distance <= 2
+    proxy = rules_of(each(lambda route: length(route) > 2), MODEL).proxy
+    assert not proxy.amounts.any()
+    assert 1.9 < proxy.bounds[0][1] / proxy.per_distance <= 2
 
 
-def test_balance_is_a_width():
+def test_balance_is_a_spread():
     rules = rules_of(uneven, MODEL)
-    assert (rules.coupled, rules.gauge.width) == (True, 2)
+    assert (rules.coupled, rules.proxy.max_spread) == (True, 2)
 
 
 @pytest.mark.parametrize(
     "refuses",
     [lambda route: any(a % 2 == b % 2 for a, b in pairwise(route[1:])), lambda route: False],
 )
-def test_other_rules_get_no_gauge(refuses):
-    assert rules_of(each(refuses), MODEL).gauge is None
+def test_other_rules_get_no_proxy(refuses):
+    assert rules_of(each(refuses), MODEL).proxy is None
 
 
 @pytest.mark.parametrize(
     "seen", [each(lambda route: DEMAND[route].sum() > 30), uneven], ids=["load", "balance"]
 )
-def test_the_checker_decides_where_the_gauge_is_wrong(seen):
+def test_the_checker_decides_where_the_proxy_is_wrong(seen):
     unseen = each(lambda route: any(a % 9 == b % 9 for a, b in pairwise(route[1:])))
 
     def rule(routes):
         return seen(routes) + unseen(routes)
 
-    rules, found = replace(rules_of(rule, MODEL), gauge=rules_of(seen, MODEL).gauge), []
+    rules, found = replace(rules_of(rule, MODEL), proxy=rules_of(seen, MODEL).proxy), []
     Search(MODEL, rules, Effort(iterations=1500), lambda _, plans: found.extend(plans)).run([])
     assert found
     assert not any(rule(routes_of(MODEL, each.plan)) for each in found)

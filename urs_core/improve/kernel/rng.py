@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from urs_core.improve.kernel import compiled
 from urs_core.improve.kernel.layout import Memory
-from urs_core.improve.kernel.parts import compiled
 
 MULTIPLIER = np.uint64(6364136223846793005)
 _INCREMENT = np.uint64(1442695040888963407)
@@ -18,5 +18,6 @@ def uniform(s: Memory) -> float:
 
 
 @compiled
-def below(s: Memory, count: int) -> int:
+def random_below(s: Memory, count: int) -> int:
+    """In range(count)."""
     return int(uniform(s) * count)

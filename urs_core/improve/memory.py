@@ -1,28 +1,28 @@
-"""Writing a model into the kernel's memory, and sizing its arrays for the worst case."""
+"""Writes a model into the kernel's memory, and sizes its arrays for the worst case."""
 
 import math
 
 import numpy as np
 
 from urs_core.improve.kernel import layout
-from urs_core.improve.kernel.layout import FEEDERS, Memory
+from urs_core.improve.kernel.layout import PREDECESSORS, Memory
 from urs_core.improve.kernel.records import blank_array
 from urs_core.improve.model import Model
 from urs_core.improve.plans import label_of
 
 SLACK = 1e-6  # or this share of a limit below 1: a fifth of what the checkers allow, at most
-JOURNAL_ROOM = 4096
+LOG_ROOM = 4096
 
 
-def feeders_of(model: Model, with_depot: bool) -> np.ndarray:
-    """int32 [nodes, FEEDERS]. Where there are too few nodes, some stand twice."""
+def predecessors_of(model: Model, with_depot: bool) -> np.ndarray:
+    """int32 [nodes, PREDECESSORS]. Where there are too few nodes, some are repeated."""
     first = 0 if with_depot else model.depots
-    count = max(min(FEEDERS, model.nodes - first - 1), 1)
+    count = max(min(PREDECESSORS, model.nodes - first - 1), 1)
     if model.reversible and not with_depot and count <= model.near.shape[1]:
         closest = model.near
     else:
         closest = model.closest(count, first, either_way=False)
-    return np.ascontiguousarray(closest[:, np.arange(FEEDERS) % count])
+    return np.ascontiguousarray(closest[:, np.arange(PREDECESSORS) % count])
 
 
 def _slack(limit: np.ndarray | float) -> np.ndarray:
@@ -54,8 +54,8 @@ def stop_records(model: Model) -> np.ndarray:
     stops["opens"], stops["closes"], stops["release"] = -math.inf, math.inf, -math.inf
     stops["partner"] = stops["home"] = -1
     nodes, depots = stops[: model.nodes], slice(model.depots)
-    given = {"drop": model.drops, "pick": model.picks, "service": model.service}
-    given |= {"prize": model.prizes, "release": model.releases, "penalty": model.penalties}
+    given = {"delivery": model.deliveries, "pickup": model.pickups, "service": model.service}
+    given |= {"prize": model.prizes, "release": model.releases, "omission_cost": model.penalties}
     for name, values in given.items():
         if values is not None:
             nodes[name] = values
@@ -63,9 +63,9 @@ def stop_records(model: Model) -> np.ndarray:
         nodes["opens"], nodes["closes"] = model.windows.T
         nodes["closes"] += _slack(nodes["closes"])
     nodes["required"] = True if model.penalties is None else np.isinf(model.penalties)
-    nodes["penalty"][nodes["required"]] = 0
+    nodes["omission_cost"][nodes["required"]] = 0
     round_trips = model.distances[depots] + model.distances[:, depots].T
-    nodes["remoteness"] = round_trips.min(0)[: model.nodes]
+    nodes["depot_distance"] = round_trips.min(0)[: model.nodes]
     for pair in map(list, model.pairs):
         nodes["partner"][pair] = pair[::-1]
         nodes["required"][pair] = nodes["required"][pair].any()
@@ -76,58 +76,63 @@ def stop_records(model: Model) -> np.ndarray:
     return stops
 
 
-def describe(state: Memory, model: Model) -> None:
-    places, kinds = len(model.distances), model.kinds
-    barred = np.zeros((len(kinds), places), bool)
-    for row, kind in zip(barred, kinds, strict=True):
+def write_model(state: Memory, model: Model) -> None:
+    places, kinds, traits, goal = len(model.distances), model.kinds, state.traits, state.goal
+    forbidden = np.zeros((len(kinds), places), bool)
+    for row, kind in zip(forbidden, kinds, strict=True):
         if kind.may_serve is not None:
             row[list(set(model.customers) - kind.may_serve)] = True
     times = model.distances if model.times is None else model.times
-    state.attach(distances=model.distances, times=times, near=model.near)
-    state.attach(barred=barred)
+    state.attach(distances=model.distances, times=times, forbidden=forbidden)
+    state.near.attach(customers=model.near)
     state.nodes, state.depots, state.first_head = places, model.depots, _first_head(model)
-    state.near_count, state.kind_count = model.near.shape[1], len(kinds)
-    state.across, state.down = (places, 1) if model.symmetric else (1, places)
-    state.min_prize = float(model.min_prize - _slack(model.min_prize))
-    state.restricted, state.reversible = bool(barred.any()), model.reversible
+    state.near.count, state.kind_count = model.near.shape[1], len(kinds)
+    state.scan.across, state.scan.down = (places, 1) if model.symmetric else (1, places)
+    goal.min_prize = float(model.min_prize - _slack(model.min_prize))
+    traits.restricted, traits.reversible = bool(forbidden.any()), model.reversible
     listed = [kind for kind in kinds if not kind.home_of]
-    state.mixed = len({kind.depot for kind in listed}) < len(listed)
-    state.windows = model.windows is not None
+    traits.mixed_fleet = len({kind.depot for kind in listed}) < len(listed)
+    traits.windows = model.windows is not None
     limits = (min(kind.duration_limit, kind.closes, kind.shift_limit) for kind in kinds)
-    state.timed = state.windows or min(limits) < math.inf
+    traits.timed = traits.windows or min(limits) < math.inf
     shifts = any(kind.shift_limit < math.inf or kind.loading_time for kind in kinds)
-    state.scheduled = shifts or model.releases is not None
-    state.limited_length = min(model.longest_day, *(k.distance_limit for k in kinds)) < math.inf
-    state.reloading, state.ordered_loads = model.reloads, model.reloads or model.picks is not None
-    state.deliveries_first, state.paired = model.deliveries_first, bool(model.pairs)
-    state.optional = model.has_optional_customers
-    state.prize_first, state.fewest_routes = model.prize_first, model.fewest_routes
-    state.may_drop, state.move_cost = model.may_drop, model.move_cost
+    traits.scheduled = shifts or model.releases is not None
+    traits.limited_length = min(model.longest_day, *(k.distance_limit for k in kinds)) < math.inf
+    traits.reloading = model.reloads
+    traits.ordered_loads = model.reloads or model.pickups is not None
+    traits.deliveries_first, traits.paired = model.deliveries_first, bool(model.pairs)
+    traits.optional = model.has_optional_customers
+    goal.prize_first, goal.fewest_routes = model.prize_first, model.fewest_routes
+    goal.may_drop, goal.move_cost = model.may_drop, model.move_cost
 
 
-def make_room(state: Memory, model: Model) -> None:
+def allocate(state: Memory, model: Model) -> None:
     nodes = model.nodes
     routes = nodes + len(model.kinds) + 1
     links = _first_head(model) + routes
     state.attach(
         links=blank_array(links, layout.Link),
-        old_links=blank_array(links, layout.Link),
-        touched_links=blank_array(links, int),
         summaries=blank_array(links, layout.LinkSummary),
         routes=blank_array(routes, layout.RouteRecord),
-        old_routes=blank_array(routes, layout.RouteRecord),
+    )
+    state.undo.attach(
+        links=blank_array(links, layout.Link),
+        routes=blank_array(routes, layout.RouteRecord),
+        touched_links=blank_array(links, int),
         touched_routes=blank_array(routes, int),
-        pool=blank_array(nodes, int),
+    )
+    state.pool.attach(jobs=blank_array(nodes, int))
+    state.scratch.attach(
         keys=blank_array(nodes, float),
         sequence=blank_array(links, int),
         detours=blank_array(links, float),
         least_detours=blank_array(links, float),
     )
-    state.tour.journal_room = JOURNAL_ROOM
+    state.tour.log_room = LOG_ROOM
     state.tour.attach(
         order=blank_array(nodes, int),
         position=blank_array(nodes, int),
         queue=blank_array(nodes, int),
         queued=blank_array(nodes, bool),
-        journal=blank_array(2 * JOURNAL_ROOM, int),
+        reversal_log=blank_array(2 * LOG_ROOM, int),
     )

@@ -1,0 +1,194 @@
+"""Calls the user's checkers and cost on the routes in `s.rules.query`, and caches the answers."""
+
+import math
+
+import numpy as np
+
+from urs_core.improve.kernel import compiled
+from urs_core.improve.kernel.layout import PROXY, CacheEntry, Insertion, Memory, RouteList
+from urs_core.improve.kernel.proxy import above_bounds, below_bounds, note_proxy_error
+from urs_core.improve.kernel.records import Long, caller
+from urs_core.improve.kernel.rng import MULTIPLIER
+from urs_core.improve.kernel.summaries import excess
+
+SIZE_SLOPE = 0.1
+_HALF = np.uint64(32)
+_CHECK, _COST = 1, 2
+
+_call_checker = caller(Long)
+_call_cost = caller(float)
+
+
+@compiled
+def _close_route(s: Memory, route_list: RouteList, kind: int, end: int) -> None:
+    route_list.kinds[route_list.count] = s.kinds[kind].label if route_list.labelled else kind
+    route_list.count += 1
+    route_list.starts[route_list.count] = end
+
+
+@compiled
+def _drop_empty_trips(s: Memory, route_list: RouteList, kind: int, written: int) -> None:
+    """Close the route that has just been written with its reloads, as one route or several."""
+    nodes, start = route_list.nodes, route_list.starts[route_list.count]
+    end, leaving = start, True
+    for entry in range(start + 1, written):
+        node = nodes[entry]
+        if node < s.depots or node == s.kinds[kind].reload_place:
+            leaving = True
+            continue
+        if leaving:
+            if route_list.by_trips and end > start:
+                _close_route(s, route_list, kind, end)
+            nodes[end] = s.kinds[kind].depot
+            end, leaving = end + 1, False
+        nodes[end] = node
+        end += 1
+    _close_route(s, route_list, kind, end)
+
+
+@compiled
+def list_route(
+    s: Memory, route_list: RouteList, index: int, extra: int, insertion: Insertion
+) -> None:
+    """Append a route to a list. Unless `extra` is -1, that customer is added at `insertion`."""
+    nodes, links, head = route_list.nodes, s.links, s.first_head + index
+    after = insertion.after if extra >= 0 else -1
+    partner_after = insertion.partner_after if extra >= 0 else -1
+    end = route_list.starts[route_list.count]
+    node = head
+    while True:
+        nodes[end] = links[node].place
+        end += 1
+        if node == after:
+            nodes[end] = extra
+            end += 1
+        if node == partner_after:
+            nodes[end] = s.stops[extra].partner
+            end += 1
+        node = links[node].next
+        if node == head:
+            break
+    if s.traits.reloading:
+        _drop_empty_trips(s, route_list, s.routes[index].kind, end)
+    else:
+        _close_route(s, route_list, s.routes[index].kind, end)
+
+
+@compiled
+def list_solution(s: Memory, route_list: RouteList, extra: int, insertion: Insertion) -> None:
+    """Fill a list with all routes. `extra` and `insertion` are as for `list_route`."""
+    route_list.count = 0
+    target = s.links[insertion.after].route if extra >= 0 else -1
+    for index in range(s.slots):
+        if s.routes[index].size or index == target:
+            list_route(s, route_list, index, extra, insertion)
+
+
+@compiled
+def _cache_entry(s: Memory, purpose: int) -> CacheEntry:
+    """The query's entry in the cache. Its answer is NaN if the query is new."""
+    query = s.rules.query
+    key = np.uint64(purpose)
+    for route in range(query.count):
+        key = (key ^ np.uint64(query.kinds[route] + s.nodes)) * MULTIPLIER
+        for entry in range(query.starts[route], query.starts[route + 1]):
+            key = (key ^ (key >> _HALF) ^ np.uint64(query.nodes[entry])) * MULTIPLIER
+    cached = s.rules.cache[(key >> _HALF) & s.rules.cache_mask]
+    if cached.key != key:
+        cached.key = key
+        cached.answer = math.nan
+    return cached
+
+
+@compiled
+def run_checkers(s: Memory) -> float:
+    """How many violations the checkers find in the query. One that raises has found one."""
+    query, cached = s.rules.query, _cache_entry(s, _CHECK)
+    s.rules.calls += 1
+    if math.isnan(cached.answer):
+        if s.run.skip_checks:
+            return 0.0
+        count = 0
+        for index in range(s.rules.checker_count):
+            checker = s.rules.checkers[index]
+            count += abs(
+                _call_checker(
+                    checker.function,
+                    checker.data,
+                    query.nodes,
+                    query.starts,
+                    query.kinds,
+                    query.count,
+                )
+            )
+        cached.answer = count
+    return cached.answer
+
+
+@compiled
+def _query_proxy_excess(s: Memory, refused: bool) -> float:
+    """How far the query's route is outside the bounds. One that passes widens them instead."""
+    query, proxy = s.rules.query, s.proxy
+    bounds, value, last = proxy.bounds[query.kinds[0]], 0.0, query.nodes[0]
+    for entry in range(query.starts[1] - 1, -1, -1):
+        node = query.nodes[entry]
+        value += s.stops[node].amount
+        if proxy.per_distance:
+            value += proxy.per_distance * s.distances[node * s.nodes + last]
+        last = node
+    if not refused:
+        bounds.low, bounds.high = min(bounds.low, value), max(bounds.high, value)
+    return excess(s.weights[PROXY], above_bounds(bounds, value) + below_bounds(bounds, value))
+
+
+@compiled
+def query_violations(s: Memory) -> tuple[float, float]:
+    """The violations of the query's one route, weighted by its size, and its proxy excess.
+
+    A count alone would let a refused route take any number of customers for free. The weight leads
+    it back towards the least size that passes.
+    """
+    if s.rules.coupled or s.rules.checker_count == 0:
+        return 0.0, 0.0
+    count, outside = run_checkers(s), 0.0
+    if s.proxy.present and not s.run.skip_checks:
+        outside = _query_proxy_excess(s, count > 0)
+        count -= outside > 0
+        note_proxy_error(s, count > 0)
+    size = s.rules.query.starts[s.rules.query.count] / s.rules.query.count - 1
+    slope = SIZE_SLOPE if s.most_routes > 1 else 0.0
+    return count * (1 + slope * abs(size - s.rules.least_size)), outside
+
+
+@compiled
+def query_cost(s: Memory) -> float:
+    if s.rules.user_cost.function == 0:
+        return 0.0
+    query, cached = s.rules.query, _cache_entry(s, _COST)
+    if math.isnan(cached.answer):
+        function, data = s.rules.user_cost.function, s.rules.user_cost.data
+        cached.answer = _call_cost(
+            function, data, query.nodes, query.starts, query.kinds, query.count
+        )
+    return cached.answer
+
+
+@compiled
+def has_route_rules(s: Memory) -> bool:
+    """Whether there is a cost, or a checker that can be asked about one route at a time."""
+    return s.rules.user_cost.function != 0 or (s.rules.checker_count > 0 and not s.rules.coupled)
+
+
+@compiled
+def check_route(s: Memory, index: int) -> None:
+    """Bring a route's violations, proxy excess and user cost up to date."""
+    route = s.routes[index]
+    if route.is_checked:
+        return
+    route.is_checked = True
+    route.violations = route.proxy_excess = route.user_cost = 0.0
+    if route.size and has_route_rules(s):
+        s.rules.query.count = 0
+        list_route(s, s.rules.query, index, -1, s.scan.insertions[0])
+        route.violations, route.proxy_excess = query_violations(s)
+        route.user_cost = query_cost(s)
