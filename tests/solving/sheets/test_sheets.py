@@ -155,3 +155,17 @@ def test_only_a_start_passes_over_what_is_gone(planned, tmp_path):
     start = read_solution(sheet, instance, lenient=True)
     assert [(route, route.vehicle, route.unit) for route in start.routes] == [([0, 3], 0, 1)]
     assert ["Z9" in start.notes[0], "bike" in start.notes[1]] == [True, True]
+
+
+def test_a_plan_names_no_vehicle_that_the_instance_did_not_list(tmp_path):
+    stops = {
+        "variant": "cvrp",
+        "coordinates": [[0, 0], [3, 4]],
+        "demand": [0, 2],
+        "ids": ["a", "b"],
+    }
+    for fleet, is_listed in (({"capacity": 5}, False), ({"vehicles": [{"capacity": 5}]}, True)):
+        sheet, page = PlanFiles(tmp_path, "day").write(check(stops | fleet, [[0, 1]]))
+        row = sheet.read_text().splitlines()[1].split(",")
+        assert (row[1], row[8], row[10]) == (("0", "2", "1") if is_listed else ("", "2", ""))
+        assert ("2 of 5 aboard" in page.read_text(encoding="utf-8")) == is_listed
