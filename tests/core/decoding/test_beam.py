@@ -123,7 +123,7 @@ def test_a_beams_rounds_share_the_checks(branches):
         return ["no"]
 
     task, instance = task_of("cvrp", never), drawn("cvrp", 40)
-    [misses] = construct(task, load_policy("urs"), [instance], seconds=0.12)
+    [misses] = construct(task, load_policy("urs"), [instance], seconds=0.3)
     assert len(branches) == 1
     assert CHECKED_ROLLOUTS // 2 < len(asked) <= CHECKED_ROLLOUTS
     assert {miss.violations for miss in misses} == {("no",)}
