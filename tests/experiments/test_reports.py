@@ -1,6 +1,7 @@
 """Reports, and the stored formats. `frozen/` is a scripted server's run in format version 1."""
 
 import json
+import os
 import re
 import shutil
 from html.parser import HTMLParser
@@ -140,3 +141,15 @@ def test_a_plug_ins_label_stays_text_in_a_chart():
     assert [a for tag, a in page.tags if tag == "a"] == [
         {"xlink:href": f"#candidate-{number}"} for number in (1, 2)
     ]
+
+
+def test_a_report_is_drawn_again_only_if_its_log_is_newer_or_it_is_asked_for():
+    report = RUN / "report.html"
+    logged = (RUN / "events.jsonl").stat().st_mtime
+    for written, is_kept in [(logged - 5, False), (logged + 5, True)]:
+        report.write_text("earlier")
+        os.utime(report, (written, written))
+        MASK_RESULTS.write(RUN)
+        assert (report.read_text() == "earlier") == is_kept
+    masksynth("report", RUN)
+    assert "Lineage" in report.read_text(encoding="utf-8")
