@@ -13,7 +13,6 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from masksynth import checkers
 from masksynth.formats.instances import InstanceFile
 from masksynth.solving.failures import Failures
 from masksynth.specs import Spec
@@ -38,7 +37,7 @@ class _BuiltinCode(UserCode):
 
     @cached_property
     def function(self) -> Any:
-        return importlib.import_module(f"{checkers.__name__}.{Path(self.file_name).stem}").check
+        return importlib.import_module(f"masksynth.checkers.{Path(self.file_name).stem}").check
 
 
 def _unmodelled_checkers(problem: Problem) -> dict[str, UserCode]:
