@@ -3,15 +3,10 @@
 import math
 from dataclasses import dataclass
 
-import numpy as np
-
 from masksynth._util.pages import page_templates
 from masksynth._util.text import counted, printable
 from masksynth.solving.sheets.days import SheetPlan, amount
 
-MAP_WIDTH, MAP_HEIGHT, MAP_MARGIN = 1080, 560, 36
-_MOST_NUMBERED_STOPS = 150
-_MOST_NAMED_STOPS = 20
 _MOST_TICKS = 13
 
 
@@ -32,38 +27,21 @@ class _Axis:
 
 def page(plan: SheetPlan, name: str, record: str) -> str:
     """`record` is hidden in it, and lets a later run tell whether the stop sheet was edited."""
+    from masksynth.solving.sheets.route_map import COLOURS, route_map  # matplotlib loads slowly
+
     environment = page_templates()
     environment.filters.update(amount=amount, counted=counted, rounded=_rounded)
-    points, per_unit = _map_points(plan)
-    kilometres = _round_step(MAP_WIDTH / 10 / per_unit)
     text = environment.get_template("plan.html.j2").render(
         name=name,
         record=record,
         plan=plan,
-        points=points,
-        size=(MAP_WIDTH, MAP_HEIGHT),
-        scale_bar=(kilometres, round(kilometres * per_unit, 1)) if plan.lon_lat else None,
-        numbered=len(points) <= _MOST_NUMBERED_STOPS,
-        named=len(points) <= _MOST_NAMED_STOPS,
+        route_map=route_map(plan),
+        colours=COLOURS,
         axis=_axis(plan),
         distance=sum(day.stops[-1].distance for day in plan.days),
         unit=" km" if plan.lon_lat else "",
     )
     return printable(text)
-
-
-def _map_points(plan: SheetPlan) -> tuple[list[list[float]], float]:
-    """Each node's pixel, north up, and the pixels in a unit of distance."""
-    if plan.file.positions:
-        positions = np.array(plan.file.positions, dtype=np.float64)
-    else:
-        from masksynth.solving.plots import estimated_positions  # matplotlib is slow to import
-
-        positions = estimated_positions(plan.file)
-    size = np.array([MAP_WIDTH, MAP_HEIGHT])
-    per_unit = 1 / ((np.ptp(positions, axis=0) / (size - 2 * MAP_MARGIN)).max() or 1)
-    middle = (positions.min(axis=0) + positions.max(axis=0)) / 2
-    return (size / 2 + (positions - middle) * [per_unit, -per_unit]).round(1).tolist(), per_unit
 
 
 def _axis(plan: SheetPlan) -> _Axis:

@@ -128,7 +128,8 @@ def test_a_tour_without_times_begins_at_the_first_row(planned, tmp_path):
 def test_ids_and_a_matrix_are_enough(planned, tmp_path):
     planned([[0, 1, 2, 3]], "id\nYARD\n007\nB 2\nC3\n", None)
     assert not (tmp_path / "day.geojson").exists()
-    assert sum(tag == "circle" for tag, _ in Page(tmp_path).tags) == 3
+    assert sum(a.get("id", "").startswith("stop-") for _, a in Page(tmp_path).tags) == 3
+    assert "<title>B 2: route 1 35</title>" in (tmp_path / "day.html").read_text(encoding="utf-8")
 
 
 def test_an_instance_without_ids_or_vehicles_has_no_sheets(tmp_path):
