@@ -4,7 +4,6 @@ import re
 from typing import Any
 
 import numpy as np
-from scipy.sparse.csgraph import connected_components
 
 from masksynth.formats import distances, vrplib_fleet
 from masksynth.formats.lines import Parsed
@@ -234,6 +233,8 @@ def _add_precedences(document: Document, parsed: Parsed) -> None:
 
     A weight of -1 says that its column's node comes before its row's.
     """
+    from scipy.sparse.csgraph import connected_components  # slow to import
+
     _refuse_fleet_fields(document, "SOP")
     document.require(WEIGHTS)
     matrix = parsed.data["distance_matrix"]

@@ -34,7 +34,7 @@ class Result:
     notes: tuple[str, ...] = ()
     interrupted: bool = False  # by Ctrl-C: these are the best routes so far
     mask: str | None = None  # from `solve`: "cache", "search", "file" or "none"
-    compiled: bool | None = None  # whether the user's checker was, if there is one
+    compiled: bool | None = None  # whether each checker and cost of the search was, if it has any
     unserved: tuple[Unserved, ...] = ()
 
     @property

@@ -180,6 +180,9 @@ class Solver:
             best, interrupted = outcome.best, outcome.interrupted
             advice = (TOO_FEW_VEHICLES,) if outcome.lacks_vehicles else ()
         if not (interrupted or self._drop or (best and best.feasible)):
+            untried = self.start is StartChoice.INSERTION and self._mask_source == "none"
+            if untried and not advice and (decoded := self._decoded_instead(file, True)):
+                return self.improve(file, decoded)
             advice += blame_under_user_rule(file, improver.spec)
         result = Result(file, [], None, (DEAD_END,), None, interrupted=interrupted)
         result = replace(result, mask=self._mask_source, compiled=improver.compiled)
@@ -219,15 +222,22 @@ class Solver:
         inserted = self._insert(
             file, improver.assess(improver.earlier) if improver.earlier else None
         )
-        if (inserted and inserted.feasible) or not self._may_use_urs:
+        if inserted and inserted.feasible:
             return inserted
-        if not can_construct(file.nodes, CONSTRUCTION_SHARE * self.effort.seconds, self.device):
-            return inserted
+        return self._decoded_instead(file, may_search=False) or inserted
+
+    def _decoded_instead(self, file: InstanceFile, may_search: bool) -> Solution | None:
+        """A search for a mask takes seconds, so it waits until the route search has failed too."""
+        seconds = CONSTRUCTION_SHARE * self.effort.seconds
+        if not (self._may_use_urs and can_construct(file.nodes, seconds, self.device)):
+            return None
+        if not (may_search or self._tasks.is_at_hand(self.spec_for(file), file.euclidean)):
+            return None
         self._mask_source = self._find_mask(file)
         if self._mask_source == "none":
-            return inserted
+            return None
         [decoded] = self._decode([file])
-        return decoded if decoded and decoded.feasible else inserted
+        return decoded if decoded and decoded.feasible else None
 
     def _decode(self, files: Sequence[InstanceFile]) -> list[Solution | None]:
         """The best of the policy's rollouts, under the base's mask if the spec has none."""

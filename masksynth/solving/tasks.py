@@ -8,7 +8,7 @@ from typing import Literal
 
 from masksynth.errors import InputError, NoMaskError
 from masksynth.formats.text import read_text
-from masksynth.masks.accepted import base_of, find_mask
+from masksynth.masks.accepted import base_of, cached_mask, find_mask
 from masksynth.sandbox import CandidateError, Sandbox, accepted_stepper
 from masksynth.sandbox.limits import ACCEPTED
 from masksynth.specs import Spec
@@ -40,6 +40,10 @@ class Tasks:
     def source(self, spec: Spec, euclidean: bool) -> MaskSource:
         """Where the spec's mask comes from."""
         return self._found(spec, euclidean).source
+
+    def is_at_hand(self, spec: Spec, euclidean: bool) -> bool:
+        """Whether `source` has no need to search."""
+        return (spec.problem, euclidean) in self._masks or bool(cached_mask(spec, euclidean))
 
     def get(self, spec: Spec, euclidean: bool) -> Task | None:
         """The task under the spec's mask, else under its base's. None if neither has one."""
