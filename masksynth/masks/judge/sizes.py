@@ -36,7 +36,10 @@ def suspect_sizes(oracle: Oracle, mask: Answerer, walks: Walks, valid: list[bool
     orders = [in_tour_order(one, walks.tours[row]) for one, row in zip(ones, rows, strict=True)]
     kept = [[node for unit in order for node in unit] for order in orders]
     whole = Instances.concatenate([with_customers(o, [k]) for o, k in zip(ones, kept, strict=True)])
-    tours = [restricted(oracle.shape, walks.tours[r], k) for r, k in zip(rows, kept, strict=True)]
+    tours = [
+        restricted(oracle.shape, walks.tours[row], nodes) or ()
+        for row, nodes in zip(rows, kept, strict=True)
+    ]
     depots, unit = whole.depots, oracle.spec.problem.request_size
     answers = torch.stack(
         [walks.answers[r][:, [*range(depots), *k]] for r, k in zip(rows, kept, strict=True)]
