@@ -31,6 +31,7 @@ _DEGREES_NOTE = (
     "plane, so distances and travel times are in degrees; for real ones, give a distance_matrix "
     "(and a duration_matrix) in a JSON instance, or the columns lat and lon in a sheet"
 )
+_OR_MOVE_THEM = "If they are points on a plane, subtract the depot's from each"
 
 
 @dataclass(frozen=True)
@@ -131,6 +132,9 @@ def _resolve(
         data["distance_matrix"] = distances.rounded(data["distance_matrix"], rounding)
     instance = validate(data, problem, source, rounding, finding_roads=True)
     if "distance_matrix" not in data and distances.look_like_degrees(instance["coordinates"]):
+        timed = problem.time_is_distance and "service_time" in instance
+        if (timed or problem.limits_distance) and not (parsed.problem or parsed.sheet):
+            raise InputError(f"{source}: {_DEGREES_NOTE}. {_OR_MOVE_THEM}")
         notes.append(_DEGREES_NOTE)
     if missing_roads := instance.get("missing_roads") is True:
         notes.append(_missing_roads_note(instance, problem))

@@ -286,3 +286,11 @@ def test_coordinates_that_look_like_degrees_get_a_note(read, points, noted):
     assert read(tsp("GEO", *points)).notes == ()
     matrix = np.ones((len(points), len(points))).tolist()
     assert read(json.dumps(data | {"distance_matrix": matrix})).notes == ()
+
+
+def test_degrees_are_refused_where_they_would_be_taken_for_minutes(read):
+    points = np.array([(-2.24, 53.48), (-0.13, 51.51)])
+    day = {"variant": "tsptw", "time_windows": [[0, 600], [0, 30]], "service_time": [0, 5]}
+    with pytest.raises(InputError, match=r"look like degrees.*subtract the depot's"):
+        read(json.dumps(day | {"coordinates": points.tolist()}))
+    assert read(json.dumps(day | {"coordinates": (points - points[0]).tolist()})).notes == ()
