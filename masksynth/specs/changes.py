@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from masksynth.specs.subsets import units_in, with_customers
+from masksynth.specs.subsets import units_in
 from masksynth.specs.ties import doublings_left
 from urs_core.constraints.visits import plane_distances
 from urs_core.instances.batch import Instances
@@ -129,8 +129,10 @@ def sorted_by_a_column(one: Instances, rng: np.random.Generator) -> Tensors:
     columns = [name for name in one.tensors if one.fields[name].axis == "node"]
     if not columns:
         return {}
-    column = one[rng.choice(columns)][0, one.depots :].reshape(one.customers, -1)[:, 0]
-    return dict(with_customers(one, [(one.depots + column.argsort()).tolist()]).tensors)
+    fixed = max(one.depots, 1)  # a user's tour begins at node 0, depot or not
+    column = one[rng.choice(columns)][0].reshape(one.nodes, -1)[fixed:, 0]
+    order = torch.cat([torch.arange(fixed), fixed + column.argsort()])
+    return dict(one.take_nodes(order[None]).tensors)
 
 
 def rising_with_demand(names: list[str], one: Instances, rng: np.random.Generator) -> Tensors:

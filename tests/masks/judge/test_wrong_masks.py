@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from benchmarks.judge_wrong_masks import read_masks
@@ -10,6 +11,7 @@ from masksynth.masks.judge import Judge
 from masksynth.masks.judge.sizes import spread_sizes
 from masksynth.masks.judge.units import free_units
 from masksynth.specs import load_spec
+from masksynth.specs.changes import sorted_by_a_column
 from tests.support import look_ahead_masks
 from tests.support.replies import fenced
 from urs_core.policies.simple import RandomPolicy
@@ -74,6 +76,13 @@ def test_infinity_may_stand_for_never():
 def test_a_tolerance_that_grows_with_the_limit_is_refused():
     relative = CVRP % "ok & (demands <= current_capacity * (1 + 1e-5))"
     assert verdict_on("cvrp", relative).verdict == "invalid"
+
+
+def test_a_tour_without_a_depot_keeps_its_first_node_when_customers_are_sorted():
+    one = load_spec("tsp").draw(1, 20, seed=0)
+    points = sorted_by_a_column(one, np.random.default_rng(0))["coordinates"][0]
+    assert points[0].equal(one["coordinates"][0, 0])
+    assert (points[1:, 0].diff() > 0).all()
 
 
 def test_a_unit_in_which_the_checker_holds_a_constant_is_not_stretched(write_spec):
