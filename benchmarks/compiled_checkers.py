@@ -20,15 +20,15 @@ from typing import Any
 import numba
 import numpy as np
 
+from masksynth.compiler import NativeChecker, NotCompilable, compile_checker
+from masksynth.compiler.trial import trial_routes
 from masksynth.errors import InputError
-from masksynth.solving.native import NativeChecker, NotCompilable, compile_checker
-from masksynth.solving.native.trial import trial_routes
 from masksynth.specs.isolation import IsolatedChecker
 from masksynth.specs.user_code import UserCode
 from urs_core.instances.plain import Instance, Route
 
 ROOT = Path(__file__).parents[1]
-COLLECTIONS = ROOT / "tests" / "solving" / "native"
+COLLECTIONS = ROOT / "tests" / "compiler"
 STOPS = 10
 _CHECK = ctypes.CFUNCTYPE(ctypes.c_int64, *[ctypes.c_int64] * 5)
 

@@ -28,9 +28,9 @@ from typing import Any, TypeVar
 from hypothesis import HealthCheck, Phase, given, seed, settings
 from hypothesis import strategies as st
 
+from masksynth.compiler import NativeChecker, NativeCost, NotCompilable
+from masksynth.compiler.translation.program import translate
 from masksynth.errors import InputError
-from masksynth.solving.native import NativeChecker, NativeCost, NotCompilable
-from masksynth.solving.native.translation.program import translate
 from masksynth.specs.isolation import IsolatedChecker, IsolatedCost
 from masksynth.specs.user_code import UserCode
 from urs_core.instances.plain import Instance, Route

@@ -9,10 +9,17 @@ from contextlib import ExitStack, contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
 
+import platformdirs
+
 from masksynth.errors import InputError
 
 RUNS = Path("runs")
 _LOCK_FILE = ".masksynth.lock"
+
+
+def cache_folder() -> Path:
+    chosen = os.environ.get("MASKSYNTH_CACHE")
+    return Path(chosen).expanduser() if chosen else platformdirs.user_cache_path("masksynth")
 
 
 def slug(name: str) -> str:

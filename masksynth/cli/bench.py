@@ -115,6 +115,7 @@ def command(
       masksynth bench data/uniform/cvrp100.npz --instances 100
       masksynth bench data/biobjective --instances 50 --time-limit 0
     """
+    from masksynth._util.folders import cache_folder
     from masksynth._util.output_files import require_writable
     from masksynth.bench.cases import select
     from masksynth.bench.measure import (
@@ -125,7 +126,6 @@ def command(
     )
     from masksynth.bench.measurements import BenchSettings, ResultsFile
     from masksynth.bench.paper_tables import PAPER_TABLES
-    from masksynth.masks import cache
     from masksynth.solving import StartChoice
     from masksynth.solving.efforts import effort_of
     from masksynth.solving.solver import Solver
@@ -165,7 +165,7 @@ def command(
             settings = settings.model_copy(update={"reference_seconds": seconds})
         if references:
             require_writable(references)
-        references = references or cache.folder() / "references"
+        references = references or cache_folder() / "references"
         outcomes = measure_each(
             selection.cases, solver, settings, results, references, weights or "urs"
         )

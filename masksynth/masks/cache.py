@@ -12,11 +12,10 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Literal
 
-import platformdirs
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from masksynth._util.code import digest
-from masksynth._util.folders import write_file
+from masksynth._util.folders import cache_folder, write_file
 from masksynth.errors import InputError
 from masksynth.formats.text import read_text
 from masksynth.masks import keys
@@ -43,11 +42,6 @@ class CachedMask(BaseModel):
 
     def sealed(self) -> "CachedMask":
         return self.model_copy(update={"checksum": digest(self.model_dump(exclude={"checksum"}))})
-
-
-def folder() -> Path:
-    chosen = os.environ.get("MASKSYNTH_CACHE")
-    return Path(chosen).expanduser() if chosen else platformdirs.user_cache_path("masksynth")
 
 
 def store(spec: Spec, code: str, verdict: Verdict, found_by: str) -> Path | None:
@@ -116,7 +110,7 @@ def _newest_first(
     patterns: Sequence[str], slots: Sequence[str], skipping: str | None = None
 ) -> Iterator[CachedMask]:
     names = (f"{pattern}-{slot}.json" for pattern in patterns for slot in slots)
-    found = [path for name in names for path in (folder() / "masks").glob(name)]
+    found = [path for name in names for path in (cache_folder() / "masks").glob(name)]
     for path in sorted(found, key=lambda path: path.stat().st_mtime_ns, reverse=True):
         if path.stem.rpartition("-")[0] != skipping and (entry := read_entry(path, path.stem)):
             yield entry
@@ -136,8 +130,8 @@ def read_entry(path: Path, key: str) -> CachedMask | None:
 
 
 def _path(key: str) -> Path:
-    return folder() / "masks" / f"{key}.json"
+    return cache_folder() / "masks" / f"{key}.json"
 
 
 def _failure_path(spec: Spec, attempt: str) -> Path:
-    return folder() / "failures" / f"{keys.current_key(spec)}-{attempt}.txt"
+    return cache_folder() / "failures" / f"{keys.current_key(spec)}-{attempt}.txt"

@@ -28,8 +28,8 @@ from urs_core.problem.problem import Problem
 
 # The compiler is slow to import, and most problems have no code of their own.
 if TYPE_CHECKING:
-    from masksynth.solving.native.compiler import NativeFunction
-    from masksynth.solving.native.relay import Relay
+    from masksynth.compiler.compiled import NativeFunction
+    from masksynth.compiler.relay import Relay
 
 
 class _BuiltinCode(UserCode):
@@ -66,7 +66,7 @@ class Compiled:
         self._notes = notes
         if not self.codes:
             return
-        from masksynth.solving.native import NotCompilable, compile_checker, compile_cost
+        from masksynth.compiler import NotCompilable, compile_checker, compile_cost
 
         for name, code in self.codes.items():
             view = spec.checker_view if name in own else partial(builtin_view, file.problem)
@@ -131,7 +131,7 @@ class OwnCode:
         self.in_python[name] = PythonFunction(noted, self._model, is_cost)
 
     def _relay(self, name: str) -> Relay:
-        from masksynth.solving.native.relay import Relay
+        from masksynth.compiler.relay import Relay
 
         native, code = self._compiled.functions[name], self._compiled.codes[name]
         return Relay(native, self.in_python[name], self._model, code.calls.seconds_each)

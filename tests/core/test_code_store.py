@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from urs_core.code_store import stored_code
+from urs_core.improve.code_store import stored_code
 
 DAMAGE = {
     "empty": lambda content: b"",

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from masksynth._util.code import without_prose
-from masksynth._util.folders import write_file
+from masksynth._util.folders import cache_folder, write_file
 from masksynth.masks import cache, keys
 from masksynth.masks.judge import Verdict
 from masksynth.specs import load_spec
@@ -91,7 +91,7 @@ def test_an_entry_copied_over_another_is_not_trusted():
 
 
 def test_a_cache_that_cannot_be_written_costs_a_warning(caplog):
-    cache.folder().write_text("a file, not a folder")
+    cache_folder().write_text("a file, not a folder")
     assert cache.store(load_spec("tsp"), PLAIN, ACCEPTED, "search") is None
     assert cache.lookup(load_spec("tsp")) is None
     assert "MASKSYNTH_CACHE" in caplog.text
@@ -107,16 +107,16 @@ def test_two_processes_fill_one_cache_at_once():
             cache.store(spec, PLAIN, ACCEPTED, "llm")
             assert cache.lookup(spec).code in (PLAIN, long)
     assert other.returncode == 0
-    assert len(list((cache.folder() / "masks").iterdir())) == 1
+    assert len(list((cache_folder() / "masks").iterdir())) == 1
 
 
 def test_the_frozen_sample_of_an_entry_is_found():
     text = (Path(__file__).parent / "samples" / "cache_entry_v1.json").read_text()
-    write_file(cache.folder() / "masks" / f"{json.loads(text)['key']}.json", text)
+    write_file(cache_folder() / "masks" / f"{json.loads(text)['key']}.json", text)
     entry = cache.lookup(load_spec("tsp"))
     assert (entry.code, entry.found_by) == (PLAIN, "search")
     assert entry.evidence[0].startswith("Exhaustive")  # it was judged again
-    (stored,) = (cache.folder() / "masks").glob(f"{keys.current_key(load_spec('tsp'))}-*")
+    (stored,) = (cache_folder() / "masks").glob(f"{keys.current_key(load_spec('tsp'))}-*")
     assert json.loads(stored.read_text())["code"] == PLAIN
 
 

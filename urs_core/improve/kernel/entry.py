@@ -16,7 +16,7 @@ import llvmlite
 import llvmlite.binding as llvm
 import numba
 
-from urs_core.code_store import stored_code
+from urs_core.improve.code_store import stored_code, target_machine
 from urs_core.improve.kernel.anneal import run_action
 from urs_core.improve.kernel.layout import KICK, Memory
 from urs_core.improve.kernel.records import CHECKS_BOUNDS, finder
@@ -57,7 +57,7 @@ class _MachineCode:
     """An object file in executable memory, for as long as this object lives."""
 
     def __init__(self, code: bytes) -> None:
-        self._engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), _target())
+        self._engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), target_machine(opt=3))
         self._engine.add_object_file(llvm.ObjectFileRef.from_data(code))
         self._engine.finalize_object()
         self._function = _NATIVE(self._engine.get_function_address("kernel"))
@@ -68,18 +68,10 @@ class _MachineCode:
             raise RuntimeError("the compiled search failed; NUMBA_BOUNDSCHECK=1 shows where")
 
 
-def _target() -> llvm.TargetMachine:
-    """The processor's family and no more, so that machines can share a cache."""
-    llvm.initialize_native_target()
-    llvm.initialize_native_asmprinter()
-    target = llvm.Target.from_triple(llvm.get_process_triple())
-    return target.create_target_machine(opt=3, codemodel="jitdefault", jit=True)
-
-
 def _compiled(on_compile: Callable[[], None]) -> bytes:
     """An object file that exports only "kernel", and calls nothing of numba or Python."""
     on_compile()
-    wrapper, target = numba.cfunc(_SIGNATURE)(_run), _target()
+    wrapper, target = numba.cfunc(_SIGNATURE)(_run), target_machine(opt=3)
     module = llvm.parse_assembly(wrapper.inspect_llvm(), llvm.create_context())
     for function in module.functions:
         if f"cfunc.{function.name}" == wrapper.native_name:
