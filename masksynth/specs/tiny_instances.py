@@ -95,7 +95,7 @@ def _with_near_misses(
     tensors = dict(large.tensors)
     for name, tighter in _TIGHTER.items():
         if name in tensors and instances.fields[name].unit == unit:
-            tensors[name] = tensors[name] + torch.tensor(tighter)
+            tensors[name] = (tensors[name] + torch.tensor(tighter)).clamp(min=0)
     if "time_windows" in tensors:
         tensors["time_windows"] = tensors["time_windows"].cummax(2).values  # none closes early
     large = replace(large, tensors=tensors)

@@ -88,3 +88,8 @@ def test_a_nudge_moves_reals_both_ways_and_keeps_whole_numbers_zeros_and_symmetr
     assert torch.equal(moved, moved.mT)
     assert torch.equal(moved != drawn["distance_matrix"], drawn["distance_matrix"] > 0)
     assert torch.allclose((moved + down["distance_matrix"]) / 2, drawn["distance_matrix"])
+
+
+def test_a_limit_of_0_is_not_tightened_any_further():
+    limits = load_spec("aop").draw(200, 40, seed=0, tiny=True)["distance_limit"]
+    assert limits.min() == 0
