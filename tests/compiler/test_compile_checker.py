@@ -138,9 +138,9 @@ def test_the_cache_serves_other_instances_and_mends_itself(tmp_path, monkeypatch
     compile_checker(checker("return []"), instance)  # the runtime, which all checkers share
     compiled, original = [], machine_code._compiled
     monkeypatch.setattr(machine_code, "_compiled", lambda t: compiled.append(t) or original(t))
-    before = set((machine_code.folder() / "checkers").iterdir())
+    before = set((machine_code.cache_folder() / "checkers").iterdir())
     compile_checker(code, instance)
-    (stored,) = set((machine_code.folder() / "checkers").iterdir()) - before
+    (stored,) = set((machine_code.cache_folder() / "checkers").iterdir()) - before
 
     other = rich_instance(33, seed=1) | {"max_weight": 0.5}
     assert compile_checker(code, other).count([[0, 33]]) == 1
