@@ -10,7 +10,7 @@ from urs_core.decoding.policy import Observation, Scorer, exclusion
 from urs_core.policies.forbidden_arcs import seen_distances
 from urs_core.tours.state import State
 
-_DECISIVE = 100.0  # a gap in logits that sampling never bridges
+DECISIVE = 100.0  # a gap in logits that sampling never bridges
 
 
 class _Heuristic(ABC):
@@ -41,7 +41,7 @@ class BrimPolicy(_Heuristic):
     """As RandomPolicy, but it goes home only when nothing else is allowed."""
 
     def _preference(self, state: State) -> Tensor:
-        return -_DECISIVE * (torch.arange(state.nodes, device=state.device) < state.depots)[None]
+        return -DECISIVE * (torch.arange(state.nodes, device=state.device) < state.depots)[None]
 
 
 class NearestPolicy(BrimPolicy):
@@ -50,4 +50,4 @@ class NearestPolicy(BrimPolicy):
     def _preference(self, state: State) -> Tensor:
         distances = state.leaving(seen_distances(state), state.current)
         nearness = 1 - share(distances, distances.amax(1, keepdim=True)).float()
-        return _DECISIVE * nearness + 2 * super()._preference(state)
+        return DECISIVE * nearness + 2 * super()._preference(state)

@@ -3,11 +3,10 @@
 import torch
 from torch import Tensor
 
-from urs_core.policies.simple import BrimPolicy
+from urs_core.policies.simple import DECISIVE, BrimPolicy
 from urs_core.tours.state import State
 
 HABITS = 7
-_DECISIVE = 100.0  # a gap in logits that sampling never bridges
 
 
 class HabitPolicy(BrimPolicy):
@@ -33,7 +32,7 @@ class HabitPolicy(BrimPolicy):
         ranks, nearest = state.constant("habits", fixed).clone(), slice(4, None, HABITS)
         distances = state.distances[state.owner[nearest], state.current[nearest]]
         ranks[nearest] += _ranks(distances)
-        return -_DECISIVE * ranks
+        return -DECISIVE * ranks
 
 
 def _ranks(values: Tensor) -> Tensor:
