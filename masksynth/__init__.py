@@ -13,8 +13,8 @@ if TYPE_CHECKING:
     from masksynth.experiments.api import compare_models
     from masksynth.experiments.rebuild import write_report
     from masksynth.experiments.rewards import prompt_for, reward
-    from masksynth.masks.judge import verify
     from masksynth.masks.runs import run
+    from masksynth.masks.verifying import verify
     from masksynth.solving.check import check
     from masksynth.solving.pareto.solver import pareto_front
     from masksynth.solving.solver import solve
@@ -46,7 +46,7 @@ _HOMES = {
     "run": "masks.runs",
     "solve": "solving.solver",
     "train": "solving.training",
-    "verify": "masks.judge",
+    "verify": "masks.verifying",
     "write_report": "experiments.rebuild",
 }
 

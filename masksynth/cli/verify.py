@@ -20,6 +20,9 @@ def command(
     mask: Annotated[
         Path, typer.Argument(metavar="MASK.py", help="A file that defines mask_illegal_nodes.")
     ],
+    keep: Annotated[
+        bool, typer.Option("--keep", help="Cache the mask if it is accepted, for other commands.")
+    ] = False,
     seed: SeedOption = 0,
     device: DeviceOption = Device.AUTO,
     as_json: JsonOption = False,
@@ -29,23 +32,28 @@ def command(
     Examples:
 
         masksynth verify cvrptw mask.py
+        masksynth verify my_spec.yaml mask.py --keep
         masksynth verify my_spec.yaml mask.py --seed 7 --json
     """
     from masksynth.sandbox import preload
 
     preload()
     from masksynth.formats.text import read_text
-    from masksynth.masks.judge import verify
+    from masksynth.masks.verifying import verify
     from masksynth.specs import load_spec
 
     loaded, code = load_spec(spec), read_text(mask)
     output.note_missing_protections()
     with output.progress(f"Judging {mask.name} against {loaded.name}"):
-        verdict = verify(loaded, code, seed=seed, device=device)
+        verdict = verify(loaded, code, seed=seed, device=device, keep=keep)
+    kept = keep and verdict.accepted
     if as_json:
-        output.json_line({"spec": loaded.name, "file": str(mask), **verdict.model_dump()})
+        about = {"spec": loaded.name, "file": str(mask), "kept": kept}
+        output.json_line(about | verdict.model_dump())
     else:
         _show(verdict)
+        if kept:
+            output.say(f"It is cached as the mask of {loaded.name}.")
     if not verdict.accepted:
         raise typer.Exit(output.Status.NEGATIVE)
 
