@@ -10,7 +10,7 @@ from typing import Literal
 from masksynth._util.code import digest
 from masksynth.errors import InputError, NoMaskError
 from masksynth.masks import cache
-from masksynth.masks.judge import Judge
+from masksynth.masks.judge import Judge, verify
 from masksynth.masks.search import SearchedMask, search_mask
 from masksynth.sandbox import Sandbox
 from masksynth.specs import Spec, spec_for
@@ -85,6 +85,14 @@ def mask_for(
     """
     cached = cache.lookup(spec, coordinates)
     return cached.code if cached else _searched_in_full(spec, report)
+
+
+def require_accepted(spec: Spec, code: str, name: str = "the mask") -> None:
+    """Judge a mask that a user gives, unless the cache holds it. Raises InputError if it fails."""
+    if code != cached_mask(spec, True) and not (verdict := verify(spec, code)).accepted:
+        raise InputError(
+            f"{name} is not accepted for {spec.source}: {verdict.verdict}. {verdict.counterexample}"
+        )
 
 
 def _searched_in_full(spec: Spec, report: Callable[[str], None] | None) -> str:
