@@ -18,13 +18,13 @@ light_routes:
 insured_value:
   group: capacity
   like: wholesale
-  says: No vehicle may carry more than 1200 in value.
-  plan: all(sum(s.value for t in day for s in t.stops) <= 1200 for day in days)
+  says: No vehicle may carry more than 1500 in value.
+  plan: all(sum(s.value for t in day for s in t.stops) <= 1500 for day in days)
   ambiguous:
     meant: over all of its trips
     obvious: false
     other: on one trip
-    each_trip: sum(s.value for s in stops) <= 1200
+    each_trip: sum(s.value for s in stops) <= 1500
 
 chilled_share:
   group: capacity
@@ -73,18 +73,17 @@ school_mornings:
   says: Where the site is a school, we have to be finished unloading by 11:30 at the latest.
   each_trip: all(within(s.start + s.service, 690) for s in stops if s.site == "school")
 
-kept_waiting:
+late_deliveries:
   group: windows
   like: dairy
-  says: >-
-    Once the first delivery is made, a driver must not be kept waiting more than 45 minutes for a
-    customer to open.
-  each_trip: all(within(s.wait, 45) for s in stops[1:])
+  says: We allow three late deliveries at most, meaning ones where service starts after 10:00.
+  customers: [5, 10]
+  plan: sum(not within(s.start, 600) for s in everyone) <= 3
   ambiguous:
-    meant: at any one stop
+    meant: in the whole plan
     obvious: true
-    other: over the whole trip
-    each_trip: within(sum(s.wait for s in stops[1:]), 45)
+    other: on each trip
+    each_trip: sum(not within(s.start, 600) for s in stops) <= 3
 
 late_refund:
   group: windows
@@ -174,13 +173,14 @@ one_call_a_building:
 top_priority_first:
   group: priority
   like: wholesale
-  says: Priority 1 orders are the first drop on a trip.
-  each_trip: not any(a.priority != 1 and b.priority == 1 for a, b in pairwise(stops))
+  says: A trip goes by priority, so the 1s come first.
+  customers: [3, 8]
+  each_trip: all(a.priority <= b.priority for a, b in pairwise(stops))
   ambiguous:
-    meant: before all other orders, so a trip may have several
+    meant: 1 before 2, and 2 before 3
     obvious: true
-    other: the very first stop, so a trip has one at most
-    each_trip: all(s.priority != 1 for s in stops[1:])
+    other: 1 before the rest, which may come in any order
+    each_trip: not any(a.priority != 1 and b.priority == 1 for a, b in pairwise(stops))
 
 key_accounts_early:
   group: priority
