@@ -63,25 +63,67 @@ class Sandbox:
         self.close()
 
 
-class SandboxedMask:
+class Confined:
     """One candidate in its worker. After a failure, every call repeats that failure."""
 
-    def __init__(self, code: str, problem: Problem, limits: Limits) -> None:
-        self.arguments = compile_mask(code, problem.arguments).arguments
-        self._code, self._problem, self._limits = code, problem, limits
+    def __init__(self, limits: Limits) -> None:
+        self._limits = limits
         self._failure: CandidateError | None = None
-        self._keys = itertools.count()
-        self._dropped: list[int] = []
         self._worker = launcher.start_worker()
         weakref.finalize(self, self._worker.abandon)
 
     def start(self) -> None:
-        """Confine the worker, then run the candidate's top level in it."""
         try:
             _confine(self._worker, self._limits)
         except RuntimeError:
-            if self._failure is None:  # else it was closed meanwhile, as the request will say
+            if self._failure is None:  # else it was closed meanwhile, as a request will say
                 raise
+
+    def close(self) -> None:
+        self._fail(CandidateError("error", "the mask's process was stopped"))
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _request(self, cells: int, *request: object) -> bytearray:
+        channel = self._worker.channel
+        try:
+            channel.settimeout(self._limits.wall_seconds(cells))
+            wire.send(channel, wire.MessageKind.REQUEST, wire.encode_request(*request))
+            kind, payload = wire.receive(channel, max(cells, wire.MAX_TEXT_BYTES))
+        except TimeoutError:
+            raise self._fail(CandidateError("timeout", "the mask stopped answering")) from None
+        except OSError:
+            raise self._fail(_cause_of_death(self._worker.stop())) from None
+        except KeyboardInterrupt:
+            self.close()  # the reply still to come would be taken for the next request's
+            raise
+        if kind != wire.MessageKind.ARRAY:
+            raise self._fail(CandidateError("error", payload.decode(errors="replace")))
+        return payload
+
+    def _fail(self, failure: CandidateError) -> CandidateError:
+        self._failure = self._failure or failure
+        self._worker.stop()
+        return CandidateError(self._failure.verdict, self._failure.message)
+
+
+class SandboxedMask(Confined):
+    """A mask in its worker."""
+
+    def __init__(self, code: str, problem: Problem, limits: Limits) -> None:
+        self.arguments = compile_mask(code, problem.arguments).arguments
+        self._code, self._problem = code, problem
+        self._keys = itertools.count()
+        self._dropped: list[int] = []
+        super().__init__(limits)
+
+    def start(self) -> None:
+        """Confine the worker, then run the candidate's top level in it."""
+        super().start()
         self._request(0, "load", self._code, self._problem)
 
     def at_prefixes(self, instances: Instances, owner: Tensor, prefixes: Tensor) -> Tensor:
@@ -119,42 +161,11 @@ class SandboxedMask:
         answers = self._array(size * max(instances.depots, 1), size, *request)
         return answers.view(-1, rows, instances.nodes).to(instances.device)
 
-    def close(self) -> None:
-        self._fail(CandidateError("error", "the mask's process was stopped"))
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
-
     def _array(self, max_cells: int, multiple: int, *request: object) -> Tensor:
         payload = self._request(max_cells, *request)
         if not payload or len(payload) % multiple:
             raise self._fail(CandidateError("error", "the mask's process sent a malformed answer"))
         return wire.decode_array(payload)
-
-    def _request(self, cells: int, *request: object) -> bytearray:
-        channel = self._worker.channel
-        try:
-            channel.settimeout(self._limits.wall_seconds(cells))
-            wire.send(channel, wire.MessageKind.REQUEST, wire.encode_request(*request))
-            kind, payload = wire.receive(channel, max(cells, wire.MAX_TEXT_BYTES))
-        except TimeoutError:
-            raise self._fail(CandidateError("timeout", "the mask stopped answering")) from None
-        except OSError:
-            raise self._fail(_cause_of_death(self._worker.stop())) from None
-        except KeyboardInterrupt:
-            self.close()  # the reply still to come would be taken for the next request's
-            raise
-        if kind != wire.MessageKind.ARRAY:
-            raise self._fail(CandidateError("error", payload.decode(errors="replace")))
-        return payload
-
-    def _fail(self, failure: CandidateError) -> CandidateError:
-        self._failure = self._failure or failure
-        self._worker.stop()
-        return CandidateError(self._failure.verdict, self._failure.message)
 
 
 class _WorkerStepper:

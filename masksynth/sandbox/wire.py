@@ -1,7 +1,7 @@
 """Messages between the parent and a worker.
 
 Requests are pickles, because the worker trusts the parent. The parent does not trust the worker,
-so a reply is only ever text or an array of booleans, of a bounded length.
+so a reply is only ever text or an array of numbers, of a bounded length.
 """
 
 import enum
@@ -53,7 +53,9 @@ def encode_text(text: str) -> bytes:
     return text.encode(errors="replace")[:MAX_TEXT_BYTES]
 
 
-def encode_answer(answer: torch.Tensor | str | None) -> bytes:
+def encode_answer(answer: torch.Tensor | bytes | str | None) -> bytes:
+    if isinstance(answer, bytes):
+        return answer
     return (
         answer.numpy().tobytes() if isinstance(answer, torch.Tensor) else encode_text(answer or "")
     )

@@ -16,6 +16,7 @@ import torch
 from torch import Tensor
 
 from masksynth.sandbox import memory, wire
+from masksynth.sandbox.checker_host import CheckerHost
 from masksynth.sandbox.compiler import OUT_OF_MEMORY, compile_mask
 from masksynth.sandbox.confinement import confine
 from masksynth.sandbox.errors import CandidateError
@@ -129,6 +130,14 @@ class _Host:
         state.done |= dead
         state.advance(move)
         return stepper.step(move)
+
+    def load_checker(self, code: str) -> None:
+        self._start_clock(cells=0)
+        self._checker = CheckerHost(code)
+
+    def judge_plans(self, plans: list[Any]) -> bytes:
+        self._start_clock(len(plans))
+        return self._checker.judge(plans)
 
     def forget(self, key: int) -> None:
         self._mirrors.pop(key, None)
