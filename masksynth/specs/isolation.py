@@ -34,7 +34,7 @@ class _Isolated(ABC, Generic[_Given, _Answer]):
 
     def __init__(self, code: UserCode, instance: Instance, kind_by_depot: bool = False) -> None:
         self._code, self._instance = code, instance
-        self._copy_routes = _with_depots_kinds if kind_by_depot else _copies
+        self._copy_routes = with_depots_kinds if kind_by_depot else copies
         self._function, self._calls, self._printed = code.function, code.calls, code.printed
         self._copy_instance()
 
@@ -172,11 +172,11 @@ class IsolatedCost(_Isolated[list[int], float]):
         return f"when cost was given the route {quoted(given[:])}", "cost(instance, route)"
 
 
-def _copies(routes: Routes) -> list[Route]:
+def copies(routes: Routes) -> list[Route]:
     return list(map(Route.of, routes))
 
 
-def _with_depots_kinds(routes: Routes) -> list[Route]:
+def with_depots_kinds(routes: Routes) -> list[Route]:
     homes = [route[0] for route in routes]
     return [Route(route, route[0], homes[:at].count(route[0])) for at, route in enumerate(routes)]
 

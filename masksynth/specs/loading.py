@@ -8,6 +8,7 @@ from typing import Any
 from masksynth.errors import InputError
 from masksynth.formats import json_instance
 from masksynth.formats.text import load_json, load_yaml, suggestion
+from masksynth.specs.examples import check_example
 from masksynth.specs.schema import AttributeEntry, SpecFile, parse
 from masksynth.specs.spec import Spec
 from masksynth.specs.user_code import UserCode
@@ -71,7 +72,14 @@ def _or_packaged(path: Path) -> Path:
 
 def _read(path: Path) -> Spec:
     content = parse(load_yaml(path), str(path))
-    problem = _problem(content, path)
+    spec = _spec(content, path)
+    for number, example in enumerate(content.examples):
+        check_example(spec, example, path.parent, f"{path}: examples.{number}")
+    return spec
+
+
+def _spec(content: SpecFile, path: Path) -> Spec:
+    problem = problem_of(content, path)
     if content.cost and problem.maximises:
         raise InputError(f"{path}: cost: the base collects a prize, which no cost can be added to")
     generator = _code(path, "generator", content.generator, "generate")
@@ -100,7 +108,7 @@ def _read(path: Path) -> Spec:
     )
 
 
-def _problem(content: SpecFile, path: Path) -> Problem:
+def problem_of(content: SpecFile, path: Path | str) -> Problem:
     try:
         base = variant(content.base)
     except ValueError as error:

@@ -10,6 +10,7 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    StrictInt,
     TypeAdapter,
     ValidationError,
     model_validator,
@@ -23,12 +24,19 @@ from masksynth.specs.suite_place import SuitePlace
 MAX_ATTRIBUTES = 32
 MAX_VALUES = 100
 MAX_INSTANCES = 1000
+MAX_EXAMPLES = 1000
 MAX_DESCRIPTION = 10_000
 MAX_MAGNITUDE = 1e12
 
 # Names that masks or instances already use for something else.
 _RESERVED = {"torch", "math", "variant", "name", "depots", "open_routes", "optional_customers"}
 _RESERVED |= {"max_vehicles", "max_vehicles_per_depot"}
+_EXAMPLE_LINES = {
+    "base": "base: cvrp",
+    "instance": "instance: monday.json",
+    "routes": "routes: [[0, 2, 1]]",
+    "allowed": "allowed: false",
+}
 
 
 def _lower(value: Any) -> Any:
@@ -168,6 +176,19 @@ class AttributeEntry(_Section):
         return self
 
 
+class ExampleEntry(_Section):
+    instance: Annotated[Any, AfterValidator(_file_or_instance)]
+    routes: Annotated[list[list[StrictInt]], Field(min_length=1)]
+    vehicles: list[StrictInt] | None = None
+    allowed: bool
+
+    @model_validator(mode="after")
+    def _a_vehicle_each(self) -> Self:
+        if self.vehicles is not None and len(self.vehicles) != len(self.routes):
+            raise ValueError("vehicles: give one kind for each route, by its index")
+        return self
+
+
 class SpecFile(_Section):
     base: Text
     version: Literal[1] = 1
@@ -186,6 +207,7 @@ class SpecFile(_Section):
     instances: Annotated[
         list[Annotated[Any, AfterValidator(_file_or_instance)]], Field(max_length=MAX_INSTANCES)
     ] = []
+    examples: Annotated[list[ExampleEntry], Field(max_length=MAX_EXAMPLES)] = []
     min_completeness: Annotated[Number, Field(gt=0, le=1)] = 1.0
     max_dead_end_rate: Annotated[Number, Field(ge=0, le=1)] | None = None
     max_random_dead_end_rate: Annotated[Number, Field(ge=0, le=1)] | None = None
@@ -227,12 +249,13 @@ def _explained(fault: Any) -> str:
     place = ".".join(location) + ": " if location else ""
     match fault["type"]:
         case "extra_forbidden":
-            section = SuitePlace if location[0] == "suite" else AttributeEntry
+            sections: dict[str, type[BaseModel]] = {"suite": SuitePlace, "examples": ExampleEntry}
+            section = sections.get(location[0], AttributeEntry)
             known = (SpecFile if len(location) == 1 else section).model_fields
             hint = suggestion(location[-1], known) or f"; the keys are {', '.join(known)}"
             return f"{place}unknown key{hint}"
         case "missing":
-            example = "base: cvrp" if location == ["base"] else "per: customer"
+            example = _EXAMPLE_LINES.get(location[-1], "per: customer")
             return f"{place}missing; add a line such as '{example}'"
         case "value_error":
             return f"{place}{fault['ctx']['error']}"

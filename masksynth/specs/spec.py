@@ -11,14 +11,14 @@ from masksynth._util.code import digest, without_prose
 from masksynth.errors import InputError
 from masksynth.specs import checking
 from masksynth.specs.draws import Draws
-from masksynth.specs.isolation import IsolatedChecker, IsolatedCost
+from masksynth.specs.isolation import IsolatedChecker, IsolatedCost, copies, with_depots_kinds
 from masksynth.specs.own_instances import InstanceOrigin
 from masksynth.specs.referee import Referee
 from masksynth.specs.suite_place import SuitePlace
 from masksynth.specs.user_code import UserCode
 from urs_core.instances.batch import Instances
 from urs_core.instances.kinds import unlimited_kind
-from urs_core.instances.plain import Instance, Routes, listed_kinds
+from urs_core.instances.plain import Instance, Route, Routes, listed_kinds
 from urs_core.problem.problem import Problem
 
 DATA_VERSION = 1
@@ -117,6 +117,11 @@ class Spec:
             return view | {"vehicles": [unlimited_kind(instance, d, d, is_open) for d in depots]}
         capacities = {kind["capacity"] for kind in listed_kinds(instance)}
         return view | {"capacity": capacities.pop()} if len(capacities) == 1 else view
+
+    def as_checker_gets(self, instance: Instance, trips: Routes) -> tuple[Instance, list[Route]]:
+        """The two arguments of a user's checker."""
+        copy = with_depots_kinds if self._implies_kinds(instance) else copies
+        return self.checker_view(instance), copy(trips)
 
     def _implies_kinds(self, instance: Instance) -> bool:
         has_fleet = "capacity" in instance and not self.problem.one_route
