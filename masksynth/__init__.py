@@ -16,7 +16,9 @@ if TYPE_CHECKING:
     from masksynth.masks.runs import run
     from masksynth.masks.verifying import verify
     from masksynth.solving.check import check
+    from masksynth.solving.generating import generate
     from masksynth.solving.pareto.solver import pareto_front
+    from masksynth.solving.runtime import load_mask
     from masksynth.solving.solver import solve
     from masksynth.solving.training import train
 
@@ -26,6 +28,8 @@ __all__ = [
     "ProviderError",
     "check",
     "compare_models",
+    "generate",
+    "load_mask",
     "pareto_front",
     "prompt_for",
     "reward",
@@ -40,6 +44,8 @@ __all__ = [
 _HOMES = {
     "check": "solving.check",
     "compare_models": "experiments.api",
+    "generate": "solving.generating",
+    "load_mask": "solving.runtime",
     "pareto_front": "solving.pareto.solver",
     "prompt_for": "experiments.rewards",
     "reward": "experiments.rewards",

@@ -33,6 +33,7 @@ COMMANDS = (
     "suite",
     "pareto",
     "specs",
+    "generate",
     "train",
     "bench",
     "report",

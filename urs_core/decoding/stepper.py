@@ -122,6 +122,22 @@ def _without_helpers(mask: Callable[..., Tensor], names: Sequence[str] | None) -
     return MaskProgram({MASK: declared}, lambda function, rows, values: mask(**values))
 
 
+def from_any_depot(options: Tensor) -> Tensor:
+    """What any of a stepper's options allows, bool [rows, nodes]."""
+    return options[0] if len(options) == 1 else options.view(torch.uint8).amax(0).bool()
+
+
+def serving(options: Tensor, nodes: Tensor) -> Tensor:
+    """The options that allow each row's node: nodes is long [rows] -> bool [rows, options]."""
+    return options.gather(2, nodes.expand(len(options), -1)[:, :, None])[:, :, 0].T
+
+
+def round_trips(state: State, nodes: Tensor) -> Tensor:
+    """The way from each depot to each row's node and back: long [rows] -> [rows, depots]."""
+    out = state.distances[state.owner, : state.depots, nodes]
+    return out + state.distances[state.owner, nodes, : state.depots]
+
+
 def moves_along(prefixes: Tensor, depots: int) -> Iterator[Move]:
     """The moves that make `prefixes` (long [rows, steps]), in which a depot begins a route."""
     origins = prefixes[:, 0]

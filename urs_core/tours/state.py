@@ -164,6 +164,11 @@ class State:
         else:
             self._start_routes(nodes)
 
+    def end(self, stuck: Tensor) -> None:
+        """End the rows that are `stuck` (bool [rows]). Those that had not finished are dead."""
+        self.dead |= stuck & ~self.done
+        self.done |= stuck
+
     def relocate(self, depots: Tensor) -> None:
         """Put the rows that stand at a depot at `depots` (long [rows]) instead, at no cost."""
         torch.where(self.at_depot, depots, self.current, out=self.current)
@@ -216,6 +221,12 @@ class State:
     def distances(self) -> Tensor:
         """The distances as routes pay them, [batch, nodes, nodes]."""
         return self.problem.as_travelled(self.instances, "distance_matrix")
+
+    @cached_property
+    def runs(self) -> list[tuple[int, int]]:
+        """For each run of rows with one instance: that instance, and how many rows."""
+        owners, counts = self.owner.unique_consecutive(return_counts=True)
+        return list(zip(owners.tolist(), counts.tolist(), strict=True))
 
     def leg(self, matrix: Tensor, nodes: Tensor) -> Tensor:
         """matrix [batch, nodes, nodes] from the current node to `nodes`: [rows]."""
