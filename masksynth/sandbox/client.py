@@ -1,5 +1,6 @@
 """The parent's side: candidates as objects that answer, or raise CandidateError."""
 
+import copy
 import itertools
 import json
 import signal
@@ -45,7 +46,7 @@ class Sandbox:
         """The protections that this system cannot give, in words. Empty on a current Linux."""
         worker = launcher.start_worker()
         try:
-            return _confine(worker, self._limits)
+            return _confine(worker, self._limits, Confined.host)
         finally:
             worker.stop()
 
@@ -66,6 +67,8 @@ class Sandbox:
 class Confined:
     """One candidate in its worker. After a failure, every call repeats that failure."""
 
+    noun, host = "mask", "masksynth.sandbox.worker:MaskHost"  # which answers the requests
+
     def __init__(self, limits: Limits) -> None:
         self._limits = limits
         self._failure: CandidateError | None = None
@@ -74,13 +77,13 @@ class Confined:
 
     def start(self) -> None:
         try:
-            _confine(self._worker, self._limits)
+            _confine(self._worker, self._limits, self.host)
         except RuntimeError:
             if self._failure is None:  # else it was closed meanwhile, as a request will say
                 raise
 
     def close(self) -> None:
-        self._fail(CandidateError("error", "the mask's process was stopped"))
+        self._fail(CandidateError("error", f"the {self.noun}'s process was stopped"))
 
     def __enter__(self) -> Self:
         return self
@@ -95,20 +98,25 @@ class Confined:
             wire.send(channel, wire.MessageKind.REQUEST, wire.encode_request(*request))
             kind, payload = wire.receive(channel, max(cells, wire.MAX_TEXT_BYTES))
         except TimeoutError:
-            raise self._fail(CandidateError("timeout", "the mask stopped answering")) from None
+            silence = CandidateError("timeout", f"the {self.noun} stopped answering")
+            raise self._fail(silence) from None
         except OSError:
-            raise self._fail(_cause_of_death(self._worker.stop())) from None
+            raise self._fail(_cause_of_death(self._worker.stop(), self.noun)) from None
         except KeyboardInterrupt:
             self.close()  # the reply still to come would be taken for the next request's
             raise
         if kind != wire.MessageKind.ARRAY:
-            raise self._fail(CandidateError("error", payload.decode(errors="replace")))
+            raise self._fail(wire.decode_failure(payload))
         return payload
+
+    def _malformed(self) -> CandidateError:
+        fault = f"the {self.noun}'s process sent a malformed answer"
+        return self._fail(CandidateError("error", fault))
 
     def _fail(self, failure: CandidateError) -> CandidateError:
         self._failure = self._failure or failure
         self._worker.stop()
-        return CandidateError(self._failure.verdict, self._failure.message)
+        return copy.copy(self._failure)
 
 
 class SandboxedMask(Confined):
@@ -164,7 +172,7 @@ class SandboxedMask(Confined):
     def _array(self, max_cells: int, multiple: int, *request: object) -> Tensor:
         payload = self._request(max_cells, *request)
         if not payload or len(payload) % multiple:
-            raise self._fail(CandidateError("error", "the mask's process sent a malformed answer"))
+            raise self._malformed()
         return wire.decode_array(payload)
 
 
@@ -185,20 +193,21 @@ class _WorkerStepper:
         return self._mask.ask(self._state.rows, self._state.instances, request, self._key, *values)
 
 
-def _confine(worker: launcher.Worker, limits: Limits) -> list[str]:
+def _confine(worker: launcher.Worker, limits: Limits, host: str) -> list[str]:
     """No candidate has run yet, so a failure here is never a candidate's."""
     try:
         worker.channel.settimeout(_START_SECONDS)
-        wire.send(worker.channel, wire.MessageKind.REQUEST, wire.encode_request("confine", limits))
+        request = wire.encode_request("confine", limits, host)
+        wire.send(worker.channel, wire.MessageKind.REQUEST, request)
         return json.loads(wire.receive(worker.channel, wire.MAX_TEXT_BYTES)[1])
     except OSError as error:
         raise RuntimeError(f"the sandbox's worker process did not start: {error}") from error
 
 
-def _cause_of_death(status: int | None) -> CandidateError:
+def _cause_of_death(status: int | None, noun: str) -> CandidateError:
     if status == -signal.SIGPROF:
         return CandidateError(
-            "timeout", "the mask ran out of time; use tensor operations in place of loops"
+            "timeout", f"the {noun} ran out of time; use tensor operations in place of loops"
         )
     how = f" ({signal.strsignal(-status)})" if status is not None and status < 0 else ""
-    return CandidateError("error", f"the mask's process died{how}")
+    return CandidateError("error", f"the {noun}'s process died{how}")

@@ -5,25 +5,24 @@ import symtable
 import threading
 import traceback
 import warnings
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
-from types import CodeType
+from types import CodeType, FrameType
 from typing import Any
 
 import torch
 from RestrictedPython import compile_restricted_exec
 
 from masksynth.sandbox import analysis
-from masksynth.sandbox.errors import CandidateError
+from masksynth.sandbox.errors import CandidateError, TooCostly
 from masksynth.sandbox.namespace import fresh_globals
 from masksynth.sandbox.policy import MaskPolicy, check_builtins
 from masksynth.sandbox.signatures import Signature, declared_arguments
 from urs_core.decoding.program import INITIAL, KEPT, MASK, UPDATE, MaskProgram, Values, each_tensor
 
 MAX_CODE_CHARACTERS = 100_000
-OUT_OF_MEMORY = "it needs more memory than a mask may use"
+OUT_OF_MEMORY = "it needs more memory than the code may use"
 _FILENAME = "<mask>"
-_FUNCTIONS = (MASK, INITIAL, UPDATE)
 _WARNING_FILTERS = threading.Lock()  # they are global, and runs may share a process
 _CPU = torch.device("cpu")
 
@@ -72,21 +71,39 @@ class CompiledMask:
             self._modules[device] = namespace
         return self._modules[device]
 
+    def failure(self, error: BaseException) -> CandidateError:
+        """An exception in a call as the candidate's fault. The meter's own keeps its verdict."""
+        if isinstance(error, TooCostly):
+            return error
+        verdict = error.verdict if isinstance(error, CandidateError) else "error"
+        return CandidateError(verdict, self.explain(error))
+
     def explain(self, error: BaseException) -> str:
         """An exception that the mask raised, with the line of its own that raised it."""
         text = f"{type(error).__name__}: {error}"
         if isinstance(error, MemoryError) or "can't allocate memory" in text:
             text = OUT_OF_MEMORY
-        frames = traceback.walk_tb(error.__traceback__)
-        numbers = [line for frame, line in frames if frame.f_code.co_filename == _FILENAME]
-        if not numbers:
-            return text
-        line = self.source.split("\n")[numbers[-1] - 1].strip()
-        return f"line {numbers[-1]}, `{line[:200]}`: {text}"
+        if isinstance(error, CandidateError):
+            text = error.message
+        frames = reversed(list(traceback.walk_tb(error.__traceback__)))
+        return f"{line}: {text}" if (line := self.line_among(frames)) else text
+
+    def line_among(self, frames: Iterable[tuple[FrameType, int]]) -> str | None:
+        """The first of `frames` that is in this code, as its number and text."""
+        for frame, number in frames:
+            if frame.f_code.co_filename == _FILENAME:
+                line = self.source.split("\n")[number - 1].strip()
+                return f"line {number}, `{line[:200]}`"
+        return None
 
 
-def compile_mask(code: str, offered: Collection[str]) -> CompiledMask:
-    """Check and compile `code`, given the argument names on offer. Nothing runs yet."""
+def compile_mask(
+    code: str, offered: Collection[str], main: str = MASK, given: Collection[str] = ()
+) -> CompiledMask:
+    """Check and compile `code`, given the argument names on offer. Nothing runs yet.
+
+    A guide names its own `main` function, and the arguments that are `given` to that alone.
+    """
     if len(code) > MAX_CODE_CHARACTERS:
         raise CandidateError("refused", f"the code is over {MAX_CODE_CHARACTERS:,} characters long")
     code = code.replace("\r\n", "\n").replace("\r", "\n")
@@ -104,11 +121,12 @@ def compile_mask(code: str, offered: Collection[str]) -> CompiledMask:
         raise CandidateError("refused", "the code is nested too deeply") from None
     assert bytecode is not None  # the policy raises at the first fault
     functions = (node for node in tree.body if isinstance(node, ast.FunctionDef))
-    signatures = {f.name: Signature.of_source(f, tree) for f in functions if f.name in _FUNCTIONS}
+    called = main, INITIAL, UPDATE
+    signatures = {f.name: Signature.of_source(f, tree) for f in functions if f.name in called}
     return CompiledMask(
         source=code,
         bytecode=bytecode,
-        declared=declared_arguments(signatures, offered),
+        declared=declared_arguments(signatures, offered, main, given),
         loop_free=analysis.is_loop_free(tree),
         capturable=analysis.is_capturable(tree) and not analysis.needs_cpu(tree),
         edits_arguments=analysis.may_edit_arguments(tree),

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-Failure = Literal["refused", "error", "timeout"]
+Failure = Literal["refused", "error", "timeout", "too_costly"]
 
 
 class CandidateError(Exception):
@@ -15,3 +15,11 @@ class CandidateError(Exception):
 
     def __str__(self) -> str:
         return self.message
+
+
+class TooCostly(CandidateError):
+    """A guide is past its allowance. `work` is the units that were counted, if any were."""
+
+    def __init__(self, message: str, work: float | None = None) -> None:
+        super().__init__("too_costly", message)
+        self.args, self.work = (message, work), work

@@ -13,8 +13,8 @@ from RestrictedPython.transformer import INSPECT_ATTRIBUTES, RestrictingNodeTran
 from masksynth.sandbox import allowed
 from masksynth.sandbox.errors import CandidateError, Failure
 
-_NOT_RANDOM = "is random, and a mask must give the same answer every time"
-_ONLY_TENSORS = "a mask may only compute on its arguments, with torch, math and itertools"
+_NOT_RANDOM = "is random, and the code must give the same answer every time"
+_ONLY_TENSORS = "the code may only compute on its arguments, with torch, math and itertools"
 
 
 class MaskPolicy(RestrictingNodeTransformer):

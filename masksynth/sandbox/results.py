@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 
 from masksynth.sandbox.errors import CandidateError
+from urs_core.decoding.guide import GUIDE
 from urs_core.decoding.program import KEPT, MASK, Kept, MaskProgram, Values, some_rows
 from urs_core.instances.batch import Instances
 from urs_core.problem.problem import Problem
@@ -18,19 +19,19 @@ _ROW_CHECKS = 300  # calls of one candidate's helpers that are made again for on
 class ResultChecks:
     """Calls the functions of one candidate, and raises CandidateError for a wrong result."""
 
-    def __init__(self, call: Callable[[str, Values], Any]) -> None:
-        self._call, self._row_checks = call, 0
+    def __init__(self, call: Callable[[str, Values], Any], row_checks: int = _ROW_CHECKS) -> None:
+        self._call, self._row_checks, self._most_row_checks = call, 0, row_checks
 
     def result(self, function: str, rows: int, nodes: int, values: Values) -> Any:
         before = {key: _form(t) for key, t in values[KEPT].items()} if _keeps(values) else None
         # The function may edit the dict that it is given, which is needed again below.
         fresh = values if before is None else values | {KEPT: dict(values[KEPT])}
         result = self._call(function, fresh)
-        if function == MASK:
-            _check_answer(result, rows, nodes)
+        if function in (MASK, GUIDE):
+            _check_answer(result, rows, nodes, is_mask=function == MASK)
             return result
         _check_state(function, result, rows, before)
-        if rows > 1 and self._row_checks < _ROW_CHECKS:
+        if rows > 1 and self._row_checks < self._most_row_checks:
             self._row_checks += 1
             self._check_row(function, result, values, row=-self._row_checks * 7919 % rows)
         return result
@@ -80,10 +81,10 @@ def _kind(value: object) -> str:
     return "None" if value is None else f"a {type(value).__name__}"
 
 
-def _check_answer(allowed: object, rows: int, nodes: int) -> None:
+def _check_answer(allowed: object, rows: int, nodes: int, is_mask: bool) -> None:
     if not isinstance(allowed, Tensor):
         found = _kind(allowed)
-    elif allowed.dtype != torch.bool:
+    elif not (allowed.dtype == torch.bool if is_mask else allowed.is_floating_point()):
         found = f"dtype {allowed.dtype}"
     elif allowed.shape != (rows, nodes):
         found = f"shape {list(allowed.shape)} where [batch, nodes] is {[rows, nodes]}"
@@ -91,9 +92,8 @@ def _check_answer(allowed: object, rows: int, nodes: int) -> None:
         found = f"a tensor on the device {allowed.device}"
     else:
         return
-    raise CandidateError(
-        "error", f"the mask must return a bool tensor [batch, nodes], but returned {found}"
-    )
+    wanted = "the mask must return a bool" if is_mask else "the guide must return a float"
+    raise CandidateError("error", f"{wanted} tensor [batch, nodes], but returned {found}")
 
 
 def _check_state(

@@ -8,7 +8,6 @@ from torch import Tensor
 from torch.overrides import TorchFunctionMode
 
 from urs_core.decoding.program import (
-    MASK,
     Invoke,
     MaskProgram,
     Values,
@@ -61,6 +60,6 @@ def in_parts(program: MaskProgram, most_bytes: int) -> MaskProgram:
             program.invoke(function, min(size, rows - at), some_rows(values, slice(at, at + size)))
             for at in range(0, rows, size)
         ]
-        return torch.cat(parts) if function == MASK else joined(parts)
+        return torch.cat(parts) if isinstance(parts[0], Tensor) else joined(parts)
 
     return MaskProgram(program.declared, invoke)

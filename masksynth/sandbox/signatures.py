@@ -52,47 +52,59 @@ class Signature:
 
 
 def declared_arguments(
-    functions: Mapping[str, Signature], offered: Collection[str]
+    functions: Mapping[str, Signature],
+    offered: Collection[str],
+    main: str = MASK,
+    given: Collection[str] = (),
 ) -> dict[str, tuple[str, ...]]:
-    """For the mask, and for its helpers if they count: the offered arguments that each takes."""
-    if MASK not in functions:
-        raise CandidateError("error", f"the code defines no function called `{MASK}`")
-    mask, missing = functions[MASK], [name for name in (INITIAL, UPDATE) if name not in functions]
+    """For `main`, and for its helpers if they count: the offered arguments that each takes.
+
+    Those that are `given` are offered to `main` alone.
+    """
+    if main not in functions:
+        raise CandidateError("error", f"the code defines no function called `{main}`")
+    mask, missing = functions[main], [name for name in (INITIAL, UPDATE) if name not in functions]
     # A spec's own attribute of that name wins, and an idle `state=None` stays harmless.
     if KEPT in offered or KEPT not in mask.named or (KEPT not in mask.required and missing[1:]):
-        return {MASK: _taken(MASK, mask, offered)}
+        return {main: _taken(main, mask, offered, given)}
     if missing:
         raise CandidateError(
             "error",
-            f"the mask takes `{KEPT}`, but the code does not define `{'` or `'.join(missing)}`. "
+            f"`{main}` takes `{KEPT}`, but the code does not define `{'` or `'.join(missing)}`. "
             f"`{INITIAL}(...)` returns a dict of tensors, and `{UPDATE}({KEPT}, ...)` the next one",
         )
     if KEPT not in functions[UPDATE].named:
         raise CandidateError("error", f"`{UPDATE}` must take `{KEPT}`, and return the next one")
     return {
-        name: _taken(name, functions[name], offered, besides=None if name == INITIAL else KEPT)
-        for name in (MASK, INITIAL, UPDATE)
+        main: _taken(main, mask, offered, given, besides=KEPT),
+        INITIAL: _taken(INITIAL, functions[INITIAL], offered),
+        UPDATE: _taken(UPDATE, functions[UPDATE], offered, besides=KEPT),
     }
 
 
 def _taken(
-    function: str, signature: Signature, offered: Collection[str], besides: str | None = None
+    function: str,
+    signature: Signature,
+    usual: Collection[str],
+    given: Collection[str] = (),
+    besides: str | None = None,
 ) -> tuple[str, ...]:
+    offered = dict.fromkeys([*given, *usual])
     for name in signature.named:
         if name in signature.required and name not in offered and name != besides:
             close = difflib.get_close_matches(name, offered, n=1)
             mark = "`" if signature.is_source else "'"
             hint = f" (did you mean {mark}{close[0]}{mark}?)" if close else ""
-            place = "" if function == MASK else f" of `{function}`"
+            place = f" of `{function}`" if function in (INITIAL, UPDATE) else ""
             raise CandidateError(
                 "error", f"unknown argument `{name}`{place}{hint}; choose from {', '.join(offered)}"
             )
     if not signature.takes_all:
         return tuple(name for name in signature.named if name in offered)
     mentioned = signature.quoted.union(signature.named)
-    return tuple(name for name in offered if name in mentioned or not _on_request(offered, name))
+    return tuple(name for name in offered if name in mentioned or not _on_request(usual, name))
 
 
 def _on_request(offered: Collection[str], name: str) -> bool:
     """The matrices are too dear to hand to a mask that never mentions them."""
-    return isinstance(offered, Mapping) and offered[name].on_request
+    return isinstance(offered, Mapping) and name in offered and offered[name].on_request

@@ -7,6 +7,7 @@ so a reply is only ever text or an array of numbers, of a bounded length.
 import enum
 import io
 import pickle
+import re
 import socket
 import struct
 from typing import Any
@@ -14,6 +15,7 @@ from typing import Any
 import numpy as np
 import torch
 
+from masksynth.sandbox.errors import CandidateError, TooCostly
 from urs_core.instances.batch import Instances
 
 AskedStates = tuple[
@@ -51,6 +53,19 @@ def encode_request(*request: object) -> bytes:
 
 def encode_text(text: str) -> bytes:
     return text.encode(errors="replace")[:MAX_TEXT_BYTES]
+
+
+def encode_failure(error: CandidateError) -> bytes:
+    work = error.work if isinstance(error, TooCostly) else None
+    return encode_text(f"{error.verdict} {work or ''} {error.message}")
+
+
+def decode_failure(payload: bytearray) -> CandidateError:
+    text = payload.decode(errors="replace")
+    if costly := re.fullmatch(r"too_costly (\d+\.\d+)? (.*)", text, re.S):
+        return TooCostly(costly[2], float(costly[1]) if costly[1] else None)
+    verdict, _, message = text.partition("  ")
+    return CandidateError("refused" if verdict == "refused" else "error", message or text)
 
 
 def encode_answer(answer: torch.Tensor | bytes | str | None) -> bytes:

@@ -5,9 +5,9 @@ import functools
 import json
 import math
 import pickle
+import pkgutil
 import signal
 import socket
-import time
 import warnings
 from collections.abc import Callable, Collection, Iterator
 from typing import Any, NoReturn
@@ -15,12 +15,14 @@ from typing import Any, NoReturn
 import torch
 from torch import Tensor
 
-from masksynth.sandbox import memory, wire
+from masksynth.sandbox import wire
 from masksynth.sandbox.checker_host import CheckerHost
 from masksynth.sandbox.compiler import OUT_OF_MEMORY, compile_mask
 from masksynth.sandbox.confinement import confine
 from masksynth.sandbox.errors import CandidateError
+from masksynth.sandbox.host import Host
 from masksynth.sandbox.limits import Limits
+from masksynth.sandbox.meter import Meter
 from masksynth.sandbox.results import ResultChecks, kept_in_words
 from masksynth.sandbox.row_memory import in_parts
 from masksynth.sandbox.wire import AskedStates
@@ -51,21 +53,23 @@ def warm_up() -> None:
     warnings.simplefilter("ignore")
     torch.set_num_threads(1)  # a fork of a process with a thread pool hangs
     compile_mask(_WARM_UP, ())()
+    with Meter(compile_mask(_WARM_UP, ()), 1, 1, 1).counting():
+        torch.ones(1)
 
 
 def serve(channel: socket.socket) -> NoReturn:
     """Confine this process, then answer requests until the parent closes the channel."""
-    _, (limits,) = _next_request(channel)
+    _, (limits, host_name) = _next_request(channel)
+    host = pkgutil.resolve_name(host_name)(limits)  # while files can still be read
     signal.signal(signal.SIGPROF, signal.SIG_DFL)
     missing = confine(limits.memory_bytes)
     wire.send(channel, wire.MessageKind.TEXT, json.dumps(missing).encode())
-    host = _Host(limits)
     while True:
         name, values = _next_request(channel)
         try:
             answer = getattr(host, name)(*values)
         except CandidateError as error:
-            wire.send(channel, wire.MessageKind.ERROR, wire.encode_text(error.message))
+            wire.send(channel, wire.MessageKind.ERROR, wire.encode_failure(error))
         else:
             wire.send(channel, wire.MessageKind.ARRAY, wire.encode_answer(answer))
 
@@ -75,23 +79,19 @@ def _next_request(channel: socket.socket) -> tuple[str, list[Any]]:
     return name, values
 
 
-class _Host:
-    """Its public methods are the requests."""
+class MaskHost(Host):
+    """A mask in its worker."""
 
     def __init__(self, limits: Limits) -> None:
-        self._limits = limits
+        super().__init__(limits)
         self._mirrors: dict[int, tuple[State, LocalStepper]] = {}
         self._tried: set[str] = set()
 
     def load(self, code: str, problem: Problem) -> None:
         self._problem = problem
         self._start_clock(cells=0)
-        self._mask = compile_mask(code, problem.arguments)
+        self._take(compile_mask(code, problem.arguments))
         self._checks = ResultChecks(self._run)
-        try:
-            self._remembered = memory.snapshot(self._mask.module())
-        except Exception as error:
-            raise CandidateError("error", self._mask.explain(error)) from None
 
     def at_prefixes(self, instances: Instances, owner: Tensor, prefixes: Tensor) -> Tensor:
         self._start_clock(len(owner) * instances.nodes)
@@ -154,8 +154,8 @@ class _Host:
         states: Callable[[frozenset[str]], list[tuple[State, Values]]],
     ) -> Iterator[Tensor]:
         """Variations without a state share their arguments."""
-        if not self._mask.program.stateful:
-            for state, values in states(frozenset(self._mask.arguments)):
+        if not self._code.program.stateful:
+            for state, values in states(frozenset(self._code.arguments)):
                 answer = self._call(state.instances.shown_nodes, MASK, state.rows, values)
                 yield at_every_depot(answer, state)
             return
@@ -164,7 +164,7 @@ class _Host:
             yield program.answer(*program.after(self._problem, *group))
 
     def _program(self, nodes: int, call: Callable[[int, str, int, Values], Any]) -> MaskProgram:
-        return MaskProgram(self._mask.declared, functools.partial(call, nodes))
+        return MaskProgram(self._code.declared, functools.partial(call, nodes))
 
     def _ask(self, nodes: int, function: str, rows: int, values: Values) -> Any:
         try:
@@ -193,23 +193,3 @@ class _Host:
     def _call(self, nodes: int, function: str, rows: int, values: Values) -> Any:
         self._start_clock(rows * nodes)
         return self._checks.result(function, rows, nodes, values)
-
-    def _run(self, function: str, values: Values) -> Any:
-        try:
-            result = self._mask.call(function, values)
-        except Exception as error:
-            raise CandidateError("error", self._mask.explain(error)) from None
-        now = memory.snapshot(self._mask.module())
-        if now != self._remembered:
-            name = next(n for n in now | self._remembered if now.get(n) != self._remembered.get(n))
-            raise CandidateError(
-                "error",
-                f"the mask keeps state between calls, in `{name}`; "
-                "it must answer from its arguments alone",
-            )
-        return result
-
-    def _start_clock(self, cells: int) -> None:
-        """SIGPROF ends this process, even inside a torch kernel, once the CPU time is used."""
-        left = max(self._limits.total_seconds - time.process_time(), 1e-3)
-        signal.setitimer(signal.ITIMER_PROF, min(self._limits.cpu_seconds(cells), left))

@@ -146,8 +146,9 @@ def _make_attempt(
     device: torch.device,
 ) -> None:
     batch = task.problem.stack([shortlist.instance for shortlist in shortlists]).to(device)
+    work = attempt.starts, views, seed
     decoding = Decoding(
-        policy, task.problem, batch, task.mask, attempt.starts, views, seed, shown=_enlarged(batch)
+        policy, task.problem, batch, task.mask, *work, guide=task.guide, shown=_enlarged(batch)
     )
     rollouts = decoding.roll_out(attempt.temperature, attempt.force_starts, attempt.free_starts)
     checks = CHECKED_ROLLOUTS // attempt.rounds

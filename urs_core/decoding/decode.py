@@ -6,6 +6,7 @@ from typing import Literal
 import torch
 from torch import Tensor
 
+from urs_core.decoding.guide import Guide
 from urs_core.decoding.loop import Loop, spread
 from urs_core.decoding.policy import Policy
 from urs_core.decoding.rollouts import Rollouts
@@ -34,6 +35,7 @@ def decode(
     force_starts: bool = True,
     depot_choice: DepotChoice = "nearest",
     trace: Trace | None = None,
+    guide: Guide | None = None,
 ) -> Rollouts:
     """Build `augmentations` × `starts` tours of each instance, on the instances' device.
 
@@ -45,7 +47,7 @@ def decode(
     way, and those with a vehicle left come first.
     """
     decoding = Decoding(
-        policy, problem, instances, mask, starts, augmentations, seed, depot_choice, trace
+        policy, problem, instances, mask, starts, augmentations, seed, depot_choice, trace, guide
     )
     return decoding.roll_out(temperature if sample else 0, force_starts)
 
@@ -67,6 +69,7 @@ class Decoding:
         seed: int,
         depot_choice: DepotChoice = "nearest",
         trace: Trace | None = None,
+        guide: Guide | None = None,
         shown: Instances | None = None,
     ):
         device = instances.device
@@ -91,6 +94,7 @@ class Decoding:
             generator=generator,
             depot_choice=depot_choice,
             trace=trace,
+            guide=guide,
         )
 
     @torch.no_grad()

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 
 from urs_core.decoding.capture import run_once_and_capture
+from urs_core.decoding.guide import Guide, guided
 from urs_core.decoding.policy import Observation, Scorer
 from urs_core.decoding.stepper import LocalStepper, Stepper, moves_along
 from urs_core.decoding.trace import Trace
@@ -15,7 +16,7 @@ from urs_core.tours.rows import any_in_row, best_in_row
 from urs_core.tours.state import Move, State
 
 _STEPS_BETWEEN_SYNCS = 8
-_NOT_CAPTURED: WeakSet[Stepper] = WeakSet()  # masks that CUDA refused, and that now run eagerly
+_NOT_CAPTURED: WeakSet[object] = WeakSet()  # masks and guides that CUDA refused, to run eagerly
 
 
 def spread(candidates: Tensor, views: int, starts: int, generator: torch.Generator) -> Tensor:
@@ -42,9 +43,10 @@ class Loop:
         temperature: float,  # 0 takes the best node
         depot_choice: str,
         trace: Trace | None,
+        guide: Guide | None = None,
     ):
         self._state, self._scorer, self._stepper = state, scorer, stepper
-        self._generator, self._trace = generator, trace
+        self._generator, self._trace, self._guide = generator, trace, guide
         random_depots = depot_choice == "random" and state.depots > 1
         buffer = partial(torch.empty, state.rows, device=state.device)
         self._temperature = temperature
@@ -53,6 +55,8 @@ class Loop:
         counted = COUNT in state.instances
         self._at_home = state.instances[COUNT][state.owner, : state.depots] if counted else None
         self._options = stepper.reset(state).clone()
+        if guide:
+            guide.reset(state)
 
     def force_first_moves(self, views: int, starts: int, free: int) -> None:
         allowed = self._allowed()
@@ -77,23 +81,28 @@ class Loop:
             if move.origins is not None:
                 self._take_vehicles(move.origins)
             state.advance(move)
+            if self._guide:
+                self._guide.step(move, state.dead)
             if position == last or not forgetful:
                 self._options.copy_(stepper.step(move))
 
     def run(self, steps: int) -> None:
         state, step = self._state, self._step
         on_cuda = _on_cuda(state)
-        capturable = on_cuda and self._stepper.capturable and self._stepper not in _NOT_CAPTURED
+        called: list[Stepper | Guide] = [self._stepper, *filter(None, [self._guide])]
+        capturable = on_cuda and all(c.capturable and c not in _NOT_CAPTURED for c in called)
         if capturable and steps > _STEPS_BETWEEN_SYNCS:
             self._draw(self._node_noise, self._depot_noise)
             if (repeat := run_once_and_capture(step, state.device)) is None:
-                _NOT_CAPTURED.add(self._stepper)
+                _NOT_CAPTURED.add(called[-1])
             step, steps = repeat or step, steps - 1
         for taken in range(steps):
             if (not on_cuda or taken % _STEPS_BETWEEN_SYNCS == 0) and state.done.all():
-                return
+                break
             self._draw(self._node_noise, self._depot_noise)
             step()
+        if self._guide:
+            self._guide.finish()
 
     def _draw(self, *buffers: Tensor | None) -> None:
         """Refill the noise between steps, so that a graph holds no generator's state."""
@@ -119,9 +128,13 @@ class Loop:
 
     def _choose(self, observation: Observation, allowed: Tensor) -> tuple[Tensor, Tensor]:
         """Each row's next node, long [rows], and the logits that it came from, [rows, nodes]."""
-        noise = self._node_noise
+        noise, guide = self._node_noise, self._guide
         with torch.inference_mode():  # a tenth quicker than `no_grad` on so many small tensors
-            logits = self._scorer.logits(observation, allowed, ranks_only=noise is None)
+            logits = self._scorer.logits(
+                observation, allowed, ranks_only=noise is None and not guide
+            )
+        if guide:
+            logits = guided(guide, allowed, logits)
         if noise is None:
             return best_in_row(logits), logits
         logits = logits / self._temperature
@@ -131,6 +144,8 @@ class Loop:
     def _advance(self, nodes: Tensor) -> None:
         move = Move(nodes, self._origins(nodes) if self._state.depots > 1 else None)
         self._state.advance(move)
+        if self._guide:
+            self._guide.step(move, self._state.dead)
         self._options.copy_(self._stepper.step(move))
 
     def _origins(self, nodes: Tensor) -> Tensor:

@@ -1,4 +1,4 @@
-"""A mask with its two optional helpers, called for all rows of a state.
+"""A mask, or a guide, with its two optional helpers, called for all rows of a state.
 
 A mask may keep running quantities of its own, which `initial_state` makes and `update_state`
 advances. Here they are called `Kept`, to tell them from the decoder's `State`.
@@ -12,7 +12,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from urs_core.decoding.shown import at_every_depot, shown_arguments, shown_matrix
+from urs_core.decoding.shown import at_every_depot, shown_arguments, shown_matrix, shown_nodes
 from urs_core.instances.batch import Instances
 from urs_core.problem.problem import Problem
 from urs_core.tours.state import Move, State
@@ -30,7 +30,8 @@ Invoke = Callable[[str, int, Values], Any]  # the function's name, the rows, and
 class MaskProgram:
     """`declared` gives each function's arguments but for KEPT, and `invoke` calls one function.
 
-    The arguments share memory with the state, so `invoke` copies those that may be edited.
+    The main function comes first. The arguments share memory with the state, so `invoke` copies
+    those that may be edited.
     """
 
     declared: Mapping[str, tuple[str, ...]]
@@ -45,9 +46,9 @@ class MaskProgram:
         """Those that any of the functions declares."""
         return tuple({name: None for names in self.declared.values() for name in names})
 
-    def answer(self, state: State, kept: Kept | None = None) -> Tensor:
-        """bool [rows, nodes]."""
-        parts = self._results(MASK, state, kept)
+    def answer(self, state: State, kept: Kept | None = None, given: Kept | None = None) -> Tensor:
+        """The main function's, [rows, nodes]. `given` are more arguments, each [rows, nodes]."""
+        parts = self._results(next(iter(self.declared)), state, kept, given)
         return at_every_depot(parts[0] if len(parts) == 1 else torch.cat(parts), state)
 
     def initial(self, state: State) -> Kept:
@@ -73,8 +74,10 @@ class MaskProgram:
                 kept = self.updated(state, kept, ended)
         return state, kept
 
-    def _results(self, function: str, state: State, kept: Kept | None) -> list[Any]:
-        names = self.declared[function]
+    def _results(
+        self, function: str, state: State, kept: Kept | None, given: Kept | None = None
+    ) -> list[Any]:
+        names = [name for name in self.declared[function] if name in state.problem.arguments]
         matrices: Values = {}
         if state.rows * state.nodes**2 > MOST_ARCS:
             sources = {name: state.problem.arguments[name].per_instance for name in names}
@@ -82,6 +85,9 @@ class MaskProgram:
                 n: shown_matrix(source(state), state) for n, source in sources.items() if source
             }
         values: Values = shown_arguments(state, (name for name in names if name not in matrices))
+        for name, value in (given or {}).items():
+            if name in self.declared[function] and name not in names:
+                values[name] = shown_nodes(value, state)
         if kept is not None:
             values[KEPT] = dict(kept)
         if not matrices:
@@ -117,9 +123,8 @@ def _changed(value: Any, change: Callable[[Tensor], Tensor]) -> Any:
 
 def _parts(state: State) -> Iterator[tuple[int, slice]]:
     """Runs of rows with one instance, whose matrix they can share, and at most MOST_ARCS."""
-    owners, counts = state.owner.unique_consecutive(return_counts=True)
     most, first = max(MOST_ARCS // state.nodes**2, 1), 0
-    for instance, count in zip(owners.tolist(), counts.tolist(), strict=True):
+    for instance, count in state.runs:
         for start in range(first, first + count, most):
             yield instance, slice(start, min(start + most, first + count))
         first += count

@@ -22,13 +22,21 @@ def shown_arguments(state: State, names: Iterable[str]) -> dict[str, Tensor | in
     }
 
 
+def shown_nodes(value: Tensor, state: State) -> Tensor:
+    """[rows, nodes, ...] -> [rows, shown nodes, ...]."""
+    if not _hidden(state):
+        return value
+    own = value[torch.arange(state.rows, device=state.device), state.home]
+    return torch.cat([own[:, None], value[:, state.depots :]], 1)
+
+
 def shown_matrix(matrix: Tensor, state: State) -> Tensor:
     """[any, nodes, nodes] without the hidden copies, whose rows and columns are all alike."""
     return matrix[:, _hidden(state) :, _hidden(state) :]
 
 
 def at_every_depot(answer: Tensor, state: State) -> Tensor:
-    """A mask's answer, bool [rows, shown nodes] -> bool [rows, nodes]."""
+    """An answer, [rows, shown nodes] -> [rows, nodes]."""
     if not (hidden := _hidden(state)):
         return answer
     return torch.cat([answer[:, :1].expand(-1, hidden), answer], 1)
@@ -38,8 +46,7 @@ def _shown(value: Tensor, argument: Argument, state: State) -> Tensor:
     if argument.shape == PER_ARC:
         return shown_matrix(value, state)
     if argument.shape.startswith("[batch, nodes"):
-        own = value[torch.arange(state.rows, device=state.device), state.home]
-        value = torch.cat([own[:, None], value[:, state.depots :]], 1)
+        value = shown_nodes(value, state)
     is_node = argument.unit == "node" and argument.dtype == "long"
     return (value - _hidden(state)).clamp(min=0) if is_node else value
 

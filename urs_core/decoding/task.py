@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from urs_core.decoding.guide import Guide
 from urs_core.decoding.stepper import Mask
 from urs_core.instances.batch import Instances
 from urs_core.instances.plain import Check
@@ -17,3 +18,4 @@ class Task:
     mask: Mask
     check: Check
     draw: Callable[[int, int, int], Instances] | None = None
+    guide: Guide | None = None
