@@ -1,8 +1,9 @@
-"""What to measure: generated instances of variants, benchmark files, and `.npz` test sets."""
+"""What to measure: draws of variants and specs, benchmark files, and `.npz` test sets."""
 
 import re
 import zipfile
 import zlib
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
@@ -12,18 +13,23 @@ from typing import Any, Literal, cast
 
 import numpy as np
 
+from masksynth.bench.measurements import spec_digest
 from masksynth.bench.paper_tables import PAPER_TABLES
 from masksynth.errors import InputError
 from masksynth.formats.text import MAX_INSTANCE_BYTES, MEGABYTE, load_json, quoted
+from masksynth.solving.generating import each_instance
 from masksynth.solving.inputs import InstanceSource
+from masksynth.specs import Spec, load_spec
+from masksynth.specs.loading import packaged_specs
 from urs_core.problem.generate import generate
-from urs_core.problem.variants import TRAINING_VARIANTS, VARIANT_NAMES, variant
+from urs_core.problem.variants import LIMITED_PAIR_NAMES, TRAINING_VARIANTS, VARIANT_NAMES, variant
 
-Suite = Literal["variants", "files", "sets", "table15", "table19"]
+Suite = Literal["variants", "specs", "files", "sets", "table15", "table19"]
 
 CUSTOMERS = 100
 BEST_KNOWN = "best_known.json"
 _INSTANCE_SUFFIXES = (".vrp", ".tsp", ".atsp", ".sop", ".tw", ".txt", ".json", ".npz")
+_SPEC_SUFFIXES = (".yaml", ".yml")
 UNSEEN_VARIANTS = tuple(name for name in VARIANT_NAMES if name not in TRAINING_VARIANTS)
 _VARIANT_GROUPS = {
     "ALL": TRAINING_VARIANTS + UNSEEN_VARIANTS,
@@ -42,6 +48,7 @@ class BenchCase:
     load: Callable[[], InstanceSource]
     best_known: float | None = None
     augmentations: int | None = None  # if set, URS makes that many from every start
+    spec: Spec | None = None  # that it was drawn from
 
 
 @dataclass
@@ -51,9 +58,12 @@ class Selection:
 
 
 def select(targets: Sequence[str], instances: int, customers: int | None) -> Selection:
-    """The cases of `targets`: variants and their groups, the paper's tables, files and folders."""
-    selection = Selection()
+    """The cases of `targets`: variants, specs, the paper's tables, files and folders."""
+    selection, specs = Selection(), list[Spec]()
     for target in targets:
+        if named := _specs_in(target):
+            specs += map(load_spec, named)
+            continue
         if target.lower() in PAPER_TABLES and not Path(target).exists():
             selection.cases += _paper_cases(target.lower(), instances, customers)
             continue
@@ -67,6 +77,7 @@ def select(targets: Sequence[str], instances: int, customers: int | None) -> Sel
                 selection.two_objective_sets.append(path)
             else:
                 selection.cases += _set_cases(path, instances)
+    selection.cases += _spec_cases(specs, instances, customers or CUSTOMERS)
     selection.cases = list({case.name: case for case in selection.cases}.values())
     return selection
 
@@ -76,6 +87,11 @@ def variant_instance(name: str, index: int, customers: int, **parameters: float)
     seed = zlib.crc32(f"{name}/{index}".encode())
     problem = variant(name).with_parameters(**parameters)
     return {"variant": name} | generate(problem, 1, customers, seed).to_dict(0)
+
+
+def spec_instance(spec: Spec, index: int, customers: int) -> dict[str, Any]:
+    """A spec's instance number `index`, whatever other instances are asked for."""
+    return next(each_instance(spec, 1, customers, seed=index))
 
 
 def read_set(path: Path, count: int) -> list[dict[str, Any]]:
@@ -103,12 +119,36 @@ def read_set(path: Path, count: int) -> list[dict[str, Any]]:
     ]
 
 
+def _specs_in(target: str) -> list[str | Path]:
+    """The specs that a target names. A folder that holds instance files stands for those."""
+    path = Path(target)
+    if path.is_dir():
+        if target.upper() in _VARIANT_GROUPS or _files_in(path, _INSTANCE_SUFFIXES):
+            return []
+        return [*_files_in(path, _SPEC_SUFFIXES)]
+    has_name = target.lower() in packaged_specs() or target.upper() in LIMITED_PAIR_NAMES
+    is_named = has_name and target.upper() not in VARIANT_NAMES and not path.exists()
+    return [target] if is_named or path.suffix.lower() in _SPEC_SUFFIXES else []
+
+
+def _spec_cases(specs: Sequence[Spec], instances: int, customers: int) -> Iterator[BenchCase]:
+    distinct = {(spec.name, spec_digest(spec)): spec for spec in specs}
+    namesakes = Counter(name for name, _ in distinct)
+    for (name, content), spec in distinct.items():
+        if spec.problem.two_costs:
+            raise InputError(f"{spec.source}: has two objectives, which only an .npz set measures")
+        row = spec.source if namesakes[name] > 1 else name
+        for index in range(instances):
+            load = partial(spec_instance, spec, index, customers)
+            yield BenchCase("specs", row, f"{row}/{content}/{customers}/{index}", load, spec=spec)
+
+
 def _variant_cases(target: str, instances: int, customers: int) -> Iterator[BenchCase]:
     for name in _VARIANT_GROUPS.get(target.upper(), [target.upper()]):
         if name not in VARIANT_NAMES:
             raise InputError(
                 f"{quoted(target)} is no file, folder or standard variant; "
-                "give one of those, or all, seen, unseen, table15 or table19"
+                "give one of those, a YAML spec, or all, seen, unseen, table15 or table19"
             )
         for index in range(instances):
             load = partial(variant_instance, name, index, customers)
@@ -129,13 +169,14 @@ def _paper_cases(target: str, instances: int, customers: int | None) -> Iterator
 def _instance_files(path: Path) -> list[Path]:
     if not path.is_dir():
         return [path]
-    files = [
-        file
-        for file in path.iterdir()
-        if file.suffix.lower() in _INSTANCE_SUFFIXES and file.name != BEST_KNOWN
-    ]
-    if not files:
-        raise InputError(f"{path}: no file here ends in {', '.join(_INSTANCE_SUFFIXES)}")
+    if not (files := _files_in(path, _INSTANCE_SUFFIXES)):
+        suffixes = ", ".join(_INSTANCE_SUFFIXES + _SPEC_SUFFIXES)
+        raise InputError(f"{path}: no file here ends in {suffixes}")
+    return files
+
+
+def _files_in(folder: Path, suffixes: Sequence[str]) -> list[Path]:
+    files = [f for f in folder.iterdir() if f.suffix.lower() in suffixes and f.name != BEST_KNOWN]
     return sorted(files, key=lambda file: re.sub(r"\d+", lambda n: n[0].zfill(9), file.name))
 
 

@@ -4,12 +4,17 @@ import hashlib
 import importlib
 import math
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from itertools import groupby
 from pathlib import Path
+from typing import Literal
 
-from masksynth._util.code import digest
 from masksynth.bench.cases import BenchCase
-from masksynth.bench.measurements import BenchSettings, Measurement, ResultsFile
+from masksynth.bench.measurements import BenchSettings, Measurement, ResultsFile, spec_digest
+from masksynth.bench.pyvrp_limits import what_pyvrp_lacks
+from masksynth.bench.search_reference import search_reference
 from masksynth.errors import InputError, MissingExtraError
 from masksynth.formats.instances import InstanceFile
 from masksynth.solving.efforts import torch_within
@@ -29,31 +34,42 @@ def weights_digest(weights: str | Path) -> str:
     return hashlib.sha256(weights_path(weights).read_bytes()).hexdigest()[:16]
 
 
-def spec_digest(spec: Spec) -> str:
-    return digest([spec.fingerprint, spec.cost and spec.cost.sources])[:16]
+def specs_of(cases: Sequence[BenchCase], spec: Spec | None) -> list[Spec]:
+    """The distinct rules that the cases are solved under, given the spec that `--spec` names."""
+    found = {}
+    for case in cases:
+        with suppress(InputError):  # which measuring reports
+            own = case.spec or spec_of(open_instance(case.load(), spec), spec)
+            found[spec_digest(own)] = own
+    return list(found.values())
 
 
 def measure_each(
     cases: Sequence[BenchCase],
-    solver: Solver,
+    solver_for: Callable[[Spec | None], Solver],
     settings: BenchSettings,
     results: ResultsFile,
     references: Path,
     weights: str | Path = "urs",
-) -> Iterator[Measurement | InputError]:
-    """One outcome per case. What `results` holds under the same settings is not measured again."""
+) -> Generator[Measurement | InputError, None, None]:
+    """One outcome per case. What `results` holds under the same settings is not measured again.
+
+    `solver_for` makes a solver for the spec that some cases were drawn from, or for all others.
+    """
     known = {m.name: m for m in results.read() if m.settings == settings}
-    for case in cases:
-        if case.name not in known:
-            try:
-                known[case.name] = measure(case, solver, settings, references, weights)
-            except MissingExtraError:
-                raise  # no fault of this case, and the next would only repeat it
-            except InputError as error:
-                yield error
-                continue
-            results.add(known[case.name])
-        yield known[case.name]
+    for spec, group in groupby(cases, key=lambda case: case.spec):
+        with solver_for(spec) as solver:
+            for case in group:
+                if case.name not in known:
+                    try:
+                        known[case.name] = measure(case, solver, settings, references, weights)
+                    except MissingExtraError:
+                        raise  # no fault of this case, and the next would only repeat it
+                    except InputError as error:
+                        yield error
+                        continue
+                    results.add(known[case.name])
+                yield known[case.name]
 
 
 def reference_seconds_for(settings: BenchSettings, stored: Sequence[Measurement]) -> float | None:
@@ -76,7 +92,7 @@ def measure(
     references: Path,
     weights: str | Path = "urs",
 ) -> Measurement:
-    """Solve one case, and then let PyVRP solve it if that is needed or asked for.
+    """Solve one case, and then find a reference, or run PyVRP, if that is needed or asked for.
 
     Reading the instance, loading the weights, finding the mask and compiling are not timed.
     """
@@ -84,8 +100,8 @@ def measure(
     spec, published = solver.spec_for(file), case.best_known
     if settings.spec and _is_another_problem(case, spec):
         published = None
-    comparable = not (spec.checker or spec.cost)  # PyVRP knows no rule or cost of a user's
-    if comparable and (published is None or settings.against_pyvrp):
+    lack = _why_not_pyvrp(spec, file)
+    if not lack and (published is None or settings.against_pyvrp):
         importlib.import_module("masksynth.bench.references")  # says now if PyVRP is missing
     solver.prepare(file)
     views = case.augmentations
@@ -98,12 +114,19 @@ def measure(
     if improved.interrupted:
         raise KeyboardInterrupt  # a measurement that was cut short is not kept
     our_seconds = math.ceil(10 * (cpu_end - cpu_start)) / 10
-    reference, pyvrp, pyvrp_seconds = published, None, None
-    if comparable and reference is None:
-        fixed = settings.reference_seconds
-        pyvrp_seconds = our_seconds if fixed is None else fixed
+    reference, pyvrp, pyvrp_seconds, search_seconds = published, None, None, None
+    source: Literal["published", "pyvrp", "search"] = "published"
+    fixed = settings.reference_seconds
+    if published is None and lack:
+        # At our own time the reference would be a second run of the same search, and no better.
+        longer = max(2 * settings.time_limit, FIXED_REFERENCE_SECONDS)
+        source, search_seconds = "search", longer if fixed is None else fixed
+        effort = replace(solver.effort, seconds=search_seconds)
+        reference = search_reference(file, spec, effort, references, improved.routes)
+    elif published is None:
+        source, pyvrp_seconds = "pyvrp", our_seconds if fixed is None else fixed
         reference = pyvrp = _pyvrp(file, pyvrp_seconds, references)
-    if comparable and settings.against_pyvrp and pyvrp_seconds != our_seconds:
+    if not lack and settings.against_pyvrp and pyvrp_seconds != our_seconds:
         pyvrp, pyvrp_seconds = _pyvrp(file, our_seconds, references), our_seconds
     return Measurement(
         settings=settings,
@@ -114,7 +137,10 @@ def measure(
         maximises=file.problem.maximises,
         asymmetric=file.problem.asymmetric,
         reference=reference,
-        reference_from="pyvrp" if published is None and comparable else "published",
+        reference_from=source,
+        search_seconds=search_seconds,
+        why_not_pyvrp=lack,
+        mask=improved.mask,
         pyvrp=pyvrp,
         pyvrp_seconds=pyvrp_seconds,
         constructed=first.objective if first and first.feasible else None,
@@ -125,13 +151,21 @@ def measure(
     )
 
 
+def _why_not_pyvrp(spec: Spec, file: InstanceFile) -> str | None:
+    if spec.checker or spec.cost:
+        return f"PyVRP cannot model a spec's own {'rule' if spec.checker else 'cost'}"
+    return what_pyvrp_lacks(file.problem, file.instance)
+
+
 def _is_another_problem(case: BenchCase, spec: Spec) -> bool:
     """Whether the file poses a problem of its own, to which its published cost belongs."""
     try:
         own = spec_of(open_instance(case.load(), None), None)
     except InputError:
         return False
-    return spec_digest(own) != spec_digest(spec)
+    # How a spec draws instances, or grades masks, changes nothing about this one.
+    posed = replace(own, problem=spec.problem, checker=spec.checker, cost=spec.cost)
+    return spec_digest(own) != spec_digest(posed)
 
 
 def _from_every_start(

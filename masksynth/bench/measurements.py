@@ -5,9 +5,15 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
+from masksynth._util.code import digest
 from masksynth._util.folders import append_line
 from masksynth._util.output_files import require_writable
 from masksynth.errors import InputError
+from masksynth.specs import Spec
+
+
+def spec_digest(spec: Spec) -> str:
+    return digest([spec.fingerprint, spec.cost and spec.cost.sources])[:16]
 
 
 class BenchSettings(BaseModel):
@@ -26,12 +32,13 @@ class BenchSettings(BaseModel):
     threads: int = 1
     start: str = "urs"
     spec: str | None = None  # a digest of the one that `--spec` names
+    mask: str | None = None  # a digest of the one that `--mask` names
 
 
 class Measurement(BaseModel):
     """One instance's objectives and times. An objective is None if nothing feasible was found."""
 
-    version: Literal[2] = 2
+    version: Literal[2, 3] = 3
     settings: BenchSettings
     suite: str
     row: str
@@ -40,7 +47,10 @@ class Measurement(BaseModel):
     maximises: bool
     asymmetric: bool | None  # None for files that version 1 measured
     reference: float | None
-    reference_from: Literal["published", "pyvrp"]
+    reference_from: Literal["published", "pyvrp", "search"]
+    search_seconds: float | None = None  # that the compiled search had, if it is the reference
+    why_not_pyvrp: str | None = None  # what PyVRP cannot model
+    mask: str | None = None  # URS's, as `solve` reports it; None in versions 1 and 2
     pyvrp: float | None
     pyvrp_seconds: float | None  # of CPU time; None if PyVRP did not run
     constructed: float | None

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from masksynth.bench.pyvrp_limits import what_pyvrp_lacks
 from masksynth.errors import InputError, MissingExtraError
 from masksynth.formats.forbidden_arcs import longest_useful
 from urs_core.instances.plain import Instance, Routes
@@ -38,7 +39,8 @@ class PyvrpModel:
     """
 
     def __init__(self, problem: Problem, instance: Instance, prize_weight: float = 0.0) -> None:
-        _refuse_what_pyvrp_lacks(problem, instance)
+        if lack := what_pyvrp_lacks(problem, instance):
+            raise InputError(f"{lack}, so it gives no reference")
         self._problem, self._instance = problem, instance
         self._depots = max(instance["depots"], 1)  # a tour without a depot is cut at node 0
         self._nodes = len(instance["distance_matrix"])
@@ -169,15 +171,6 @@ class PyvrpModel:
             max_distance=max_distance,
             **limits,
         )
-
-
-def _refuse_what_pyvrp_lacks(problem: Problem, instance: Instance) -> None:
-    if unmodelled := [key for key in problem.planning(instance) if key != "ids"]:
-        raise InputError(f"{unmodelled[0]} is not passed on to PyVRP, so there is no reference")
-    if "max_vehicles" in instance and instance["depots"] > 1:
-        raise InputError("PyVRP limits the fleet per depot, so max_vehicles has no reference")
-    if problem.has("duration_limit") and problem.has("time_windows"):
-        raise InputError("PyVRP's durations count waiting, so duration_limit has no reference")
 
 
 def _scale_for(largest: float) -> float:

@@ -1,22 +1,16 @@
 """Reference solutions from PyVRP, passed by our checker and cached on disk."""
 
-import hashlib
-import json
 import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from masksynth._util.folders import write_file
 from masksynth.bench.pyvrp_model import PyvrpModel, pyvrp
-from masksynth.errors import InputError
+from masksynth.bench.reference_store import cached_routes, entry_path, keep_routes
 from masksynth.formats.forbidden_arcs import longest_useful
-from masksynth.formats.solutions import routes_from_data
-from masksynth.formats.text import load_json
 from masksynth.specs.checking import builtin_check, objective
 from urs_core.instances.plain import Instance, Routes
 from urs_core.problem.problem import Problem
 
-FORMAT_VERSION = 1
 _PRIZE_ROUNDS = 10
 # For orienteering: how many distance budgets all the prizes together are worth, round by round.
 _PRIZE_WORTH = (2, 3, 5, 10, 500) * 2
@@ -32,13 +26,13 @@ def reference(
     problem: Problem, instance: Instance, seconds: float, folder: Path
 ) -> Reference | None:
     """PyVRP's best solution after `seconds` of CPU time, or None if it found no feasible one."""
-    path = folder / f"{_key(problem, instance, seconds)}.json"
+    path = entry_path(folder, *_key(problem, instance, seconds))
     routes = cached_routes(path)
     if routes is None or builtin_check(problem)(instance, routes):
         routes = solve_with_pyvrp(problem, instance, seconds)
         if routes is None:
             return None
-        write_file(path, json.dumps({"version": FORMAT_VERSION, "routes": routes}))
+        keep_routes(path, routes)
     return Reference(routes, objective(problem, instance, routes))
 
 
@@ -49,17 +43,6 @@ def solve_with_pyvrp(problem: Problem, instance: Instance, seconds: float) -> Ro
         return _collect_most_prize(problem, instance, seconds)
     routes = _search(PyvrpModel(problem, instance), seconds)
     return None if builtin_check(problem)(instance, routes) else routes
-
-
-def cached_routes(path: Path) -> Routes | None:
-    """The routes in a cache entry, or None if it is missing or damaged."""
-    try:
-        entry = load_json(path)
-        if isinstance(entry, dict) and entry.get("version") == FORMAT_VERSION:
-            return routes_from_data(entry, str(path))
-    except InputError:
-        pass
-    return None
 
 
 def _search(
@@ -120,9 +103,9 @@ def _collect_most_prize(problem: Problem, instance: Instance, seconds: float) ->
     return max(feasible, key=lambda routes: objective(problem, instance, routes), default=None)
 
 
-def _key(problem: Problem, instance: Instance, seconds: float) -> str:
-    content = [FORMAT_VERSION, sorted(problem.names), instance, float(seconds)]
+def _key(problem: Problem, instance: Instance, seconds: float) -> list[object]:
+    content: list[object] = [sorted(problem.names), instance, float(seconds)]
     matrix = instance["distance_matrix"]
     if max(map(max, matrix)) > longest_useful(matrix):
         content.append("forbidden arcs")  # entries from when these set PyVRP's scale are poor
-    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
+    return content

@@ -13,11 +13,12 @@ from masksynth.bench.paper_tables import PAPER_TABLES, PaperTable
 from urs_core.problem.variants import TRAINING_VARIANTS, variant
 
 Group = Sequence[Measurement]
-_TITLES = {"files": "Benchmark files", "sets": "Test sets"}
+_TITLES = {"specs": "Specs", "files": "Benchmark files", "sets": "Test sets"}
+_REFERENCE_MARKS = {"published": "", "pyvrp": " (PyVRP)", "search": " (search)"}
 
 
 def tables(measurements: Group) -> list[Table]:
-    """A row for each variant, file and test set. The measurements share their settings."""
+    """A row for each variant, spec, file and test set. The measurements share their settings."""
     found = _variant_tables([m for m in measurements if m.suite == "variants"])
     for suite, title in _TITLES.items():
         if own := [m for m in measurements if m.suite == suite]:
@@ -77,36 +78,53 @@ def _variant_tables(measurements: Group) -> list[Table]:
 
 def _table_of_files(title: str, measurements: Group) -> Table:
     first = measurements[0]
-    with_pyvrp = first.settings.against_pyvrp
+    with_pyvrp = first.settings.against_pyvrp and bool(head_to_head.contested(measurements))
+    drawn = first.suite == "specs"
+    with_masks = drawn and first.settings.start == "urs"
 
     def figures(group: Group) -> list[str]:
-        return _figures(group) + [_mean_gap((m, m.pyvrp) for m in group)] * with_pyvrp
+        pyvrp = _mean_gap((m, m.pyvrp) for m in head_to_head.contested(group))
+        return _figures(group) + [pyvrp or NO_FIGURE] * with_pyvrp
+
+    def row(group: Group) -> list[str]:
+        size = group[0].customers if first.suite == "files" else len(group)
+        customers = [f"{fmean(m.customers for m in group):.0f}"] * drawn
+        masks = [", ".join(sorted({m.mask or "none" for m in group}))] * with_masks
+        return [group[0].row, str(size), *customers, *masks, _reference(group), *figures(group)]
 
     if first.suite == "files":
-        size, groups = "Customers", [[m] for m in measurements]
+        about, rows = ["Customers"], [row([m]) for m in measurements]
     else:
-        size, groups = "Instances", list(_by_row(measurements).values())
-    rows = [
-        [
-            g[0].row,
-            str(g[0].customers if size == "Customers" else len(g)),
-            _reference(g),
-            *figures(g),
-        ]
-        for g in groups
-    ]
+        about = ["Instances", *["Customers"] * drawn, *["Mask"] * with_masks]
+        rows = [row(group) for group in _by_row(measurements).values()]
     if len(rows) > 1:
-        rows.append([f"Mean of {len(measurements)}", "", "", *figures(measurements)])
-    header = ["Name", size, "Reference", *_figure_names(first)]
-    header += ["PyVRP"] * with_pyvrp
-    note = "Gaps are to the published cost."
-    if any(m.reference_from == "pyvrp" for m in measurements):
-        note += f" Where none is known, the reference is {_pyvrp_reference(first)}."
-    if any(m.reference is None and m.reference_from == "published" for m in measurements):
-        note += " A rule or cost of your own has no other reference, since PyVRP knows none."
+        rows.append(
+            [f"Mean of {len(measurements)}", *[""] * len(about), "", *figures(measurements)]
+        )
+    header = ["Name", *about, "Reference", *_figure_names(first), *["PyVRP"] * with_pyvrp]
+    note = _reference_note(measurements)
+    if with_masks and any(m.mask == "none" for m in measurements):
+        note += " With no mask, URS keeps only the base's rules, and insertion mends its routes."
     if with_pyvrp:
         note += f" {head_to_head.time_note(measurements)}"
     return Table(title, header, rows, note)
+
+
+def _reference_note(measurements: Group) -> str:
+    """Which references the gaps are to, and why the compiled search is one."""
+    used, searched = [], [m for m in measurements if m.reference_from == "search"]
+    if any(m.reference_from == "published" for m in measurements):
+        used.append("the published cost")
+    if any(m.reference_from == "pyvrp" for m in measurements):
+        used.append(_pyvrp_reference(measurements[0]))
+    if searched:
+        used.append(f"our own compiled search at {searched[0].search_seconds:g} s")
+    sentences = [f"Gaps are to {', or else to '.join(used)}."]
+    if searched:
+        reasons = ", or ".join(sorted({m.why_not_pyvrp or "" for m in searched}))
+        sentences.append(f"The search is the reference where {reasons}.")
+        sentences.append("It is no independent solver, and its routes need not be optimal.")
+    return " ".join(sentences)
 
 
 def family_table(measurements: Group) -> Table:
@@ -121,7 +139,7 @@ def family_table(measurements: Group) -> Table:
         for names, group in sorted(groups.items(), key=lambda item: item[0][1] != "Symmetric")
     ]
     header = ["Family", "Distances", "Instances", *_figure_names(first)]
-    note = f"Gaps are to the published cost, or else to {_pyvrp_reference(first)}."
+    note = _reference_note(measurements)
     if contested:
         header += head_to_head.SCORE_NAMES
         note += f" {head_to_head.note(measurements)}"
@@ -185,8 +203,8 @@ def _mean_gap(objectives: Iterable[tuple[Measurement, float | None]]) -> str:
 
 def _reference(group: Group) -> str:
     known = [m.reference for m in group if m.reference is not None]
-    by_pyvrp = " (PyVRP)" * (group[0].reference_from == "pyvrp")
-    return f"{fmean(known):.8g}{by_pyvrp}" if known else NO_FIGURE
+    mark = _REFERENCE_MARKS[group[0].reference_from]
+    return f"{fmean(known):.8g}{mark}" if known else NO_FIGURE
 
 
 def _percent(value: float | None) -> str:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import time
 from collections.abc import Iterator, Sequence
+from contextlib import closing
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -47,12 +48,16 @@ def command(
         typer.Argument(
             metavar="[TARGET]...",
             help="Variant names, all (the default), seen, unseen; the URS paper's table15 "
-            "or table19; instance files, .npz sets, or folders of them.",
+            "or table19; YAML specs, instance files, .npz sets, or folders of them.",
         ),
     ] = None,
     spec: SpecOption = None,
+    mask: Annotated[
+        Path | None,
+        typer.Option(metavar="MASK.py", help="Judge this mask, then construct with URS under it."),
+    ] = None,
     instances: Annotated[
-        int, typer.Option(min=1, metavar="N", help="Instances of each variant or set.")
+        int, typer.Option(min=1, metavar="N", help="Instances of each variant, spec or set.")
     ] = 2,
     customers: Annotated[
         int | None,
@@ -60,7 +65,7 @@ def command(
             min=2,
             max=2000,
             metavar="N",
-            help="The size of a variant's instances. [default: 100; 1000 for table19]",
+            help="The size of generated instances. [default: 100; 1000 for table19]",
         ),
     ] = None,
     time_limit: TimeLimitOption = 5,
@@ -72,8 +77,8 @@ def command(
             min=0,
             callback=finite,
             metavar="SECONDS",
-            help="PyVRP's time per reference. [default: as long as we take, construction "
-            "included; 5 with --time-limit 0]",
+            help="The time for each reference. [default: for PyVRP as long as we take, or 5 with "
+            "--time-limit 0; for the search twice the time limit, and at least 5]",
         ),
     ] = None,
     pyvrp: Annotated[
@@ -84,7 +89,7 @@ def command(
     ] = False,
     references: Annotated[
         Path | None,
-        typer.Option(metavar="DIR", help="Keep PyVRP's solutions here, and not in the cache."),
+        typer.Option(metavar="DIR", help="Keep reference solutions here, and not in the cache."),
     ] = None,
     out: Annotated[
         Path | None,
@@ -103,50 +108,74 @@ def command(
     """Measure gap and time, with and without improvement.
 
     Gaps are to the costs in a best_known.json beside or above the files, to an .npz set's
-    `reference`, or else to PyVRP, given equal time. Sets of two objectives, such as
-    bitsp50.npz, are scored by hypervolume, and --augment and --model apply to them.
+    `reference`, or else to PyVRP, given equal time. Where PyVRP cannot model the rules,
+    the compiled search is the reference. Sets of two objectives, such as bitsp50.npz,
+    are scored by hypervolume, and --augment and --model apply to them.
 
     Examples:
       masksynth bench cvrp cvrptw --instances 5
       masksynth bench all --out runs/variants --resume --by-family
       masksynth bench table15 table19 --time-limit 0
       masksynth bench data/solomon --pyvrp --threads 1
+      masksynth bench pallets.yaml --mask mask.py --instances 10
       masksynth bench days/ --spec pallets.yaml
       masksynth bench data/uniform/cvrp100.npz --instances 100
       masksynth bench data/biobjective --instances 50 --time-limit 0
     """
+    from masksynth._util.code import digest
     from masksynth._util.folders import cache_folder
     from masksynth._util.output_files import require_writable
     from masksynth.bench.cases import select
     from masksynth.bench.measure import (
         measure_each,
         reference_seconds_for,
-        spec_digest,
+        specs_of,
         weights_digest,
     )
-    from masksynth.bench.measurements import BenchSettings, ResultsFile
+    from masksynth.bench.measurements import BenchSettings, ResultsFile, spec_digest
     from masksynth.bench.paper_tables import PAPER_TABLES
+    from masksynth.formats.text import read_text
+    from masksynth.masks.accepted import require_accepted
     from masksynth.solving import StartChoice
     from masksynth.solving.efforts import effort_of
     from masksynth.solving.solver import Solver
-    from masksynth.specs import load_spec
+    from masksynth.specs import Spec, load_spec
     from urs_core.improve import SEARCH_VERSION
 
     if resume and out is None:
         raise InputError("--resume needs --out, the folder of the results to go on from")
     out = out or Path("runs", time.strftime("bench-%Y%m%d-%H%M%S"))
+    if spec is not None and not targets:
+        targets, spec = [spec], None
     selection = select(targets or ["all"], instances, customers)
     loaded = None if spec is None else load_spec(spec)
     drawn = any(case.suite not in ("files", "sets") for case in selection.cases)
     if loaded and (drawn or selection.two_objective_sets):
         raise InputError("--spec goes with instance files and sets of one objective; name those")
-    if any(case.suite in PAPER_TABLES for case in selection.cases):
+    of_paper = any(case.suite in PAPER_TABLES for case in selection.cases)
+    if mask and (of_paper or selection.two_objective_sets):
+        raise InputError("--mask goes with neither the paper's tables nor sets of two objectives")
+    if mask and start == StartChoice.INSERTION:
+        raise InputError("insertion uses no mask, so leave out --mask or --start insertion")
+    if of_paper:
         if start == StartChoice.INSERTION:
             raise InputError("the paper's tables measure URS, so leave out --start insertion")
         start = StartChoice.URS
     effort = effort_of(time_limit, threads=threads, seed=seed)
-    solver = Solver(effort, loaded, start=start, weights=weights, device=device, report=output.note)
-    with solver:
+
+    def solver_for(drawn_from: Spec | None) -> Solver:
+        return Solver(
+            effort,
+            drawn_from or loaded,
+            start=start,
+            mask=mask,
+            weights=weights,
+            device=device,
+            report=output.note,
+        )
+
+    code = None if mask is None else read_text(mask)
+    with solver_for(None) as solver:
         settings = BenchSettings(
             time_limit=time_limit,
             reference_seconds=reference_seconds,
@@ -158,17 +187,23 @@ def command(
             threads=effort.threads,
             start=solver.start.value,
             spec=spec_digest(loaded) if loaded else None,
+            mask=None if code is None else digest(code)[:16],
         )
-        results = ResultsFile(out, resume)
-        if reference_seconds is None:
-            seconds = reference_seconds_for(settings, results.read())
-            settings = settings.model_copy(update={"reference_seconds": seconds})
-        if references:
-            require_writable(references)
-        references = references or cache_folder() / "references"
-        outcomes = measure_each(
-            selection.cases, solver, settings, results, references, weights or "urs"
-        )
+    results = ResultsFile(out, resume)
+    if reference_seconds is None:
+        seconds = reference_seconds_for(settings, results.read())
+        settings = settings.model_copy(update={"reference_seconds": seconds})
+    if references:
+        require_writable(references)
+    references = references or cache_folder() / "references"
+    if code is not None:
+        for each in specs_of(selection.cases, loaded):
+            with output.progress(f"Judging {mask} against {each.name}"):
+                require_accepted(each, code, str(mask))
+    outcomes = measure_each(
+        selection.cases, solver_for, settings, results, references, weights or "urs"
+    )
+    with closing(outcomes):
         measurements = _collect(selection.cases, outcomes, json)
     found = _tables(measurements, by_family)
     if sets := selection.two_objective_sets:

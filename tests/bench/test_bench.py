@@ -232,7 +232,16 @@ def weighed(tmp_path):
 
 def test_the_advice_for_a_file_that_needs_a_spec_works(weighed, tmp_path):
     path, spec = weighed
-    run = ("bench", path, "--time-limit", 0.1, "--out", tmp_path / "out")
+    run = (
+        "bench",
+        path,
+        "--time-limit",
+        0.1,
+        "--reference-seconds",
+        0.05,
+        "--out",
+        tmp_path / "out",
+    )
     refused = masksynth(*run)
     assert (refused.status, "--spec" in refused.stderr) == (2, True)
     assert "are in" not in refused.stderr
