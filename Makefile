@@ -7,10 +7,10 @@ BIN := $(VENV)/bin
 demo: $(VENV)/.installed
 	$(BIN)/masksynth run problem_specs/apdcvrp.yaml
 
-test: $(VENV)/.installed
+test: $(VENV)/.rl4co
 	OMP_NUM_THREADS=1 $(BIN)/python -m pytest -q -n 2 --dist loadfile
 
-lint: $(VENV)/.installed
+lint: $(VENV)/.rl4co
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/lint-imports
@@ -24,4 +24,9 @@ $(VENV)/.installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv $(VENV)
 	sh .ci/install_torch.sh $(BIN)/python
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[dev,pyvrp,dask,inspect]"
+	touch $@
+
+# rl4co brings some thirty packages, which the demo does without.
+$(VENV)/.rl4co: $(VENV)/.installed
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[rl4co]"
 	touch $@

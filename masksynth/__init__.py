@@ -1,7 +1,7 @@
 """Verified masks for vehicle-routing problems, from a description and a checker.
 
-The names below and the modules `testing`, `plugins` and `inspect_eval` are the public API. Every
-other module, and all of `urs_core`, is private and may change.
+The names below and the modules `testing`, `plugins`, `inspect_eval` and `rl4co_env` are the
+public API. Every other module, and all of `urs_core`, is private and may change.
 """
 
 import importlib

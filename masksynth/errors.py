@@ -5,7 +5,7 @@ class InputError(ValueError):
     """Bad input or usage. The message names the file, the field and the mend."""
 
 
-class MissingExtraError(InputError):
+class MissingExtraError(InputError, ImportError):
     """An optional dependency is not installed."""
 
 

@@ -87,9 +87,15 @@ def mask_for(
     return cached.code if cached else _searched_in_full(spec, report)
 
 
-def require_accepted(spec: Spec, code: str, name: str = "the mask") -> None:
-    """Judge a mask that a user gives, unless the cache holds it. Raises InputError if it fails."""
-    if code != cached_mask(spec, True) and not (verdict := verify(spec, code)).accepted:
+def require_accepted(spec: Spec, code: str, name: str = "the mask", sound: bool = False) -> None:
+    """Judge a mask that a user gives, unless the cache holds it. Raises InputError if it fails.
+
+    With `sound`, a best-effort mask passes however many dead ends it has.
+    """
+    if code == cached_mask(spec, True):
+        return
+    verdict = verify(spec, code)
+    if not (verdict.sound if sound else verdict.accepted):
         raise InputError(
             f"{name} is not accepted for {spec.source}: {verdict.verdict}. {verdict.counterexample}"
         )

@@ -1,6 +1,6 @@
 """An accepted mask for any solver, stepped by the code that the judge tested."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -12,8 +12,7 @@ from masksynth.errors import InputError
 from masksynth.formats.instances import InstanceFile, instance_from_data
 from masksynth.formats.json_instance import FLEET_LIMITS
 from masksynth.formats.text import read_text
-from masksynth.masks.accepted import base_of, cached_mask, mask_for
-from masksynth.masks.judge import verify
+from masksynth.masks.accepted import base_of, cached_mask, mask_for, require_accepted
 from masksynth.sandbox import accepted_stepper
 from masksynth.sandbox.compiler import compile_mask
 from masksynth.solving.generating import MOST_INSTANCES, is_euclidean, whole_number
@@ -77,19 +76,19 @@ class LoadedMask:
         """
         repeats = whole_number("repeats", repeats, 1, MOST_INSTANCES)
         device = self.device if device is None else _device(device)
+        mask, batch = self.fitted_to(instances)
+        owner = torch.arange(len(batch), device=device).repeat_interleave(repeats)
+        return mask.tours(State(mask.spec.problem, batch.to(device), owner, owner * 0))
+
+    def tours(self, state: State, names: Sequence[int] = ()) -> Tours:
+        """The tours of a state that has made no move."""
+        return Tours(state, accepted_stepper(self.code, self.spec.problem), names)
+
+    def fitted_to(self, instances: Iterable[InstanceSource]) -> tuple["LoadedMask", Instances]:
+        """Their batch, and its mask: data such as one-way distances make another problem."""
         single = isinstance(instances, str | Path | Mapping)
         sources: Iterable[Any] = [instances] if single else instances
         spec, batch = _stacked(self.spec, sources)
-        mask = self._fit_for(spec, batch)
-        owner = torch.arange(len(batch), device=device).repeat_interleave(repeats)
-        return mask.tours(State(spec.problem, batch.to(device), owner, torch.zeros_like(owner)))
-
-    def tours(self, state: State) -> Tours:
-        """The tours of a state that has made no move."""
-        return Tours(state, accepted_stepper(self.code, self.spec.problem))
-
-    def _fit_for(self, spec: Spec, batch: Instances) -> "LoadedMask":
-        """Data such as one-way distances make another problem than the mask was judged on."""
         code = self.code
         if spec is not self.spec:
             code = _judged(spec, code) if self.given else _found(spec, coordinates=True)
@@ -98,7 +97,7 @@ class LoadedMask:
             if self.given:
                 raise InputError("the mask reads coordinates, but these distances are not theirs")
             code = _found(spec, coordinates=False)
-        return replace(self, spec=spec, code=code)
+        return replace(self, spec=spec, code=code), batch
 
     def __reduce__(self) -> tuple[Any, ...]:
         # A spec in use holds its checker's functions, which do not pickle.
@@ -123,13 +122,8 @@ def _found(spec: Spec, coordinates: bool) -> str:
 
 def _judged(spec: Spec, code: str) -> str:
     """Only judged code may run outside the sandbox. Dead ends are the caller's to bear."""
-    if (spec.fingerprint, code) not in _sound and code != cached_mask(spec, coordinates=True):
-        verdict = verify(spec, code)
-        if not verdict.sound:
-            raise InputError(
-                f"the mask is not accepted for {spec.source}: {verdict.verdict}\n"
-                f"{verdict.counterexample}"
-            )
+    if (spec.fingerprint, code) not in _sound:
+        require_accepted(spec, code, sound=True)
         _sound.add((spec.fingerprint, code))
     return code
 

@@ -28,7 +28,8 @@ class Tours:
 
     # Moves are checked in numpy, whose small operations take a fraction of torch's time.
 
-    def __init__(self, state: State, stepper: Stepper) -> None:
+    def __init__(self, state: State, stepper: Stepper, names: Sequence[int] = ()) -> None:
+        self._names = names or range(state.rows)  # what errors call the rows
         self._state, self._stepper, self._kinds = state, stepper, state.instances.kinds
         self._plain = np.array(state.instances.plain_nodes(range(state.nodes)))
         self._nodes = int(self._plain[-1]) + 1
@@ -158,12 +159,13 @@ class Tours:
             return
         row = int(fine.argmin())
         node, tour = nodes[row], self._plain[self._state.stops()[row].tolist()].tolist()
+        name = f"row {self._names[row]}"
         if not 0 <= node < self._nodes:
-            raise InputError(f"row {row}: there is no node {node}, only 0 to {self._nodes - 1}")
+            raise InputError(f"{name}: there is no node {node}, only 0 to {self._nodes - 1}")
         if origins is not None:
-            raise InputError(f"row {row}: the mask forbids node {node} from origin {origins[row]}")
+            raise InputError(f"{name}: the mask forbids node {node} from origin {origins[row]}")
         raise InputError(
-            f"row {row}: the mask forbids node {node} after the tour {tour}; "
+            f"{name}: the mask forbids node {node} after the tour {tour}; "
             f"it allows {self._allowed[row].nonzero()[0].tolist()}"
         )
 
