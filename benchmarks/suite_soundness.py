@@ -6,6 +6,9 @@ Each task's judge is given its reference mask from the tests, and a mask that le
 rule out, which it must refuse. With `--out`, a second call skips the tasks that were found sound,
 unless they or their masks have changed. With `--against SEED`, the judge also gets the reference
 of the same task of that seed, with its arguments renamed and on this task's base.
+
+A task of level 5 must also be open: over a fifth of the reference's random rollouts die, and yet
+ten points fewer than under the plain mask, which tests only the next move.
 """
 
 import argparse
@@ -23,7 +26,7 @@ import psutil
 import torch
 
 from masksynth._util.code import digest
-from masksynth.experiments.suite import LEVELS, SUITE_VERSION, SuiteTask, suite_tasks
+from masksynth.experiments.suite import LEVELS, OPEN_LEVEL, SUITE_VERSION, SuiteTask, suite_tasks
 from masksynth.masks.judge import Judge
 from masksynth.sandbox import Sandbox
 from urs_core.policies.simple import BrimPolicy, RandomPolicy
@@ -32,6 +35,8 @@ sys.path.insert(0, str(Path(__file__).parents[1]))  # the package holds no refer
 references = importlib.import_module("tests.experiments.suite.references")
 
 QUICK_EXAMPLES = 2
+OPEN_RATE, LEAST_GAIN = 0.2, 0.1
+ROLES = "reference", "plain", "without_rule", "other_seed"
 
 Record = dict[str, Any]
 
@@ -97,6 +102,8 @@ def _masks(task: SuiteTask, against: int | None) -> dict[str, str]:
         "reference": references.reference_mask(task),
         "without_rule": references.mask_without_the_rule(task),
     }
+    if task.level == OPEN_LEVEL:
+        masks["plain"] = references.plain_mask(task)
     if against is not None:
         place = task.family, task.number
         other = next(t for t in suite_tasks(against) if (t.family, t.number) == place)
@@ -122,8 +129,21 @@ def _judged(
             **verdict.model_dump(include={"verdict", "random_dead_end_rate", "counterexample"}),
             "seconds": round(_cpu_seconds() - started, 1),
         }
-    refused = record["without_rule"]["verdict"] in ("invalid", "dead_end")
-    return record | {"sound": refused and record["reference"]["verdict"] == "accepted"}
+    fault = _fault(record)
+    return record | {"sound": not fault, "fault": fault}
+
+
+def _fault(record: Record) -> str | None:
+    for role in ("reference", "plain"):
+        if role in record and record[role]["verdict"] != "accepted":
+            return f"{role}: {record[role]['counterexample']}"
+    if record["without_rule"]["verdict"] not in ("invalid", "dead_end"):
+        return "the rule does not bind"
+    if "plain" in record:
+        best, plain = (record[role]["random_dead_end_rate"] for role in ("reference", "plain"))
+        if not OPEN_RATE < best <= plain - LEAST_GAIN:
+            return "the task is not open"
+    return None
 
 
 def _cpu_seconds() -> float:
@@ -134,18 +154,17 @@ def _cpu_seconds() -> float:
 
 def _line(record: Record) -> str:
     line = f"{record['name']:26} {record['base']:8} labelled in {record['labelling_seconds']:4} s"
-    for role in ("reference", "without_rule", "other_seed"):
+    for role in ROLES:
         if found := record.get(role):
             rate = found["random_dead_end_rate"]
-            died = "" if rate is None else f", {rate:.0%} died"
+            died = "" if rate is None else f", {rate:.1%} died"
             line += f"; {role} {found['verdict']} ({found['seconds']} s{died})"
-    why = record["reference"]["counterexample"] or "the rule does not bind"
-    return line if record["sound"] else f"{line}\n  NOT SOUND: {why}"
+    return line if record["sound"] else f"{line}\n  NOT SOUND: {record['fault']}"
 
 
 def _summarise(records: list[Record]) -> None:
     print(f"sound: {sum(record['sound'] for record in records)} of {len(records)}")
-    for role in ("reference", "without_rule", "other_seed"):
+    for role in ROLES:
         if found := [record[role] for record in records if role in record]:
             accepted = sum(each["verdict"] == "accepted" for each in found)
             median = statistics.median(each["seconds"] for each in found)

@@ -16,7 +16,7 @@ def command(
     ] = 0,
     level: Annotated[
         list[int] | None,
-        typer.Option(metavar="N", help="Only this level, from 1 to 4. May be repeated."),
+        typer.Option(metavar="N", help="Only this level, from 1 to 5. May be repeated."),
     ] = None,
     tasks: Annotated[
         int | None,
@@ -35,6 +35,7 @@ def command(
         masksynth suite
         masksynth suite --level 3 --level 4 --suite-seed 7 --out tasks
         masksynth compare --suite --llm search
+        masksynth compare --suite --level 5 --llm openai:gpt-4o-mini --max-queries 8
     """
     from masksynth.experiments.suite import SUITE_VERSION, suite_tasks
 

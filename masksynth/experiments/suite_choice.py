@@ -15,6 +15,10 @@ from masksynth.llm.settings import Count, FrozenSettings
 from masksynth.specs import Spec
 from masksynth.specs.suite_place import SuitePlace
 
+# What `--suite` runs unless levels are named. Level 5 has another score, and its runs spend their
+# whole budgets. A guide is scored under a mask that never dies, which levels 4 and 5 lack.
+_USUAL_LEVELS = {"mask": (1, 2, 3, 4), "guide": (1, 2, 3)}
+
 
 class SuiteOptions(FrozenSettings):
     """Which tasks of the suite a user asks for."""
@@ -38,6 +42,7 @@ def choose_tasks(
     options: Mapping[str, Any],
     resumed: SuiteChoice | None = None,
     replayed: SuiteChoice | None = None,
+    task: str = "mask",
 ) -> tuple[SuiteChoice | None, list[Spec]]:
     """The choice that `options` make, if any, and its tasks. Nothing is labelled.
 
@@ -60,13 +65,15 @@ def choose_tasks(
         choice.tasks = asked.tasks
     if resumed:
         _check_same_suite(resumed, choice)
-    return choice, _specs(choice)
+    return choice, _specs(choice, task)
 
 
-def _specs(choice: SuiteChoice) -> list[Spec]:
+def _specs(choice: SuiteChoice, kind: str) -> list[Spec]:
     """The levels take turns, so that a spent budget cuts each of them short alike."""
     by_level: dict[int, list[Spec]] = {}
-    for task in suite_tasks(choice.seed, choice.levels or (), choice.tasks):
+    for task in suite_tasks(choice.seed, choice.levels or _USUAL_LEVELS[kind], choice.tasks):
+        if kind == "guide" and task.level not in _USUAL_LEVELS[kind]:
+            raise InputError(f"--level: guides are compared at levels 1 to 3, not {task.level}")
         place = SuitePlace(
             version=choice.version, seed=choice.seed, level=task.level, family=task.family
         )

@@ -11,7 +11,8 @@ from typing import Any, TypeVar
 import yaml
 from jinja2 import Environment, StrictUndefined
 
-LEVELS = (1, 2, 3, 4)
+LEVELS = (1, 2, 3, 4, 5)
+OPEN_LEVEL = 5  # any sound mask is accepted there, and its dead ends are its score
 
 _Item = TypeVar("_Item")
 _PHRASINGS = re.compile(r"<([^<>]*\|[^<>]*)>")

@@ -6,7 +6,7 @@ from typing import Any
 
 import yaml
 
-from masksynth.experiments.suite.families import DrawnRule
+from masksynth.experiments.suite.families import OPEN_LEVEL, DrawnRule
 
 _EXCEEDS = '''\
 def exceeds(value, limit):
@@ -38,6 +38,9 @@ def spec_files(name: str, rules: Sequence[DrawnRule], heading: str) -> dict[str,
         keys["look_ahead"] = True
     if family.max_random_dead_end_rate is not None:
         keys["max_random_dead_end_rate"] = family.max_random_dead_end_rate
+    if family.level == OPEN_LEVEL:
+        keys["max_dead_end_rate"] = 1
+        heading += ". It is scored by its dead ends, so run it with --evolve"
     spec = yaml.safe_dump(keys, sort_keys=False, default_flow_style=None, width=96)
     return {f"{name}.yaml": f"# {heading}\n{spec}", **code}
 

@@ -18,7 +18,7 @@ from masksynth.experiments.suite.spec_files import spec_files
 if TYPE_CHECKING:
     from masksynth.specs import Spec
 
-SUITE_VERSION = 1  # raise it whenever a seed's tasks change
+SUITE_VERSION = 1  # raise it whenever a task changes. A new level changes none
 TASKS_PER_FAMILY = 3
 MAX_SEED = 2**63 - 1
 
@@ -82,7 +82,7 @@ def suite_tasks(
 
     Args:
         seed: Draws the rules' constants, twists, names, wording and bases.
-        levels: Those to take, out of 1 to 4. All of them if empty.
+        levels: Those to take, out of 1 to 5. All of them if empty.
         per_level: At most this many of each level, with one of every family before a second.
 
     Raises:
@@ -91,7 +91,7 @@ def suite_tasks(
     wanted = list(levels)
     for level in wanted:
         if isinstance(level, bool) or level not in LEVELS:
-            raise InputError(f"the suite has no level {level!r}; its levels are 1, 2, 3 and 4")
+            raise InputError(f"the suite has no level {level!r}; its levels are 1 to 5")
     if type(seed) is not int or not 0 <= seed <= MAX_SEED:
         raise InputError(f"the suite's seed is a whole number from 0 to 2^63 - 1, not {seed!r}")
     if per_level is not None and (type(per_level) is not int or per_level < 1):

@@ -9,9 +9,10 @@ import yaml
 from tests.experiments.suite.limited_search import LIMITED_SEARCH
 from tests.experiments.suite.polytopes import limit_weights, stock_moves, truck_moves, window_moves
 from tests.experiments.suite.shared_search import SEARCH
+from tests.experiments.suite.subsets import SUBSETS
 
 TEMPLATES = yaml.safe_load(Path(__file__).with_suffix(".yaml").read_text(encoding="utf-8"))
-HELPERS = {"SEARCH": SEARCH, "LIMITED_SEARCH": LIMITED_SEARCH} | {
+HELPERS = {"SEARCH": SEARCH, "LIMITED_SEARCH": LIMITED_SEARCH, "SUBSETS": SUBSETS} | {
     helper.__name__: helper for helper in (limit_weights, stock_moves, truck_moves, window_moves)
 }
 
@@ -26,16 +27,30 @@ def mask_without_the_rule(task):
     return _mask(task, task.rules[1:])
 
 
+def plain_mask(task):
+    """For level 5, the source of a sound mask that tests only the next move."""
+    return _source(task, {"plain": _parts(task.rules)["plain"], "whole": "return plain\n"})
+
+
 def _mask(task, rules):
+    return _source(task, _parts(rules))
+
+
+def _parts(rules):
     parts = {}
     for rule in rules:
         for part, template in TEMPLATES[rule.family.name].items():
             parts[part] = parts.get(part, "") + rule.render(template, **HELPERS) + "\n"
+    return parts
+
+
+def _source(task, parts):
     before, after = _base_mask(task.spec.problem)
+    whole = parts.get("plain", "") + parts.get("whole", "")
     functions = {
         "initial_state": parts.get("start"),
         "update_state": parts.get("update"),
-        "mask_illegal_nodes": parts.get("whole") or before + parts.get("allow", "") + after,
+        "mask_illegal_nodes": whole or before + parts.get("allow", "") + after,
     }
     known = ["state", *task.spec.problem.arguments]
     blocks = ["import torch\n", parts.get("table", "")]

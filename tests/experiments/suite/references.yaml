@@ -440,3 +440,248 @@ permitted_legs:
     plain = plain & (((~visited).sum(1, keepdim=True) > 1) | permitted[:, :, 0])
     votes = torch.zeros_like(position).scatter_add(1, at(state, current_node).long(), state["alive"].to(position.dtype))
     return plain & ((votes > 0) | ~state["known"])
+
+# Level 5. `plain` sets the mask that tests only the next move, and `whole` goes on from it.
+wide_windows:
+  table: |
+    {{ SUBSETS }}
+    URGENT = 10
+  plain: |
+    waiting = ~(visited | is_depot)
+    deadline = window_close - {{ share }} * service_time * ({{ terms }} == {{ strict }})
+    deadline = torch.minimum(deadline, horizon - distance_home - service_time) + 1e-6
+    begins = torch.maximum(arrival_time, window_open)
+    plain = waiting & (begins <= deadline)
+  whole: |
+    # The most urgent customers must fit in some order.
+    batch, nodes = visited.shape
+    k, rows = min(URGENT, int(waiting.sum(1).max())), torch.arange(batch)[:, None]
+    if k == 0:
+        return plain
+    due, order = deadline.masked_fill(~waiting, torch.inf).sort(dim=1, stable=True)
+    urgent, steps = order[:, :k], duration_matrix + service_time[:, :, None]
+    onward = steps.gather(2, urgent[:, None, :].expand(-1, nodes, -1))
+    among = onward[rows, urgent].permute(1, 2, 0).contiguous()
+    latest = latest_starts(among, window_open[rows, urgent].T, due[:, :k].T.contiguous())
+    everyone = (waiting[rows, urgent] * 2 ** torch.arange(k)).sum(1)
+    first = latest[everyone, :, rows[:, 0]]
+    fits = begins <= (first[:, None, :] - onward).amax(2).scatter(1, urgent, first)
+    # All who are due by some time must be reached by then, each over its shortest way in.
+    others = waiting[:, :, None] & ~torch.eye(nodes, dtype=torch.bool)
+    way_in = steps.masked_fill(~others, 1e18).amin(1).gather(1, order) * due.isfinite()
+    place = order.argsort(1)
+    spare = due - way_in.cumsum(1)
+    before = torch.cat([torch.full_like(spare[:, :1], torch.inf), spare.cummin(1).values[:, :-1]], 1)
+    after = torch.cat([spare[:, 1:], torch.full_like(spare[:, :1], torch.inf)], 1)
+    after = after.flip(1).cummin(1).values.flip(1) + way_in
+    return plain & fits & (begins <= torch.minimum(before, after).gather(1, place))
+
+tour_budget:
+  table: |
+    {{ SUBSETS }}
+    EXACT, ROUNDS = 12, 10
+
+    def spanning_tree(cost):
+        """Prim's: the least cost of a tree [rows], and its degrees [rows, nodes]."""
+        rows, nodes, _ = cost.shape
+        each, parent = torch.arange(rows), torch.zeros(rows, nodes, dtype=torch.long)
+        inside = (torch.arange(nodes) == 0).repeat(rows, 1)
+        nearest, total = cost[:, 0], 0
+        for _ in range(nodes - 1):
+            least, node = nearest.masked_fill(inside, torch.inf).min(1)
+            inside[each, node], total = True, total + least
+            through = cost[each, node]
+            closer = (through < nearest) & ~inside
+            nearest, parent = torch.where(closer, through, nearest), torch.where(closer, node[:, None], parent)
+        degree = (torch.arange(nodes) > 0).to(cost.dtype).repeat(rows, 1)
+        return total, degree.scatter_add(1, parent[:, 1:], torch.ones_like(degree[:, 1:]))
+
+    def held_karp(among, out, home):
+        """[rows, k]: a lower bound on the way through all and home, for each first customer."""
+        prices, best = torch.zeros_like(out), torch.zeros_like(out)
+        step = 0.5 * among.topk(2, 2, largest=False).values[:, :, 1].mean(1, keepdim=True)
+        for _ in range(ROUNDS):
+            tree, degree = spanning_tree(among + prices[:, :, None] + prices[:, None, :])
+            last = (home + prices).min(1, keepdim=True)
+            best = torch.maximum(best, tree[:, None] + last.values + prices - 2 * prices.sum(1, keepdim=True))
+            ends = torch.cat([last.indices, (out + prices).argmin(1, keepdim=True)], 1)
+            prices = prices + step * (degree.scatter_add(1, ends, torch.ones_like(degree[:, :2])) - 2)
+            step = 0.8 * step
+        return best
+  plain: |
+    waiting, each = ~visited, torch.arange(len(visited))[:, None]
+    dear = torch.where(({{ bank }}[:, :, None] == {{ dear }}) | ({{ bank }}[:, None, :] == {{ dear }}), {{ factor }}, 1)
+    cost = distance_matrix + {{ fee }}[:, :, None] * ({{ bank }}[:, :, None] != {{ bank }}[:, None, :]) * dear
+    spent = cost[each, visited_nodes[:, :-1], visited_nodes[:, 1:]].sum(1, keepdim=True)
+    out = cost[each[:, 0], current_node[:, 0]]
+    spare = {{ budget }} + 1e-6 - spent - out
+    plain = waiting & (cost[:, :, 0] <= spare)
+  whole: |
+    for rows, few in last_few(waiting, 1000):
+        k, among, home = few.shape[1], cost[rows[:, :, None], few[:, :, None], few[:, None, :]], cost[rows, few, 0]
+        if k > EXACT:
+            least = held_karp(among, out[rows, few], home)
+        else:  # as a schedule that must be home at time 0
+            never = torch.full_like(home.T, -torch.inf)
+            least = -latest_starts(among.permute(1, 2, 0).contiguous(), never, -home.T.contiguous())[-1].T
+        plain[rows, few] = plain[rows, few] & (least <= spare[rows, few])
+    return plain
+
+three_stocks:
+  table: |
+    {{ SUBSETS }}
+    EXACT, WIDEST, ROOMS = 17, 8, torch.tensor({{ rooms }}, dtype=torch.int16)
+
+    def hopeful(row, stock, waiting, changes):
+        """For each start, whether a search from it serves everybody, or grows too wide."""
+        root, fine = torch.arange(len(row)), torch.zeros(len(row), dtype=torch.bool)
+        while len(root):
+            fits = waiting
+            for kind in range(3):
+                after = stock[:, kind, None] + changes[kind].index_select(0, row[root])
+                fits = fits & (after >= 0) & (after <= ROOMS[kind])
+            fine[root[~waiting.any(1)]] = True
+            fine = fine | (torch.bincount(root, fits.sum(1).double(), len(row)) > WIDEST)
+            parent, node = (fits & ~fine[root, None]).nonzero().T
+            root, waiting = root[parent], waiting[parent].scatter(1, node[:, None], False)
+            stock = stock[parent] + changes[:, row[root], node].T
+        return fine
+  plain: |
+    changes = torch.stack([{{ first }}, {{ second }}, {{ third }}]).short()
+    rooms = torch.tensor({{ rooms }}, dtype=torch.int16)[:, None, None]
+    after = rooms // 2 + (changes * visited).sum(2, keepdim=True).short() + changes
+    plain = ~visited & ((after >= 0) & (after <= rooms)).all(0)
+  whole: |
+    end = rooms // 2 + changes.sum(2, keepdim=True).short()
+    # Search from the next station on, and back from the end, whose stocks are known.
+    row, node = (plain & ((~visited).sum(1, keepdim=True) > EXACT)).nonzero().T
+    rest = (~visited)[row].scatter(1, node[:, None], False)
+    plain[row, node] = hopeful(row, after[:, row, node].T, rest, changes) & hopeful(row, end[:, row, 0].T, rest, -changes)
+    alive = plain.any(1, keepdim=True)
+    for rows, few in last_few(~visited & alive, EXACT):
+        k, within = few.shape[1], True
+        for kind in range(3):
+            stock = end[kind, rows[:, 0], 0] - subset_sums(changes[kind, rows, few])
+            within = (stock >= 0) & (stock <= ROOMS[kind]) & within
+        plain[rows, few] = plain[rows, few] & (most_marks(within, k) == k - 1)
+    return plain
+
+equal_takings:
+  table: |
+    {{ SUBSETS }}
+    EXACT, TABLE = 17, 4096
+
+    def shifted(ways, by):
+        places = torch.arange(ways.shape[1]) - by
+        return ways.gather(1, places.clamp(min=0)) * (places >= 0)
+  plain: |
+    waiting, counts = ~(visited | is_depot), ({{ takings }} + {{ handling }}).long()
+    lacking = {{ target }}.long() - (counts * (on_route & ~is_depot)).sum(1, keepdim=True)
+    plain = torch.where(is_depot, lacking == 0, waiting & (counts <= lacking))
+  start: |
+    # For each small sum, how many sets of the waiting customers have it.
+    ways = torch.zeros(len(is_depot), TABLE if is_depot.shape[1] > EXACT + 1 else 1, dtype=torch.long)
+    ways[:, 0] = 1
+    for count in ({{ takings }} + {{ handling }}).long()[:, 1:].T:
+        ways = ways + shifted(ways, count[:, None])
+    return {"ways": ways}
+  update: |
+    # Dividing by 1 + x is multiplying by (1 - x)(1 + x^2)(1 + x^4) and so on.
+    count = ({{ takings }} + {{ handling }}).long().gather(1, current_node).masked_fill(at_depot, TABLE)
+    ways = state["ways"] - shifted(state["ways"], count)
+    reach = {{ target }}.long().clamp(max=ways.shape[1] - 1)
+    for doubling in range(1, 13):
+        rows = (count * 2**doubling <= reach).nonzero()[:, 0]
+        ways[rows] = ways[rows] + shifted(ways[rows], count[rows] * 2**doubling)
+    return {"ways": ways * (torch.arange(ways.shape[1]) <= reach)}
+  whole: |
+    # The others must be able to make up what the route then lacks.
+    ways, rest, without = state["ways"], lacking - counts, 0
+    for times in range(int((rest.clamp(0, TABLE) // counts.clamp(min=1))[:, 1:].max()) + 1):
+        place = rest - times * counts
+        without = without + (-1) ** times * ways.gather(1, place.clamp(0, ways.shape[1] - 1)) * (place >= 0)
+    plain = plain & (is_depot | (without != 0) | (rest >= ways.shape[1]))
+    for rows, few in last_few(waiting & plain.any(1, keepdim=True), EXACT):
+        total, sums = {{ target }}[rows[:, 0], 0].int(), subset_sums(counts[rows, few].int())
+        full = sums == total
+        for routes in range(2, int((sums[-1] // total).max()) + 1):
+            full = full | (sums == routes * total)
+        needed = (sums[all_but_one(few.shape[1])] // total).T
+        plain[rows, few] = plain[rows, few] & (most_marks(full, few.shape[1]) == needed)
+    return plain
+
+clashing_goods:
+  table: |
+    {{ SUBSETS }}
+    EXACT, WIDEST = 15, 400
+
+    def in_some_ending(points, added, free, lacking, spare):
+        """[rows, nodes]: who is among `lacking` that keep the limit. All, if too many may be."""
+        rows, nodes = free.shape
+        added, order = added.masked_fill(~free, 2000).sort(dim=1, stable=True)
+        row, places = torch.arange(rows), torch.arange(nodes)
+        points = points[row[:, None, None], order[:, :, None], order[:, None, :]].short()
+        running = torch.cat([added, torch.full((rows, 10), 2000.0)], 1).cumsum(1)
+        chosen, last = torch.zeros_like(free), torch.full((rows, 1), -1)
+        votes, added, spare = torch.zeros(rows, nodes, dtype=torch.int16), added.short(), spare.short()
+        for taken in range(int(lacking.max())):
+            later = running.gather(1, places + (lacking - taken - 1).clamp(min=0)) - running[:, :nodes]
+            fits = (added + later.short().index_select(0, row) <= spare) & (places > last)
+            parent, node = (fits & (lacking[row] > taken)).nonzero().T
+            wide = torch.bincount(row[parent], minlength=rows) > WIDEST
+            votes[wide], kept = 1, ~wide[row[parent]]
+            parent, last = parent[kept], node[kept, None]
+            row, spare = row[parent], spare[parent] - added[parent[:, None], last]
+            added = added.index_select(0, parent) + points[row, last[:, 0]]
+            chosen = chosen.index_select(0, parent).scatter(1, last, True)
+            done = lacking[row, 0] == taken + 1
+            votes.index_add_(0, row[done], chosen[done].short())
+        return (votes > 0).gather(1, order.argsort(1))
+
+    def splittable(points, added, lacking, spare, size, limit):
+        """[rows, k]: who can be among the `lacking` that end this route, so that the rest form routes."""
+        rows, k = added.shape
+        inner = torch.zeros(1, rows, dtype=torch.int16)
+        for member in range(k):
+            inner = torch.cat([inner, inner + subset_sums(points[:, member, :member])])
+        members = torch.arange(2**k)[:, None] >> torch.arange(k) & 1
+        sizes, good = members.sum(1), inner <= limit
+        routes = (sizes == size).nonzero()[:, 0]
+        splits = (sizes == 0)[:, None] | (good & (sizes == size)[:, None])
+        for whole in range(2 * size, k - lacking + 1, size):  # the lowest member's route first
+            sets = (sizes == whole).nonzero()[:, 0, None]
+            holds = (sets & routes == routes) & (sets & -sets & routes > 0)
+            first = routes[holds.nonzero()[:, 1]].view(len(sets), -1)
+            for route in first.T:
+                splits[sets[:, 0]] = splits[sets[:, 0]] | (good[route] & splits[sets[:, 0] - route])
+        ends = (sizes == lacking).nonzero()[:, 0]
+        fine = (inner[ends] + subset_sums(added)[ends] <= spare) & splits[2**k - 1 - ends]
+        return fine.T.float() @ members[ends].float() > 0
+
+    def least_with(points, added, free, more):
+        """[rows, nodes]: a lower bound on what a customer and `more` others add to the route."""
+        others = free[:, None, :] & ~torch.eye(free.shape[1], dtype=torch.bool)
+        ranks = torch.arange(min(9, free.shape[1]))
+        mildest = points.masked_fill(~others, 1e4).topk(len(ranks), 2, largest=False).values
+        share = added + (mildest * (ranks < more[:, :, None] - 1)).sum(2) / 2
+        each = (share[:, None, :] + points).masked_fill(~others, 1e4).topk(len(ranks), 2, largest=False)
+        return added + (each.values * (ranks < more[:, :, None])).sum(2)
+  plain: |
+    waiting, here = ~(visited | is_depot), on_route & ~is_depot
+    points = ({{ friction }} * ({{ friction }} != {{ harmless }}) + {{ doubled }} * ({{ friction }} == {{ doubled }})).float()
+    added = (points * here[:, :, None]).sum(1)
+    spare = {{ tolerance }} - (added * here).sum(1, keepdim=True) / 2
+    lacking = {{ size }}.long() - here.sum(1, keepdim=True)
+    plain = torch.where(is_depot, lacking == 0, waiting & (lacking > 0) & (added <= spare))
+  whole: |
+    plain = plain & (is_depot | (least_with(points, added, waiting, lacking - 1) <= spare))
+    plain = plain & (is_depot | in_some_ending(points, added, waiting & plain, lacking, spare))
+    sizes = {{ size }}.long()
+    for rows, few in last_few(waiting & (lacking > 0) & plain.any(1, keepdim=True), EXACT):
+        kinds = (16 * sizes + lacking)[rows[:, 0], 0]
+        for kind in kinds.unique().tolist():
+            own, their = rows[kinds == kind], few[kinds == kind]
+            among = points[own[:, :, None], their[:, :, None], their[:, None, :]].short()
+            fine = splittable(among, added[own, their].short(), kind % 16, spare[own[:, 0], 0], kind // 16, {{ tolerance }}[own[:, 0], 0].short())
+            plain[own, their] = plain[own, their] & fine
+    return plain

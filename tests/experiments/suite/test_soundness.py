@@ -5,12 +5,12 @@ from types import ModuleType
 import pytest
 import torch
 
-from masksynth.experiments.suite import suite_tasks
+from masksynth.experiments.suite import OPEN_LEVEL, suite_tasks
 from masksynth.masks.judge import Judge
 from masksynth.masks.judge.local import LocalMask
 from masksynth.masks.judge.oracle import Oracle
-from masksynth.masks.judge.walks import roll_out
-from tests.experiments.suite.references import mask_without_the_rule, reference_mask
+from masksynth.masks.judge.walks import roll_out, walk
+from tests.experiments.suite.references import mask_without_the_rule, plain_mask, reference_mask
 from urs_core.policies.simple import RandomPolicy
 
 # Level 4's is judged in tests/benchmarks/test_suite_soundness.py.
@@ -38,3 +38,18 @@ def test_every_family_passes_the_rollouts_of_its_reference(seed):
         finished = [(index, tour) for index, tour in tours if oracle.shape.finished(tour)]
         assert len(finished) >= (1 if spec.best_effort else len(tours)), task.name
         assert not any(oracle.violations(index, tour) for index, tour in finished), task.name
+
+
+@pytest.mark.parametrize("task", suite_tasks(0, [OPEN_LEVEL], 5), ids=lambda task: task.family)
+def test_an_open_task_has_a_solution_that_both_masks_allow_and_room_between_them(task):
+    spec, cpu, rates = task.spec, torch.device("cpu"), []
+    oracle, known = Oracle(spec, spec.draw(16, 50, 0)), spec.draws.solved(2, 20, 0)
+    for source in (reference_mask(task), plain_mask(task)):
+        exec(source, vars(module := ModuleType("mask")))
+        mask = LocalMask(spec.problem, module)
+        for instance, routes in known:
+            tour = tuple(node for route in routes for node in route)
+            assert walk(spec.problem, mask, instance, [0], [tour]).first_blocked == [None]
+        walks = roll_out(RandomPolicy(), spec.problem, mask, oracle.instances, 1, 0, cpu)
+        rates.append(sum(not oracle.shape.finished(tour) for tour in walks.tours) / 16)
+    assert 0.2 < rates[0] < rates[1]

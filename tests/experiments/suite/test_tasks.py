@@ -17,7 +17,7 @@ from tests.support.cli import masksynth
 from urs_core.problem.variants import variant
 
 FAMILIES = [family for level in LEVELS for family in families(level)]
-PINNED = {1: "816979065fead622"}
+PINNED = {1: {(1, 2, 3, 4): "816979065fead622", (5,): "6e7f32617e2639bf"}}
 
 
 def test_the_suite_has_its_promised_size():
@@ -29,8 +29,9 @@ def test_the_suite_has_its_promised_size():
 
 def test_a_version_always_gives_the_same_tasks():
     """If this fails, results are no longer comparable: raise SUITE_VERSION and pin it anew."""
-    files = [task.files for seed in range(3) for task in suite_tasks(seed)]
-    assert digest(files)[:16] == PINNED[SUITE_VERSION]
+    for levels, pinned in PINNED[SUITE_VERSION].items():
+        files = [task.files for seed in range(3) for task in suite_tasks(seed, levels)]
+        assert digest(files)[:16] == pinned
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -104,7 +105,7 @@ def test_writing_again_is_fine_but_never_replaces_an_edit(tmp_path):
 @pytest.mark.parametrize(
     ("arguments", "words"),
     [
-        (["--level", 5], "no level 5"),
+        (["--level", 6], "no level 6"),
         (["--level", 1, "--level", 0], "no level 0"),
         (["--suite-seed", -1], "whole number"),
         (["--tasks", 0], "at least 1"),
