@@ -16,9 +16,9 @@ from masksynth.errors import ProviderError
 from masksynth.evolution.registry import STRATEGIES
 
 if TYPE_CHECKING:
+    from masksynth.evolution.summary import Summary
     from masksynth.experiments.plan import ComparisonPlan
     from masksynth.experiments.results import ComparisonResult
-    from masksynth.masks.results import MaskSummary
 
 
 def _option(metavar: str, text: str, **more: Any) -> Any:
@@ -40,7 +40,9 @@ def command(
     ] = None,
     suite: Annotated[bool, typer.Option("--suite", help="Run the benchmark suite.")] = False,
     suite_seed: Annotated[int | None, _option("N", "Draws its tasks.  [default: 0]")] = None,
-    level: Annotated[list[int] | None, _option("N", "One or more levels.  [default: all]")] = None,
+    level: Annotated[
+        list[int] | None, _option("N", "One or more, of 1 to 5.  [default: 1 to 4; guides 1 to 3]")
+    ] = None,
     tasks: Annotated[int | None, _option("N", "Tasks of each level.  [default: all]")] = None,
     seeds: Annotated[int | None, _option("N", "Runs per model and spec.  [default: 5]")] = None,
     out: OutOption = None,
@@ -126,6 +128,7 @@ class _Progress:
     def __init__(self, update: Callable[[str], None], as_json: bool, judges_here: bool) -> None:
         self._judges_here = judges_here  # a cluster's workers warn of their own sandboxes
         self._names: dict[str, str] = {}
+        self._task = ""
         self.folder: Path | None = None
         self._update = update
         self._as_json = as_json
@@ -133,7 +136,7 @@ class _Progress:
 
     def begin(self, plan: "ComparisonPlan", folder: Path) -> None:
         self.folder, self._planned = folder, len(list(plan.slots()))
-        self._names = plan.names
+        self._names, self._task = plan.names, plan.task
         if self._judges_here and any(each.settings.llm != "search" for each in plan.contenders):
             output.note_missing_protections()
         sizes = [(len(plan.contenders), "model"), (len(plan.specs), "spec"), (plan.seeds, "seed")]
@@ -142,12 +145,16 @@ class _Progress:
             output.note(f"Suite version {plan.suite.version}, seed {plan.suite.seed}")
         self._update(f"0 of {self._planned} runs")
 
-    def add(self, run: "MaskSummary") -> None:
+    def add(self, run: "Summary") -> None:
         from masksynth.evolution.report import spend_in_words
+        from masksynth.experiments.measures import SUCCESS, measure_of
 
         self._done += 1
         self._update(f"{self._done} of {self._planned} runs")
-        ending = f"accepted, by {run.found_by}" if run.accepted else run.stop
+        measure = measure_of(self._task, run.level)
+        ending = measure.in_words(run)
+        if not run.accepted:
+            ending = run.stop if measure is SUCCESS else f"{run.stop}, {ending}"
         output.note(
             f"[{self._done}/{self._planned}] {self._names[run.llm]}, {run.spec}, seed {run.seed}: "
             f"{ending}; {spend_in_words(run)}"
@@ -156,20 +163,19 @@ class _Progress:
             output.json_line(run.model_dump())
 
 
-def _show_tables(comparison: "ComparisonResult") -> None:
-    from masksynth.experiments.suite_tables import tables_by_family, tables_by_level
-    from masksynth.experiments.tables import overview_tables, tables_by_spec
+def _show_tables(comparison: "ComparisonResult[Any]") -> None:
+    from masksynth.experiments.tables import tables_of
 
     # The suite has too many tasks for a terminal, so its families stand in for them.
     is_listed = len(comparison.plan.specs) > 1 and not all(run.family for run in comparison.runs)
-    tables = tables_by_spec(comparison) if is_listed else []
-    tables += tables_by_family(comparison) + overview_tables(comparison)
-    for table in tables + tables_by_level(comparison):
+    tables = tables_of(comparison)
+    # What matters most comes last, where it stays in sight.
+    for table in tables.by_spec * is_listed + tables.others + tables.scores + tables.rankings:
         output.titled(table)
-    output.say(f"\nreport.html, tables.tex and the CSV files are in {comparison.folder}")
+    output.say(f"\nreport.html, tables.tex, figures/ and the CSV files are in {comparison.folder}")
 
 
-def _conclude(comparison: "ComparisonResult") -> None:
+def _conclude(comparison: "ComparisonResult[Any]") -> None:
     """End with a failing status if the comparison was cut short. Finding no mask is a result."""
     go_on = f"To go on, add: --resume --out {comparison.folder}"
     failed = ("provider_failed", "refused")

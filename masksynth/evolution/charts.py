@@ -1,4 +1,4 @@
-"""Charts for reports, as inline SVG. matplotlib is slow to load, so only drawing one loads it."""
+"""Charts for reports and papers. matplotlib is slow to load, so only drawing one loads it."""
 
 from __future__ import annotations
 
@@ -25,6 +25,7 @@ NO_MARGINS = 0, 0, 1, 1
 _STYLE = {
     "svg.fonttype": "none",  # text stays text
     "svg.hashsalt": "masksynth",  # the same log gives the same page
+    "pdf.fonttype": 42,  # publishers refuse type 3
     "text.parse_math": False,
     "font.size": 9,
     **dict.fromkeys(["text.color", "axes.labelcolor", "xtick.color", "ytick.color"], SOFT),
@@ -32,6 +33,7 @@ _STYLE = {
     **dict.fromkeys(["axes.spines.top", "axes.spines.right"], False),
 }
 _DRAWING = threading.Lock()  # matplotlib's style is global, and a comparison's runs are threads
+_UNTOLD = {"svg": ["Creator", "Date", "Format", "Type"], "pdf": ["Creator", "CreationDate"]}
 _LINEAGE_STEP = 76, 40  # pixels
 
 
@@ -42,7 +44,17 @@ def svg(
     area: tuple[float, float, float, float] = (0.1, 0.17, 0.85, 0.8),
 ) -> Markup:
     """What `draw` puts on axes that take `area` of the picture: left, bottom, width and height."""
-    text = io.StringIO()
+    return inline(description, pictures(draw, pixels, area, ["svg"])["svg"])
+
+
+def pictures(
+    draw: Callable[[Axes], None],
+    pixels: tuple[float, float],
+    area: tuple[float, float, float, float],
+    formats: Sequence[str],
+) -> dict[str, bytes]:
+    """The same as a file's content in each format, "svg" or "pdf"."""
+    files = {name: io.BytesIO() for name in formats}
     with _DRAWING:
         from matplotlib import style
         from matplotlib.figure import Figure
@@ -51,9 +63,14 @@ def svg(
             warnings.filterwarnings("ignore", "Glyph .* missing")  # the browser finds a font
             figure = Figure(figsize=(pixels[0] / 96, pixels[1] / 96))
             draw(figure.add_axes(area))
-            untold = dict.fromkeys(["Creator", "Date", "Format", "Type"])
-            figure.savefig(text, format="svg", transparent=True, metadata=untold)
-    rest = text.getvalue().partition("<svg")[2].replace(' target="_blank"', "")
+            for name, file in files.items():
+                untold = dict.fromkeys(_UNTOLD[name])
+                figure.savefig(file, format=name, transparent=True, metadata=untold)
+    return {name: file.getvalue() for name, file in files.items()}
+
+
+def inline(description: str, svg_file: bytes) -> Markup:
+    rest = svg_file.decode().partition("<svg")[2].replace(' target="_blank"', "")
     return Markup(f'<svg role="img" aria-label="{escape(description)}"{rest}')
 
 

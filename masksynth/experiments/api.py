@@ -30,7 +30,6 @@ from masksynth.llm.connecting import connect
 from masksynth.llm.keys import announce_keys
 from masksynth.llm.names import FUNCTION, parse_model
 from masksynth.masks.judge import Judge
-from masksynth.masks.results import MaskSummary
 from masksynth.sandbox import Sandbox
 from masksynth.specs import Spec
 
@@ -79,9 +78,9 @@ def compare_models(
     *,
     experiment: str | Path | None = None,
     on_plan: Callable[[ComparisonPlan, Path], None] = lambda plan, folder: None,
-    on_run: Callable[[MaskSummary], None] = lambda summary: None,
+    on_run: Callable[[Any], None] = lambda summary: None,
     **options: Unpack[ComparisonKeywords],
-) -> ComparisonResult:
+) -> ComparisonResult[Any]:
     """Run every model on every spec and seed, and write the tables and the report.
 
     It also takes the settings of `masksynth.run`, which then hold for every model, except
@@ -104,7 +103,7 @@ def compare_models(
         seeds: The number of runs for each model and spec [5].
         suite: Run the benchmark suite's tasks, besides any `specs` [False].
         suite_seed: The seed that those tasks are drawn from [0].
-        level: The level of the suite to run, or several [None, all].
+        level: The level of the suite to run, or several [None: 1 to 4, and 1 to 3 for guides].
         tasks: The number of tasks of each level [None, all].
         max_total_queries: The budget of queries for all runs together [None, no limit].
         max_total_tokens: The same for tokens.

@@ -1,11 +1,18 @@
 """The figures of a comparison's tables, as text."""
 
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import cached_property
+from typing import Any, Generic
 
 from masksynth._util.tables import NO_FIGURE, Table
+from masksynth.evolution.summary import Summary
 from masksynth.experiments import statistics
-from masksynth.experiments.statistics import Interval
+from masksynth.experiments.measures import Measure
+from masksynth.experiments.results import ComparisonResult
+from masksynth.experiments.statistics import Interval, SummaryT
+from masksynth.experiments.totals import Spend, Totals, spend, totals
 from masksynth.llm.prices import dollars
 from masksynth.masks.results import MaskSummary
 
@@ -21,17 +28,22 @@ _ESTIMATE = " (est.)"
 _ESTIMATE_NOTE = "(est.) marks estimates from the length of the text, where no tokens were counted."
 
 
-class Row:
-    """The runs behind one row, with their totals."""
+class Row(Generic[SummaryT]):
+    """The runs behind one row, with what they spent."""
 
-    def __init__(self, name: str, runs: Sequence[MaskSummary], of_one_spec: bool = False) -> None:
+    def __init__(self, name: str, runs: Sequence[SummaryT]) -> None:
         self.name, self.runs = name, runs
-        self.totals = statistics.totals(runs, of_one_spec)
         self.mark = _ESTIMATE if statistics.has_estimates(runs) else ""
         self.estimated_runs = [statistics.with_estimates(run) for run in runs]
-        self.estimated = (
-            statistics.totals(self.estimated_runs, of_one_spec) if self.mark else self.totals
-        )
+
+    @cached_property
+    def totals(self) -> Spend:
+        return spend(self.runs)
+
+    @cached_property
+    def estimated(self) -> Spend:
+        """The totals with estimates in place of unknown tokens."""
+        return type(self)(self.name, self.estimated_runs).totals if self.mark else self.totals
 
     def tokens(self, figure: str) -> str:
         """One of the totals of tokens, or where that is unknown its estimate, marked as one."""
@@ -39,6 +51,42 @@ class Row:
         if counted is None and estimated is not None:
             return amount(estimated) + _ESTIMATE
         return amount(counted)
+
+    def mean_spend(self) -> list[str]:
+        """Queries, tokens and dollars for each run."""
+        t = self.totals
+        return [amount(t.mean_queries, 1), self.tokens("mean_tokens"), dollars(t.mean_cost_usd)]
+
+    def score(self, measure: Measure, queries: float = math.inf, interval: bool = True) -> str:
+        """The mean score within so many queries, with its interval if it has one."""
+        mean = f"{measure.mean(self.runs, queries):z.{measure.decimals}%}"
+        found = measure.interval_within(self.runs, queries) if interval else None
+        if found is None:
+            return mean
+        low, high = ends(found, "{:z.{}%}", measure.decimals)
+        return f"{mean} [{low}, {high}]"
+
+    def scores_at(
+        self, measure: Measure, ks: Sequence[int], budget: int, intervals: bool = True
+    ) -> list[str]:
+        """The score within each k. There is no figure beyond the model's budget of queries."""
+        return [self.score(measure, k, intervals) if k <= budget else NO_FIGURE for k in ks]
+
+    def details(self, measure: Measure) -> list[str]:
+        means = [(detail.form, detail.mean(self.runs)) for detail in measure.details]
+        return [NO_FIGURE if mean is None else form.format(mean) for form, mean in means]
+
+
+class SuccessRow(Row[MaskSummary]):
+    """A row of runs that succeed or fail."""
+
+    @cached_property
+    def totals(self) -> Totals:
+        return totals(self.runs)
+
+    @property
+    def won(self) -> str:
+        return f"{self.totals.successes}/{self.totals.runs}"
 
     def until_valid(self, average: str) -> list[str]:
         """The "mean" or "median" queries and tokens up to the first 100%-valid mask."""
@@ -55,18 +103,6 @@ class Row:
         tokens = self.tokens("tokens_per_success")
         return [amount(t.queries_per_success, 1), tokens, dollars(t.cost_usd_per_success)]
 
-    def success_at(self, ks: Sequence[int], budget: int, intervals: bool = True) -> list[str]:
-        """Success@k for each k. There is no figure beyond the model's budget of queries."""
-
-        def cell(k: int) -> str:
-            share = f"{statistics.successes_within(self.runs, k) / len(self.runs):.0%}"
-            if not intervals:
-                return share
-            low, high = ends(statistics.success_interval(self.runs, k), "{:.{}%}", 0)
-            return f"{share} [{low}, {high}]"
-
-        return [cell(k) if k <= budget else NO_FIGURE for k in ks]
-
     def graded(self) -> list[str]:
         """The cells under `GRADED_HEADER`."""
         t = self.totals
@@ -76,16 +112,25 @@ class Row:
         ]
 
 
+def model_rows(comparison: ComparisonResult[Any], level: int | None = None) -> list[Row[Any]]:
+    """A row for each model, in the plan's order."""
+    names = comparison.plan.names
+    return [Row(name, comparison.runs_of(label, level=level)) for label, name in names.items()]
+
+
 def shown_ks(budgets: Sequence[int]) -> list[int]:
-    """The numbers of queries at which tables give success."""
+    """The numbers of queries at which tables give a score."""
     return sorted({k for k in _USUAL_K if k < max(budgets)} | set(budgets))
 
 
-def interval_method(runs: Sequence[MaskSummary]) -> str:
-    """Says where an interval for a rate of success comes from."""
-    if statistics.has_families(runs):
-        return "The 95% intervals resample whole families of tasks."
-    return "The 95% intervals are Wilson's."
+def suite_in_words(runs: Sequence[Summary]) -> str:
+    """Such as "suite version 1, seed 0", or nothing if no run is of the suite."""
+    drawn = sorted({(run.suite_version, run.suite_seed) for run in runs if run.family})
+    return " and ".join(f"suite version {version}, seed {seed}" for version, seed in drawn)
+
+
+def capitalised(words: str) -> str:
+    return words[:1].upper() + words[1:]
 
 
 def ends(interval: Interval, form: str, decimals: int) -> Iterable[str]:

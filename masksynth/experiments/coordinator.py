@@ -12,6 +12,7 @@ from masksynth.evolution.ledger import FolderLedger, Ledger
 from masksynth.evolution.log import EVENTS_FILE, Reply, RunRecord, read_run
 from masksynth.evolution.runs import Job
 from masksynth.evolution.settings import check_resumable
+from masksynth.evolution.summary import Summary
 from masksynth.experiments.plan import ComparisonPlan, Slot
 from masksynth.experiments.results import summary_of
 from masksynth.experiments.task_kinds import task_of_kind
@@ -19,7 +20,6 @@ from masksynth.llm.budget import Budget, Forecast
 from masksynth.llm.names import REPLAY, parse_model
 from masksynth.llm.providers.function import AskFunction
 from masksynth.llm.settings import SpendLimits
-from masksynth.masks.results import MaskSummary
 from masksynth.masks.task import SharedLabels
 from masksynth.specs import Spec
 
@@ -50,12 +50,12 @@ class Coordinator:
         self.labels = functools.lru_cache(_STORES_KEPT)(lambda spec_name, seed: SharedLabels())
         self._cancel = threading.Event()
         self._halted: set[str] = set()  # models whose provider failed, or that ran out of money
-        self._finished: list[MaskSummary] = []
+        self._finished: list[Summary] = []
         self._pending: list[_Pending] = []
         total = Budget(plan.total, shared=True)
         forecasts = {each.label: Forecast(each.settings.price) for each in plan.contenders}
         for slot in plan.slots():
-            settings = slot.contender.settings
+            settings = slot.settings
             ledger = FolderLedger(  # also for a finished run: it charges what was spent
                 folder / slot.path,
                 settings,
@@ -75,7 +75,7 @@ class Coordinator:
         return [each.slot for each in self._pending]
 
     def job(self, slot: Slot) -> Job:
-        label, settings = slot.contender.label, slot.contender.settings
+        label, settings = slot.contender.label, slot.settings
         spec, labels = self._specs[slot.spec.name], self.labels(slot.spec.name, slot.seed)
         return Job(
             label,
@@ -87,7 +87,7 @@ class Coordinator:
             is_compared=True,
         )
 
-    def run(self, execute: Execute, jobs: int, on_run: Callable[[MaskSummary], None]) -> None:
+    def run(self, execute: Execute, jobs: int, on_run: Callable[[Summary], None]) -> None:
         """Carry out the pending runs in threads, which suffice: candidates run in processes."""
         for summary in self._finished:
             on_run(summary)
@@ -100,7 +100,7 @@ class Coordinator:
                 self._cancel.set()
                 pool.shutdown(cancel_futures=True)
 
-    def _run_one(self, pending: _Pending, execute: Execute) -> MaskSummary:
+    def _run_one(self, pending: _Pending, execute: Execute) -> Summary:
         slot, ledger = pending.slot, pending.ledger
         label = slot.contender.label
         try:
@@ -112,7 +112,7 @@ class Coordinator:
             self._halted.add(label)
         return summary
 
-    def _written(self, slot: Slot, folder: Path) -> MaskSummary:
+    def _written(self, slot: Slot, folder: Path) -> Summary:
         results = self._task.results
         return summary_of(slot, results.write(folder), results.summary_type)
 

@@ -12,6 +12,7 @@ from pydantic import BaseModel, Field
 from masksynth._util import folders
 from masksynth.errors import InputError
 from masksynth.evolution.settings import RunSettings, validated
+from masksynth.experiments.suite import OPEN_LEVEL
 from masksynth.formats.text import MAX_INSTANCE_BYTES, load_json
 from masksynth.llm.names import short_names
 from masksynth.llm.settings import SpendLimits
@@ -53,8 +54,8 @@ class SuiteChoice(BaseModel):
 
     version: int
     seed: int = 0
-    levels: list[int] | None = None  # None is all, here and below
-    tasks: int | None = None  # of each level
+    levels: list[int] | None = None  # None is the usual ones of the task
+    tasks: int | None = None  # of each level. None is all
 
 
 @dataclass(frozen=True)
@@ -64,6 +65,13 @@ class Slot:
     contender: Contender
     spec: PlannedSpec
     seed: int
+
+    @property
+    def settings(self) -> RunSettings:
+        """The model's. At the open level any sound mask is accepted, so the run must go on."""
+        place, settings = self.spec.spec.suite, self.contender.settings
+        is_open = place is not None and place.level == OPEN_LEVEL
+        return settings.model_copy(update={"evolve": True}) if is_open else settings
 
     @property
     def path(self) -> Path:

@@ -24,6 +24,7 @@ class MaskSummary(Summary):
     first_valid_queries: int | None = None  # up to the model's first mask with 100% validity
     first_valid_tokens: int | None = None
     first_valid_estimated_tokens: int | None = None
+    dead_end_rate_by_queries: list[float | None] = []  # of the best mask, if any was ever sound
 
     @classmethod
     def of(cls, record: RunRecord) -> Self:
@@ -37,7 +38,16 @@ class MaskSummary(Summary):
                 "first_valid_tokens": counted_tokens(until_valid, "total"),
                 "first_valid_estimated_tokens": estimated_tokens(until_valid),
             }
+        if sound := [j for j in record.candidates if j.verdict.random_dead_end_rate is not None]:
+            figures["dead_end_rate_by_queries"] = [
+                _best_rate([judged.verdict for judged in sound if judged.queries_used <= queries])
+                for queries in range(1, len(record.replies) + 1)
+            ]
         return super().of(record).model_copy(update=figures)
+
+
+def _best_rate(verdicts: list[Verdict]) -> float | None:
+    return max(verdicts, key=lambda each: each.rank).random_dead_end_rate if verdicts else None
 
 
 def verdict_in_words(verdict: Verdict) -> str:

@@ -4,6 +4,7 @@ import json
 import os
 import re
 import shutil
+from collections import Counter
 from html.parser import HTMLParser
 from pathlib import Path
 
@@ -78,9 +79,22 @@ def test_a_comparisons_report_has_its_charts_and_working_links():
     assert masksynth("report", "stored").status == 0
     page = Page("stored/report.html")
     assert page.is_self_contained
-    assert page.pictures == [f"Success against {x}" for x in ("queries", "tokens", "dollars")]
-    (link,) = (attributes["href"] for tag, attributes in page.tags if tag == "a")
-    assert Path("stored", link).is_file()
+    units = "cost in dollars", "cost in tokens", "queries", "tokens", "dollars"
+    assert page.pictures == [f"Success against {unit}" for unit in units]
+    tags = [tag for tag, _ in page.tags if tag in ("table", "figure")]
+    assert tags[:3] == ["table", "figure", "table"]
+    assert page.text.index("Which model, at what cost") < page.text.index("Success")
+    links = [Path("stored", attributes["href"]) for tag, attributes in page.tags if tag == "a"]
+    starts = Counter(link.read_bytes()[:5] for link in links)
+    assert starts == {b"%PDF-": 5, b"<?xml": 5, b"<!doc": 1}
+
+
+def test_a_rebuilt_report_is_the_same_to_the_byte():
+    def rebuilt():
+        masksynth("report", "stored")
+        return [path.read_bytes() for path in sorted(Path("stored/figures").iterdir())]
+
+    assert rebuilt() == rebuilt()
 
 
 def test_a_run_that_was_killed_has_a_report():

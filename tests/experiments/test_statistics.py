@@ -5,10 +5,9 @@ import pytest
 from scipy import stats
 
 from masksynth.evolution.settings import RunSettings
-from masksynth.experiments import statistics
+from masksynth.experiments import statistics, tables
 from masksynth.experiments.plan import ComparisonPlan, Contender, PlannedSpec
 from masksynth.experiments.results import ComparisonResult
-from masksynth.experiments.tables import overview_tables
 from masksynth.masks.results import MaskSummary
 
 
@@ -33,9 +32,7 @@ def tables_of(budgets=(40, 40), **queries):
         for seed, n in enumerate(counts)
     ]
     plan = ComparisonPlan(contenders=contenders, specs=[PlannedSpec(name="s", folder="s", data={})])
-    return {
-        table.title: table.rows for table in overview_tables(ComparisonResult(plan, Path(), runs))
-    }
+    return {t.title: t.rows for t in tables.tables_of(ComparisonResult(plan, Path(), runs)).all}
 
 
 @pytest.mark.parametrize(("successes", "trials"), [(0, 5), (5, 5), (1, 10), (42, 55)])

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -10,6 +11,7 @@ from masksynth import InputError, compare_models, write_report
 from masksynth.experiments import api, suite_choice
 from masksynth.experiments.plan import read_plan
 from masksynth.experiments.suite import SUITE_VERSION
+from masksynth.experiments.tables import tables_of
 from masksynth.masks import task
 from masksynth.masks.judge import Verdict
 from masksynth.specs import Spec
@@ -34,6 +36,15 @@ def stores(quick, monkeypatch):
             pass
 
         def judge(self, code):
+            if self.spec.suite.level == 5:  # the mask states its rate, if it is sound
+                rate = re.search(r"rate = ([\d.]+)", code)
+                return Verdict(
+                    verdict="accepted" if rate else "invalid",
+                    best_effort=True,
+                    completeness=1,
+                    microseconds_per_row_step=1,
+                    random_dead_end_rate=rate and float(rate[1]),
+                )
             if "current_capacity + 1e-6" in code and self.spec.suite.level <= 2:
                 return Verdict(verdict="accepted", validity_rate=1)
             return Verdict(
@@ -99,6 +110,44 @@ def test_graded_tasks_show_their_dead_ends(serve):
     assert Path("out/tables.tex").read_text().count(r"75.0\%") == 2 + 2 * len(graded)
 
 
+def dying(rate):
+    return f"def mask_illegal_nodes(visited):\n    rate = {rate}\n    return ~visited"
+
+
+def test_the_open_level_runs_to_its_budget_and_ranks_by_dead_ends(serve):
+    steady, unsound = serve(dying(0.9)), serve(WRONG)
+    climber = serve(WRONG, dying(0.7), dying(0.4), dying(0.6))
+    models = [
+        {"llm": s.llm(), "label": n} for n, s in [("c", unsound), ("b", steady), ("a", climber)]
+    ]
+    options = {"suite": True, "level": 5, "tasks": 1, "seeds": 1, "out": "out"}
+
+    compare_models(models, max_queries=3, **options)
+    result = compare_models(max_queries=4, out="out", resume=True)
+
+    assert [len(server.requests) for server in (steady, unsound, climber)] == [4, 4, 4]
+    (ranking,) = tables_of(result).rankings
+    assert [row[:3] for row in ranking.rows] == [
+        ["1", "a", "40.0%"],
+        ["2", "b", "90.0%"],
+        ["3", "c", "100.0%"],
+    ]
+    climb = [row["dead_ends"] for row in rows("dead_ends_at_k.csv") if row["llm"] == "a"]
+    assert climb == ["1.0", "0.7", "0.4", "0.4"]
+
+
+def test_the_open_level_is_run_only_if_named_and_is_never_a_success(serve):
+    compare_models(serve(dying(0.5)).llm(), suite=True, tasks=1, seeds=1, max_queries=1, out="out")
+    assert masksynth("compare", "--out", "out", "--resume", "--suite").status == 0
+    assert [run["level"] for run in rows("runs.csv")] == ["1", "2", "3", "4"]
+
+    masksynth("compare", "--out", "out", "--resume", "--level", 5)
+
+    success, dead_ends = (row for row in rows("totals.csv") if not row["spec"])
+    assert (success["scored_by"], success["runs"], success["successes"]) == ("success", "4", "0")
+    assert (dead_ends["runs"], dead_ends["dead_ends"], dead_ends["successes"]) == ("1", "0.5", "")
+
+
 def test_a_budget_a_resumption_and_a_replay(serve):
     server = serve(RIGHT)
     options = "--suite-seed", 3, "--level", 1, "--llm", server.llm(), "--json"
@@ -146,7 +195,7 @@ def test_a_dry_run_prices_the_tasks_of_an_experiment_file():
 @pytest.mark.parametrize(
     ("options", "named"),
     [
-        (["--suite", "--level", 5], "no level 5"),
+        (["--suite", "--level", 6], "no level 6"),
         (["--suite", "--level", 0], "no level 0"),
         (["--suite", "--tasks", 0], "--tasks"),
         (["--suite", "--suite-seed", -1], "--suite-seed"),
