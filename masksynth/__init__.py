@@ -13,8 +13,9 @@ if TYPE_CHECKING:
     from masksynth.experiments.api import compare_models
     from masksynth.experiments.rebuild import write_report
     from masksynth.experiments.rewards import prompt_for, reward
+    from masksynth.guides.runs import guide
+    from masksynth.guides.verifying import verify
     from masksynth.masks.runs import run
-    from masksynth.masks.verifying import verify
     from masksynth.solving.check import check
     from masksynth.solving.generating import generate
     from masksynth.solving.pareto.solver import pareto_front
@@ -29,6 +30,7 @@ __all__ = [
     "check",
     "compare_models",
     "generate",
+    "guide",
     "load_mask",
     "pareto_front",
     "prompt_for",
@@ -45,6 +47,7 @@ _HOMES = {
     "check": "solving.check",
     "compare_models": "experiments.api",
     "generate": "solving.generating",
+    "guide": "guides.runs",
     "load_mask": "solving.runtime",
     "pareto_front": "solving.pareto.solver",
     "prompt_for": "experiments.rewards",
@@ -52,7 +55,7 @@ _HOMES = {
     "run": "masks.runs",
     "solve": "solving.solver",
     "train": "solving.training",
-    "verify": "masks.verifying",
+    "verify": "guides.verifying",
     "write_report": "experiments.rebuild",
 }
 

@@ -40,7 +40,7 @@ def claim(out: str | Path | None, name: str, resume: bool, marker: str) -> Itera
 
     `marker` is the file by which a folder that may be resumed is known.
     """
-    folder = Path(out) if out else _latest(name, marker) if resume else _fresh(name)
+    folder = Path(out) if out else latest(name, marker) if resume else _fresh(name)
     if folder.is_file():
         raise InputError(f"{folder}: is a file; give --out a folder")
     folder.mkdir(parents=True, exist_ok=True)
@@ -129,7 +129,7 @@ def _fresh(name: str) -> Path:
             return folder
 
 
-def _latest(name: str, marker: str) -> Path:
+def latest(name: str, marker: str) -> Path:
     found = sorted(path.parent for path in RUNS.glob(f"{slug(name)}-{'[0-9]' * 8}-*/{marker}"))
     if not found:
         raise InputError(

@@ -13,7 +13,6 @@ from typing import Any, Literal, cast
 
 import numpy as np
 
-from masksynth.bench.measurements import spec_digest
 from masksynth.bench.paper_tables import PAPER_TABLES
 from masksynth.errors import InputError
 from masksynth.formats.text import MAX_INSTANCE_BYTES, MEGABYTE, load_json, quoted
@@ -132,7 +131,7 @@ def _specs_in(target: str) -> list[str | Path]:
 
 
 def _spec_cases(specs: Sequence[Spec], instances: int, customers: int) -> Iterator[BenchCase]:
-    distinct = {(spec.name, spec_digest(spec)): spec for spec in specs}
+    distinct = {(spec.name, spec.priced_fingerprint): spec for spec in specs}
     namesakes = Counter(name for name, _ in distinct)
     for (name, content), spec in distinct.items():
         if spec.problem.two_costs:

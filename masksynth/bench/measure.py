@@ -12,13 +12,13 @@ from pathlib import Path
 from typing import Literal
 
 from masksynth.bench.cases import BenchCase
-from masksynth.bench.measurements import BenchSettings, Measurement, ResultsFile, spec_digest
+from masksynth.bench.measurements import BenchSettings, Measurement, ResultsFile
 from masksynth.bench.pyvrp_limits import what_pyvrp_lacks
-from masksynth.bench.search_reference import search_reference
 from masksynth.errors import InputError, MissingExtraError
 from masksynth.formats.instances import InstanceFile
 from masksynth.solving.efforts import torch_within
 from masksynth.solving.inputs import open_instance, open_weights, spec_of
+from masksynth.solving.search_reference import search_reference
 from masksynth.solving.solver import Solver
 from masksynth.solving.training import task_for
 from masksynth.specs import Spec
@@ -40,7 +40,7 @@ def specs_of(cases: Sequence[BenchCase], spec: Spec | None) -> list[Spec]:
     for case in cases:
         with suppress(InputError):  # which measuring reports
             own = case.spec or spec_of(open_instance(case.load(), spec), spec)
-            found[spec_digest(own)] = own
+            found[own.priced_fingerprint] = own
     return list(found.values())
 
 
@@ -122,7 +122,8 @@ def measure(
         longer = max(2 * settings.time_limit, FIXED_REFERENCE_SECONDS)
         source, search_seconds = "search", longer if fixed is None else fixed
         effort = replace(solver.effort, seconds=search_seconds)
-        reference = search_reference(file, spec, effort, references, improved.routes)
+        searched = search_reference(file, spec, effort, references, improved.routes)
+        reference = searched.objective if searched else None
     elif published is None:
         source, pyvrp_seconds = "pyvrp", our_seconds if fixed is None else fixed
         reference = pyvrp = _pyvrp(file, pyvrp_seconds, references)
@@ -165,7 +166,7 @@ def _is_another_problem(case: BenchCase, spec: Spec) -> bool:
         return False
     # How a spec draws instances, or grades masks, changes nothing about this one.
     posed = replace(own, problem=spec.problem, checker=spec.checker, cost=spec.cost)
-    return spec_digest(own) != spec_digest(posed)
+    return own.priced_fingerprint != posed.priced_fingerprint
 
 
 def _from_every_start(

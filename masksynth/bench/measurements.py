@@ -5,15 +5,9 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
-from masksynth._util.code import digest
 from masksynth._util.folders import append_line
 from masksynth._util.output_files import require_writable
 from masksynth.errors import InputError
-from masksynth.specs import Spec
-
-
-def spec_digest(spec: Spec) -> str:
-    return digest([spec.fingerprint, spec.cost and spec.cost.sources])[:16]
 
 
 class BenchSettings(BaseModel):

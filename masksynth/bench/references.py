@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from masksynth.bench.pyvrp_model import PyvrpModel, pyvrp
-from masksynth.bench.reference_store import cached_routes, entry_path, keep_routes
 from masksynth.formats.forbidden_arcs import longest_useful
+from masksynth.solving.reference_store import cached_routes, entry_path, keep_routes
 from masksynth.specs.checking import builtin_check, objective
 from urs_core.instances.plain import Instance, Routes
 from urs_core.problem.problem import Problem

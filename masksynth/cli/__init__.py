@@ -26,6 +26,7 @@ from masksynth.errors import InputError, NoMaskError, ProviderError
 
 COMMANDS = (
     "run",
+    "guide",
     "verify",
     "solve",
     "check",

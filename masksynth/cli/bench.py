@@ -132,7 +132,7 @@ def command(
         specs_of,
         weights_digest,
     )
-    from masksynth.bench.measurements import BenchSettings, ResultsFile, spec_digest
+    from masksynth.bench.measurements import BenchSettings, ResultsFile
     from masksynth.bench.paper_tables import PAPER_TABLES
     from masksynth.formats.text import read_text
     from masksynth.masks.accepted import require_accepted
@@ -186,7 +186,7 @@ def command(
             search_version=SEARCH_VERSION,
             threads=effort.threads,
             start=solver.start.value,
-            spec=spec_digest(loaded) if loaded else None,
+            spec=loaded.priced_fingerprint if loaded else None,
             mask=None if code is None else digest(code)[:16],
         )
     results = ResultsFile(out, resume)

@@ -154,3 +154,17 @@ DurationMatrixOption = Annotated[
     Path | None,
     typer.Option("--duration-matrix", metavar="M.csv", help="Minutes between a sheet's ids."),
 ]
+
+
+GuideOption = Annotated[
+    str | None,
+    typer.Option(
+        "--guide",
+        metavar="GUIDE.py|none",
+        help="Steer URS with this guide.  [default: the cached or shipped one]",
+    ),
+]
+WorkOption = Annotated[
+    int,
+    typer.Option(min=1, max=100_000, metavar="N", help="Units that a step of --guide may take."),
+]

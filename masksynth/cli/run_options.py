@@ -1,4 +1,4 @@
-"""The options that `run` and `compare` share: one for each field of `RunSettings`."""
+"""The options that `run`, `guide` and `compare` share: one for each field of `RunSettings`."""
 
 import functools
 import inspect
@@ -17,14 +17,32 @@ OutOption = Annotated[
 ResumeOption = Annotated[
     bool, typer.Option("--resume", help="Go on in --out, paying for no recorded reply again.")
 ]
+LlmOption = Annotated[
+    str | None,
+    typer.Option(
+        metavar="MODEL",
+        help="openai:NAME[@BASE_URL], anthropic:NAME, replay:RUN_DIR or search.  "
+        "[default: $MASKSYNTH_LLM, else search]",
+    ),
+]
+RunSeedOption = Annotated[
+    int | None,
+    typer.Option(min=0, max=2**31 - 1, metavar="N", help="Seeds every draw.  [default: 0]"),
+]
+DryRunOption = Annotated[
+    bool, typer.Option("--dry-run", help="Print the worst-case spend, and send nothing.")
+]
 
+_Settings = dict[str, tuple[type, str | None, str]]
 # name: (type, metavar, help). RunSettings checks the values, so that files and options agree.
-_SETTINGS: dict[str, tuple[type, str | None, str]] = {
+_SETTINGS: _Settings = {
     "strategy": (str, "|".join(STRATEGIES), "Or an installed plug-in.  [default: eoh]"),
     "prompt": (str, "guided|plain", "plain gives only prose and raw data.  [default: guided]"),
     "evolve": (bool, None, "Improve an accepted best-effort mask until the budget ends."),
     "score": (str, "random|urs", "Whose dead ends rank best-effort masks.  [default: random]"),
     "repair": (bool, None, "Mend near misses by small edits, without a query."),
+    "work": (int, "N", "Units that a guide's step may take.  [default: 500]"),
+    "tuning": (bool, None, "Tune a guide's PARAMETERS, without a query.  [default: tuning]"),
     "feedback": (bool, None, "Show the model its counterexamples.  [default: feedback]"),
     "population": (int, "N", "Candidates that eoh keeps.  [default: 5]"),
     "operators": (str, "LIST", "Those that eoh uses besides i1.  [default: e1,e2,m1,m2,m3]"),
@@ -45,13 +63,31 @@ _SETTINGS: dict[str, tuple[type, str | None, str]] = {
 }
 
 
-def with_settings(command: Callable[..., None]) -> Callable[..., None]:
+def with_mask_settings(command: Callable[..., None]) -> Callable[..., None]:
+    return with_settings(command, _without("work", "tuning"))
+
+
+def with_guide_settings(command: Callable[..., None]) -> Callable[..., None]:
+    own: _Settings = {
+        "strategy": (str, "refine|eoh|sample|reflect", "Or a plug-in.  [default: refine]"),
+        "max_queries": (int, "N", "A run's budget of queries.  [default: 12]"),
+    }
+    return with_settings(command, _without("evolve", "score") | own)
+
+
+def _without(*names: str) -> _Settings:
+    return {name: each for name, each in _SETTINGS.items() if name not in names}
+
+
+def with_settings(
+    command: Callable[..., None], settings: _Settings = _SETTINGS
+) -> Callable[..., None]:
     """Add these options to `command`, whose `**settings` gets the ones that the user gave.
 
     A command may declare one of them itself.
     """
     signature = inspect.signature(command)
-    added = {name: each for name, each in _SETTINGS.items() if name not in signature.parameters}
+    added = {name: each for name, each in settings.items() if name not in signature.parameters}
 
     @functools.wraps(command)
     def call(**values: Any) -> None:

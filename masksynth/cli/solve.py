@@ -16,6 +16,7 @@ from masksynth.cli.options import (
     DeviceOption,
     DistanceMatrixOption,
     DurationMatrixOption,
+    GuideOption,
     IterationsOption,
     JsonOption,
     OptionalTimeLimitOption,
@@ -28,13 +29,14 @@ from masksynth.cli.options import (
     ThreadsOption,
     VehiclesOption,
     WeightsOption,
+    WorkOption,
     finite,
     headers_by_name,
 )
 from masksynth.cli.output import Status
 from masksynth.cli.startup import heavy_imports
 from masksynth.errors import InputError
-from masksynth.solving import StartChoice
+from masksynth.solving import DEFAULT_WORK, NO_GUIDE, StartChoice
 from masksynth.solving.sheets import GEOJSON, PAGE, SOLUTION, STOP_SHEET
 
 if TYPE_CHECKING:
@@ -61,6 +63,8 @@ def command(
         Path | None,
         typer.Option(metavar="MASK.py", help="Route with this mask, which runs in the sandbox."),
     ] = None,
+    guide: GuideOption = None,
+    work: WorkOption = DEFAULT_WORK,
     time_limit: OptionalTimeLimitOption = None,
     iterations: IterationsOption = None,
     threads: ThreadsOption = None,
@@ -112,7 +116,8 @@ def command(
     status = Status.SUCCESS
     with output.file_stems(out or Path(), [Path(file).stem for file in files], suffixes) as stems:
         with heavy_imports():
-            if mask and start != StartChoice.INSERTION and start_from is None:
+            in_sandbox = mask or guide not in (None, NO_GUIDE)
+            if in_sandbox and start != StartChoice.INSERTION and start_from is None:
                 from masksynth.sandbox import preload
 
                 preload()
@@ -136,6 +141,8 @@ def command(
             start_from=start_from,
             move_cost=move_cost,
             mask=mask,
+            guide=guide,
+            work=work,
             weights=weights,
             rounding=rounding,
             companions=companions,

@@ -54,6 +54,7 @@ class Engine:
         self._task = task
         self._queries = queries
         self._ledger = ledger
+        self._record: Callable[[Judged], None] = ledger.record
         self._cancel = cancel
         self._answers = 0
         self._seen: dict[str, Candidate] = {}
@@ -135,9 +136,10 @@ class Engine:
             raise Finished("interrupted")
         verdict = verdict or self._task.evaluate(code)
         query = answer.query if answer else None
-        candidate = Candidate(len(self._seen) + 1, code, idea, found_by, verdict, query)
+        parent = next((c for c in self._seen.values() if c.number in parents[:1]), None)
+        candidate = Candidate(len(self._seen) + 1, code, idea, found_by, verdict, query, parent)
         self._seen[key] = candidate
-        self._ledger.record(
+        self._record(
             Judged(
                 **vars(candidate),
                 queries_used=self._answers,
@@ -145,9 +147,35 @@ class Engine:
                 parents=tuple(parents),
             )
         )
-        if verdict.accepted and (verdict.flawless or not self.method.evolve):
+        goes_on = self.method.evolve or self._task.open_ended
+        if verdict.accepted and (verdict.flawless or not goes_on):
             raise Finished("accepted")
         return candidate
+
+    def obtain(self, task: Task, method: Method, strategy: Callable[["Engine"], None]) -> Candidate:
+        """The accepted candidate of another, started task, on this run's budget.
+
+        The log holds its candidates as remarks, such as "mask_accepted", with their code.
+        Raises `Finished` if none is accepted.
+        """
+        kind, seed = task.results.kind, self.rng.getrandbits(32)
+        inner = Engine(task, method, seed, self._queries, self._ledger, self._cancel)
+
+        def remark(judged: Judged) -> None:
+            outcome = f"{kind}_{judged.verdict.verdict}"
+            query = judged.query or judged.queries_used
+            self._ledger.record(Remark(query=query, outcome=outcome, detail=judged.code))
+
+        inner._record = remark
+        try:
+            strategy(inner)
+        except Finished:
+            if not inner.has_accepted:
+                raise
+        self._answers += inner._answers
+        if not inner.has_accepted:
+            raise Finished("exhausted")
+        return max(inner._seen.values(), key=lambda candidate: candidate.verdict.rank)
 
     def remark(self, answer: Answer, outcome: str, detail: str = "") -> None:
         """Record what became of an answer that led to no candidate.

@@ -37,6 +37,8 @@ class MethodKeywords(TypedDict, total=False):
     evolve: bool
     score: str
     repair: bool
+    work: int
+    tuning: bool
     feedback: bool
     population: int
     operators: str | Sequence[str]

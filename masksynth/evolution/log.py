@@ -4,6 +4,7 @@ import functools
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from operator import attrgetter
 from pathlib import Path
 from typing import Annotated, Any, Generic, Literal, TypeVar
 
@@ -22,7 +23,7 @@ Stop = (
     Literal["accepted", "exhausted", "refused", "provider_failed", "interrupted", "not_started"]
     | Refusal
 )
-Author = Literal["llm", "repair", "search"]
+Author = Literal["llm", "repair", "search", "tuning"]
 _Verdict = TypeVar("_Verdict")
 
 
@@ -137,10 +138,11 @@ class RunRecord:
     remarks: list[Remark] = field(default_factory=list)
     candidates: list[Judged] = field(default_factory=list)
     end: End | None = None
+    choice: str = "rank"  # the verdicts' sort key that picks the run's result
 
     @property
     def best(self) -> Judged | None:
-        return max(self.candidates, key=lambda judged: judged.verdict.rank, default=None)
+        return max(self.candidates, key=attrgetter(f"verdict.{self.choice}"), default=None)
 
     def add(self, event: Event) -> None:
         match event:

@@ -10,7 +10,7 @@ from masksynth.errors import InputError
 
 STRATEGY_GROUP = "masksynth.strategies"
 # Those that work on the engine itself. `rules` is left to the task, as `search` is.
-ENGINE_STRATEGIES = ("eoh", "rules", "sample")
+ENGINE_STRATEGIES = ("eoh", "refine", "rules", "sample")
 _PACKAGED_PLUGINS = {"reflect": "masksynth.plugins.reflect:reflect"}
 STRATEGIES = (*ENGINE_STRATEGIES, *_PACKAGED_PLUGINS)
 

@@ -6,7 +6,7 @@ A report is one HTML file with no script, and nothing to fetch. Every value in i
 import functools
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Generic, TypeVar
 
@@ -59,6 +59,7 @@ class Results(Generic[SummaryT]):
     summary_type: type[SummaryT]
     page: str = "run"  # in `templates/reports`; a task's own extends this one
     page_values: Mapping[str, object] = field(default_factory=dict)
+    choice: str = "rank"  # or another key of the verdicts, which strategies never see
 
     def read(self, folder: Path) -> RunRecord | None:
         """The run in `folder`, or None if nothing was logged there."""
@@ -68,7 +69,8 @@ class Results(Generic[SummaryT]):
                 f"{folder}: holds the run for a {record.start.task}, not a {self.kind}; "
                 "choose another --out"
             )
-        return read_run(folder, self.verdict_type)
+        record = read_run(folder, self.verdict_type)
+        return record and replace(record, choice=self.choice)
 
     def write(self, folder: Path) -> RunRecord | None:
         """Write the files that follow from the log in `folder`, if there is one."""

@@ -94,6 +94,7 @@ def carry_out(job: Job, ledger: Ledger, cancel: threading.Event | None = None) -
         stop: Stop = "interrupted"
         error = None
         try:
+            job.task.prepare(engine)
             strategy(engine)
             stop = "accepted" if engine.has_accepted else "exhausted"
         except Finished as finished:
@@ -121,7 +122,7 @@ def _job(task: Task, seed: int | None, given: dict[str, Any], earlier: RunRecord
     if not has_results and "llm" in given:
         earlier = None  # nothing can be lost, so a misspelt model or option may still be mended
     origin = earlier
-    settings = resolve_settings(given, earlier.start.settings if earlier else None)
+    settings = resolve_settings(given, earlier.start.settings if earlier else None, task.defaults)
     model = parse_model(settings.llm)
     replies: tuple[Reply, ...] = ()
     if model.provider == REPLAY:
@@ -143,7 +144,12 @@ def _job(task: Task, seed: int | None, given: dict[str, Any], earlier: RunRecord
 
 def _strategy(job: Job) -> Callable[[Engine], None]:
     name = SEARCH if provider_of(job.settings.llm) == SEARCH else job.settings.strategy
-    known = {"eoh": strategies.eoh, "sample": strategies.sample, **job.task.own_strategies()}
+    known = {
+        "eoh": strategies.eoh,
+        "sample": strategies.sample,
+        "refine": strategies.refine,
+        **job.task.own_strategies(),
+    }
     if name in known:
         return known[name]
     if name in (SEARCH, *ENGINE_STRATEGIES):

@@ -26,6 +26,8 @@ class Method(FrozenSettings):
     evolve: bool = False
     score: Literal["random", "urs"] = "random"
     repair: bool = True
+    work: StrictInt = Field(default=500, ge=1, le=100_000)  # as are this and `tuning`
+    tuning: bool = True
     feedback: bool = True
     population: StrictInt = Field(default=5, ge=1, le=1000)
     operators: tuple[Operator, ...] = Field(default=get_args(Operator), min_length=1)
@@ -64,9 +66,13 @@ class RunSettings(Method, SpendLimits, Connection):
     max_queries: Count = 40
 
 
-def resolve_settings(given: Mapping[str, Any], inherited: RunSettings | None = None) -> RunSettings:
-    """The settings `given`, over `inherited`, over the defaults, with today's price written in."""
-    base = inherited.model_dump() if inherited else {"llm": default_llm()}
+def resolve_settings(
+    given: Mapping[str, Any],
+    inherited: RunSettings | None = None,
+    defaults: Mapping[str, Any] | None = None,
+) -> RunSettings:
+    """The settings `given`, over `inherited` or a task's `defaults`, with today's price in."""
+    base = inherited.model_dump() if inherited else {"llm": default_llm(), **(defaults or {})}
     settings = validated(RunSettings, {**base, **given})
     model = parse_model(settings.llm)
     if not model.is_live:

@@ -1,4 +1,4 @@
-"""The strategies that fit every task: `sample`, and `eoh` with its population."""
+"""The strategies that fit every task: `sample`, `refine`, and `eoh` with its population."""
 
 import itertools
 import random
@@ -9,6 +9,7 @@ from masksynth.evolution.task import Candidate
 
 _PARENTS = {"i1": 0, "e1": 2, "e2": 2, "m1": 1, "m2": 1, "m3": 1}
 _TRIES_PER_PLACE = 2  # i1 queries, before evolution starts with a population that is not full
+ATTEMPTS_SHOWN = 12  # by `refine`, besides the best, so that a long run's prompts stop growing
 
 
 def sample(engine: Engine) -> None:
@@ -17,6 +18,23 @@ def sample(engine: Engine) -> None:
     while True:
         for answer in engine.ask_all([prompt] * engine.method.concurrency):
             engine.evaluate(answer)
+
+
+def refine(engine: Engine) -> None:
+    """One conversation: each prompt shows the earlier attempts in order, with their feedback."""
+    attempts: list[list[Candidate]] = []  # each reply's candidate, and what the task made of it
+    while True:
+        prompt = Prompt(engine.prompts.render("i1"), "i1")
+        if earlier := [candidate for attempt in attempts for candidate in attempt]:
+            best = max(earlier, key=lambda candidate: candidate.verdict.rank)
+            latest = [candidate for attempt in attempts[-ATTEMPTS_SHOWN:] for candidate in attempt]
+            shown = latest if best in latest else [best, *latest]
+            text = engine.prompts.render("refine", parents=shown, feedback=engine.method.feedback)
+            prompt = Prompt(text, "refine", (best.number,))
+        for answer in engine.ask_all([prompt] * engine.method.concurrency):
+            new = [each for each in engine.evaluate(answer, earlier[-1:]) if each not in earlier]
+            attempts += [new] if new else []
+            earlier += new
 
 
 def eoh(engine: Engine) -> None:

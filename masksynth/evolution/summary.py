@@ -63,7 +63,7 @@ class Summary(BaseModel):
     @classmethod
     def of(cls, record: RunRecord) -> Self:
         start, end, replies = record.start, record.end, record.replies
-        own = [judged for judged in record.candidates if judged.found_by != "repair"]
+        own = [judged for judged in record.candidates if judged.found_by in ("llm", "search")]
         accepted = next((judged for judged in record.candidates if judged.verdict.accepted), None)
         priced = [reply for reply in replies if reply.cost_usd is not None and not reply.refused]
         charged = [attempt for attempt in record.attempts if attempt.charged]

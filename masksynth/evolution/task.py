@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, ClassVar, Generic, Protocol, TypeVar
 
 from masksynth.errors import InputError
@@ -62,6 +62,7 @@ class Candidate(Generic[VerdictT]):
     found_by: Author
     verdict: VerdictT
     query: int | None = None  # of the answer that it came from
+    parent: "Candidate[VerdictT] | None" = field(default=None, repr=False, compare=False)
 
 
 @dataclass(frozen=True)
@@ -87,6 +88,8 @@ class Task(Protocol[VerdictT]):
 
     results: ClassVar[Results[Any]]  # how its run folders are read and written
     templates: ClassVar[Mapping[str, str]]  # "task.j2", and any of a strategy's that it rewords
+    defaults: ClassVar[Mapping[str, Any]] = {}  # settings in which it differs from the usual
+    open_ended: bool = False  # then a run goes on until its budget ends, as with `evolve`
     name: str
     description: str
 
@@ -102,6 +105,9 @@ class Task(Protocol[VerdictT]):
     def started(self, seed: int, method: Method) -> AbstractContextManager[None]:
         """Holds what `evaluate` needs. A fault of the problem's is raised here, before a query."""
         return nullcontext()
+
+    def prepare(self, engine: Any) -> None:
+        """Get what must come before the strategy, on the run's budget: see `Engine.obtain`."""
 
     def improve(
         self, candidate: Candidate[VerdictT], others: Sequence[Candidate[VerdictT]]

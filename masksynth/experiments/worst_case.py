@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from masksynth.evolution.settings import RunSettings
+from masksynth.evolution.strategies import ATTEMPTS_SHOWN
 from masksynth.evolution.summary import total
 from masksynth.evolution.task import Task
 from masksynth.experiments.plan import ComparisonPlan
@@ -15,7 +16,7 @@ from masksynth.llm.settings import SpendLimits
 
 _COUNTEREXAMPLE_TOKENS = 1000
 # The most earlier replies in a prompt. A plug-in is taken to show as many as reflect.
-_REPLIES_SHOWN = {"sample": 0, "rules": 1, "eoh": 2, "reflect": 3}
+_REPLIES_SHOWN = {"sample": 0, "rules": 1, "eoh": 2, "reflect": 3, "refine": 2 * ATTEMPTS_SHOWN + 1}
 
 
 @dataclass(frozen=True)

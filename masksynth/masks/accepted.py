@@ -10,7 +10,7 @@ from typing import Literal
 from masksynth._util.code import digest
 from masksynth.errors import InputError, NoMaskError
 from masksynth.masks import cache
-from masksynth.masks.judge import Judge, verify
+from masksynth.masks.judge import Judge, Verdict, verify
 from masksynth.masks.search import SearchedMask, search_mask
 from masksynth.sandbox import Sandbox
 from masksynth.specs import Spec, spec_for
@@ -87,18 +87,30 @@ def mask_for(
     return cached.code if cached else _searched_in_full(spec, report)
 
 
-def require_accepted(spec: Spec, code: str, name: str = "the mask", sound: bool = False) -> None:
+def require_accepted(
+    spec: Spec, code: str, name: str = "the mask", sound: bool = False
+) -> Verdict | None:
     """Judge a mask that a user gives, unless the cache holds it. Raises InputError if it fails.
 
     With `sound`, a best-effort mask passes however many dead ends it has.
     """
     if code == cached_mask(spec, True):
-        return
+        return None
     verdict = verify(spec, code)
     if not (verdict.sound if sound else verdict.accepted):
         raise InputError(
             f"{name} is not accepted for {spec.source}: {verdict.verdict}. {verdict.counterexample}"
         )
+    return verdict
+
+
+def search_once(spec: Spec) -> str | None:
+    """The mask that `find_mask` would search for, without reading or writing the cache."""
+    if not _is_worth_searching(spec):
+        return None
+    with Sandbox() as sandbox:
+        result = search_mask(spec, Judge(spec, sandbox), spec.problem.custom or spec.best_effort)
+    return result.code if result.verdict.accepted else None
 
 
 def _searched_in_full(spec: Spec, report: Callable[[str], None] | None) -> str:

@@ -1,4 +1,4 @@
-"""From a model's reply, however untidy, to a mask's module. Nothing here runs that code."""
+"""From a model's reply, however untidy, to a mask's or guide's module. None of it is run."""
 
 import ast
 import re
@@ -11,31 +11,32 @@ from masksynth.sandbox.functions import FUNCTION_NAME
 from masksynth.sandbox.signatures import Signature
 from urs_core.decoding.program import INITIAL, KEPT, UPDATE
 
-_DEFINES_MASK = re.compile(rf"^[ \t]*def[ \t]+{FUNCTION_NAME}\b", re.M)
 _STARTS_STATEMENT = re.compile(r"def \w+|import \w+[\w., ]*(#.*)?$|from [\w.]+ import|@\w|\w+ *=")
 _Definition = ast.FunctionDef | ast.Import | ast.ImportFrom | ast.Assign | ast.AnnAssign
 
 
-def extract_code(text: str, argument_names: Sequence[str] = ()) -> str | None:
-    """The last mask in `text` with the imports and helpers it needs, but no usage example.
+def extract_code(
+    text: str, argument_names: Sequence[str] = (), name: str = FUNCTION_NAME
+) -> str | None:
+    """The last function `name` in `text`, with the imports and helpers it needs, but no example.
 
     Code that does not parse is returned as it is, for the judge to name the error. A bare
     function body gets a signature from those of `argument_names` that it reads.
     """
-    blocks = code_blocks(text)
-    if not any(map(_DEFINES_MASK.search, blocks)):
-        blocks.append(_unfenced_code(FENCE.sub("\n", text)))
-    versions = [block for block in blocks if _DEFINES_MASK.search(block)]
-    versions = versions or [*filter(None, (_as_function(b, argument_names) for b in blocks))]
+    blocks, defines = code_blocks(text), re.compile(rf"^[ \t]*def[ \t]+{name}\b", re.M)
+    if not any(map(defines.search, blocks)):
+        blocks.append(_unfenced_code(FENCE.sub("\n", text), defines))
+    versions = [block for block in blocks if defines.search(block)]
+    versions = versions or [*filter(None, (_as_function(b, argument_names, name) for b in blocks))]
     if not versions:
         return None
-    final = next((code for code in reversed(versions) if not _is_stub(code)), versions[-1])
-    return _assembled(final, [block for block in blocks if block is not final])
+    final = next((code for code in reversed(versions) if not _is_stub(code, name)), versions[-1])
+    return _assembled(final, [block for block in blocks if block is not final], name)
 
 
-def _unfenced_code(text: str) -> str:
+def _unfenced_code(text: str, defines: re.Pattern[str]) -> str:
     """The lines of `text` that begin or continue a statement."""
-    if definition := _DEFINES_MASK.search(text):
+    if definition := defines.search(text):
         text = re.sub(rf"(?m)^{definition[0].partition('def')[0]}", "", text)
     lines, inside = [], False
     for line in text.split("\n"):
@@ -46,45 +47,43 @@ def _unfenced_code(text: str) -> str:
     return "\n".join(lines).strip()
 
 
-def _as_function(block: str, argument_names: Sequence[str]) -> str | None:
+def _as_function(block: str, argument_names: Sequence[str], name: str) -> str | None:
     """A whole function, if `block` is the body of one."""
     tree = parsed(block)
     if tree is None or not any(isinstance(statement, ast.Return) for statement in tree.body):
         return None
     read = _names_read(tree.body)
-    signature = ", ".join(name for name in argument_names if name in read)
-    return (
-        f"def {FUNCTION_NAME}({signature}):\n{textwrap.indent(block, '    ')}"
-        if signature
-        else None
-    )
+    signature = ", ".join(each for each in argument_names if each in read)
+    return f"def {name}({signature}):\n{textwrap.indent(block, '    ')}" if signature else None
 
 
-def _is_stub(code: str) -> bool:
+def _is_stub(code: str, name: str) -> bool:
     """Whether `code` only quotes the template."""
     tree = parsed(code)
-    mask = _last_mask(tree) if tree else None
+    mask = _last_called(name, tree) if tree else None
     return mask is not None and all(
         isinstance(statement, ast.Pass)
-        or getattr(getattr(statement, "value", None), "id", "") == "mask"
+        or getattr(getattr(statement, "value", None), "id", "") in ("mask", "bonus")
         for statement in without_docstring(mask.body)
     )
 
 
-def _last_mask(tree: ast.Module) -> ast.FunctionDef | None:
-    masks = [s for s in tree.body if isinstance(s, ast.FunctionDef) and s.name == FUNCTION_NAME]
+def _last_called(name: str, tree: ast.Module) -> ast.FunctionDef | None:
+    masks = [s for s in tree.body if isinstance(s, ast.FunctionDef) and s.name == name]
     return masks[-1] if masks else None
 
 
-def _assembled(block: str, other_blocks: Sequence[str]) -> str:
+def _assembled(block: str, other_blocks: Sequence[str], name: str) -> str:
     tree = parsed(block)
-    mask = _last_mask(tree) if tree else None
+    mask = _last_called(name, tree) if tree else None
     if tree is None or mask is None:
         return block + "\n"
     # What precedes the mask in its own block stays, for the sandbox to pass or refuse.
     position = tree.body.index(mask)
     read = _names_read(tree.body)
-    kept = [s for s in tree.body[:position] if not (_is_example(s) or _is_idle_import(s, read))]
+    kept = [
+        s for s in tree.body[:position] if not (_is_example(s, name) or _is_idle_import(s, read))
+    ]
     kept.append(mask)
     lines = block.split("\n")
     offered = [pair for code in other_blocks for pair in _statements(code)]
@@ -118,10 +117,10 @@ def _needed(
     return [source for statement, source in offered if statement in needed]
 
 
-def _is_example(statement: ast.stmt) -> bool:
+def _is_example(statement: ast.stmt, name: str) -> bool:
     read = _names_read([statement])
     calls_helper = not isinstance(statement, ast.FunctionDef) and bool({INITIAL, UPDATE} & read)
-    return calls_helper or FUNCTION_NAME in _names_bound([statement]) | read
+    return calls_helper or name in _names_bound([statement]) | read
 
 
 def _is_idle_import(statement: ast.stmt, read: set[str]) -> bool:

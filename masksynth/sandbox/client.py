@@ -82,6 +82,10 @@ class Confined:
             if self._failure is None:  # else it was closed meanwhile, as a request will say
                 raise
 
+    @property
+    def has_failed(self) -> bool:
+        return self._failure is not None
+
     def close(self) -> None:
         self._fail(CandidateError("error", f"the {self.noun}'s process was stopped"))
 

@@ -61,7 +61,7 @@ class GuideHost(Host):
             raise CandidateError(
                 "error",
                 f"the guide mixes rows: what `{function}` returns for a row changes with its place "
-                "or with the other rows of the batch. Reduce with dim=1, never over the whole tensor",
+                "or with the other rows of the batch. Reduce with dim=1, not over a whole tensor",
             )
         return result
 

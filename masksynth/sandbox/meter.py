@@ -29,7 +29,7 @@ _UNSEEN_READS = {"tolist", "__repr__", "__format__"}  # by the dispatcher
 _FROM_LISTS = {"tensor", "as_tensor", "new_tensor"}
 _READS = (
     "it reads a tensor's value into Python, or makes a shape that depends on one. "
-    "Use torch.where, gather and topk with a fixed k, and no `if`, int() or boolean index on tensors"
+    "Use torch.where, gather and a fixed topk, and no `if`, int() or boolean index on tensors"
 )
 
 

@@ -4,6 +4,8 @@ from enum import StrEnum
 
 DEFAULT_TIME_LIMIT = 3.0  # seconds of improvement per instance
 MOST_THREADS = 256
+DEFAULT_WORK = 500  # units that a step of a guide may take
+NO_GUIDE = "none"
 
 
 class StartChoice(StrEnum):

@@ -34,6 +34,7 @@ class Result:
     notes: tuple[str, ...] = ()
     interrupted: bool = False  # by Ctrl-C: these are the best routes so far
     mask: str | None = None  # from `solve`: "cache", "search", "file" or "none"
+    guide: str | None = None  # from `solve`: "cache", "shipped", "file" or "none"
     compiled: bool | None = None  # whether each checker and cost of the search was, if it has any
     unserved: tuple[Unserved, ...] = ()
 
@@ -67,7 +68,7 @@ class Result:
             "unserved": [customer._asdict() for customer in self.unserved],
         }
         if self.mask is not None:
-            data |= {"mask": self.mask, "compiled": self.compiled}
+            data |= {"mask": self.mask, "guide": self.guide, "compiled": self.compiled}
         return data | ({"nearest_routes": self.nearest_routes} if self.nearest_routes else {})
 
     def summary(self) -> str:

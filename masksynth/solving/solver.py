@@ -17,7 +17,7 @@ from masksynth.errors import InputError
 from masksynth.formats.instances import InstanceFile
 from masksynth.formats.rounding import Rounding
 from masksynth.formats.spreadsheets.companions import NO_COMPANIONS, Companions
-from masksynth.solving import StartChoice
+from masksynth.solving import DEFAULT_WORK, NO_GUIDE, StartChoice
 from masksynth.solving.efforts import CONSTRUCTION_SHARE, effort_of, torch_within
 from masksynth.solving.improver import Improver
 from masksynth.solving.inputs import InstanceSource, open_instance, open_weights, spec_of
@@ -30,10 +30,12 @@ from masksynth.specs.checking import builtin_check
 from urs_core.decoding.construct import construct
 from urs_core.decoding.policy import Policy
 from urs_core.decoding.shortlist import Solution
+from urs_core.decoding.task import Task
 from urs_core.decoding.workload import can_construct
 from urs_core.improve.effort import Effort
 
 if TYPE_CHECKING:
+    from masksynth.solving.guiding import Guides, GuideSource
     from masksynth.solving.tasks import MaskSource, Tasks
 
 # On a CPU, batches are no faster, and alone a file gives the same routes wherever it is listed.
@@ -66,6 +68,8 @@ class Solver:
         start_from: EarlierPlan | None = None,
         move_cost: float = 0.0,
         mask: str | Path | None = None,
+        guide: str | Path | None = None,
+        work: int = DEFAULT_WORK,
         weights: str | Path | None = None,
         rounding: Rounding | str | None = None,
         companions: Companions = NO_COMPANIONS,
@@ -79,7 +83,13 @@ class Solver:
         check_move_cost(move_cost, start_from)
         if start_from is not None and start == StartChoice.URS:
             raise InputError("give either --start urs or --start-from: each makes the first routes")
-        needs_urs = start_from is None and (effort.is_nil or (mask, weights) != (None, None))
+        if not (isinstance(work, int) and work > 0):
+            raise InputError(f"work is {work!r}; give a whole number, 1 or more")
+        guide_file = None if guide == NO_GUIDE else guide
+        if guide_file is not None and (start_from is not None or start == StartChoice.INSERTION):
+            raise InputError("a guide steers URS, so leave out --start insertion and --start-from")
+        named = (mask, weights, guide_file) != (None, None, None)
+        needs_urs = start_from is None and (effort.is_nil or named)
         self._drop, self._start_from, self._move_cost = drop, start_from, move_cost
         self.start = StartChoice(start or (StartChoice.URS if needs_urs else StartChoice.INSERTION))
         self._device, self.effort = device, effort
@@ -91,11 +101,15 @@ class Solver:
         self._report, self._on_better, self._on_progress = report, on_better, on_progress
         self._latest: Improver | None = None
         self._mask_source: MaskSource = "none"  # of the latest construction
+        self._guide, self._work = guide, work
+        self._guided: dict[int, tuple[GuideSource, str | None]] = {}  # by `id` of file, with a note
         # What the user names is refused now if it is missing, though insertion would not use it.
         if device != "auto":
             _ = self.device
         if mask is not None:
             _ = self._tasks
+        if guide_file is not None:
+            _ = self.guides
 
     def __enter__(self) -> Self:
         return self
@@ -113,6 +127,12 @@ class Solver:
         from masksynth.solving.tasks import Tasks  # with the judge, which insertion does not need
 
         return self._opened.enter_context(closing(Tasks(self._mask, self._report)))
+
+    @cached_property
+    def guides(self) -> Guides:
+        from masksynth.solving.guiding import Guides
+
+        return Guides(self._guide, self._work)
 
     @cached_property
     def _policy(self) -> Policy:
@@ -148,7 +168,7 @@ class Solver:
 
     def construct(self, files: Sequence[InstanceFile]) -> list[Solution | None]:
         """For each of some files of one problem, the first solution. It may be a near miss."""
-        self._mask_source = "none"
+        self._mask_source, self._guided = "none", {}
         if self.start is StartChoice.INSERTION:
             return [self._inserted_or_decoded(file) for file in files]
         self._mask_source = self._find_mask(files[0])
@@ -186,7 +206,9 @@ class Solver:
             advice += blame_under_user_rule(file, improver.spec)
         result = Result(file, [], None, (DEAD_END,), None, interrupted=interrupted)
         result = replace(result, mask=self._mask_source, compiled=improver.compiled)
-        result = replace(result, notes=(*file.notes, *improver.notes))
+        guide, note = self._guided.get(id(file), ("none", None))
+        notes = *file.notes, *filter(None, [note]), *improver.notes
+        result = replace(result, guide=guide, notes=notes)
         if best is None:
             return replace(result, violations=(DEAD_END, *advice))
         best = improver.assess(best.routes)
@@ -249,9 +271,16 @@ class Solver:
                 task = replace(task, check=builtin_check(task.problem))
             seconds = None if effort.is_nil else CONSTRUCTION_SHARE * effort.seconds
             instances = [file.instance for file in files]
-            found = construct(
-                task, self._policy, instances, seed=effort.seed, device=self.device, seconds=seconds
-            )
+
+            def construct_under(task: Task, slowdown: float) -> list[list[Solution]]:
+                policy, seed, share = self._policy, effort.seed, seconds and seconds / slowdown
+                return construct(
+                    task, policy, instances, seed=seed, device=self.device, seconds=share
+                )
+
+            found, sources, note = self.guides.construct(spec, task, construct_under)
+        for file, source in zip(files, sources, strict=True):
+            self._guided[id(file)] = source, note if source == "none" else None
         return [
             self._improver(file).assess(solutions[0].routes) if solutions else None
             for file, solutions in zip(files, found, strict=True)
@@ -292,6 +321,8 @@ def solve(
     start_from: EarlierPlan | None = None,
     move_cost: float = 0.0,
     mask: str | Path | None = None,
+    guide: str | Path | None = None,
+    work: int = DEFAULT_WORK,
     weights: str | Path | None = None,
     rounding: Rounding | str | None = None,
     vehicles: str | Path | None = None,
@@ -314,7 +345,7 @@ def solve(
             gives the same routes each time, for equal `threads`.
         threads: How many cores to use. By default, all that are available.
         start: "urs" or "insertion": what makes the first routes. By default it is URS if the time
-            limit is 0, if `mask` or `weights` is given, or if insertion finds nothing feasible.
+            limit is 0, if `mask`, `guide` or `weights` is given, or if insertion finds nothing.
         drop: Serve as many required customers as possible, and list the rest in `unserved`.
         start_from: An earlier plan to begin with: a file that `check` reads, a stop sheet, or
             routes. It may miss customers or break rules. Its routes keep their order and vehicles.
@@ -322,6 +353,9 @@ def solve(
             `start_from`. It is no part of the objective.
         mask: A Python file with the mask to route with. It runs in the sandbox and is not
             judged. By default the mask comes from the cache, or is found by search.
+        guide: A Python file with a guide for URS, which runs in the sandbox, or "none". By default
+            it is the cached or shipped one. If it fails, URS goes on without it, with a note.
+        work: The units of work that a step of that file's guide may take.
         weights: A weights file from `train`, or "urs" for the shipped one.
         rounding: How Euclidean distances are rounded: "none", "nearest", "up", "down",
             "tenths" or "thousandths". By default, as the file's format has it.
@@ -351,6 +385,8 @@ def solve(
         start_from=start_from,
         move_cost=move_cost,
         mask=mask,
+        guide=guide,
+        work=work,
         weights=weights,
         rounding=rounding,
         companions=Companions(vehicles, speed, distance_matrix, duration_matrix, columns, carry),

@@ -159,6 +159,11 @@ class Spec:
         """
         return self.fingerprint_of(nested_quotes=False)
 
+    @property
+    def priced_fingerprint(self) -> str:
+        """A shorter hash that covers the cost too. Guides and bench results are found by it."""
+        return digest([self.fingerprint, self.cost and self.cost.sources])[:16]
+
     def fingerprint_of(self, nested_quotes: bool) -> str:
         """With `nested_quotes`, what the second release gave under Python 3.12 and later."""
 

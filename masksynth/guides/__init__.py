@@ -1,0 +1,1 @@
+"""Guides: code that adds to the network's scores, evolved against the compiled search."""
