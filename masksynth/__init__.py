@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from masksynth.errors import InputError, NoMaskError, ProviderError
 
 if TYPE_CHECKING:
+    from masksynth.drafts.runs import draft
     from masksynth.experiments.api import compare_models
     from masksynth.experiments.rebuild import write_report
     from masksynth.experiments.rewards import prompt_for, reward
@@ -29,6 +30,7 @@ __all__ = [
     "ProviderError",
     "check",
     "compare_models",
+    "draft",
     "generate",
     "guide",
     "load_mask",
@@ -46,6 +48,7 @@ __all__ = [
 _HOMES = {
     "check": "solving.check",
     "compare_models": "experiments.api",
+    "draft": "drafts.runs",
     "generate": "solving.generating",
     "guide": "guides.runs",
     "load_mask": "solving.runtime",

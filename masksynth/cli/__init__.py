@@ -25,6 +25,7 @@ from masksynth.cli.output import Status
 from masksynth.errors import InputError, NoMaskError, ProviderError
 
 COMMANDS = (
+    "draft",
     "run",
     "guide",
     "verify",

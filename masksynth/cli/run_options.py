@@ -2,7 +2,7 @@
 
 import functools
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -77,6 +77,11 @@ def with_guide_settings(command: Callable[..., None]) -> Callable[..., None]:
 
 def _without(*names: str) -> _Settings:
     return {name: each for name, each in _SETTINGS.items() if name not in names}
+
+
+def with_some_settings(names: Iterable[str]) -> Callable[..., Callable[..., None]]:
+    """`with_settings`, for a command that has only these."""
+    return functools.partial(with_settings, settings={name: _SETTINGS[name] for name in names})
 
 
 def with_settings(

@@ -152,6 +152,20 @@ class Engine:
             raise Finished("accepted")
         return candidate
 
+    def reconsider(self, candidate: Candidate, verdict: Evaluation) -> None:
+        """Record it again, as its own child, with a verdict that has come from elsewhere."""
+        self._seen[f"before {len(self._seen)}"] = self._seen.pop(
+            replies.fingerprint(candidate.code)
+        )
+        self.submit(
+            candidate.code,
+            found_by=candidate.found_by,
+            operator="reconsidered",
+            idea=candidate.idea,
+            parents=[candidate.number],
+            verdict=verdict,
+        )
+
     def obtain(self, task: Task, method: Method, strategy: Callable[["Engine"], None]) -> Candidate:
         """The accepted candidate of another, started task, on this run's budget.
 

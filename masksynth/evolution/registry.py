@@ -11,6 +11,7 @@ from masksynth.errors import InputError
 STRATEGY_GROUP = "masksynth.strategies"
 # Those that work on the engine itself. `rules` is left to the task, as `search` is.
 ENGINE_STRATEGIES = ("eoh", "refine", "rules", "sample")
+BY_QUESTIONS = "questions"  # that of drafts, which no other task has
 _PACKAGED_PLUGINS = {"reflect": "masksynth.plugins.reflect:reflect"}
 STRATEGIES = (*ENGINE_STRATEGIES, *_PACKAGED_PLUGINS)
 

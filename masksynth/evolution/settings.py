@@ -7,7 +7,7 @@ from typing import Any, Literal, TypeVar, get_args
 from pydantic import BaseModel, Field, StrictInt, ValidationError, ValidationInfo, field_validator
 
 from masksynth.errors import InputError
-from masksynth.evolution.registry import STRATEGIES, plugin_strategy
+from masksynth.evolution.registry import BY_QUESTIONS, STRATEGIES, plugin_strategy
 from masksynth.formats.text import quoted, suggestion
 from masksynth.llm.names import default_llm, parse_model
 from masksynth.llm.prices import RATES, dearest_listed_price
@@ -114,7 +114,7 @@ def check_resumable(folder: str, earlier: RunSettings, now: RunSettings) -> None
 
 def checked_strategy(strategy: str, info: ValidationInfo) -> str:
     """The name in lower case. Stored results open without the plug-in that made them."""
-    if info.context == _TO_BE_RUN and strategy.lower() not in STRATEGIES:
+    if info.context == _TO_BE_RUN and strategy.lower() not in (*STRATEGIES, BY_QUESTIONS):
         plugin_strategy(strategy.lower())
     return strategy.lower()
 

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from masksynth.drafts.results import DRAFT_RESULTS
 from masksynth.errors import InputError
 from masksynth.evolution.log import EVENTS_FILE, read_run
 from masksynth.experiments.plan import PLAN_FILE, read_plan
@@ -33,7 +34,8 @@ def write_report(folder: str | Path) -> Path:
 
 def _write_run_report(folder: Path) -> Path | None:
     if untyped := read_run(folder):
-        results = task_of_kind(untyped.start.task).results
+        kind = untyped.start.task  # drafts need a user, so no comparison runs them
+        results = DRAFT_RESULTS if kind == DRAFT_RESULTS.kind else task_of_kind(kind).results
         if record := results.read(folder):
             return results.write_report(folder, record)
     return None
