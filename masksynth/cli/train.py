@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -12,13 +13,13 @@ from masksynth.cli.options import Device, DeviceOption, JsonOption, finite
 from masksynth.errors import InputError
 
 if TYPE_CHECKING:
+    from urs_core.training.fixed_set import Score
     from urs_core.training.trainer import Step
 
-_SECONDS_BETWEEN_LINES = 30
 _PRESET_HELP = (
     "urs, pmsa-bitsp or pmsa-bicvrp; add -cpu for a small one, or -paper for the published one. "
     "urs-cpu-taught, -varied and -long go on in turn from trained weights. "
-    "[default: urs on CUDA, else urs-cpu]"
+    "[default: urs-fine-tune with --from and --spec; else urs on CUDA, or urs-cpu]"
 )
 
 
@@ -30,6 +31,10 @@ def command(
     specs: Annotated[
         list[str] | None,
         typer.Option("--spec", metavar="SPEC", help="Train on these, in place of the preset's."),
+    ] = None,
+    mask: Annotated[
+        Path | None,
+        typer.Option(metavar="MASK.py", help="Judge this mask of --spec, then train under it."),
     ] = None,
     minutes: Annotated[
         float | None, typer.Option(callback=finite, help="Train for this long in all.")
@@ -52,12 +57,14 @@ def command(
 ) -> None:
     """Train or fine-tune a policy under synthesised masks.
 
-    A checkpoint is saved every minute and on Ctrl-C. Use the result with `solve --weights`.
+    The cost on a fixed set of instances is logged as it goes. URS gets a spec's attributes
+    as inputs. A checkpoint is saved every minute and on Ctrl-C. Use the result with
+    `solve --weights` or `bench --weights`.
 
     Examples:
       masksynth train --minutes 30 --out runs/mine
       masksynth train --resume --minutes 60 --out runs/mine
-      masksynth train --from urs --spec my_problem.yaml --set learning_rate=1e-4 --minutes 10
+      masksynth train --from urs --spec my_problem.yaml --mask mask.py --minutes 10
       torchrun --nproc-per-node 4 -m masksynth train --preset urs-paper
     """
     from masksynth.sandbox import preload
@@ -67,18 +74,17 @@ def command(
     from urs_core.training import processes
 
     changes = dict(map(_parse_setting, settings or []))
-    log = _Log(json)
-    with output.progress("finding masks") as update:
+    with output.progress("judging the mask" if mask else "finding masks") as update:
 
         def on_step(step: Step) -> None:
             update(f"training: {step.share_done:.0%}, step {step.steps}, {step.problem}")
-            log.add(step)
 
         weights = train(
             out,
             preset,
             changes,
             specs=specs,
+            mask=mask,
             minutes=minutes,
             steps=steps,
             seed=seed,
@@ -86,6 +92,7 @@ def command(
             resume=resume,
             device=device,
             on_step=on_step,
+            on_score=partial(_log, json=json),
         )
     if not processes.speaks():
         return
@@ -104,21 +111,12 @@ def _parse_setting(text: str) -> tuple[str, Any]:
     return name.strip().lower().replace("-", "_"), parse_yaml(value, f"--set {name}")
 
 
-class _Log:
-    """Prints, now and then, the mean best cost of each problem since the last line."""
-
-    def __init__(self, json: bool):
-        self._json, self._printed_at = json, -float(_SECONDS_BETWEEN_LINES)
-        self._costs: dict[str, list[float]] = {}
-
-    def add(self, step: Step) -> None:
-        self._costs.setdefault(step.problem, []).append(step.cost)
-        if step.seconds - self._printed_at < _SECONDS_BETWEEN_LINES and step.share_done < 1:
-            return
-        means = {name: sum(costs) / len(costs) for name, costs in sorted(self._costs.items())}
-        self._costs, self._printed_at = {}, step.seconds
-        if self._json:
-            output.json_line({"steps": step.steps, "seconds": step.seconds, "costs": means})
-        else:
-            costs = ", ".join(f"{name} {mean:.3f}" for name, mean in means.items())
-            output.note(f"step {step.steps}, {step.seconds:.0f} s: {costs}")
+def _log(score: Score, json: bool) -> None:
+    if json:
+        output.json_line(score._asdict())
+        return
+    costs = ", ".join(
+        f"{name} {cost:.3f}" + (f" ({n} unsolved)" if (n := score.unsolved[name]) else "")
+        for name, cost in score.costs.items()
+    )
+    output.note(f"step {score.steps}, {score.seconds:.0f} s, on the fixed set: {costs}")

@@ -1,7 +1,8 @@
 """What a solver is given: an instance with its spec, and weights."""
 
+import logging
 from collections.abc import Mapping
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -13,12 +14,17 @@ from masksynth.formats.rounding import Rounding
 from masksynth.formats.spreadsheets.companions import NO_COMPANIONS, Companions
 from masksynth.formats.text import quoted
 from masksynth.specs import Spec, load_spec, spec_for
+from urs_core.decoding.policy import Policy
 from urs_core.policies.network import Network
+from urs_core.policies.urs import URS
+from urs_core.policies.urs.own_inputs import missing_attributes
+from urs_core.problem.problem import Problem
 from urs_core.weights import load_policy
 
 InstanceSource = str | Path | Mapping[str, Any]  # a file, or the object that a JSON file holds
 
 _shipped = cache(load_spec)
+_log = logging.getLogger(__name__)
 
 
 def open_instance(
@@ -43,6 +49,17 @@ def spec_of(file: InstanceFile, spec: Spec | None) -> Spec:
     if spec is None and file.shipped_spec:
         spec = _shipped(file.shipped_spec)
     return spec.with_constraints(*file.problem.names) if spec else spec_for(file.problem)
+
+
+@lru_cache(maxsize=1)  # so that a row of instances is warned of once
+def warn_of_missing_inputs(policy: Policy, problem: Problem) -> None:
+    names = policy.settings.own_inputs if isinstance(policy, URS) else ()
+    if missing := missing_attributes(names, problem):
+        _log.warning(
+            "these weights were trained with attributes that this problem lacks (%s), which count "
+            "as 0; the shipped weights may do better here",
+            ", ".join(missing),
+        )
 
 
 def open_weights(source: str | Path, device: torch.device) -> Network:

@@ -20,7 +20,13 @@ from masksynth.formats.spreadsheets.companions import NO_COMPANIONS, Companions
 from masksynth.solving import DEFAULT_WORK, NO_GUIDE, StartChoice
 from masksynth.solving.efforts import CONSTRUCTION_SHARE, effort_of, torch_within
 from masksynth.solving.improver import Improver
-from masksynth.solving.inputs import InstanceSource, open_instance, open_weights, spec_of
+from masksynth.solving.inputs import (
+    InstanceSource,
+    open_instance,
+    open_weights,
+    spec_of,
+    warn_of_missing_inputs,
+)
 from masksynth.solving.replanning import EarlierPlan, check_move_cost, earlier_routes
 from masksynth.solving.result import DEAD_END, Result
 from masksynth.solving.servable import blame_under_user_rule, refuse_unservable
@@ -271,6 +277,7 @@ class Solver:
                 task = replace(task, check=builtin_check(task.problem))
             seconds = None if effort.is_nil else CONSTRUCTION_SHARE * effort.seconds
             instances = [file.instance for file in files]
+            warn_of_missing_inputs(self._policy, task.problem)
 
             def construct_under(task: Task, slowdown: float) -> list[list[Solution]]:
                 policy, seed, share = self._policy, effort.seed, seconds and seconds / slowdown

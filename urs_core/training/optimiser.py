@@ -1,5 +1,7 @@
 """The optimisers of one network, and their state as named tensors."""
 
+from itertools import chain
+
 import torch
 from torch import Tensor
 
@@ -8,7 +10,11 @@ from urs_core.training.muon import Muon
 from urs_core.training.recipe import Recipe
 
 _MUON_FROM = 32  # narrower matrices gain nothing from being orthogonalised
-_NEIGHBOURHOOD_PACE = 5  # its layers are narrow, and every move of every problem trains them
+# Parts that learn at a multiple of the rate, by a piece of their parameters' names.
+_PACES = {
+    ".neighbourhood.": 5,  # its layers are narrow, and every move of every problem trains them
+    "own_inputs.": 25,  # they start at zero, beside weights that are trained already
+}
 
 
 class Optimiser:
@@ -23,16 +29,20 @@ class Optimiser:
             and parameter.dim() == 2
             and min(parameter.shape) >= _MUON_FROM
         ]
-        local = [value for name, value in self._parameters.items() if ".neighbourhood." in name]
-        taken = set(map(id, matrices + local))
+        paced = {
+            part: [value for name, value in self._parameters.items() if part in name]
+            for part in _PACES
+        }
+        taken = set(map(id, chain(matrices, *paced.values())))
         rest = [parameter for parameter in network.parameters() if id(parameter) not in taken]
         decay = recipe.weight_decay
         self._parts: list[torch.optim.Optimizer] = [
             torch.optim.AdamW(rest, weight_decay=decay, fused=True)
         ]
-        if local:
-            group = {"params": local, "pace": _NEIGHBOURHOOD_PACE}
-            self._parts.append(torch.optim.AdamW([group], weight_decay=decay, fused=True))
+        for part, parameters in paced.items():
+            if parameters:
+                group = {"params": parameters, "pace": _PACES[part]}
+                self._parts.append(torch.optim.AdamW([group], weight_decay=decay, fused=True))
         if matrices:
             self._parts.append(Muon(matrices, decay))
 

@@ -16,8 +16,11 @@ class Recipe:
     network: str = "urs"
     settings: dict[str, Any] = field(default_factory=dict)
     problems: tuple[str, ...] = TRAINING_VARIANTS
+    mask: str | None = None  # the source of a user's own, which a resumed run needs again
     steps: int | None = None
     minutes: float | None = 20.0
+    cpu_clock: bool = False  # minutes count this process's CPU time, which other work leaves alone
+    fixed_instances: int = 32  # of each problem, on which the cost is logged
 
     # Each batch has one problem and one size, drawn between these. The range moves from the early
     # to the final one over the first half of training.
@@ -58,6 +61,8 @@ class Recipe:
             raise ValueError("steps or minutes must be set, and positive")
         if not self.problems or self.batch < 1 or self.starts < 2 or self.learning_rate <= 0:
             raise ValueError("it takes a problem, a batch of 1, 2 starts and a positive rate")
+        if self.fixed_instances < 1:
+            raise ValueError("fixed_instances starts at 1")
         for name in ("varied_share", "large_share", "teacher_share", "scored_share"):
             if not 0 <= getattr(self, name) <= 1:
                 raise ValueError(f"{name} is a share, from 0 to 1")
@@ -190,6 +195,17 @@ PRESETS: dict[str, Recipe] = {
         large_share=0.1,
         learning_rate=3e-4,
         seed=4,
+    ),
+    "urs-fine-tune": Recipe(
+        minutes=10,
+        early_customers=(40, 60),
+        customers=(40, 60),
+        batch=16,
+        starts=16,
+        scored_share=0.3,
+        varied_limits=False,
+        loss="leaders",
+        learning_rate=2e-4,
     ),
     "urs-paper": Recipe(
         settings={"layers": 12, "extended_inputs": False, "balanced_costs": False},

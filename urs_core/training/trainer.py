@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import torch
 
@@ -15,6 +15,7 @@ from urs_core.policies.network import Network
 from urs_core.policies.registry import build_network
 from urs_core.training import processes
 from urs_core.training.batches import Batch, draw_batch
+from urs_core.training.fixed_set import Score, best_costs, fixed_set
 from urs_core.training.lessons import from_rollouts, from_teacher
 from urs_core.training.library import Library
 from urs_core.training.optimiser import Optimiser
@@ -24,6 +25,10 @@ from urs_core.weights.files import Card, read_network, read_tensors, write_tenso
 CHECKPOINT = "checkpoint.safetensors"
 WEIGHTS = "weights.safetensors"
 _SECONDS_BETWEEN_SAVES = 60
+_SECONDS_BETWEEN_SCORES = 30
+_SCORING_SHARE = 0.05  # of the time, at most
+
+_Result = TypeVar("_Result")
 
 
 @dataclass
@@ -58,6 +63,8 @@ class Trainer:
         self.progress, self._most_at_once = Progress(), recipe.batch
         self._started_from: Card | None = None
         self._library = Library(recipe, device)
+        self._fixed_sets: dict[str, Batch] = {}
+        self._clock = time.process_time if recipe.cpu_clock else time.monotonic
         checkpoint = folder / CHECKPOINT
         self.network = self._first_network(checkpoint if checkpoint.exists() else start_from)
         self._optimiser = Optimiser(self.network, recipe)
@@ -75,8 +82,9 @@ class Trainer:
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(recipe.seed)
             network = build_network(recipe.network, settings)
-        if stored:
-            network.load_state_dict(network.state_dict() | stored.state_dict())
+        grown = network.state_dict()
+        for name, tensor in stored.state_dict().items() if stored else ():
+            grown[name][tuple(map(slice, tensor.shape))] = tensor  # further inputs lengthen some
         return network.to(self._device)
 
     @property
@@ -87,24 +95,53 @@ class Trainer:
         self,
         tasks: Mapping[str, Task],
         on_step: Callable[[Step], None] = lambda step: None,
+        on_score: Callable[[Score], None] | None = None,
     ) -> None:
-        """Train to the recipe's end. It saves every minute, and on the way out for any reason."""
-        progress = self.progress
-        began, saved = time.monotonic() - progress.seconds, progress.seconds
+        """Train to the recipe's end. It saves every minute, and on the way out for any reason.
+
+        `on_score` gets the cost on the fixed sets at the start, now and then, and at the end.
+        """
+        progress, speaks = self.progress, processes.own_rank() == 0
+
+        def score() -> float:
+            """Returns when the next is due."""
+            before = self._clock()
+            if on_score and speaks:
+                on_score(self._score(tasks))
+            pause = max(_SECONDS_BETWEEN_SCORES, (self._clock() - before) / _SCORING_SHARE)
+            return progress.seconds + pause
+
         try:
             with _fast_arithmetic(self._device):
+                due = score()
+                began, saved = self._clock() - progress.seconds, progress.seconds
                 while self.share_done < 1:
                     problem, cost = self._step(tasks)
-                    progress.seconds = processes.agreed(time.monotonic() - began, self._device)
-                    if processes.own_rank() == 0:
+                    progress.seconds = processes.agreed(self._clock() - began, self._device)
+                    if speaks:
                         on_step(
                             Step(problem, cost, progress.steps, progress.seconds, self.share_done)
                         )
+                    if progress.seconds >= due or self.share_done >= 1:
+                        due = score()
                     if progress.seconds - saved >= _SECONDS_BETWEEN_SAVES:
                         self._save()
                         saved = progress.seconds
         finally:
             self._save()
+
+    def _score(self, tasks: Mapping[str, Task]) -> Score:
+        recipe, score = self.recipe, Score(self.progress.steps, self.progress.seconds, {}, {})
+        for name in sorted(set(recipe.problems)):
+            if name not in self._fixed_sets:
+                self._fixed_sets[name] = fixed_set(recipe, name, tasks[name], self._device)
+            parts = self._in_parts(
+                self._fixed_sets[name], lambda part: best_costs(self.network, part, recipe.starts)
+            )
+            costs = torch.cat(parts)
+            score.costs[name] = float(costs[costs.isfinite()].mean())
+            score.unsolved[name] = int(costs.isinf().sum())
+        return score
 
     def _step(self, tasks: Mapping[str, Task]) -> tuple[str, float]:
         progress, rank = self.progress, processes.own_rank()
@@ -120,19 +157,26 @@ class Trainer:
     def _learn(self, batch: Batch) -> float:
         """One update. A batch that does not fit in memory adds up its gradient in parts."""
         count = len(batch.instances)
-        while True:
-            parts = batch.split(self._most_at_once)
-            try:
-                cost = sum(self._add_gradient(part, len(part.instances) / count) for part in parts)
-                break
-            except torch.OutOfMemoryError:
-                if len(parts) == count:
-                    raise
-                self._most_at_once = len(parts[0].instances) // 2
-                self.network.zero_grad()
+        cost = sum(
+            self._in_parts(
+                batch, lambda part: self._add_gradient(part, len(part.instances) / count)
+            )
+        )
         processes.sum_gradients(self.network)
         self._optimiser.step(self.recipe.rate(self.progress.steps, self.share_done))
         return cost
+
+    def _in_parts(self, batch: Batch, work: Callable[[Batch], _Result]) -> list[_Result]:
+        """The results for parts that fit in memory. It starts again whenever one does not."""
+        while True:
+            parts = batch.split(self._most_at_once)
+            try:
+                return list(map(work, parts))
+            except torch.OutOfMemoryError:
+                if len(parts) == len(batch.instances):
+                    raise
+                self._most_at_once = len(parts[0].instances) // 2
+                self.network.zero_grad()
 
     def _add_gradient(self, batch: Batch, weight: float) -> float:
         """Returns the mean cost of the best routes. It and the gradient count `weight` times."""

@@ -89,7 +89,7 @@ def test_the_command_fine_tunes_resumes_and_never_overwrites(tmp_path):
     assert masksynth("train", "--resume", "--steps", 3, "--out", tmp_path).status == 0
     _, card = read_tensors(tmp_path / WEIGHTS)
     assert card["progress"]["instances"] == {"tsp": 6}
-    added = {"refinement": 0, "neighbours": 0, "neighbour_width": 32}
+    added = {"refinement": 0, "neighbours": 0, "neighbour_width": 32, "own_inputs": []}
     assert card["settings"] == card["started_from"]["settings"] | added
 
 

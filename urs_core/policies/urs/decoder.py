@@ -1,7 +1,6 @@
 """The decoder: from a tour's state to scores for the next node."""
 
 import math
-from functools import reduce
 
 import torch
 from torch import Tensor, nn
@@ -62,9 +61,17 @@ class URSScorer:
     """URS's decoder, applied to one batch.
 
     `nodes` is the encoder's output, [groups, nodes, width], with a group per instance and view.
+    `prices`, [batch, nodes, nodes], are added to the costs of arcs.
     """
 
-    def __init__(self, decoder: URSDecoder, nodes: Tensor, inputs: Representation, state: State):
+    def __init__(
+        self,
+        decoder: URSDecoder,
+        nodes: Tensor,
+        inputs: Representation,
+        state: State,
+        prices: Tensor | None = None,
+    ):
         self._decoder, settings = decoder, decoder.settings
         weights = decoder.weights(inputs.slots)
         on_cuda = nodes.is_cuda
@@ -73,6 +80,8 @@ class URSScorer:
         fine = torch.float16 if on_cuda and not torch.is_grad_enabled() else nodes.dtype
         self._targets = (nodes.mT / math.sqrt(settings.width)).to(fine).contiguous()
         self._costs = share(inputs.costs, inputs.costs.amax(2, keepdim=True))
+        if prices is not None:
+            self._costs = self._costs + prices
 
         first, last = nodes @ weights.first, nodes @ weights.last
         one_home = state.depots == 1
@@ -92,8 +101,6 @@ class URSScorer:
         timetable = problem.timetable(seen_instances(state)) if settings.extended_inputs else None
         self._timing = _Timing(timetable, decoder.waiting_and_slack) if timetable else None
         state.track(self._timing.clock.needs if self._timing else ())
-        self._tolls = problem.tolls(seen_instances(state)) if settings.extended_inputs else []
-        state.track(needed for toll in self._tolls for needed in toll.needs)
         self._neighbourhood = (
             NeighbourhoodScorer(decoder.neighbourhood, nodes, inputs, timetable)
             if settings.neighbours
@@ -104,18 +111,14 @@ class URSScorer:
         # What a problem lacks is never read, so any tensor can hold its place.
         gauge = self._gauge.read(state).float() if self._gauge else state.done
         clock = self._timing.clock.read(state).float() if self._timing else state.done
-        each_toll = [toll.read(state) for toll in self._tolls]
-        tolls = reduce(torch.add, each_toll) if each_toll else state.done
-        return state.current, state.home, gauge, clock, tolls
+        return state.current, state.home, gauge, clock
 
     def logits(self, observation: Observation, allowed: Tensor, ranks_only: bool = False) -> Tensor:
-        current, home, gauge, clock, tolls = observation
+        current, home, gauge, clock = observation
         queries = self._queries(observation)
         costs = rows_at(self._costs, current)
         if self._timing:
             costs = self._timing.added_to(costs, current, clock)
-        if self._tolls:
-            costs = costs + tolls.view_as(costs)
         shape = (*queries.shape[:2], -1)
         excluded = exclusion(allowed).view(shape)
         scores = self._scores(queries, costs.view(shape), excluded).flatten(0, 1)
@@ -131,7 +134,7 @@ class URSScorer:
 
     def _queries(self, observation: Observation) -> Tensor:
         """What each row asks of the nodes, [groups, rows / groups, width]."""
-        current, home, gauge, clock, _ = observation
+        current, home, gauge, clock = observation
         queries = rows_at(self._last, current)
         per_row = (len(queries), -1, 1)
         if self._first is not None:

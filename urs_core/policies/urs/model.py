@@ -14,6 +14,7 @@ from urs_core.policies.network import Network, mixed_precision
 from urs_core.policies.urs.decoder import URSDecoder, URSScorer
 from urs_core.policies.urs.encoder import URSEncoderLayer
 from urs_core.policies.urs.hypernetworks import BiasWeights
+from urs_core.policies.urs.own_inputs import OwnInputs
 from urs_core.policies.urs.representation import (
     EXTENDED_WIDTH,
     Representation,
@@ -42,21 +43,30 @@ class URS(Network):
         self.bias_weights = BiasWeights(settings.layers * len(settings.priors), width)
         self.layers = nn.ModuleList(URSEncoderLayer(settings) for _ in range(settings.layers))
         self.decoder = URSDecoder(settings)
+        if settings.own_inputs:
+            self.own_inputs = OwnInputs(settings.own_inputs, width)
 
     def begin(self, state: State, views: int, generator: torch.Generator) -> Scorer:
-        inputs = represent(
-            Problem.of(state), seen_instances(state), views, generator, self.settings
-        )
-        scorer = URSScorer(self.decoder, self._encode(inputs), inputs, state)
+        problem, seen = Problem.of(state), seen_instances(state)
+        inputs = represent(problem, seen, views, generator, self.settings)
+        own, prices = None, None
+        if self.settings.own_inputs and problem.attributes:
+            longest = seen["distance_matrix"].amax((1, 2))
+            own, prices = self.own_inputs(problem, state.instances, longest)
+        scorer = URSScorer(self.decoder, self._encode(inputs, own), inputs, state, prices)
         return avoiding_forbidden_arcs(scorer, state)
 
     def grown_settings(self, wanted: Mapping[str, Any]) -> dict[str, Any]:
         addable = () if self.settings.neighbours else NEIGHBOURHOOD_SETTINGS
-        return super().grown_settings(wanted) | {k: wanted[k] for k in addable if k in wanted}
+        added = {k: wanted[k] for k in addable if k in wanted}
+        added["own_inputs"] = (*self.settings.own_inputs, *wanted.get("own_inputs", ()))
+        return super().grown_settings(wanted) | added
 
-    def _encode(self, inputs: Representation) -> Tensor:
-        """Each node's embedding, [batch × views, nodes, width]."""
+    def _encode(self, inputs: Representation, own: Tensor | None = None) -> Tensor:
+        """Each node's embedding, [batch × views, nodes, width]. `own` is [batch, nodes, width]."""
         shared = self.attributes(inputs.attributes)
+        if own is not None:
+            shared = shared + own
         if self.settings.node_types:
             shared = shared + self.node_types(inputs.node_types)
         if self.settings.extended_inputs:

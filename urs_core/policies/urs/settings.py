@@ -24,6 +24,7 @@ class URSSettings:
     refinement: int = 0  # the hidden width of a feed-forward after the decoder's attention, if any
     neighbours: int = 0  # how many of the nearest allowed nodes get a second look
     neighbour_width: int = 32
+    own_inputs: tuple[str, ...] = ()  # from the attributes of the specs that it was trained on
 
     # The paper's ablations: ξ, C_t, which of D, Dᵀ and R bias the encoder, and the decoder.
     node_types: bool = True
@@ -33,6 +34,7 @@ class URSSettings:
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "priors", tuple(self.priors))
+        object.__setattr__(self, "own_inputs", tuple(dict.fromkeys(self.own_inputs)))
         if min(self.width, self.layers, self.feed_forward, self.hyper_width, self.clip) <= 0:
             raise ValueError("sizes must be positive")
         if self.refinement < 0:
