@@ -67,8 +67,9 @@ class Stop(Values):
 
     def __init__(self, instance: Instance, trip: "Trip", node: int, before: "Stop | None") -> None:
         super().__init__(instance, node)
+        self.trip = trip
+        self.node: int = node
         here = before.node if before else trip.depot
-        self.trip, self.node = trip, node
         self.id = instance["ids"][node] if "ids" in instance else str(node)
         self.place: int = before.place + 1 if before else 1
         self.leg = instance["distance_matrix"][here][node]

@@ -81,7 +81,7 @@ class _World:
         ]
         self._of_customers["service_time"] = [row.get("service", 0) for row in orders]
         self._windows = [[row["open"], row["close"]] for row in orders if "open" in row]
-        self._hours = [depot.get("open"), depot.get("close")]
+        self._hours = [depot.get("open", 0), depot.get("close", 0)]
 
     def plans(self) -> Iterator[Plan]:
         while True:
@@ -185,13 +185,13 @@ class _World:
         rest = [route.with_nodes(n for n in route if n not in job) for route in plan.routes]
         routes = self._with_job(plan.instance, [route for route in rest if route[1:]], job)
         other = self._judged(plan.instance, routes) if routes else None
-        return other and (plan, other)
+        return (plan, other) if other else None
 
     def _swapped(self, plan: Plan) -> tuple[Plan, Plan] | None:
         a, b = self._rng.sample(range(1, len(plan.instance["demand"])), 2)
         routes = [route.with_nodes({a: b, b: a}.get(n, n) for n in route) for route in plan.routes]
         other = self._judged(plan.instance, routes)
-        return other and (plan, other)
+        return (plan, other) if other else None
 
     def _tied(self, plan: Plan) -> tuple[Plan, Plan] | None:
         """Bisect one whole number until a step of 1 crosses the edge, so one side is at a limit."""
@@ -204,7 +204,7 @@ class _World:
                 inside, now = between, middle
             else:
                 outside, end = between, middle
-        return outside and (inside, outside)
+        return (inside, outside) if outside else None
 
     def _some_number(self, instance: Instance) -> tuple[str, int, int, list[int]]:
         """A key, a customer, the value there, and how far it may go."""
