@@ -34,9 +34,12 @@ def command(
     spec: Annotated[
         list[str] | None, _option("NAME|FILE", "One or more.  [default: the 11 training problems]")
     ] = None,
+    task: Annotated[
+        str | None, _option("mask|guide", "What the models write.  [default: mask]")
+    ] = None,
     strategy: Annotated[
         list[str] | None,
-        _option("|".join(STRATEGIES), "One or more, or an installed plug-in.  [default: eoh]"),
+        _option("|".join(STRATEGIES), "One or more, or a plug-in.  [default: the task's]"),
     ] = None,
     suite: Annotated[bool, typer.Option("--suite", help="Run the benchmark suite.")] = False,
     suite_seed: Annotated[int | None, _option("N", "Draws its tasks.  [default: 0]")] = None,
@@ -64,7 +67,7 @@ def command(
     as_json: JsonOption = False,
     **settings: Any,
 ) -> None:
-    """Compare models by success, queries, tokens and cost.
+    """Compare models by their masks or guides, against queries, tokens and cost.
 
     Every model is judged on the same instances, without repair unless --repair is given.
 
@@ -72,6 +75,7 @@ def command(
       masksynth compare --llm openai:gpt-3.5-turbo --llm openai:gpt-4o-mini --dry-run
       masksynth compare --llm openai:gpt-4o-mini --llm search --spec cvrp --out runs/first
       masksynth compare --suite --llm openai:gpt-4o-mini --llm random --seeds 1 --max-queries 4
+      masksynth compare --task guide --suite --tasks 2 --llm openai:gpt-4o-mini --llm search
       masksynth compare --out runs/first --resume --seeds 10 --max-total-cost 2
       masksynth compare experiment.yaml --scheduler tcp://10.0.0.5:8786
     """
@@ -82,6 +86,7 @@ def command(
 
     given = {
         "strategy": (strategy[0] if len(strategy) == 1 else strategy) if strategy else None,
+        "task": task,
         "out": out,
         "resume": resume or None,
         "jobs": jobs,

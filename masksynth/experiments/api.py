@@ -28,7 +28,7 @@ from masksynth.experiments.report import write_comparison_report
 from masksynth.experiments.results import ComparisonResult, read_comparison
 from masksynth.llm.connecting import connect
 from masksynth.llm.keys import announce_keys
-from masksynth.llm.names import FUNCTION, parse_model
+from masksynth.llm.names import FUNCTION, RANDOM, parse_model
 from masksynth.masks.judge import Judge
 from masksynth.sandbox import Sandbox
 from masksynth.specs import Spec
@@ -56,8 +56,9 @@ class SuiteKeywords(TypedDict, total=False):
 
 
 class PlanKeywords(TypedDict, total=False):
-    """How often each model meets each spec, and what all runs together may spend."""
+    """What each model writes for each spec, how often, and what all runs together may spend."""
 
+    task: str | None
     strategy: str | Sequence[str]
     seeds: int | None
     max_total_queries: int | None
@@ -100,6 +101,8 @@ def compare_models(
         device: Where the judge's network runs: `auto`, `cpu` or `cuda` [`auto`].
         on_plan: Called with the plan and the folder before the first run.
         on_run: Called with each run's summary as it ends.
+        task: What the models write: a `mask`, or a `guide`, which takes the settings and the
+            defaults of `masksynth.guide` [`mask`].
         seeds: The number of runs for each model and spec [5].
         suite: Run the benchmark suite's tasks, besides any `specs` [False].
         suite_seed: The seed that those tasks are drawn from [0].
@@ -190,8 +193,12 @@ def _check_models(coordinator: Coordinator, scheduler: str | None) -> None:
                 f"{slot.contender.label}: a Python function cannot be sent to a scheduler's "
                 "workers; leave out the scheduler, or serve the model as openai:NAME@BASE_URL"
             )
+        job = coordinator.job(slot)
+        if job.settings.strategy == "rules" and "rules" not in job.task.own_strategies():
+            raise InputError("--strategy rules writes only masks; choose another for guides")
+        if model.provider == RANDOM:
+            job.task.control(job.seed)
         if model.spends and not scheduler:  # workers have keys of their own
-            job = coordinator.job(slot)
             connect(job.settings, job.function).close()
 
 
@@ -206,3 +213,7 @@ def _diagnose(coordinator: Coordinator, specs: Mapping[str, Spec], device: str) 
         if is_own and not spec.suite:
             with Sandbox() as sandbox:
                 Judge(spec, sandbox, device=device, store=coordinator.labels(name, 0)).diagnose()
+            job = coordinator.job(next(s for s in coordinator.pending if s.spec.name == name))
+            if job.task.results.kind == "guide":  # the search may find it no references
+                with job.task.started(job.seed, job.settings):
+                    pass

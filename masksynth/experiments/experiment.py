@@ -14,12 +14,14 @@ from masksynth.evolution.runs import stored_run
 from masksynth.evolution.settings import (
     RunSettings,
     checked_strategy,
+    option_name,
     resolve_settings,
     unknown_price,
     validated,
 )
 from masksynth.experiments.plan import ComparisonPlan, Contender, PlannedSpec, free_name, read_plan
 from masksynth.experiments.suite_choice import SuiteOptions, choose_tasks
+from masksynth.experiments.task_kinds import kind_named, task_of_kind
 from masksynth.formats.text import load_yaml
 from masksynth.llm.names import (
     PROVIDER_GROUP,
@@ -32,7 +34,6 @@ from masksynth.llm.names import (
 from masksynth.llm.prices import Dollars
 from masksynth.llm.providers.function import AskFunction, function_label
 from masksynth.llm.settings import Count, FrozenSettings, SpendLimits
-from masksynth.masks.prompts import TEMPLATES
 from masksynth.specs import Spec, load_spec
 from urs_core.problem.variants import TRAINING_VARIANTS
 
@@ -42,9 +43,10 @@ ModelEntry = str | AskFunction | Mapping[str, Any]
 
 
 class _ModelOptions(RunSettings):
-    """A run's settings, except that there may be several strategies."""
+    """A run's settings, except that there may be several strategies, and a folder of templates."""
 
     strategy: Any = "eoh"
+    templates: Any = None
 
     @field_validator("strategy")
     @classmethod
@@ -62,6 +64,7 @@ class _Entry(_ModelOptions):
 class ComparisonOptions(_ModelOptions, SuiteOptions):
     """The settings for every model, and those of the comparison as a whole."""
 
+    task: str | None = None
     seeds: StrictInt | None = Field(default=None, ge=1, le=MAX_SEEDS)
     max_total_queries: Count | None = None
     max_total_tokens: Count | None = None
@@ -100,7 +103,7 @@ class Experiment:
         options: Mapping[str, Any],
     ) -> None:
         """Add the command line, whose options win over a file's."""
-        options = with_templates_read(options, TEMPLATES)
+        options = dict(options)
         given = {name: options.pop(name, None) for name in Execution.model_fields}
         self.execution |= {name: value for name, value in given.items() if value is not None}
         validated(ComparisonOptions, options)
@@ -111,9 +114,7 @@ class Experiment:
 
     def _as_entry(self, model: ModelEntry) -> dict[str, Any]:
         """`model` as plain data. A function is set aside, and its name takes its place."""
-        entry = with_templates_read(
-            model if isinstance(model, Mapping) else {"llm": model}, TEMPLATES
-        )
+        entry: dict[str, Any] = dict(model) if isinstance(model, Mapping) else {"llm": model}
         if callable(function := entry.get("llm")):
             entry["llm"] = function_label(function)
             self.functions[entry.get("label") or entry["llm"]] = function
@@ -130,15 +131,15 @@ def read_experiment(path: Path) -> Experiment:
     data = load_yaml(path)
     if not isinstance(data, dict):
         raise InputError(f"{path}: give keys such as models, specs and seeds")
-    data = with_templates_read(data, TEMPLATES, path.parent)
     if isinstance(data.get("models"), list):
-        entries = ({"llm": entry} if isinstance(entry, str) else entry for entry in data["models"])
         data["models"] = [
-            with_templates_read(entry, TEMPLATES, path.parent) if isinstance(entry, dict) else entry
-            for entry in entries
+            {"llm": each} if isinstance(each, str) else each for each in data["models"]
         ]
     validated(_File, data, str(path))
     models = data.pop("models", [])
+    for entry in [data, *models]:
+        if isinstance(entry.get("templates"), str):
+            entry["templates"] = path.parent / entry["templates"]
     if "llm" in data or any("llm" not in entry for entry in models):
         raise InputError(f"{path}: models: each entry needs an llm, such as openai:gpt-4o-mini")
     names = data.pop("specs", [])
@@ -153,13 +154,16 @@ def make_plan(experiment: Experiment, earlier: ComparisonPlan | None) -> Compari
     """`earlier`, if any, with the experiment's models, specs and seeds added."""
     plan = earlier.model_copy(deep=True) if earlier else ComparisonPlan()
     options = experiment.options
-    plan.shared |= _settings_in(options)
-    totals = {k.replace("_total", ""): v for k, v in options.items() if k.startswith("max_total_")}
-    plan.total = SpendLimits.model_validate(plan.total.model_dump() | totals)
     models = experiment.models or (
         [] if earlier else [{"llm": options.get("llm") or default_llm()}]
     )
     replayed = [stored for entry in models if (stored := _replayed_plan(entry["llm"]))]
+    plan.task = _task(options, models, [*filter(None, [earlier]), *replayed])
+    templates = task_of_kind(plan.task).templates
+    options, *models = (with_templates_read(each, templates) for each in [options, *models])
+    plan.shared |= _settings_in(options)
+    totals = {k.replace("_total", ""): v for k, v in options.items() if k.startswith("max_total_")}
+    plan.total = SpendLimits.model_validate(plan.total.model_dump() | totals)
     _add_contenders(plan, [each for e in models for each in _expanded(e)], _settings_in(options))
     _add_specs(plan, experiment, replayed)
     seeds = min((stored.seeds for stored in replayed), default=DEFAULT_SEEDS)
@@ -171,6 +175,21 @@ def make_plan(experiment: Experiment, earlier: ComparisonPlan | None) -> Compari
         if model.spends and contender.settings.price is None and plan.total.max_cost is not None:
             raise unknown_price(contender.settings.llm, "--max-total-cost")
     return plan
+
+
+def _task(
+    options: Mapping[str, Any],
+    models: Sequence[Mapping[str, Any]],
+    stored: Sequence[ComparisonPlan],
+) -> str:
+    """The kind that is asked for, which must be that of what is resumed or replayed."""
+    kind = kind_named(options.get("task") or (stored[0].task if stored else "mask"))
+    if other := next((plan.task for plan in stored if plan.task != kind), None):
+        raise InputError(f"--task {kind}: the stored comparison is of {other}s; leave out --task")
+    for name in ("work", "tuning") if kind == "mask" else ():
+        if any(name in given for given in [options, *models]):
+            raise InputError(f"{option_name(name)} is for guides; add --task guide")
+    return kind
 
 
 def _replayed_plan(llm: str) -> ComparisonPlan | None:
@@ -187,7 +206,7 @@ def _add_specs(
 ) -> None:
     """Add those asked for. A new plan otherwise takes those replayed, or the training problems."""
     replayed_suite = replayed[0].suite if replayed else None
-    choice, tasks = choose_tasks(experiment.options, plan.suite, replayed_suite)
+    choice, tasks = choose_tasks(experiment.options, plan.suite, replayed_suite, plan.task)
     specs = [*experiment.specs, *tasks]
     plan.suite = choice or plan.suite
     if not (specs or plan.specs) and replayed:
@@ -229,6 +248,7 @@ def _add_contenders(
             f"{repeated}: is named twice; give each a label, in an experiment file "
             'or as {"llm": ..., "label": ...}'
         )
+    usual = RunSettings(**task_of_kind(plan.task).defaults, repair=False)
     unnamed = list(dict.fromkeys(c.model for c in plan.contenders if c.model not in labels))
     for label, (entry, replayed) in zip(labels, entries, strict=True):
         given = {name: value for name, value in entry.items() if name != "label"}
@@ -239,7 +259,7 @@ def _add_contenders(
         if known:
             _set_model(plan, label, known, options | given, known[0].settings)
         else:
-            _set_model(plan, label, [], plan.shared | given, replayed or RunSettings(repair=False))
+            _set_model(plan, label, [], plan.shared | given, replayed or usual)
     for label in unnamed:
         known = _contenders_of(plan, label)
         _set_model(plan, label, known, options, known[0].settings)

@@ -124,8 +124,8 @@ CLOSED = Measure(
     "chose nothing, and 0 if it has no mask or no guide.",
     _closed,
     (
-        Detail("closed_untuned", "untuned", "{:.1%}", lambda run: run.closed_untuned or 0.0),
-        Detail("has_mask", "has a mask", "{:.0%}", lambda run: run.unguided_gap is not None),
+        Detail("closed_untuned", "untuned", "{:.1%}", lambda run: run.closed_untuned),
+        Detail("has_mask", "has a mask", "{:.0%}", lambda run: run.has_mask),
         Detail("unguided_gap", "unguided gap", "{:.1f}%", lambda run: run.unguided_gap),
         Detail("gap", "gap", "{:.1f}%", lambda run: run.gap),
         Detail(

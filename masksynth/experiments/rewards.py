@@ -1,8 +1,8 @@
-"""The judge as a reward function for RL trainers, and the prompt to train on."""
+"""A reward function for RL trainers, for masks and guides, and the prompt to train on."""
 
 import functools
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from numbers import Integral
 from pathlib import Path
 from typing import Any
@@ -12,10 +12,10 @@ from masksynth.errors import InputError
 from masksynth.evolution.queries import MAX_REPLY_CHARACTERS
 from masksynth.evolution.replies import without_drafts
 from masksynth.evolution.settings import Method, validated
+from masksynth.evolution.task import NoCode
+from masksynth.experiments.task_kinds import kind_named, task_of_kind
 from masksynth.llm.providers.base import storable
-from masksynth.masks import source
 from masksynth.masks.judge import Judge, LabelStore, Verdict
-from masksynth.masks.prompts import MaskPrompts
 from masksynth.sandbox import Sandbox
 from masksynth.specs import Spec, load_spec
 
@@ -23,6 +23,7 @@ SpecLike = str | Path | Spec
 Message = Mapping[str, Any]
 ReplyLike = str | Message | Sequence[Message]
 
+USUAL_WORK = Method().work
 _SPECS_KEPT = 128  # with their labels; the whole suite fits
 # Where each kind of mask begins. Any mask of one kind earns more than every mask of those before.
 _RUNS, _WRONG, _SOUND, _ACCEPTED = 0.01, 0.05, 0.6, 0.8
@@ -33,12 +34,16 @@ def reward(
     spec: SpecLike | Sequence[SpecLike],
     seed: int | Sequence[int] = 0,
     thinking: bool = False,
+    task: str | Sequence[str] = "mask",
+    mask: str | Sequence[str | None] | None = None,
+    work: int = USUAL_WORK,
     **ignored: object,
 ) -> list[float]:
-    """Judge the mask in each reply, and return a reward from 0 to 1 for each.
+    """Judge the mask or score the guide in each reply, and return a reward from 0 to 1 for each.
 
-    It is 1 for an accepted exact mask, 0 for no runnable code, and otherwise rises with the mask's
-    quality. Replies run only in the sandbox, and none affects another's reward.
+    It is 0 for no runnable code, and rises with the code's quality. An accepted exact mask earns 1,
+    as would a guide that closes the whole gap. Replies run only in the sandbox, and none affects
+    another's reward.
 
     Args:
         completions: The replies. Each is a string, or chat messages, of which the assistant's
@@ -48,10 +53,15 @@ def reward(
             Vary it in training, so that a model cannot learn which instances are tried.
         thinking: The prompt's template has opened the model's thinking. A reply that does not
             close it was cut off, and earns 0 whatever drafts it holds.
+        task: `mask` or `guide`: one for each reply, or one for all.
+        mask: For guides, the code of the spec's mask, which is judged first: one for each reply,
+            or one for all. None takes the cache's, or else search's.
+        work: For guides, the units of work that a step may take.
         ignored: Whatever else a trainer passes.
 
     Raises:
         InputError: A spec is wrong, or the arguments have other types or unequal lengths.
+        NoMaskError: A guide's spec has no mask, and search finds none.
     """
     if isinstance(completions, str | bytes | Mapping):
         raise InputError("completions: give a list of replies, also if there is only one")
@@ -59,32 +69,39 @@ def reward(
         raise InputError(f"thinking: give True or False, not {type(thinking).__name__}")
     texts = [_text_of(completion, thinking) for completion in completions]
     rewards = [0.0] * len(texts)
-    for loaded, own_seed, places in _grouped(spec, seed, len(texts)):
-        codes = {place: code_in(texts[place], loaded) for place in places}
-        verdicts = {c: judge_afresh(c, loaded, own_seed) for c in set(codes.values()) if c}
+    for loaded, own_seed, kind, own_mask, places in _grouped(spec, seed, task, mask, len(texts)):
+        codes = {place: code_in(texts[place], loaded, kind) for place in places}
+        earn = _earning(loaded, own_seed, kind, own_mask, work)
+        earned = {code: earn(code) for code in set(codes.values()) if code}
         for place, code in codes.items():
-            rewards[place] = reward_for(verdicts[code]) if code else 0.0
+            rewards[place] = earned[code] if code else 0.0
     return rewards
 
 
-def prompt_for(spec: SpecLike, prompt: str = "guided") -> str:
-    """The first prompt that `run` sends for a spec, for a data set to train or evaluate on.
+def prompt_for(
+    spec: SpecLike, prompt: str = "guided", task: str = "mask", work: int = USUAL_WORK
+) -> str:
+    """The first prompt that `run` or `guide` sends, for a data set to train or evaluate on.
 
     Args:
         spec: A variant's name, or the path of a spec.
-        prompt: `guided` or `plain`, as in `run`.
+        prompt: For a mask, `guided` or `plain`, as in `run`.
+        task: `mask` or `guide`.
+        work: For a guide, the units of work that a step may take.
 
     Raises:
-        InputError: Either is wrong.
+        InputError: Any of them is wrong.
     """
-    method = validated(Method, {"prompt": prompt})
-    return MaskPrompts(load_spec(spec), prompt=method.prompt).render("i1")
+    method = validated(Method, {"prompt": prompt, "work": work})
+    return task_of_kind(kind_named(task))(load_spec(spec)).prompts(method).render("i1")
 
 
-def code_in(reply: str, spec: Spec) -> str | None:
-    """The mask that `run` would take from this reply."""
-    text = without_drafts(storable(reply[:MAX_REPLY_CHARACTERS]))
-    return source.extract_code(text, list(spec.problem.arguments))
+def code_in(reply: str, spec: Spec, kind: str = "mask") -> str | None:
+    """The code that a run would take from this reply."""
+    try:
+        return task_of_kind(kind)(spec).read(without_drafts(storable(reply[:MAX_REPLY_CHARACTERS])))
+    except NoCode:
+        return None
 
 
 def judge_afresh(code: str, spec: Spec, seed: int = 0) -> Verdict:
@@ -117,18 +134,36 @@ def _labels_of(spec_digest: str, file: str | None, seed: int) -> LabelStore:
     return LabelStore()
 
 
-def _grouped(specs: object, seeds: object, count: int) -> list[tuple[Spec, int, list[int]]]:
-    """Each spec and seed, with the places of its replies."""
+def _earning(
+    spec: Spec, seed: int, kind: str, mask: str | None, work: int
+) -> Callable[[str], float]:
+    """What gives the reward of a reply's code."""
+    if kind == "mask":
+        return lambda code: reward_for(judge_afresh(code, spec, seed))
+    from masksynth.experiments import guide_rewards  # it brings the route search
+
+    work = validated(Method, {"work": work}).work
+    scorer = guide_rewards.scorer_for(spec, guide_rewards.accepted_mask(spec, mask), work, seed)
+    return functools.partial(guide_rewards.guide_reward, scorer)
+
+
+def _grouped(
+    specs: object, seeds: object, tasks: object, masks: object, count: int
+) -> list[tuple[Spec, int, str, str | None, list[int]]]:
+    """Each spec, seed, kind of task and mask, with the places of its replies."""
     places = defaultdict(list)
-    each = zip(_for_each("spec", specs, count), _for_each("seed", seeds, count), strict=True)
-    for place, (named, seed) in enumerate(each):
+    given = {"spec": specs, "seed": seeds, "task": tasks, "mask": masks}
+    each = zip(*(_for_each(name, value, count) for name, value in given.items()), strict=True)
+    for place, (named, seed, task, mask) in enumerate(each):
         if not isinstance(named, SpecLike):
             raise InputError(f"spec: give names or paths, not {type(named).__name__}")
         if not isinstance(seed, Integral):
             raise InputError(f"seed: give whole numbers, not {type(seed).__name__}")
-        places[named, int(seed)].append(place)
-    loaded = {named: load_spec(named) for named in dict.fromkeys(named for named, _ in places)}
-    return [(loaded[named], seed, own) for (named, seed), own in places.items()]
+        if not isinstance(mask, str | None):
+            raise InputError(f"mask: give the code of a mask, not {type(mask).__name__}")
+        places[named, int(seed), kind_named(task), mask].append(place)
+    loaded = {named: load_spec(named) for named in dict.fromkeys(key[0] for key in places)}
+    return [(loaded[key[0]], *key[1:], own) for key, own in places.items()]
 
 
 def _for_each(name: str, given: object, count: int) -> list[object]:

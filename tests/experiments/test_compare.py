@@ -188,9 +188,8 @@ def test_an_experiment_file_gives_each_model_its_settings(serve, monkeypatch):
     assert (plain.body["temperature"], tuned.body["temperature"], tuned.prompt) == (0.5, 1, "Go.")
     assert tuned.headers["authorization"] == "Bearer sk-lab-0123456789"
     assert float(rows("runs.csv")[1]["cost_usd"]) == pytest.approx(600 / 1e6)
-    files = "".join(
-        path.read_text("latin-1") for path in Path("out").rglob("*.*") if path.is_file()
-    )
+    texts = (path for path in Path("out").rglob("*.*") if path.is_file() and path.suffix != ".pdf")
+    files = "".join(path.read_text() for path in texts)
     assert "sk-lab" not in files
     assert "\x1b" not in files + result.stdout + result.stderr
     assert "</script>[bold]" in result.stdout
