@@ -167,7 +167,8 @@ class Solver:
     def prepare(self, file: InstanceFile) -> None:
         """Do what is done once and cached: find the mask, load the weights, and compile."""
         if self.start is StartChoice.URS:
-            self._find_mask(file)
+            if self._find_mask(file) == "none":  # then the base's serves, which may need a search
+                self._tasks.get(self.spec_for(file), file.euclidean)
             _ = self._policy
         if not self.effort.is_nil or self.start is StartChoice.INSERTION:
             self._improver(file).compile()
