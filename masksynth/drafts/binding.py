@@ -1,23 +1,30 @@
 """Ranges under which `run` can judge masks. The checker runs in a worker for this too."""
 
+import math
 import pickle
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
+from masksynth.drafts.replies import functions_in
 from masksynth.drafts.setting import Setting
 from masksynth.errors import InputError
 from masksynth.masks.judge.diagnosis import diagnose
-from masksynth.masks.judge.labels import label_tiny_draws
+from masksynth.masks.judge.labels import LabelledMoves, label, most_customers
 from masksynth.sandbox import CandidateError
 from masksynth.sandbox.checker_client import SandboxedChecker, packed
 from masksynth.specs import Spec, spec_for
 from masksynth.specs.user_code import UserCode
+from urs_core.instances.batch import Instances
 from urs_core.instances.plain import Instance, Routes
 
-_SHARE = 0.15  # of the instances that `run` labels; what binds on these binds on all
-_SMALL_RANGES = {"distance": [(0.5, 2.5), (0.2, 0.8)], "load": [(6, 16)]}
-_ANY_SMALL = [(1, 3), (4, 12)]
+_INSTANCES_BY_SIZE = {3: 20, 4: 10, 5: 5}
+_ENOUGH = 2  # instances on which the rule binds
+_SMALL_RANGES: dict[str, list[tuple[float, float]]] = {
+    "distance": [(0.5, 2.5), (0.2, 0.8)],
+    "load": [(6, 16)],
+}
+_ANY_SMALL: list[tuple[float, float]] = [(1, 3), (4, 12)]
 
 
 class Unbound(Exception):
@@ -42,8 +49,10 @@ class ConfinedSpec(Spec):
 
 
 def bound(setting: Setting, code: str) -> Setting:
-    """`setting`, with other `small` ranges if its own do not bind. Raises Unbound."""
-    faults = []
+    """`setting`, with all that `code` reads, and `small` ranges that bind. Raises Unbound."""
+    setting, faults = setting.for_code(code), []
+    if "check" not in functions_in(code):
+        return setting
     try:
         with SandboxedChecker(code) as worker:
             for each in (setting, *_with_other_small_ranges(setting)):
@@ -66,8 +75,13 @@ def _fault(setting: Setting, code: str, worker: SandboxedChecker) -> str | None:
         worker=worker,
     )
     try:
-        labels = label_tiny_draws(spec, 0, _SHARE)
-        if labels.instances and not labels.user_rejections:
+        labels, binding = LabelledMoves(), 0
+        for one in _tiny_instances(spec):
+            labelled = label(spec, one)
+            labels, binding = labels + labelled, binding + bool(labelled.user_rejections)
+            if labels.instances and binding >= _ENOUGH:
+                break
+        if labels.instances and binding < _ENOUGH:
             return "the checker rejects no plan of four or five customers within the `small` ranges"
         diagnose(spec, labels, 0)
     except InputError:
@@ -75,11 +89,23 @@ def _fault(setting: Setting, code: str, worker: SandboxedChecker) -> str | None:
     return None
 
 
+def _tiny_instances(spec: Spec) -> Iterator[Instances]:
+    """Far fewer than `run` labels, so a rule that binds on these does so there."""
+    for customers, count in _INSTANCES_BY_SIZE.items():
+        size = spec.problem.whole_requests(customers)
+        if size <= most_customers(spec.problem):
+            batch = spec.draw(count, size, 0, tiny=True)
+            yield from (batch.select([index]) for index in range(count))
+
+
 def _with_other_small_ranges(setting: Setting) -> Iterator[Setting]:
     """Each limit alone, at sizes that a few generated customers reach."""
     for name, entry in setting.attributes.items():
         if entry["per"] in ("instance", "vehicle") and "values" not in entry:
-            for small in _SMALL_RANGES.get(entry.get("unit", ""), _ANY_SMALL):
+            unit = entry.get("unit", "number")
+            alike = (a for a in setting.problem.attributes if (a.per, a.unit) == ("customer", unit))
+            sums = [(math.ceil(a.bounds[1]), math.ceil(2 * a.bounds[1])) for a in alike]
+            for small in [*sums[:2], *_SMALL_RANGES.get(unit, _ANY_SMALL)]:
                 changed = entry | {"small": list(small)}
                 if small[0] % 1 and "integers" in changed:
                     changed["uniform"] = changed.pop("integers")

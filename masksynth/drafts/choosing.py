@@ -11,6 +11,7 @@ _EASILY_READ = 5  # nodes; a larger plan must split the drafts better to be wort
 _SHRUNK = 4  # of the smallest plans with a split
 
 Split = tuple[int, ...]  # for each draft, the first that says the same
+_LAST_ALONE = (0, 0, 2)
 
 
 def split_of(verdicts: Verdicts, places: Sequence[int], on_price: bool) -> Split:
@@ -24,6 +25,7 @@ def dividing(
     on_price: bool = False,
     is_new: Callable[[Plan], bool] = lambda plan: True,
     unanswerable: Collection[Verdicts] = (),
+    only: Split | None = None,
 ) -> Trial | None:
     """The smallest plan that splits `drafts` most evenly. None if they agree on all that are known.
 
@@ -34,7 +36,7 @@ def dividing(
     groups: dict[Split, list[Trial]] = {}
     for trials in panel.search.by_pattern.values():
         split = split_of(trials[0].verdicts, places, on_price)
-        if any(split) and tried[split] < 2:
+        if any(split) and tried[split] < 2 and only in (None, split):
             groups.setdefault(split, []).extend(trials)
 
     def worth(split: Split) -> tuple[float, int]:
@@ -68,7 +70,7 @@ def all_dividing(panel: Panel, drafts: Sequence[Draft], on_price: bool) -> Itera
 
 
 def unasked_doubt(
-    panel: Panel, heard: Sequence[Verdicts], is_new: Callable[[Plan], bool]
+    panel: Panel, winner: Draft, heard: Sequence[Verdicts], is_new: Callable[[Plan], bool]
 ) -> Trial | None:
     """A plan for a reading that fell to an answer about something else.
 
@@ -78,9 +80,10 @@ def unasked_doubt(
     working = [draft for draft in panel.drafts if draft.fault is None]
     first = max(working, key=lambda draft: draft.votes)
     for other in working:
-        two = [panel.drafts.index(first), panel.drafts.index(other)]
-        if not any(any(split_of(verdicts, two, False)) for verdicts in heard) and (
-            trial := dividing(panel, [first, other], is_new=is_new)
+        three = [first, winner, other]
+        places = [panel.drafts.index(draft) for draft in three]
+        if all(split_of(verdicts, places, False) != _LAST_ALONE for verdicts in heard) and (
+            trial := dividing(panel, three, is_new=is_new, only=_LAST_ALONE)
         ):
             return trial
     return None

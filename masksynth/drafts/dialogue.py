@@ -9,13 +9,13 @@ from pathlib import Path
 
 import numpy as np
 
-from masksynth.drafts import choosing, replies
+from masksynth.drafts import choosing
 from masksynth.drafts.answers import QUESTIONS_FILE, Entry, Question, write_entries
 from masksynth.drafts.binding import Unbound, bound
 from masksynth.drafts.drafting import Drafting, GaveUp
 from masksynth.drafts.made_up import relabelled
 from masksynth.drafts.panel import Draft, Panel
-from masksynth.drafts.plans import Plan
+from masksynth.drafts.plans import Plan, axes_of
 from masksynth.drafts.search import Trial, Verdict, Verdicts
 from masksynth.drafts.setting import Setting
 from masksynth.errors import InputError
@@ -104,8 +104,8 @@ class Dialogue:
                 raise GaveUp(f"{len(self.heard)} questions have not settled it; reword the rule")
             elif question := self._next(left):
                 self._ask(*question)
-            elif len(left) > 1 and not searched_again:
-                self._panel.search.explore()  # they seem to agree, and nothing later would tell
+            elif not searched_again and (len(left) > 1 or self._is_idle(left[0])):
+                self._panel.search.explore_further()  # nothing later would tell of a miss
                 searched_again = True
             elif all(draft.fault is None for draft in left):
                 return self._conclude(left)
@@ -123,20 +123,29 @@ class Dialogue:
         self._verdicts = self._panel.judge([each.plan for each in self.heard])
 
     def _recall(self) -> None:
-        """An answer from before the added sentence holds on, if a reading of the new rule fits."""
+        """Keep the answers from before an added sentence, as far as they hold under it."""
+        problem = self._setting.of_plans
         for entry in self._earlier:
+            keys = [key for key in entry.instance if key in {*axes_of(problem), "vehicles"}]
+            known = entry.model_copy(update={"instance": {k: entry.instance[k] for k in keys}})
             try:
-                heard = Heard(entry.plan(self._setting.of_plans), entry)
+                heard = Heard(known.plan(problem), known)
             except InputError:
-                fits = False
-            else:
-                (verdicts,) = self._panel.judge([heard.plan])
-                fits = any(heard.agrees_with(verdicts[self._place(d)]) for d in self._left())
-            if fits:
+                heard = None
+            if heard and self._still_holds(heard):
                 self.heard.append(heard)
-                self._verdicts.append(verdicts)
+                self._verdicts += self._panel.judge([heard.plan])
             else:
-                self._notes.append("An answer from before the added sentence does not fit it.")
+                self._notes.append("An answer from before the added sentence no longer applies.")
+
+    def _still_holds(self, heard: Heard) -> bool:
+        """A plan that was allowed may break the new sentence, in a column that was not shown."""
+        (verdicts,), left = self._panel.judge([heard.plan]), self._left()
+        agreeing = [draft for draft in left if heard.agrees_with(verdicts[self._place(draft)])]
+        if heard.entry.allowed is False or agreeing == left:
+            return bool(agreeing)
+        is_as_shown = heard.entry.text == self._question(heard.plan, heard.entry.on_price).text
+        return is_as_shown and any(draft.votes for draft in agreeing)
 
     def _place(self, draft: Draft) -> int:
         return self._panel.drafts.index(draft)
@@ -150,6 +159,10 @@ class Dialogue:
                 detail = f"candidate {draft.candidate.number}, by answer {number}"
                 self._engine.remark(draft.answer, "ruled_out", detail)
         return [draft for draft in self._panel.drafts if not (draft.is_ruled_out or draft.fault)]
+
+    def _is_idle(self, draft: Draft) -> bool:
+        place, groups = self._place(draft), self._panel.search.by_pattern.values()
+        return all(trials[0].verdicts[place] == (True, 0) for trials in groups)
 
     def _redraft(self) -> None:
         self._redrafts += 1
@@ -188,7 +201,7 @@ class Dialogue:
 
     def _to_confirm(self, draft: Draft) -> Trial | None:
         """Drafts that agree may share a mistake, so the user also sees both sides of the edge."""
-        if trial := choosing.unasked_doubt(self._panel, self._verdicts, self._is_new):
+        if trial := choosing.unasked_doubt(self._panel, draft, self._verdicts, self._is_new):
             return trial
         place = self._place(draft)
         shown = [verdicts[place].allowed for verdicts in self._verdicts]
@@ -277,9 +290,7 @@ class Dialogue:
                 f"the drafts differ. Answer the questions in {user.folder / QUESTIONS_FILE}, and "
                 "run the same command with --answers and that file"
             )
-        place = self._place(left[0])
-        patterns = panel.search.by_pattern.values()
-        if all(t.verdicts[place] == (True, 0) for trials in patterns for t in trials):
+        if self._is_idle(left[0]):
             raise GaveUp(
                 "the drafts forbid nothing and charge nothing on any plan that was tried. A "
                 "checker can forbid plans or price them, but cannot allow what the base forbids"
@@ -306,10 +317,8 @@ class Dialogue:
         fault = None
         for draft in ranked[:3]:
             try:
-                if "check" not in replies.functions_in(draft.code):
-                    return draft, self._setting
                 return draft, fitted.get(draft.code) or bound(self._setting, draft.code)
             except Unbound as error:
                 fault = fault or error
         self._notes.append(f"`solve` and `check` take this spec, but `run` will not: {fault}.")
-        return ranked[0], self._setting
+        return ranked[0], self._setting.for_code(ranked[0].code)

@@ -20,6 +20,7 @@ INDEPENDENT_DRAFTS = 3
 _STANCES = ("plain", "strict", "lenient")
 _MOST_OBJECTIONS = 2
 _MOST_IN_VAIN = 5  # replies in a row without a draft that runs
+_MOST_WITHOUT_CODE = 3
 _TRIES_AT_RANGES = 2
 
 
@@ -55,7 +56,8 @@ class Drafting:
         self._unbound: list[Setting] = []
         self._faults: list[tuple[str, str]] = []  # code, and what is wrong; each is shown once
         self._reported: set[Draft] = set()
-        self._asked = self._in_vain = 0
+        self._last_fault = "it was cut off"
+        self._asked = self._in_vain = self._without_code = 0
 
     @property
     def working(self) -> list[Draft]:
@@ -90,6 +92,7 @@ class Drafting:
         stance = "plain" if setting is None or examples else stance
         self._asked += 1
         code, fault = self._faults.pop(0) if self._faults else ("", "")
+        self._last_fault = fault or self._last_fault
         text = self._engine.prompts.render(
             "task",
             **facts_for(setting.base if setting else self._base, self._like, self._description),
@@ -104,6 +107,7 @@ class Drafting:
     def _take(self, answer: Answer) -> None:
         self._in_vain += 1
         main, _ = replies.readings(answer.text)
+        self._without_code = 0 if main else self._without_code + 1
         if objection := _objection(answer.text):
             self._object(answer, objection)
         elif main is None or answer.finish_reason in ("length", "too_long"):
@@ -113,8 +117,13 @@ class Drafting:
             self.setting = self.setting or self._setting(answer, main.code)
             while self.setting and self._waiting:
                 self._admit(self._waiting.pop(0), self.setting)
+        if self._without_code >= _MOST_WITHOUT_CODE:
+            raise GaveUp(
+                "the model wrote no checker, so perhaps none can express this rule. "
+                f"It said: {' '.join(answer.text.split())[:400]!r}"
+            )
         if self._in_vain >= _MOST_IN_VAIN:
-            last = self._faults[-1][1] if self._faults else " ".join(answer.text.split())[:300]
+            last = self._faults[-1][1] if self._faults else self._last_fault
             raise GaveUp(
                 f"{self._in_vain} replies in a row gave no checker that runs. The last: {last}"
             )
@@ -124,9 +133,8 @@ class Drafting:
         try:
             setting = Setting.of(replies.yaml_block(answer.text), self._base, self._like)
             try_out(setting, code)
-            if "check" in replies.functions_in(code):
-                self._unbound.append(setting)
-                self.bound[code] = bound(setting, code)
+            self._unbound.append(setting)
+            setting = self.bound[code] = bound(setting, code)
         except MissingColumn as error:
             self._waiting.pop()
             self._object(answer, str(error))

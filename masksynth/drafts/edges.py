@@ -46,6 +46,8 @@ def edge_plans(spec: Spec, seed: int = 0) -> list[tuple[ShownPlan, ShownPlan]]:
 
     search = Search(Sampler(spec.problem, _sources(spec, seed), mentions, fixed, rng), judge, rng)
     search.explore()
+    if not search.edges:
+        search.explore_further()
     return [(shown(a.plan), shown(b.plan)) for a, b in search.edges_of(0)[:_MOST_PAIRS]]
 
 

@@ -99,7 +99,8 @@ class Like:
         file = read_instance(self.path, problem_of(content, "attributes"), None, reading)
         if self._has_own_fleet:
             return file
-        instance = {key: value for key, value in file.instance.items() if key != "vehicles"}
+        of_a_fleet = {"vehicles", "service_time"} - file.problem.fields.keys()
+        instance = {key: value for key, value in file.instance.items() if key not in of_a_fleet}
         return replace(file, instance=instance | {"capacity": 8 * max(instance["demand"]) or 1})
 
     @property

@@ -115,6 +115,8 @@ def draft(
         if not (function is None or callable(function)):
             raise InputError(f"{name} is {quoted(function)}; give a function of a question")
     sample = None if like is None else Like(like, companions)
+    if not out and answers and (Path(answers).parent / EVENTS_FILE).is_file():
+        out = Path(answers).parent
     folder = Path(out) if out else _usual_folder(resume)
     has_run = (folder / EVENTS_FILE).is_file()
     resume = resume or (answers is not None and has_run)

@@ -16,6 +16,7 @@ from urs_core.problem.problem import Problem
 
 SOURCE_CUSTOMERS = 44
 _USUALLY_MOST = 12  # customers in a plan, unless the rule mentions a larger number
+_LEAST_AMOUNT = 10  # a column that stays below it is a grade or a code, and is never stretched
 _NEVER_VARIED = {"depots", "ids", "pairs", "coordinates", "coordinates_2", "duration_matrix"}
 _VARIED_OF_A_KIND = ("capacity",)
 
@@ -37,7 +38,7 @@ class Change(NamedTuple):
 class Sampler:
     """`sources` are larger instances to take customers from. `fixed` keys keep their value.
 
-    With `stretch`, values also go beyond those of the sources, to the numbers that are mentioned.
+    With `stretch`, values also go a little beyond those of the sources, to the rule's numbers.
     """
 
     def __init__(
@@ -66,11 +67,15 @@ class Sampler:
         counts = [n for n in (*mentions.numbers, *limits) if n <= SOURCE_CUSTOMERS - 4]
         self._most = max(_USUALLY_MOST, int(max(counts, default=0)) + 4)
 
+    def go_further(self) -> None:
+        """From now on reach every number that is mentioned, however unlike today's values it is."""
+        self.scales = {key: self._scale(key, far=True) for key in self.scales}
+
     def fresh(self) -> Sketch:
         rng = self._rng
         instance = rng.choice(self._sources)
         units = units_of(instance)
-        most = rng.choice((2, 3, 4, 4, 6, 8, _USUALLY_MOST, self._most))
+        most = rng.choice((2, 3, 4, 4, 6, 8, _USUALLY_MOST, self._most, 2 * self._most))
         wanted = -(-rng.randint(most // 2, most) // len(units[0]))
         ids, words = instance.get("ids"), self._mentions.words
         named = [u for u in units if ids and ids[u[0]] in words and rng.random() < 0.8]
@@ -80,10 +85,11 @@ class Sampler:
         ]
         chosen = chosen[: max(wanted, len(named))]
         rng.shuffle(chosen)
-        count = 1 if self.problem.one_route else rng.choice((1, 1, 1, 2, 2, 3, 4, len(chosen)))
+        count = 1 if self.problem.one_route else rng.choice((1, 1, 1, 2, 2, 3, 4, 6, len(chosen)))
         hands: list[list[int]] = [[] for _ in range(min(count, len(chosen)))]
+        evenly = len(chosen) if rng.random() < 0.4 else len(hands)
         for place, unit in enumerate(chosen):
-            (hands[place] if place < len(hands) else rng.choice(hands)).extend(unit)
+            (hands[place % len(hands)] if place < evenly else rng.choice(hands)).extend(unit)
         instance = self._restyled(instance, [stop for hand in hands for stop in hand])
         order = rng.choice(self._columns) if self._columns and rng.random() < 0.25 else None
         reloads, start = rng.choice((0, 0.5, 1)), self._start(instance)
@@ -107,7 +113,7 @@ class Sampler:
         here = rng.choice([unit for unit in units if unit[0] in served])
         spare = [unit for unit in units if unit[0] not in served]
         move = rng.choice(("more", "more", "more", "fewer", "order", "order", "route", "vehicle"))
-        if move == "more" and spare and len(served) < self._most:
+        if move == "more" and spare and len(served) < 2 * self._most:
             unit = rng.choice(spare)
             if rng.random() < 0.6:  # a stop like one that is there is likelier to be allowed
                 for key in self._columns:
@@ -191,7 +197,7 @@ class Sampler:
             ends = rng.sample(sketch.stops, 2) if len(sketch.stops) > 1 else [stop, stop]
         return Cell(key, tuple(ends))
 
-    def _scale(self, key: str) -> Scale:
+    def _scale(self, key: str, far: bool = False) -> Scale:
         seen = [value for source in self._sources for value in _values(source, key, self._axes)]
         own = self._own.get(key)
         scale = Scale(names=own.values) if own and own.values else Scale.of(seen)
@@ -208,10 +214,12 @@ class Sampler:
             for name, value in self._fixed.items()
             if self._own[name].unit == unit != "number" and not self._own[name].values
         ]
-        if self._axes.get(key) == "arc" and not own:
+        is_leg = self._axes.get(key) == "arc" and not own
+        if is_leg:
             low, high = scale.step, max([2 * high, *alike])
-        elif self._stretch:  # today's sheet may have nothing as large as the rule's limit
-            near = [n for n in numbers if high >= 10 and n <= 2 * high]
+        if self._stretch or (far and not own):
+            is_amount = high >= _LEAST_AMOUNT or is_leg or not own
+            near = [n for n in numbers if is_amount and (far or n <= 2 * high)]
             reach = max([*near, *(alike if unit != "distance" else ())], default=0)
             low, high = min(low, 0) if low == high else low, max(high, reach + scale.step)
         whole = scale.step == 1 and (not own or own.integers)

@@ -71,6 +71,10 @@ class Search:
                 self._change()
             self._bisect()
 
+    def explore_further(self) -> None:
+        self._sampler.go_further()
+        self.explore()
+
     def smallest(self, trial: Trial, is_wanted: Callable[[Trial], bool]) -> Trial:
         """As few stops and trips as leave it wanted."""
         while True:

@@ -48,16 +48,22 @@ class Setting:
         stated = _entries(content)
         attributes = {name: _completed(name, entry, like) for name, entry in stated.items()}
         setting = cls(content.base.lower(), attributes, stated, like, None)
-        _ = setting.problem
         if like is None:
             return setting
         try:
+            _ = setting.problem
             return replace(setting, file=like.read(attributes))
         except InputError:  # its message may quote a cell
             raise InputError(
                 f"{_PLACE}: the planner's columns cannot be read as these attributes; "
                 "keep to the `per` and the types that were listed"
             ) from None
+
+    def for_code(self, code: str) -> "Setting":
+        """With an attribute for each further column of the user's that `code` reads."""
+        words, columns = Mentions.of([code]).words, self.like.columns if self.like else {}
+        read = {n: c.entry for n, c in columns.items() if n in words and c.is_usable}
+        return replace(self, attributes=self.attributes | read | self.attributes)
 
     @cached_property
     def problem(self) -> Problem:

@@ -78,7 +78,7 @@ def solve_options(settled: Settled) -> tuple[list[str], list[str]]:
 
 
 def _example(heard: Heard, others: set[str]) -> dict[str, Any]:
-    example = heard.plan.to_example()
+    example = heard.entry.model_dump(include={"routes", "vehicles", "instance"}, exclude_unset=True)
     instance = {key: value for key, value in example.pop("instance").items() if key not in others}
     if "vehicles" in example:
         kinds = instance["vehicles"]

@@ -95,7 +95,7 @@ class Wording:
             if node < depots and 0 < place < len(day):
                 row["stop"] = f"reload at {row['stop']}"
             for key in keys:
-                value = instance[key][node] if node >= depots else None
+                value = instance[key][node] if node >= depots and place < len(day) else None
                 row[self._title(key)] = self._value(key, value)
             if collects:
                 row["aboard after"] = self._value("", next(aboard, None))
@@ -111,7 +111,8 @@ class Wording:
                 if node < depots:
                     times |= {"starts": None} | ({"leaves": None} if place >= len(day) else {})
                 row |= {title: self._value("time_windows", time) for title, time in times.items()}
-            if node >= depots or 0 < place < len(day) or any(list(row.values())[1:]):
+            is_an_end = place == len(day) or (place == 0 and depots)
+            if not is_an_end or any(list(row.values())[1:]):
                 rows.append(row)
         return rows
 
@@ -177,7 +178,7 @@ class Wording:
 
 
 def _number(value: float) -> str:
-    return f"{value:.10g}" if abs(value) < common.NO_ROAD else "no limit"
+    return f"{round(value, 4):.10g}" if abs(value) < common.NO_ROAD else "no limit"
 
 
 def _aligned(rows: list[dict[str, str]]) -> list[str]:

@@ -64,7 +64,7 @@ class CheckerHost:
         text = type(error).__name__
         key = error.args[0] if isinstance(error, KeyError) and error.args else None
         if isinstance(key, str) and (f'"{key}"' in self._code or f"'{key}'" in self._code):
-            text += f": {key!r}"
+            text += f": there is no key or column {key!r}"
         frames = traceback.walk_tb(error.__traceback__)
         if lines := [n for frame, n in frames if frame.f_code.co_filename == checker_code.FILENAME]:
             line = self._code.split("\n")[lines[-1] - 1].strip()
