@@ -1,10 +1,23 @@
-"""Hashes of what code and data do, which no comment, layout or version of Python changes."""
+"""Parsing code, and hashes of what it does that no comment, layout or Python version changes."""
 
 import ast
 import hashlib
 import json
+import threading
 
 _QUOTES = ("'", '"', '"""', "'''")
+# Python 3.11 raises SystemError if two threads are in `ast.parse` at once.
+_PARSING = threading.RLock()
+
+
+def parse_module(source: str, file_name: str = "<unknown>") -> ast.Module:
+    with _PARSING:
+        return ast.parse(source, file_name)
+
+
+def parse_expression(source: str) -> ast.Expression:
+    with _PARSING:
+        return ast.parse(source, mode="eval")
 
 
 def without_prose(source: str, nested_quotes: bool = False) -> str:
@@ -13,7 +26,7 @@ def without_prose(source: str, nested_quotes: bool = False) -> str:
     f-strings are quoted as Python 3.11 prints them, or with `nested_quotes` as later versions do.
     """
     try:
-        tree = ast.parse(source)
+        tree = parse_module(source)
     except SyntaxError:  # running it will name the line
         return source
     for node in ast.walk(tree):

@@ -6,6 +6,7 @@ from functools import cache
 from types import FunctionType
 from typing import Any
 
+from masksynth._util.code import parse_module
 from masksynth.compiler import layout
 from masksynth.compiler.assembly import Assembly, signature
 from masksynth.compiler.runtime import (
@@ -55,7 +56,7 @@ def runtime_text(with_bodies: bool) -> str:
     """The runtime. A checker gets the inline functions, and only declarations of the others."""
     parts = list(machine.DECLARATIONS)
     for module in MODULES:
-        for node in ast.parse(inspect.getsource(module)).body:
+        for node in parse_module(inspect.getsource(module)).body:
             if not isinstance(node, ast.FunctionDef):
                 continue
             head = signature(node.name, [f"in.{each.arg}" for each in node.args.args])

@@ -5,7 +5,7 @@ import hashlib
 import re
 import textwrap
 
-from masksynth._util.code import without_docstring
+from masksynth._util.code import parse_module, without_docstring
 
 MAX_IDEA_CHARACTERS = 300
 
@@ -60,6 +60,6 @@ def fingerprint(code: str) -> str:
 
 def parsed(code: str) -> ast.Module | None:
     try:
-        return ast.parse(code)
+        return parse_module(code)
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return None

@@ -4,11 +4,11 @@ It learns from a prompt only which variables are listed. It knows their types an
 answer is well formed, and what a model gains over it comes from reading the rules.
 """
 
-import ast
 import random
 import re
 from collections.abc import Sequence
 
+from masksynth._util.code import parse_expression, parse_module
 from masksynth.llm.prices import Usage
 from masksynth.llm.providers.base import Completion, Question
 from masksynth.masks.rules.lifting import lift, usable
@@ -44,10 +44,10 @@ class RandomControl:
 
     def _mask(self, conditions: Sequence[str]) -> str:
         """A reply with the mask that forbids a move where any of `conditions` holds."""
-        lifted = (lift(ast.parse(each, mode="eval").body, self._arguments) for each in conditions)
+        lifted = (lift(parse_expression(each).body, self._arguments) for each in conditions)
         lines = ["illegal = torch.zeros_like(visited)"]
         lines += [*(f"illegal = illegal | ({code})" for code in lifted)]
-        used = names_in(ast.parse("\n".join(lines)))
+        used = names_in(parse_module("\n".join(lines)))
         signature = ", ".join(name for name in self._arguments if name in used)
         body = "".join(f"    {line}\n" for line in [*lines, "return ~illegal"])
         code = f"import torch\n\n\ndef {FUNCTION_NAME}({signature}):\n{body}"

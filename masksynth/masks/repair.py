@@ -12,6 +12,7 @@ from itertools import islice, product
 import torch
 from torch import Tensor
 
+from masksynth._util.code import parse_module
 from masksynth.evolution.task import Candidate, Variation
 from masksynth.masks.edits import edited
 from masksynth.masks.judge import Judge
@@ -74,7 +75,7 @@ def _generations(screen: "_Screen", best: _Trial) -> Iterator[list[_Trial]]:
     """The mask itself, then every edit of the best so far, while edits clearly help."""
     yield [best]
     for _ in range(MAX_EDITS):
-        variations = islice(edited(ast.parse(best.code)), MAX_VARIATIONS)
+        variations = islice(edited(parse_module(best.code)), MAX_VARIATIONS)
         trials = [*filter(None, screen.run([f"{code}\n" for code in variations]))]
         yield trials
         better = min(trials, key=lambda trial: trial.errors, default=best)
@@ -140,7 +141,7 @@ def _crossed(first: str, second: str, offered: Collection[str]) -> str:
     definitions, calls = [], []
     names: dict[str, None] = {}
     for code, suffix in ((first, "_a"), (second, "_b")):
-        for statement in _renamed(ast.parse(code), suffix).body:
+        for statement in _renamed(parse_module(code), suffix).body:
             if isinstance(statement, ast.Import | ast.ImportFrom):
                 imports[ast.unparse(statement)] = None
             else:

@@ -14,6 +14,7 @@ from typing import NoReturn
 
 from RestrictedPython import compile_restricted_exec
 
+from masksynth._util.code import parse_module
 from masksynth.sandbox import allowed
 from masksynth.sandbox.allowed import names
 from masksynth.sandbox.errors import CandidateError
@@ -90,7 +91,7 @@ def compile_checker(code: str) -> CodeType:
         raise CandidateError("refused", "line 1: a comment may not name an encoding")
     try:
         with warnings.catch_warnings(action="ignore"):
-            tree = ast.parse(code, FILENAME)
+            tree = parse_module(code, FILENAME)
             bytecode = compile_restricted_exec(tree, FILENAME, policy=_CheckerPolicy).code
             _check_builtins(symtable.symtable(code, FILENAME, "exec"))
     except SyntaxError as error:

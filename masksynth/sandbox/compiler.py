@@ -13,6 +13,7 @@ from typing import Any
 import torch
 from RestrictedPython import compile_restricted_exec
 
+from masksynth._util.code import parse_module
 from masksynth.sandbox import analysis
 from masksynth.sandbox.errors import CandidateError, TooCostly
 from masksynth.sandbox.namespace import fresh_globals
@@ -110,7 +111,7 @@ def compile_mask(
     try:
         # A stray backslash in a docstring is no cause for a warning on the user's terminal.
         with _WARNING_FILTERS, warnings.catch_warnings(action="ignore"):
-            tree = _without_main_block(ast.parse(code, _FILENAME))
+            tree = _without_main_block(parse_module(code, _FILENAME))
             bytecode = compile_restricted_exec(tree, _FILENAME, policy=MaskPolicy).code
             check_builtins(symtable.symtable(ast.unparse(tree), _FILENAME, "exec"))
     except SyntaxError as error:

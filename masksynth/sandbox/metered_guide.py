@@ -9,6 +9,7 @@ from typing import Any
 
 import torch
 
+from masksynth._util.code import parse_module
 from masksynth.sandbox.compiler import OUT_OF_MEMORY, CompiledMask, compile_mask
 from masksynth.sandbox.errors import CandidateError, TooCostly
 from masksynth.sandbox.limits import ACCEPTED
@@ -40,7 +41,7 @@ def guide_arguments(problem: Problem) -> dict[str, Argument]:
 
 def compile_guide(source: str, problem: Problem) -> CompiledMask:
     code = compile_mask(source, guide_arguments(problem), GUIDE, given=(ALLOWED, LOGITS))
-    for node in ast.walk(ast.parse(code.source)):
+    for node in ast.walk(parse_module(code.source)):
         if isinstance(node, ast.Try):  # whether an index fails would tell Python a value
             raise CandidateError("refused", f"line {node.lineno}: `try` is not allowed in a guide")
     return code

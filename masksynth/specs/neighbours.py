@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
+from masksynth._util.code import parse_module
 from masksynth.formats.text import read_text
 
 Neighbours = tuple[tuple[str, str], ...]  # each module's name and source
@@ -50,7 +51,7 @@ def _copies(neighbours: Neighbours) -> Iterator[str]:
 
 def _imports(source: str) -> set[str]:
     try:
-        nodes = list(ast.walk(ast.parse(source)))
+        nodes = list(ast.walk(parse_module(source)))
     except SyntaxError:  # running it will name the line
         return set()
     names = {alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names}

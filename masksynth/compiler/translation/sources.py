@@ -9,6 +9,7 @@ from types import FunctionType, ModuleType
 
 import numpy as np
 
+from masksynth._util.code import parse_module
 from masksynth.compiler.stand_ins import is_library_function
 from masksynth.compiler.stand_ins.registry import REUSABLE
 from masksynth.compiler.translation.values import (
@@ -24,8 +25,8 @@ from masksynth.specs.user_code import UserCode
 
 class Sources:
     def __init__(self, code: UserCode) -> None:
-        self._trees = {f"{name}.py": ast.parse(source) for name, source in code.neighbours}
-        self._trees[Path(code.file_name).name] = ast.parse(code.source)
+        self._trees = {f"{name}.py": parse_module(source) for name, source in code.neighbours}
+        self._trees[Path(code.file_name).name] = parse_module(code.source)
         names = getattr(code.function, "__globals__", {})
         self.with_numpy = "numpy" in code.sources or any(
             isinstance(each, np.ndarray | np.generic) for each in names.values()
@@ -69,7 +70,7 @@ class Sources:
 
 @cache
 def _library_tree(module: ModuleType) -> ast.Module:
-    return ast.parse(inspect.getsource(module))
+    return parse_module(inspect.getsource(module))
 
 
 def _definitions(tree: ast.Module) -> dict[int, list[ast.FunctionDef | ast.Lambda]]:

@@ -7,6 +7,8 @@ import ast
 import re
 from collections.abc import Collection, Iterator
 
+from masksynth._util.code import parse_expression
+
 MAX_LINES = 60
 MAX_CONDITION_CHARACTERS = 400
 MAX_SYNTAX_NODES = 150
@@ -80,7 +82,7 @@ def _longest_expression(text: str) -> ast.expr | None:
     for end in reversed([token.end() for token in re.finditer(r"\w+|[)\]]", text)]):
         start = text[:end].strip()
         try:
-            return ast.parse(start + ")" * (start.count("(") - start.count(")")), mode="eval").body
+            return parse_expression(start + ")" * (start.count("(") - start.count(")"))).body
         except (SyntaxError, ValueError):
             continue
     return None

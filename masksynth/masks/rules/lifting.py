@@ -9,6 +9,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import reduce
 
+from masksynth._util.code import parse_module
 from urs_core.tours.arguments import PER_NODE, PER_ROW, Argument
 
 _MAX_CODE_CHARACTERS = 2000
@@ -50,7 +51,7 @@ def lift(condition: ast.expr, arguments: Mapping[str, Argument]) -> str:
     value = _Lifter(arguments).flag(condition)
     if value.among is not None:
         raise Unreadable("a selection needs sum, max, min, any or all around it")
-    return ast.unparse(ast.parse(value.code))  # drops the needless brackets
+    return ast.unparse(parse_module(value.code))  # drops the needless brackets
 
 
 def _combine(template: str, *parts: _Value, is_flag: bool = False) -> _Value:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from masksynth._util.code import parse_expression, parse_module
 from masksynth.masks.edits import edited
 from masksynth.masks.judge import LabelledMoves
 from masksynth.masks.rules.lifting import Unreadable, lift, usable
@@ -57,7 +58,7 @@ class Rulebook:
         return self._rules[code]
 
     def add_edits(self, rule: Condition) -> None:
-        for source in edited(ast.parse(rule.condition, mode="eval")):
+        for source in edited(parse_expression(rule.condition)):
             self._add_repaired(source, rule.sentence)
 
     def add_crossings(self, rules: Sequence[Condition]) -> None:
@@ -101,7 +102,7 @@ class Rulebook:
 
     def _add_repaired(self, source: str, sentence: int) -> None:
         try:
-            self.add(ast.parse(source, mode="eval").body, sentence, repaired=True)
+            self.add(parse_expression(source).body, sentence, repaired=True)
         except Unreadable:  # such as a comparison of constants, once a term is dropped
             return
 
@@ -118,7 +119,7 @@ class Rulebook:
         return wrong
 
     def _signature(self, codes: Iterable[str]) -> str:
-        used = set().union(*(names_in(ast.parse(code)) for code in codes))
+        used = set().union(*(names_in(parse_module(code)) for code in codes))
         return f"def {FUNCTION_NAME}({', '.join(n for n in self._arguments if n in used)}):"
 
     def _evaluate(self, code: str) -> int:
