@@ -142,6 +142,8 @@ def measure(
         search_seconds=search_seconds,
         why_not_pyvrp=lack,
         mask=improved.mask,
+        guide=improved.guide,
+        notes=improved.notes,
         pyvrp=pyvrp,
         pyvrp_seconds=pyvrp_seconds,
         constructed=first.objective if first and first.feasible else None,

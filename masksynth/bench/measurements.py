@@ -27,6 +27,7 @@ class BenchSettings(BaseModel):
     start: str = "urs"
     spec: str | None = None  # a digest of the one that `--spec` names
     mask: str | None = None  # a digest of the one that `--mask` names
+    guide: str | None = None  # if URS starts: "usual", "none", or a digest; None before version 3
 
 
 class Measurement(BaseModel):
@@ -45,6 +46,8 @@ class Measurement(BaseModel):
     search_seconds: float | None = None  # that the compiled search had, if it is the reference
     why_not_pyvrp: str | None = None  # what PyVRP cannot model
     mask: str | None = None  # URS's, as `solve` reports it; None in versions 1 and 2
+    guide: str | None = None  # likewise
+    notes: tuple[str, ...] = ()  # of `solve`, such as why a guide was not used
     pyvrp: float | None
     pyvrp_seconds: float | None  # of CPU time; None if PyVRP did not run
     constructed: float | None

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from statistics import fmean
 
@@ -125,6 +126,14 @@ def _reference_note(measurements: Group) -> str:
         sentences.append(f"The search is the reference where {reasons}.")
         sentences.append("It is no independent solver, and its routes need not be optimal.")
     return " ".join(sentences)
+
+
+def with_guides_noted(table: Table, measurements: Group) -> Table:
+    """A guide is evolved on its problem, so figures with one are not zero-shot."""
+    if not (guided := sum(m.guide not in (None, "none") for m in measurements)):
+        return table
+    note = f"URS had a guide on {guided} of all {len(measurements)} instances; "
+    return replace(table, note=f"{table.note} {note}--guide none measures it alone.".strip())
 
 
 def family_table(measurements: Group) -> Table:

@@ -19,6 +19,7 @@ from masksynth.cli.options import (
     AugmentOption,
     Device,
     DeviceOption,
+    GuideOption,
     JsonOption,
     ModelOption,
     SeedOption,
@@ -27,10 +28,12 @@ from masksynth.cli.options import (
     ThreadsOption,
     TimeLimitOption,
     WeightsOption,
+    WorkOption,
     finite,
 )
 from masksynth.cli.output import Status
 from masksynth.errors import InputError
+from masksynth.solving import DEFAULT_WORK, NO_GUIDE, StartChoice
 
 if TYPE_CHECKING:
     from masksynth._util.tables import Table
@@ -56,6 +59,8 @@ def command(
         Path | None,
         typer.Option(metavar="MASK.py", help="Judge this mask, then construct with URS under it."),
     ] = None,
+    guide: GuideOption = None,
+    work: WorkOption = DEFAULT_WORK,
     instances: Annotated[
         int, typer.Option(min=1, metavar="N", help="Instances of each variant, spec or set.")
     ] = 2,
@@ -136,7 +141,6 @@ def command(
     from masksynth.bench.paper_tables import PAPER_TABLES
     from masksynth.formats.text import read_text
     from masksynth.masks.accepted import require_accepted
-    from masksynth.solving import StartChoice
     from masksynth.solving.efforts import effort_of
     from masksynth.solving.solver import Solver
     from masksynth.specs import Spec, load_spec
@@ -153,14 +157,15 @@ def command(
     if loaded and (drawn or selection.two_objective_sets):
         raise InputError("--spec goes with instance files and sets of one objective; name those")
     of_paper = any(case.suite in PAPER_TABLES for case in selection.cases)
-    if mask and (of_paper or selection.two_objective_sets):
-        raise InputError("--mask goes with neither the paper's tables nor sets of two objectives")
+    own = "--mask" if mask else "--guide" if guide not in (None, NO_GUIDE) else None
+    if own and (of_paper or selection.two_objective_sets):
+        raise InputError(f"{own} goes with neither the paper's tables nor sets of two objectives")
     if mask and start == StartChoice.INSERTION:
         raise InputError("insertion uses no mask, so leave out --mask or --start insertion")
     if of_paper:
         if start == StartChoice.INSERTION:
             raise InputError("the paper's tables measure URS, so leave out --start insertion")
-        start = StartChoice.URS
+        start, guide = StartChoice.URS, NO_GUIDE
     effort = effort_of(time_limit, threads=threads, seed=seed)
 
     def solver_for(drawn_from: Spec | None) -> Solver:
@@ -169,6 +174,8 @@ def command(
             drawn_from or loaded,
             start=start,
             mask=mask,
+            guide=guide,
+            work=work,
             weights=weights,
             device=device,
             report=output.note,
@@ -188,6 +195,7 @@ def command(
             start=solver.start.value,
             spec=loaded.priced_fingerprint if loaded else None,
             mask=None if code is None else digest(code)[:16],
+            guide=solver.guides.name if solver.start is StartChoice.URS else None,
         )
     results = ResultsFile(out, resume)
     if reference_seconds is None:
@@ -231,6 +239,8 @@ def _collect(
                 output.note(f"{option[0]} is an option of `masksynth solve`, and not of `bench`")
             continue
         measurements.append(outcome)
+        for note in outcome.notes:
+            output.note(f"{case.row}: {note}", style="yellow")
         gap = outcome.gap(outcome.improved)
         if json:
             gaps = {"construction_gap": outcome.gap(outcome.constructed), "gap": gap}
@@ -243,9 +253,10 @@ def _collect(
 
 def _tables(measurements: Sequence[Measurement], by_family: bool) -> list[Table]:
     from masksynth.bench import head_to_head
-    from masksynth.bench.tables import family_table, tables
+    from masksynth.bench.tables import family_table, tables, with_guides_noted
 
     found = [family_table(measurements)] if by_family and measurements else tables(measurements)
+    found = [with_guides_noted(table, measurements) for table in found]
     against_pyvrp = head_to_head.table(measurements)
     return [*found, against_pyvrp] if against_pyvrp else found
 

@@ -27,7 +27,7 @@ Purpose = Literal["evolving", "choosing", "test"]
 class Sizes:
     customers: int = SIZE
     instances: int = 32  # for each purpose
-    iterations: int = 10_000  # of the search, for each instance
+    iterations: int = 6000  # of the search, for each instance
     starts: int = 16  # first moves, each under `views` mirror images
     views: int = 2
     tuning_starts: int = 4  # under one view

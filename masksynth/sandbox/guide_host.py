@@ -10,7 +10,7 @@ from torch import Tensor
 from masksynth.sandbox.errors import CandidateError
 from masksynth.sandbox.host import Host
 from masksynth.sandbox.metered_guide import GuideCode, MeteredGuide, compile_guide
-from urs_core.decoding.program import Values, some_rows
+from urs_core.decoding.program import Values, each_tensor, some_rows
 from urs_core.instances.batch import Instances
 from urs_core.problem.problem import Problem
 from urs_core.tours.state import Move, State
@@ -49,7 +49,7 @@ class GuideHost(Host):
     def _run_and_compare(self, function: str, values: Values) -> Any:
         self._calls[function] += 1
         turn, rest = divmod(self._calls[function], _CALLS_PER_CHECK)
-        before = some_rows(values, slice(None))  # the function may edit the state's dict
+        before = each_tensor(values, lambda same: same)  # the function may edit the state's dict
         result = self._run(function, values)
         if not rest and (together := _by_key(result)):
             start = turn * 7919 % max(min(map(len, together.values())), 1)

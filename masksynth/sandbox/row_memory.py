@@ -55,7 +55,8 @@ def in_parts(program: MaskProgram, most_bytes: int) -> MaskProgram:
         if function not in most_rows:
             needed = bytes_per_row(program.invoke, function, values)
             most_rows[function] = max(most_bytes // needed, 1)
-        size = most_rows[function]
+        if (size := most_rows[function]) >= rows:
+            return program.invoke(function, rows, values)
         parts = [
             program.invoke(function, min(size, rows - at), some_rows(values, slice(at, at + size)))
             for at in range(0, rows, size)

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from masksynth._util.code import digest
 from masksynth.formats.text import read_text
 from masksynth.masks.accepted import base_of
 from masksynth.sandbox import CandidateError
@@ -38,6 +39,13 @@ class Guides:
     def __init__(self, choice: str | Path | None, work: int) -> None:
         self._choice, self._work = choice, work
         self._code = None if choice is None or choice == NO_GUIDE else read_text(choice)
+
+    @property
+    def name(self) -> str:
+        """What tells results under this choice from others."""
+        if self._code is None:
+            return "none" if self._choice else "usual"
+        return digest([self._code, self._work])[:16]
 
     def find(self, spec: Spec) -> tuple[GuideSource, GuideCode | None]:
         if self._code is not None:

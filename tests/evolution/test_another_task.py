@@ -1,6 +1,7 @@
 """The engine on a task that is no mask, with nothing patched. The model is a script."""
 
 import json
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -121,3 +122,19 @@ print(*sys.modules)
     loaded = subprocess.check_output(command, cwd=root, text=True).split()
     assert (tmp_path / "report.html").exists()
     assert not {"torch", "matplotlib", "urs_core", "masksynth.masks"} & set(loaded)
+
+
+def test_refine_shows_every_earlier_attempt_once_and_in_order(fit):
+    script = Script(NEAR, BROKEN, NEAR, "No code.", FAR, EXACT)
+    record = fit(script, strategy="refine")
+    assert (operators(record), record.end.stop) == ("i1" + " refine" * 5, "accepted")
+    shown = re.findall(r"Attempt \d: Try (.*)\.", script.prompts[-1])
+    assert shown == ["x * x", "1 / x", "x"]
+    assert all(judged.verdict.counterexample in script.prompts[-1] for judged in record.candidates[:3])
+
+
+def test_a_long_refinement_shows_the_best_and_the_latest(fit):
+    worse = [FAR.replace("return x", f"return x - {n}") for n in range(1, 15)]
+    script = Script(NEAR, *worse, EXACT)
+    fit(script, strategy="refine")
+    assert re.findall(r"return x (. \w+)", script.prompts[-1]) == ["* x", *(f"- {n}" for n in range(3, 15))]

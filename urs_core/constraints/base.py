@@ -6,7 +6,7 @@ from typing import ClassVar, Literal
 import torch
 from torch import Tensor
 
-from urs_core.constraints.features import Gauge, Timetable, Toll
+from urs_core.constraints.features import Gauge, Timetable
 from urs_core.instances.batch import Instances
 from urs_core.instances.draft import BatchDraft
 from urs_core.instances.fields import Field
@@ -94,10 +94,6 @@ class Constraint:
 
     def gauge(self) -> Gauge | None:
         """The resource that a policy should watch."""
-        return None
-
-    def toll(self, instances: Instances) -> Toll | None:
-        """What a policy should add to the cost of each move."""
         return None
 
     def timetable(self, instances: Instances) -> Timetable | None:

@@ -22,17 +22,6 @@ class Gauge:
 
 
 @dataclass(frozen=True)
-class Toll:
-    """What a move costs later on, under a rule that a policy may never have trained on.
-
-    `read` gives shares of the longest distance, float32 [rows, nodes].
-    """
-
-    read: Callable[[State], Tensor]
-    needs: tuple[Running, ...] = ()
-
-
-@dataclass(frozen=True)
 class Timetable:
     """A batch's times, as shares of its working day."""
 

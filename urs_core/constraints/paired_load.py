@@ -6,14 +6,12 @@ from typing import ClassVar
 import torch
 from torch import Tensor
 
-from urs_core.constraints.capacity import PICKUP_AMOUNT, Capacity, picks_up
-from urs_core.constraints.features import Toll
+from urs_core.constraints.capacity import PICKUP_AMOUNT, Capacity
 from urs_core.instances.batch import Instances
 from urs_core.instances.draft import BatchDraft
 from urs_core.tours.arguments import Argument
-from urs_core.tours.state import Running, State
+from urs_core.tours.state import Running
 
-_TOLL_WHEN_FULL = 0.4
 _CARRIED: Running = Running(lambda state, nodes: state[_CARRIED] - state.at("demand", nodes))
 
 
@@ -45,12 +43,3 @@ class PairedLoad(Capacity):
         features = super().features(instances)
         del features["delivery"]  # the pairs say that, even where nothing is carried
         return features
-
-    def toll(self, instances: Instances) -> Toll:
-        """A vehicle that fills up can only deliver, however far that is."""
-        free = self.gauge()
-
-        def read(state: State) -> Tensor:
-            return picks_up(state) * (_TOLL_WHEN_FULL * (1 - free.read(state).float()))[:, None]
-
-        return Toll(read, free.needs)

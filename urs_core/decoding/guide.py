@@ -93,7 +93,8 @@ class LocalGuide:
         state.advance(move)
         if self._kept is not None:
             for key, value in self.program.updated(state, self._kept, ended).items():
-                self._kept[key].copy_(value)
+                if value is not self._kept[key]:
+                    self._kept[key].copy_(value)
 
     def finish(self) -> None:
         if self._faulty.any():

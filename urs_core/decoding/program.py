@@ -57,8 +57,12 @@ class MaskProgram:
 
     def updated(self, state: State, kept: Kept, ended: Tensor) -> Kept:
         """What is kept after a move. Rows that had `ended` (bool [rows]) before it stand still."""
-        new = joined(self._results(UPDATE, state, kept))
-        return {key: torch.where(_per_row(ended, old), old, new[key]) for key, old in kept.items()}
+        parts = self._results(UPDATE, state, kept)
+        new = parts[0] if len(parts) == 1 else joined(parts)
+        return {  # a table that is only handed on may be large, and is not copied
+            key: old if new[key] is old else torch.where(_per_row(ended, old), old, new[key])
+            for key, old in kept.items()
+        }
 
     def after(
         self, problem: Problem, instances: Instances, owner: Tensor, prefixes: Tensor

@@ -11,7 +11,7 @@ from torch import Tensor
 
 from urs_core.constraints import CONSTRAINTS
 from urs_core.constraints.base import Constraint
-from urs_core.constraints.features import FEATURES, Gauge, Timetable, Toll
+from urs_core.constraints.features import FEATURES, Gauge, Timetable
 from urs_core.constraints.user_attributes import UserAttributes
 from urs_core.instances.batch import Instances
 from urs_core.instances.fields import Attribute, Field
@@ -154,10 +154,6 @@ class Problem(ProblemView):
     def timetable(self, instances: Instances) -> Timetable | None:
         """The times that a policy watches."""
         return _first_offered(constraint.timetable(instances) for constraint in self.constraints)
-
-    def tolls(self, instances: Instances) -> list[Toll]:
-        """What a policy adds to the cost of each move."""
-        return [toll for constraint in self.constraints if (toll := constraint.toll(instances))]
 
     def planning(self, instance: Instance) -> Instance:
         """The instance's PLANNING_KEYS, but for those that this problem uses for its own fields."""

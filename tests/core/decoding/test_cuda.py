@@ -1,6 +1,8 @@
 import pytest
 import torch
 
+from masksynth.sandbox.guides import AcceptedGuide
+from masksynth.sandbox.metered_guide import GuideCode
 from masksynth.solving.training import task_for, train
 from urs_core.decoding.decode import decode
 from urs_core.decoding.loop import _NOT_CAPTURED
@@ -40,6 +42,23 @@ def test_mixed_precision_gives_checked_routes_as_good_as_the_cpu(name):
     for row in range(0, len(rollouts.owner), 97):
         assert task.check(instances.to_dict(int(rollouts.owner[row])), rollouts.routes(row)) == []
     assert best["cuda"] == pytest.approx(best["cpu"], rel=0.02)
+
+
+@pytest.mark.parametrize("name", ["CVRP", "MDCVRPTW"])
+def test_a_graph_holds_a_guide_with_a_state_and_a_matrix(name):
+    code = (
+        "def initial_state(distance_matrix):\n    return {'far': distance_matrix.mean(2)}\n"
+        "def update_state(state):\n    return {'far': state['far'] * 0.9}\n"
+        "def guide_nodes(state):\n    return 100 * state['far']\n"
+    )
+    task = task_for(name)
+    instances = generate(task.problem, 4, 30, seed=0).to("cuda")
+    guide = AcceptedGuide(GuideCode(code, 500, {}), task.problem)
+    captured = decode(NearestPolicy(), task.problem, instances, task.mask, guide=guide)
+    assert guide not in _NOT_CAPTURED
+    guide.capturable = False
+    eager = decode(NearestPolicy(), task.problem, instances, task.mask, guide=guide)
+    assert torch.equal(captured.tours, eager.tours)
 
 
 def test_each_replay_draws_fresh_random_numbers():
