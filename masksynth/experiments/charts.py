@@ -84,7 +84,8 @@ def _against_cost(
         for place, (model, cost, score) in enumerate(zip(models, costs, scores, strict=True)):
             alike = costs.count(cost)
             x = axis.place(cost, (costs[:place].count(cost) + 0.5) / alike - 0.5)
-            style = _style(place) | {"ls": "", "gid": f"model-{place}", "clip_on": False}
+            style = _style(place)
+            style.update(ls="", gid=f"model-{place}", clip_on=False)
             if interval := measure.interval_within(model.runs):
                 axes.vlines(x, *interval, style["color"], lw=5, alpha=0.25)
             # Later markers are smaller, so that equal points do not hide each other.

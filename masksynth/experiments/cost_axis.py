@@ -32,7 +32,7 @@ class CostAxis:
             ]
             if cost in costs
         }
-        edges = [self._low, self._high] * self._has_scale
+        edges: list[float] = [self._low, self._high] if self._has_scale else []
         edges += [at + side * self._width / 2 for at in self._columns.values() for side in (-1, 1)]
         self.left, self.right = 10.0 ** min(edges), 10.0 ** max(edges)
 

@@ -93,7 +93,8 @@ def _spent(record: RunRecord | None) -> Spent:
         "queries": [1] * len(replies),
         "tokens": [reply.estimated_usage.total for reply in replies],
         "dollars": [
-            sum(paid.cost_usd or 0.0 for paid in [reply, *attempts] if paid.query == reply.query)
+            (reply.cost_usd or 0.0)
+            + sum(a.cost_usd or 0.0 for a in attempts if a.query == reply.query)
             for reply in replies
         ],
     }
