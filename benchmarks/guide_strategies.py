@@ -18,7 +18,7 @@ from masksynth.evolution.log import RunRecord
 from masksynth.experiments.suite import SuiteTask, suite_tasks
 from masksynth.guides.results import GUIDE_RESULTS, GuideSummary
 
-TASKS = ("second_capacity", "urgent_first", "districts", "compartments", "exposure", "battery")
+TASKS = ("second_capacity", "urgent_first", "districts", "compartments", "exposure", "breaks")
 CONTROL = "search"
 
 

@@ -1,23 +1,38 @@
 """Parsing code, and hashes of what it does that no comment, layout or Python version changes."""
 
 import ast
+import gc
 import hashlib
 import json
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 _QUOTES = ("'", '"', '"""', "'''")
-# Python 3.11 raises SystemError if two threads are in `ast.parse` at once.
 _PARSING = threading.RLock()
 
 
 def parse_module(source: str, file_name: str = "<unknown>") -> ast.Module:
-    with _PARSING:
+    with _undisturbed():
         return ast.parse(source, file_name)
 
 
 def parse_expression(source: str) -> ast.Expression:
-    with _PARSING:
+    with _undisturbed():
         return ast.parse(source, mode="eval")
+
+
+@contextmanager
+def _undisturbed() -> Iterator[None]:
+    """A collection lets other threads run, and if one parses too, Python 3.11 fails."""
+    with _PARSING:
+        was_enabled = gc.isenabled()
+        gc.disable()
+        try:
+            yield
+        finally:
+            if was_enabled:
+                gc.enable()
 
 
 def without_prose(source: str, nested_quotes: bool = False) -> str:

@@ -15,7 +15,7 @@ from urs_core.instances.batch import Instances
 from urs_core.problem.problem import Problem
 from urs_core.tours.state import Move, State
 
-_CALLS_PER_CHECK = 3
+_FIRST_CHECKS, _CALLS_PER_CHECK = range(3, 8), 10  # the first two calls are the rehearsal
 _MISMATCHES = 2  # one may be a tie that rounding breaks another way in a batch of one
 
 
@@ -48,10 +48,11 @@ class GuideHost(Host):
 
     def _run_and_compare(self, function: str, values: Values) -> Any:
         self._calls[function] += 1
-        turn, rest = divmod(self._calls[function], _CALLS_PER_CHECK)
+        turn = self._calls[function]
+        is_checked = turn in _FIRST_CHECKS or not turn % _CALLS_PER_CHECK
         before = each_tensor(values, lambda same: same)  # the function may edit the state's dict
         result = self._run(function, values)
-        if not rest and (together := _by_key(result)):
+        if is_checked and (together := _by_key(result)):
             start = turn * 7919 % max(min(map(len, together.values())), 1)
             row = slice(start, start + 1)
             alone = _by_key(self._run(function, some_rows(before, row)))

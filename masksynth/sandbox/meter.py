@@ -97,8 +97,9 @@ class Meter(TorchDispatchMode):
 
     def _charge(self, elements: int) -> None:
         line = self._code.line_among(traceback.walk_stack(inspect.currentframe()))
-        self.work += Work(1, Counter({line or "": elements / self._unit}))
-        self.work.require_within(self._allowance, self._nodes, "a call", _PATIENCE)
+        if line:  # else it is our own copy of the arguments, for code that may edit them
+            self.work += Work(1, Counter({line: elements / self._unit}))
+            self.work.require_within(self._allowance, self._nodes, "a call", _PATIENCE)
 
 
 class _Calls(TorchFunctionMode):

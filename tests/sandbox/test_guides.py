@@ -48,6 +48,7 @@ def measured(code, work=500, customers=50):
     [
         ("return logits + 1", 1, 1),
         ("return logits[:, None].expand(-1, 9, -1).mT[:, :, 0]", 0, 0),
+        ("logits += 1\nreturn logits", 1, 1),
         ("return distance_matrix.sum(2)", 51, 1),
         ("return distance_matrix.gather(1, current_node[:, None].expand(-1, 1, 51))[:, 0]", 1, 1),
         ("return distance_matrix[torch.arange(len(logits)), current_node[:, 0]]", 1, 2),
