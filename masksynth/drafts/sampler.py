@@ -38,7 +38,8 @@ class Change(NamedTuple):
 class Sampler:
     """`sources` are larger instances to take customers from. `fixed` keys keep their value.
 
-    With `stretch`, values also go a little beyond those of the sources, to the rule's numbers.
+    `stretch` is for sources like a user's sheet. Values then go a little beyond theirs, to the
+    rule's numbers, and at first vehicles stay as the user knows them.
     """
 
     def __init__(
@@ -61,7 +62,8 @@ class Sampler:
         self._keys = sorted(key for key in read if key in first and key in self._axes)
         of_kinds = [*_VARIED_OF_A_KIND, *(a.name for a in problem.vehicle_attributes)]
         self._kind_keys = sorted(read.intersection(of_kinds)) if listed_kinds(first) else []
-        self.scales = {key: self._scale(key) for key in (*self._keys, *self._kind_keys)}
+        varied = self._keys if stretch else self._keys + self._kind_keys
+        self.scales = {key: self._scale(key) for key in varied}
         self._columns = [k for k in self._keys if self._axes[k] == "node" and k != "time_windows"]
         limits = [self.scales[k].high for k in self._keys if self._axes[k] == "instance"]
         counts = [n for n in (*mentions.numbers, *limits) if n <= SOURCE_CUSTOMERS - 4]
@@ -69,7 +71,7 @@ class Sampler:
 
     def go_further(self) -> None:
         """From now on reach every number that is mentioned, however unlike today's values it is."""
-        self.scales = {key: self._scale(key, far=True) for key in self.scales}
+        self.scales = {key: self._scale(key, far=True) for key in self._keys + self._kind_keys}
 
     def fresh(self) -> Sketch:
         rng = self._rng

@@ -92,7 +92,7 @@ class Search:
         for edge in sorted(self.edges, key=lambda e: max(e.one.plan.size, e.other.plan.size)):
             if edge.one.verdicts[checker].allowed != edge.other.verdicts[checker].allowed:
                 best.setdefault(edge.what, edge)
-        ordered = sorted(best.values(), key=lambda edge: edge.cell is None)
+        ordered = sorted(best.values(), key=lambda e: (not e.cell, not (e.cell and e.cell.place)))
         return [self._smallest_pair(edge.one, edge.other, checker) for edge in ordered]
 
     def _smallest_pair(self, one: Trial, other: Trial, checker: int) -> tuple[Trial, Trial]:

@@ -74,6 +74,8 @@ def solve_options(settled: Settled) -> tuple[list[str], list[str]]:
         read_instance(like.path, setting.problem, None, given)
     except InputError as error:
         return options, [f"`solve` will need more: {error}"]
+    if given.speed != like.companions.speed:
+        return options, [f"--speed {given.speed:g} is a guess; give `solve` your own, in km/h."]
     return options, []
 
 

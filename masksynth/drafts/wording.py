@@ -14,7 +14,8 @@ from urs_core.instances.plain import Instance, Route, days_of, listed_kinds
 from urs_core.problem.problem import Problem
 
 _TOLD_APART = {"depots", "ids", "pairs", "distance_matrix", "duration_matrix", "may_serve", "name"}
-_TIMES_OF_DAY = {"time_windows", "release_time", "working_hours"}
+_TOLD_APART |= {"working_hours", "loading_time"}  # the time of leaving shows these
+_TIMES_OF_DAY = {"time_windows", "release_time"}
 _MOST_PAIRS = 30
 
 

@@ -102,13 +102,19 @@ def test_a_mask_is_searched_for_once(tmp_path, monkeypatch):
 def test_the_tutorial_works_as_printed(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     blocks = re.findall(r"```\w+\n(.*?)```", TUTORIAL.read_text(encoding="utf-8"), re.S)
-    spec, checker, run, mask, instance, solve = blocks
+    spec, checker, edge, slip, example, run, mask, instance, solve = blocks
     for name, text in {
         "pallets.yaml": spec,
         "pallets.py": checker,
         "monday.json": instance,
     }.items():
         Path(name).write_text(text, encoding="utf-8")
+
+    Path("pallets.py").write_text(checker.replace("[1:]", "[1:-1]"), encoding="utf-8")
+    assert slip in masksynth(*edge.split()[1:]).stdout
+    Path("pallets.yaml").write_text(spec + example, encoding="utf-8")
+    assert masksynth(*run.split()[1:]).status == 2
+    Path("pallets.py").write_text(checker, encoding="utf-8")
 
     ran = masksynth(*run.split()[1:], "--json", "--out", "run")
     assert ran.json["found_by"] == "search"

@@ -1,0 +1,1 @@
+from tests.drafts.scripts import short_search  # noqa: F401
