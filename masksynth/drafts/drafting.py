@@ -1,6 +1,6 @@
 """Getting drafts of one rule from the model."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
 from masksynth.drafts import replies
@@ -70,7 +70,7 @@ class Drafting:
             self.ask(lacking if self.setting else 1)
         return self._asked > asked
 
-    def ask(self, count: int, examples: Sequence[dict[str, object]] = ()) -> None:
+    def ask(self, count: int, examples: Sequence[Mapping[str, object]] = ()) -> None:
         for draft in self.drafts:
             if draft.fault and draft.votes and draft not in self._reported:
                 self._reported.add(draft)
@@ -87,7 +87,7 @@ class Drafting:
             if draft.worker:
                 draft.worker.close()
 
-    def _prompt(self, examples: Sequence[dict[str, object]]) -> Prompt:
+    def _prompt(self, examples: Sequence[Mapping[str, object]]) -> Prompt:
         setting, stance = self.setting, _STANCES[self._asked % len(_STANCES)]
         stance = "plain" if setting is None or examples else stance
         self._asked += 1

@@ -66,7 +66,7 @@ def _span(instances: list[Instance], key: str) -> str:
         return ""
     if key in _MATRICES:
         return f"about {rounded(typical_leg(instances[0], key)):g}"
-    values = []
+    values: list[Any] = []
     for instance in instances:
         value = instance[key]
         is_per_customer = isinstance(value, list) and key != "time_windows"

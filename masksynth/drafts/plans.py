@@ -115,10 +115,10 @@ class Planner:
                 f"{a} ({n + 1})" if n else a for a, n in zip(ids, times, strict=True)
             ]
         routes = self._routes(instance, sketch.trips, number)
-        if not self._builtin.violations(builtin_view(self._problem, instance), routes):
+        if not self._builtin.violations(builtin_view(self._problem, instance), [*routes]):
             return Plan(instance, routes)
         self._ease(instance, routes)
-        if self._builtin.violations(builtin_view(self._problem, instance), routes):
+        if self._builtin.violations(builtin_view(self._problem, instance), [*routes]):
             return None
         return Plan(instance, routes, is_eased=True)
 

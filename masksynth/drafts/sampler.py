@@ -54,7 +54,7 @@ class Sampler:
         self.problem, self._rng, self._mentions = problem, rng, mentions
         self._axes, self._fixed, self._stretch = axes_of(problem), fixed, stretch
         self._own = {attribute.name: attribute for attribute in problem.attributes}
-        self._sources = [source | fixed for source in _on_grids(problem, sources)]
+        self._sources = [{**source, **fixed} for source in _on_grids(problem, sources)]
         first = self._sources[0]
         read = mentions.words - _NEVER_VARIED - fixed.keys()
         if "coordinates" in mentions.words:  # legs must then stay those between the points

@@ -11,7 +11,7 @@ from masksynth.sandbox.checker_host import PackedPlan
 from masksynth.sandbox.client import Confined
 from masksynth.sandbox.errors import CandidateError
 from masksynth.sandbox.limits import Limits
-from urs_core.instances.plain import Instance, Route, Routes
+from urs_core.instances.plain import Instance, Route
 
 _LIMITS = Limits(total_seconds=math.inf)  # a dialogue may go on for long
 _BYTES_A_PLAN = 16
@@ -41,7 +41,7 @@ class SandboxedChecker(Confined):
         return (answers[:, 0] != 0).tolist(), answers[:, 1].tolist()
 
 
-def packed(instance: Instance | bytes, routes: Routes) -> PackedPlan:
+def packed(instance: Instance | bytes, routes: Sequence[list[int]]) -> PackedPlan:
     """A plan as `judge` takes it. The instance may be pickled already."""
     trips = [(list(r), r.vehicle, r.unit, r.trip) for r in map(Route.of, routes)]
     return instance if isinstance(instance, bytes) else pickle.dumps(instance), trips
