@@ -8,7 +8,8 @@ unless they or their masks have changed. With `--against SEED`, the judge also g
 of the same task of that seed, with its arguments renamed and on this task's base.
 
 A task of level 5 must also be open: over a fifth of the reference's random rollouts die, and yet
-ten points fewer than under the plain mask, which tests only the next move.
+ten points fewer than under the plain mask, which tests only the next move. With `--replies`, the
+stored model-answered masks of level 5 are judged too.
 """
 
 import argparse
@@ -28,6 +29,7 @@ import torch
 from masksynth._util.code import digest
 from masksynth.experiments.suite import LEVELS, OPEN_LEVEL, SUITE_VERSION, SuiteTask, suite_tasks
 from masksynth.masks.judge import Judge
+from masksynth.masks.source import extract_code
 from masksynth.sandbox import Sandbox
 from urs_core.policies.simple import BrimPolicy, RandomPolicy
 
@@ -36,7 +38,8 @@ references = importlib.import_module("tests.experiments.suite.references")
 
 QUICK_EXAMPLES = 2
 OPEN_RATE, LEAST_GAIN = 0.2, 0.1
-ROLES = "reference", "plain", "without_rule", "other_seed"
+ROLES = "reference", "plain", "model_answered", "without_rule", "other_seed"
+REPLIES = Path(__file__).parents[1] / "docs" / "replays" / "level5"
 
 Record = dict[str, Any]
 
@@ -49,6 +52,8 @@ def main() -> int:
     with Sandbox() as sandbox:
         for task in _chosen(options):
             masks = _masks(task, options.against)
+            if options.replies and (reply := REPLIES / f"{task.name}.txt").is_file():
+                masks["model_answered"] = extract_code(reply.read_text(encoding="utf-8")) or ""
             key = digest([task.spec.fingerprint, masks, options.quick, options.judge_seed])
             record = earlier.get(key) or {"key": key, **_judged(task, masks, sandbox, options)}
             if options.out and key not in earlier:
@@ -71,6 +76,7 @@ def _options() -> argparse.Namespace:
     add("--number", type=int, action="append", default=[], help="only each family's Nth task")
     add("--judge-seed", type=int, default=0)
     add("--against", type=int, metavar="SEED", help="also judge that seed's references")
+    add("--replies", action="store_true", help="also judge the stored replies of a model")
     add("--quick", action="store_true", help="no URS rollouts, and few Hypothesis examples")
     add("--out", type=Path, help="a JSON Lines file to resume from and add to")
     return parser.parse_args()

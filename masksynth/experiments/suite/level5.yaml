@@ -97,7 +97,7 @@ tour_budget:
 
     import numpy as np
 
-    RANDOM = 0.3, 0.9  # the least and the greatest share of its legs that are random
+    RANDOM = 0, 0.8  # the least and the greatest share of its legs that are random
 
 
     def generate(n, rng):
@@ -143,7 +143,7 @@ three_stocks:
     It has room for {{ rooms[0] }}, {{ rooms[1] }} and {{ rooms[2] }} of them, in that order, and
     starts at node 0 with {{ rooms[0] // 2 }}, {{ rooms[1] // 2 }} and {{ rooms[2] // 2 }}.
     After every station each stock <must be|has to be> at least 0 and at most its room.
-    Nothing more is asked at the end. Most changes are large, in some instances more so than in others.
+    Nothing more is asked at the end. About half of the changes are small, and the others very large.
   check_route: |
     for name, room in zip(["{{ first }}", "{{ second }}", "{{ third }}"], {{ rooms }}):
         aboard = room // 2
@@ -158,15 +158,18 @@ three_stocks:
     import numpy as np
 
     ROOMS = np.array({{ rooms }})
-    TRIES = 1, 2.6  # the range of an instance's mean number of draws, of which a station gets the largest
+    # Small changes fit almost anywhere, so a search over them grows wide, and yet the large need them.
+    SMALL = 0.3, 0.6  # the range of their share of an instance's stations
+    TRIES = 2, 16  # the range of its number of draws, of which any other station gets the largest
 
 
     def generate(n, rng):
-        tries = rng.uniform(*TRIES)
+        small, tries = rng.uniform(*SMALL), rng.integers(TRIES[0], TRIES[1] + 1)
         order, aboard, changes = rng.permutation(n - 1) + 1, ROOMS // 2, np.zeros((n, 3), dtype=int)
         for station in order:
-            drawn = rng.integers(ROOMS + 1, size=(int(tries + rng.random()), 3)) - aboard
-            changes[station] = drawn[((drawn / ROOMS) ** 2).sum(1).argmax()]
+            drawn = rng.integers(ROOMS + 1, size=(tries, 3)) - aboard
+            largest = drawn[((drawn / ROOMS) ** 2).sum(1).argmax()]
+            changes[station] = np.fix(drawn[0] / 4) if rng.random() < small else largest
             aboard = aboard + changes[station]
         first, second, third = changes.T
         return {"{{ first }}": first, "{{ second }}": second, "{{ third }}": third, "routes": [[0, *order]]}

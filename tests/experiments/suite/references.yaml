@@ -479,7 +479,7 @@ wide_windows:
 tour_budget:
   table: |
     {{ SUBSETS }}
-    EXACT, ROUNDS = 12, 10
+    EXACT, LARGEST, SHARED_ROUNDS, OWN_ROUNDS = 11, 42, 8, 12
 
     def spanning_tree(cost):
         """Prim's: the least cost of a tree [rows], and its degrees [rows, nodes]."""
@@ -496,18 +496,43 @@ tour_budget:
         degree = (torch.arange(nodes) > 0).to(cost.dtype).repeat(rows, 1)
         return total, degree.scatter_add(1, parent[:, 1:], torch.ones_like(degree[:, 1:]))
 
-    def held_karp(among, out, home):
-        """[rows, k]: a lower bound on the way through all and home, for each first customer."""
-        prices, best = torch.zeros_like(out), torch.zeros_like(out)
-        step = 0.5 * among.topk(2, 2, largest=False).values[:, :, 1].mean(1, keepdim=True)
-        for _ in range(ROUNDS):
-            tree, degree = spanning_tree(among + prices[:, :, None] + prices[:, None, :])
-            last = (home + prices).min(1, keepdim=True)
-            best = torch.maximum(best, tree[:, None] + last.values + prices - 2 * prices.sum(1, keepdim=True))
-            ends = torch.cat([last.indices, (out + prices).argmin(1, keepdim=True)], 1)
-            prices = prices + step * (degree.scatter_add(1, ends, torch.ones_like(degree[:, :2])) - 2)
-            step = 0.8 * step
-        return best
+    def bounds(among, home, prices):
+        """Held and Karp's, on the way through all and home, for each first customer; and its slope."""
+        tree, degree = spanning_tree(among + prices[:, :, None] + prices[:, None, :])
+        last = (home + prices).min(1, keepdim=True)
+        least = tree[:, None] + last.values + prices - 2 * prices.sum(1, keepdim=True)
+        return least, degree.scatter_add(1, last.indices, torch.ones_like(last.values)) - 2
+
+    def within_reach(among, home, spare):
+        """[rows, k]: the first customers whose bound is within `spare`, for all prices that are tried."""
+        prices = torch.zeros_like(home)
+        least, _ = bounds(among, home, prices)
+        fine, margin = least <= spare, 0.08 * least[:, :1]
+        rows = (fine & (spare < 1.4 * least)).any(1).nonzero()[:, 0]
+        if len(rows) == 0:
+            return fine
+        among, home, spare, prices, margin = among[rows], home[rows], spare[rows], prices[rows], margin[rows]
+        best, step = least[rows], 0.35 * least[rows, :1] / home.shape[1]
+        for _ in range(SHARED_ROUNDS):
+            least, slope = bounds(among, home, prices)
+            best, first = torch.maximum(best, least), (prices - spare).argmin(1, keepdim=True)
+            prices, step = prices + step * slope.scatter_add(1, first, torch.ones_like(step)), 0.8 * step
+        # Each doubtful customer then gets prices of its own, which aim just past its spare.
+        row, node = ((best <= spare) & (spare < best + margin)).nonzero().T
+        prices, drift = prices[row], 0
+        for _ in range(OWN_ROUNDS):
+            if len(row) == 0:
+                break
+            least, slope = bounds(among[row], home[row], prices)
+            slope = slope.scatter_add(1, node[:, None], torch.ones_like(slope[:, :1]))
+            best[row, node] = torch.maximum(best[row, node], least.gather(1, node[:, None])[:, 0])
+            aim = spare[row, node, None] + 0.1 * margin[row] - least.gather(1, node[:, None])
+            drift = slope + 0.6 * drift
+            prices = prices + aim * drift / (drift**2).sum(1, keepdim=True).clamp(min=2)
+            open_ = (best[row, node] <= spare[row, node]) & (slope != 0).any(1)
+            row, node, prices, drift = row[open_], node[open_], prices[open_], drift[open_]
+        fine[rows] = best <= spare
+        return fine
   plain: |
     waiting, each = ~visited, torch.arange(len(visited))[:, None]
     dear = torch.where(({{ bank }}[:, :, None] == {{ dear }}) | ({{ bank }}[:, None, :] == {{ dear }}), {{ factor }}, 1)
@@ -517,35 +542,49 @@ tour_budget:
     spare = {{ budget }} + 1e-6 - spent - out
     plain = waiting & (cost[:, :, 0] <= spare)
   whole: |
-    for rows, few in last_few(waiting, 1000):
-        k, among, home = few.shape[1], cost[rows[:, :, None], few[:, :, None], few[:, None, :]], cost[rows, few, 0]
-        if k > EXACT:
-            least = held_karp(among, out[rows, few], home)
+    for rows, few in last_few(waiting & plain.any(1, keepdim=True), LARGEST if waiting.shape[1] <= 60 else EXACT):
+        among, home = cost[rows[:, :, None], few[:, :, None], few[:, None, :]], cost[rows, few, 0]
+        if few.shape[1] > EXACT:
+            fine = within_reach(among, home, spare[rows, few])
         else:  # as a schedule that must be home at time 0
             never = torch.full_like(home.T, -torch.inf)
-            least = -latest_starts(among.permute(1, 2, 0).contiguous(), never, -home.T.contiguous())[-1].T
-        plain[rows, few] = plain[rows, few] & (least <= spare[rows, few])
+            fine = -latest_starts(among.permute(1, 2, 0).contiguous(), never, -home.T.contiguous())[-1].T <= spare[rows, few]
+        plain[rows, few] = plain[rows, few] & fine
     return plain
 
 three_stocks:
   table: |
     {{ SUBSETS }}
-    EXACT, WIDEST, ROOMS = 17, 8, torch.tensor({{ rooms }}, dtype=torch.int16)
+    EXACT, LARGEST, WIDEST, ROOMS = 14, 32, 400, torch.tensor({{ rooms }})
 
-    def hopeful(row, stock, waiting, changes):
-        """For each start, whether a search from it serves everybody, or grows too wide."""
-        root, fine = torch.arange(len(row)), torch.zeros(len(row), dtype=torch.bool)
-        while len(root):
-            fits = waiting
-            for kind in range(3):
-                after = stock[:, kind, None] + changes[kind].index_select(0, row[root])
-                fits = fits & (after >= 0) & (after <= ROOMS[kind])
-            fine[root[~waiting.any(1)]] = True
-            fine = fine | (torch.bincount(root, fits.sum(1).double(), len(row)) > WIDEST)
-            parent, node = (fits & ~fine[root, None]).nonzero().T
-            root, waiting = root[parent], waiting[parent].scatter(1, node[:, None], False)
-            stock = stock[parent] + changes[:, row[root], node].T
-        return fine
+    def hopeful(changes, row, stock, waiting):
+        """For each start, whether a search from it serves all who wait, or grows too wide.
+
+        `changes` is [3, rows, k], `stock` [3, starts], and `waiting` has a bit for each station.
+        """
+        k, levels = changes.shape[2], int(ROOMS.max()) + 1
+        after = torch.arange(levels)[:, None] + changes[:, :, None, :]
+        fitting = (((after >= 0) & (after <= ROOMS[:, None, None, None])) * 2 ** torch.arange(k)).sum(3)
+        fitting, changes = fitting.flatten(1), changes.flatten(1)
+        key, fine = torch.arange(len(row)) * 2**k + waiting, torch.zeros(len(row), dtype=torch.bool)
+        for _ in range(k - 1):
+            own = row[key >> k]
+            first, second, third = fitting.gather(1, own * levels + stock)
+            fits, parent, found = key & first & second & third, torch.arange(len(key)), []
+            while len(parent):
+                lowest = fits & -fits
+                found.append(torch.stack([parent, lowest])[:, lowest > 0])
+                parent, fits = parent[fits > lowest], (fits - lowest)[fits > lowest]
+            parent, bit = torch.cat(found, 1)
+            key, order = (key[parent] - bit).sort()
+            fresh = key.diff(prepend=key[:1] - 1) > 0
+            fine = fine | (torch.bincount(key[fresh] >> k, minlength=len(row)) > WIDEST)
+            kept = fresh & ~fine[key >> k]
+            key, parent, node = key[kept], parent[order[kept]], bit[order[kept]].double().log2().round().long()
+            if len(key) == 0:
+                return fine
+            stock = stock[:, parent] + changes[:, own[parent] * k + node]
+        return fine.index_fill(0, key >> k, True)
   plain: |
     changes = torch.stack([{{ first }}, {{ second }}, {{ third }}]).short()
     rooms = torch.tensor({{ rooms }}, dtype=torch.int16)[:, None, None]
@@ -554,15 +593,19 @@ three_stocks:
   whole: |
     end = rooms // 2 + changes.sum(2, keepdim=True).short()
     # Search from the next station on, and back from the end, whose stocks are known.
-    row, node = (plain & ((~visited).sum(1, keepdim=True) > EXACT)).nonzero().T
-    rest = (~visited)[row].scatter(1, node[:, None], False)
-    plain[row, node] = hopeful(row, after[:, row, node].T, rest, changes) & hopeful(row, end[:, row, 0].T, rest, -changes)
+    for rows, few in last_few(~visited & plain.any(1, keepdim=True), LARGEST if visited.shape[1] <= 60 else EXACT):
+        k, own = few.shape[1], changes[:, rows, few].long()
+        for stocks, signed in [(after, own), (end.expand_as(after), -own)] if k > EXACT else []:
+            row, place = plain[rows, few].nonzero().T
+            if len(row):
+                moves = rows[row, 0], few[row, place]
+                plain[moves] = hopeful(signed, row, stocks[:, moves[0], moves[1]].long(), 2**k - 1 - 2**place)
     alive = plain.any(1, keepdim=True)
     for rows, few in last_few(~visited & alive, EXACT):
         k, within = few.shape[1], True
         for kind in range(3):
             stock = end[kind, rows[:, 0], 0] - subset_sums(changes[kind, rows, few])
-            within = (stock >= 0) & (stock <= ROOMS[kind]) & within
+            within = (stock >= 0) & (stock <= int(ROOMS[kind])) & within
         plain[rows, few] = plain[rows, few] & (most_marks(within, k) == k - 1)
     return plain
 

@@ -17,7 +17,7 @@ from tests.support.cli import masksynth
 from urs_core.problem.variants import variant
 
 FAMILIES = [family for level in LEVELS for family in families(level)]
-PINNED = {1: {(1, 2, 3, 4): "816979065fead622", (5,): "6e7f32617e2639bf"}}
+PINNED = {1: {(1, 2, 3, 4): "816979065fead622", (5,): "0cfbb61abb55c498"}}
 
 
 def test_the_suite_has_its_promised_size():
