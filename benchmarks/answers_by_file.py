@@ -9,15 +9,17 @@ import hashlib
 import threading
 import time
 from collections import Counter
+from collections.abc import Iterable
 from pathlib import Path
 
 
 class AnswersByFile:
     """An `ask(prompt) -> reply` for one run. Runs that send the same prompt share its replies."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, asked: Iterable[str] = ()) -> None:
+        """`asked` are the prompts that a resumed run has sent already."""
         self._folder = folder
-        self._times_asked: Counter[str] = Counter()
+        self._times_asked: Counter[str] = Counter(asked)
         self._counting = threading.Lock()
 
     def __call__(self, prompt: str) -> str:

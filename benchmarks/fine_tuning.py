@@ -57,6 +57,7 @@ def gaps(spec: Path, weights: str | Path, options: argparse.Namespace) -> list[f
         "out": spec.with_name("bench"),
     }
     command = ["bench", str(spec), "--resume", "--json", "--time-limit=0", "--threads=1"]
+    command += ["--guide=none"]
     with redirect_stdout(io.StringIO()) as printed:
         if status := cli.main(command + [f"--{name}={value}" for name, value in given.items()]):
             sys.exit(f"bench ended with status {status}, so some instance has no gap")

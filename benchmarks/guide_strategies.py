@@ -28,7 +28,8 @@ def run(task: SuiteTask, strategy: str, options: argparse.Namespace) -> RunRecor
     if record and record.end and record.end.stop in ("max_queries", "accepted", "exhausted"):
         return record
     mask = options.out / task.name / "mask.py"
-    llm = AnswersByFile(options.answers_in) if options.answers_in else options.llm
+    asked = [reply.prompt for reply in record.replies] if record else []
+    llm = AnswersByFile(options.answers_in, asked) if options.answers_in else options.llm
     how = {"llm": CONTROL} if strategy == CONTROL else {"llm": llm, "strategy": strategy}
     masksynth.guide(
         task.spec, mask=mask, out=folder, resume=bool(record), max_queries=options.queries, **how

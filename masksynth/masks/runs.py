@@ -54,7 +54,7 @@ def run(
         resume: Go on in `out`, paying for no recorded reply again.
         device: Where the judge's network runs: `auto`, `cpu` or `cuda`.
         on_event: Called with each event once it is in the log.
-        strategy: How a model is asked: `eoh`, `sample` or `rules` [`eoh`].
+        strategy: How a model is asked: `eoh`, `refine`, `sample`, `reflect` or `rules` [`eoh`].
         prompt: `guided` states each rule move by move over ready-made quantities. `plain` gives
             the problem in prose and raw data, as the URS paper does [`guided`].
         evolve: Go on after the first accepted best-effort mask until the budget ends [False].
