@@ -69,9 +69,8 @@ def main() -> None:
     torch.set_num_threads(1)
     own = TUTORIAL / "mask.py" if options.spec == parser.get_default("spec") else None
     env = make_env(options.spec, options.customers, options.mask or own, seed=0)
-    policy = make_policy(
-        env, options.width, feedforward_hidden=4 * options.width, normalization="instance"
-    )
+    sizes = {"num_heads": options.width // 8, "feedforward_hidden": 4 * options.width}
+    policy = make_policy(env, options.width, normalization="instance", **sizes)
     model = WatchedPOMO(
         env,
         policy,

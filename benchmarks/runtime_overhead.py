@@ -41,9 +41,11 @@ def measure(mask: LoadedMask, rows: int, customers: int) -> list[float]:
     while not public.timed(lambda: tours.done.all()):
         allowed = public.timed(lambda: tours.allowed)
         move = Move((torch.rand(allowed.shape) + allowed).argmax(1))
-        turns = [(public, tours.step, move.nodes), (bare, _bare_step, state, stepper, move)]
-        for watch, *call in turns[:: 1 if steps % 2 else -1]:  # neither always finds a warm cache
-            watch.timed(*call)  # type: ignore[attr-defined, arg-type]
+        if steps % 2:  # neither always finds the caches warm
+            public.timed(tours.step, move.nodes)
+        bare.timed(_bare_step, state, stepper, move)
+        if not steps % 2:
+            public.timed(tours.step, move.nodes)
         steps += 1
     return [1e6 * watch.seconds / steps for watch in (function, bare, public)]
 

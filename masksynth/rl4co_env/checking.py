@@ -119,11 +119,21 @@ def _tiny_labels(spec: Spec, seed: int) -> LabelledMoves:
     problem = spec.problem
     least = 2 if problem.paired or not problem.depots else 1
     sizes = range(least, most_customers(problem) + 1, problem.request_size)
-    batches = (expressible(spec.draw(_TINY_BY_SIZE[n], n, seed, tiny=True)) for n in sizes)
+    drawn = [spec.draw(_TINY_BY_SIZE[n], n, seed, tiny=True) for n in sizes]
+    if problem.has_windows and not problem.custom:
+        drawn.append(_closing_on_arrival(drawn[0], problem.time_matrix))
+    batches = map(expressible, drawn)
     labels = sum((label(spec, b, seed=seed) for b in batches if len(b)), LabelledMoves())
     if not labels.moves:
         raise InputError(f"{spec.source}: none of its tiny instances is at a scale for rl4co")
     return labels
+
+
+def _closing_on_arrival(batch: Instances, times: str) -> Instances:
+    """The first customer's window closes just as a vehicle can get there. Few draws do so."""
+    windows = batch["time_windows"].clone()
+    windows[:, 1, 0], windows[:, 1, 1] = 0, batch[times][:, 0, 1]
+    return replace(batch, tensors={**batch.tensors, "time_windows": windows})
 
 
 def _reached(mask: EnvMask, labels: LabelledMoves) -> LabelledMoves:

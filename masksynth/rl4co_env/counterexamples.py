@@ -88,7 +88,7 @@ def _solution(problem: Problem, mask: EnvMask, case: Case) -> list[int]:
 
 
 def _settings(mask: EnvMask, case: Case) -> dict[str, Any]:
-    env, settings = mask.env, {}
+    env, settings = mask.env, dict[str, Any]()
     if generator := getattr(env, "generator", None):
         own = {n: getattr(generator, n) for n in _GENERATOR_SETTINGS if hasattr(generator, n)}
         settings["generator_params"] = {"num_loc": case.instance.customers} | own

@@ -1,7 +1,7 @@
 """The tours behind the rows of a TensorDict.
 
 rl4co repeats and reorders rows as it likes, and a mask's state may live in another process. So a
-row holds only its instance, a number for it and its actions. From those the tours can be made again.
+row holds its instance, a number for that and its actions, from which its tour can be made again.
 """
 
 from collections.abc import Iterator

@@ -36,7 +36,7 @@ class SpecGenerator(Generator):
             raise InputError(f"batch_size is {list(batch_size)}; give one number, such as [64]")
         seed = int(torch.randint(2**62, (), device="cpu"))
         batches = draw_batches(self.spec, batch_size[0], self.num_loc, seed)
-        return torch.cat([self.to_td(batch) for batch in batches])
+        return TensorDict.cat([self.to_td(batch) for batch in batches])
 
     def to_td(self, batch: Instances) -> TensorDict:
         """Without a matrix that follows from the coordinates, since rl4co copies it per start."""

@@ -52,7 +52,7 @@ class RouteEmbedding(nn.Module):
         self.project = nn.Linear(2 * embed_dim + inputs, embed_dim, bias=False)
 
     def forward(self, embeddings: Tensor, td: TensorDict) -> Tensor:
-        """embeddings [batch, nodes, embed_dim], td [batch] or [batch, starts] -> [*td, embed_dim]."""
+        """[batch, nodes, embed_dim], and td of [batch] or [batch, starts] -> [*td, embed_dim]."""
         nodes = torch.stack([td["current_node"], td["first_node"]], -1)
         ends = _at(embeddings, nodes.flatten(1)).view(*td.batch_size, -1)
         return self.project(torch.cat([ends, td["context"]], -1))

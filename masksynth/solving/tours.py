@@ -152,7 +152,7 @@ class Tours:
         if values.dtype.kind not in "iu" or values.shape not in ((rows,), (rows, 1)):
             found = f"{values.dtype} {list(values.shape)}"
             raise InputError(f"step: {name} must be long [{rows}], one for each row, not {found}")
-        return values.astype(np.int64, copy=False).reshape(rows)
+        return values.astype(np.int64, order="C", copy=False).reshape(rows)
 
     def _refuse(self, fine: _Flags, nodes: _Nodes, origins: _Nodes | None = None) -> None:
         if np.count_nonzero(fine) == len(fine):
