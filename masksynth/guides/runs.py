@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Unpack
 
 from masksynth._util import folders
+from masksynth.errors import NoMaskError
 from masksynth.evolution.keywords import RunKeywords, with_keywords
 from masksynth.evolution.log import EVENTS_FILE, Event, RunRecord
 from masksynth.evolution.runs import run_task
@@ -16,7 +17,7 @@ from masksynth.guides.task import GuideTask
 from masksynth.guides.verdict import GuideVerdict
 from masksynth.llm.names import REPLAY, default_llm, parse_model
 from masksynth.masks import cache
-from masksynth.masks.accepted import cached_mask, find_mask, require_accepted
+from masksynth.masks.accepted import cached_mask, mask_for, require_accepted
 from masksynth.masks.runs import MASK_FILE
 from masksynth.specs import Spec, load_spec
 
@@ -107,8 +108,10 @@ def _first_mask(spec: Spec, file: str | Path | None, earlier: RunRecord | None) 
     if file:
         _judge_and_keep(spec, code := read_text(file), str(file))
         return code
-    found = find_mask(spec, coordinates=True)
-    return found.code if found else None
+    try:
+        return cached_mask(spec, True) or mask_for(spec)
+    except NoMaskError:
+        return None
 
 
 def _judge_and_keep(spec: Spec, code: str, name: str) -> None:

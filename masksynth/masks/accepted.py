@@ -105,11 +105,9 @@ def require_accepted(
 
 
 def search_once(spec: Spec) -> str | None:
-    """The mask that `find_mask` would search for, without reading or writing the cache."""
-    if not _is_worth_searching(spec):
-        return None
+    """The mask that `mask_for` would search for, without reading or writing the cache."""
     with Sandbox() as sandbox:
-        result = search_mask(spec, Judge(spec, sandbox), spec.problem.custom or spec.best_effort)
+        result = search_mask(spec, Judge(spec, sandbox))
     return result.code if result.verdict.accepted else None
 
 

@@ -1,6 +1,7 @@
 """Whole runs for a guide. The replies are scripted."""
 
 import json
+from unittest.mock import Mock
 
 import pytest
 
@@ -120,7 +121,8 @@ def test_resuming_pays_for_no_reply_again_and_a_replay_repeats_the_run():
 
 def test_the_model_writes_the_mask_on_the_same_budget_if_nothing_else_does(monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(runs, "find_mask", lambda spec, coordinates: None)
+        patch.setattr(runs, "cached_mask", lambda spec, coordinates: None)
+        patch.setattr(runs, "mask_for", Mock(side_effect=masksynth.NoMaskError))
         spent, _ = run(PROSE, out="spent")
         result, prompts = run(PROSE, RIGHT_CODE, IN_ORDER)
     assert (spent.mask, spent.summary.has_mask, spent.summary.closed) == (None, False, 0)
