@@ -24,16 +24,24 @@ GUIDES = {
     "paired_loads": ("pdcvrp", ["paired_load"], ["time_windows"]),
     "backhauls_last": ("cvrpbp", ["backhaul_priority"], ["time_windows"]),
     "backhauls_last_with_windows": ("cvrpbptw", ["backhaul_priority", "time_windows"], []),
-    "depots": ("mdcvrp", ["multi_depot"], ["time_windows", "backhaul_priority"]),
+    "depots": ("mdcvrp", ["multi_depot"], ["time_windows", "backhaul_priority", "open_routes"]),
     "depots_with_windows": ("mdcvrptw", ["multi_depot", "time_windows"], ["backhaul_priority"]),
 }
-WIDER_USE = """
-This guide will also serve 100 customers and related variants, unchanged, and must do well there: \
-with asymmetric distances and no coordinates, so do not take `coordinates`; with open routes, where \
-`distance_home` and the matrix's columns of depots are 0; with one depot or three, which are the \
-first nodes; and with a limit on a route's length or with pickups, which only the mask shows. \
-It should also be quick, so keep to about 200 operations.
-"""
+# Mirror images, so that construction takes about twice as long as it does with 8 and no guide.
+VIEWS = {"paired_loads": 2, "backhauls_last": 2, "depots": 4}
+WIDER_USE = (
+    "\nThis guide will also serve 100 customers and related variants, unchanged, and must do well "
+    "there: with asymmetric distances and no coordinates, so do not take `coordinates`; with open "
+    "routes, where `distance_home` and the matrix's columns of depots are 0; with one depot or "
+    "three, which are the first nodes; and with a limit on a route's length or with pickups, which "
+    "only the mask shows. It should also be quick, so keep to about 200 operations.\n"
+)
+# A guide for depots that plans whole routes gains at 50 customers, and loses at 100.
+LIGHT_TOUCH = (
+    "On those variants the network routes far better than a plan of your own would. So this time "
+    "do not plan routes: leave the network in charge, and correct only what it does not know, "
+    "which is the depots. A route leaves the depot nearest to its first customer.\n"
+)
 
 
 def evolve(name: str, options: argparse.Namespace) -> None:
@@ -45,7 +53,7 @@ def evolve(name: str, options: argparse.Namespace) -> None:
         llm=llm,
         work=WORK,
         max_queries=options.queries,
-        templates={"task.j2": TEMPLATES["task.j2"] + WIDER_USE},
+        templates={"task.j2": TEMPLATES["task.j2"] + WIDER_USE + LIGHT_TOUCH * (name == "depots")},
         out=folder,
         resume=(folder / EVENTS_FILE).exists(),
     )
@@ -61,7 +69,8 @@ def evolve(name: str, options: argparse.Namespace) -> None:
         f"{run.unguided_gap:.1f}% without, and {run.gap_without_network:.1f}% with no network, "
         f"at {run.work} units of work."
     )
-    about = {"version": 1, "spec": variant, "needs": needs, "excludes": excludes}
+    about: dict[str, object] = {"version": 1, "spec": variant, "needs": needs, "excludes": excludes}
+    about["views"] = VIEWS.get(name, 5)
     about |= {"allowance": WORK, "scales": scales_for(result.spec), "provenance": provenance}
     text = yaml.safe_dump(about, sort_keys=False, default_flow_style=None, width=98)
     code = "".join(f"  {line}".rstrip() + "\n" for line in (result.code or "").splitlines())

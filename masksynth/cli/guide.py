@@ -66,8 +66,8 @@ def command(
         return
     with output.progress("Finding a mask, and routes to compare with") as update:
         report = run_output.reporter(update, in_words)
-        where = {"seed": seed, "out": out, "resume": resume, "device": device}
-        result = guide(spec, mask=mask, on_event=report, **where, **settings)
+        settings |= {"seed": seed, "out": out, "resume": resume, "device": device}
+        result = guide(spec, mask=mask, on_event=report, **settings)
     summary = result.summary
     if as_json:
         output.note(f"The run is in {result.folder}")

@@ -89,7 +89,7 @@ def _test_figures(scorer: Scorer, code: str) -> dict[str, Any]:
 
 def _failed(scorer: Scorer, failure: CandidateError) -> GuideVerdict:
     return GuideVerdict(
-        verdict=failure.verdict,
+        verdict="too_costly" if isinstance(failure, TooCostly) else failure.verdict,
         counterexample=failure.message,
         work=failure.work if isinstance(failure, TooCostly) else None,
         unguided_gap=scorer.unguided("test").gap,

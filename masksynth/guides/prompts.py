@@ -20,6 +20,8 @@ def guide_prompts(spec: Spec, work: int, own: Mapping[str, str] | None = None) -
     problem, arguments = spec.problem, guide_arguments(spec.problem)
     if not problem.has("durations"):  # then it only repeats the distances
         arguments.pop("duration_matrix", None)
+    if problem.open_routes:
+        arguments.pop("distance_home", None)
     return Prompts(
         {**TEMPLATES, **(own or {})},
         spec=spec,

@@ -13,6 +13,7 @@ from masksynth.evolution.task import Candidate, NoCode, Task, Variation
 from masksynth.guides import samples
 from masksynth.guides.assessing import Assessor
 from masksynth.guides.control import weighted_sum
+from masksynth.guides.parameters import parameters_of
 from masksynth.guides.prompts import TEMPLATES, guide_prompts
 from masksynth.guides.results import GUIDE_RESULTS
 from masksynth.guides.samples import Purpose
@@ -26,7 +27,7 @@ from masksynth.masks.task import MaskTask, SharedLabels
 from masksynth.specs import Spec
 from urs_core.decoding.guide import GUIDE
 
-_CONTROL_ROUNDS = 4  # times the trials of one tuning, which is about what a model's run gets
+_FIRST_TUNINGS, _QUERIES_PER_TUNING = 3, 3
 
 
 class GuideTask(Task[GuideVerdict]):
@@ -54,6 +55,7 @@ class GuideTask(Task[GuideVerdict]):
         self.mask, self._may_search = mask, may_search
         self.mask_verdict: Verdict | None = None  # if the model wrote it
         self._tuned: set[str] = set()
+        self._tunings = 0
 
     def prompts(self, method: Method) -> Prompts:
         return guide_prompts(self._spec, method.work, method.templates)
@@ -89,8 +91,10 @@ class GuideTask(Task[GuideVerdict]):
     def improve(
         self, candidate: Candidate[GuideVerdict], others: Sequence[Candidate[GuideVerdict]]
     ) -> Variation | None:
-        """Tuning takes several times as long as scoring, so only the best so far get it."""
-        if self._method.tuning and self._assessor.leads_the_untuned(candidate.verdict):
+        """Tuning takes ten times as long as scoring, so only some of the best so far get it."""
+        is_due = self._tunings < max(_FIRST_TUNINGS, (candidate.query or 0) // _QUERIES_PER_TUNING)
+        if self._method.tuning and is_due and self._assessor.leads_the_untuned(candidate.verdict):
+            self._tunings += bool(parameters_of(candidate.code))
             return self._tuning_of(candidate, samples.SIZES.tuning_trials)
         return None
 
@@ -120,6 +124,6 @@ class GuideTask(Task[GuideVerdict]):
     def _weighted_sum(self, engine: Engine) -> None:
         code = weighted_sum(self._spec, self._method.work)
         first = engine.submit(code, found_by="search", operator="search")
-        trials = _CONTROL_ROUNDS * samples.SIZES.tuning_trials
+        trials = _FIRST_TUNINGS * samples.SIZES.tuning_trials  # as many as a model's run may get
         if self._method.tuning and (variation := self._tuning_of(first, trials)):
             engine.submit(**vars(variation))

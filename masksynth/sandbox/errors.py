@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-Failure = Literal["refused", "error", "timeout", "too_costly"]
+Failure = Literal["refused", "error", "timeout"]
 
 
 class CandidateError(Exception):
@@ -13,13 +13,18 @@ class CandidateError(Exception):
         self.verdict = verdict
         self.message = message
 
+    @property
+    def outcome(self) -> str:
+        """The verdict, or a guide's more exact word for it."""
+        return "too_costly" if isinstance(self, TooCostly) else self.verdict
+
     def __str__(self) -> str:
         return self.message
 
 
 class TooCostly(CandidateError):
-    """A guide is past its allowance. `work` is the units that were counted, if any were."""
+    """A guide is refused for its work. `work` is the units that were counted, if any were."""
 
     def __init__(self, message: str, work: float | None = None) -> None:
-        super().__init__("too_costly", message)
+        super().__init__("refused", message)
         self.args, self.work = (message, work), work

@@ -60,6 +60,7 @@ class MeteredGuide(LocalGuide):
             guide.allowance,
             run,
         )
+        self._shapes: tuple[int, ...] = ()  # those that were metered last
         self.capturable = not code.needs_cpu
 
     @property
@@ -69,11 +70,13 @@ class MeteredGuide(LocalGuide):
 
     def reset(self, state: State) -> None:
         self._nodes = nodes = state.instances.shown_nodes
-        self._measured: dict[str, Work] = {}
-        self._known: set[tuple[str, int]] = set()
         if "coordinates" in self.program.arguments and "coordinates" not in state.instances:
             raise CandidateError("error", "it reads coordinates, and this instance has none")
-        self.program = in_parts(self._whole, ACCEPTED.part_bytes or 0)
+        if self._shapes != (shapes := (len(state.instances), state.rows, nodes)):
+            self._shapes = shapes
+            self._measured: dict[str, Work] = {}
+            self._known: set[tuple[str, int]] = set()
+            self.program = in_parts(self._whole, ACCEPTED.part_bytes or 0)
         super().reset(state)
         self._measured.get(INITIAL, _NO_WORK).require_within(self._allowance, nodes, INITIAL)
         self.work.require_within(self._allowance, nodes, "a step")

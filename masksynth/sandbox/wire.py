@@ -57,7 +57,7 @@ def encode_text(text: str) -> bytes:
 
 def encode_failure(error: CandidateError) -> bytes:
     work = error.work if isinstance(error, TooCostly) else None
-    return encode_text(f"{error.verdict} {work or ''} {error.message}")
+    return encode_text(f"{error.outcome} {work or ''} {error.message}")
 
 
 def decode_failure(payload: bytearray) -> CandidateError:

@@ -18,10 +18,13 @@ from masksynth.sandbox.meter import SIZE
 from masksynth.sandbox.metered_guide import GuideCode
 from masksynth.specs import Spec
 from urs_core.decoding.guide import scales_of
+from urs_core.decoding.workload import AUGMENTATIONS
 from urs_core.problem.problem import Problem
+from urs_core.problem.variants import VARIANT_NAMES, variant
 
 _log = logging.getLogger(__name__)
 _DRAWS = 8
+SHIPPED_SIZES = range(20, 121)
 
 
 class StoredGuide(BaseModel):
@@ -35,6 +38,7 @@ class StoredGuide(BaseModel):
     scales: dict[str, float]
     provenance: str
     code: str
+    views: int = AUGMENTATIONS  # the most mirror images that are worth its time
 
     @property
     def packed(self) -> GuideCode:
@@ -86,14 +90,18 @@ def cached_guide(spec: Spec) -> StoredGuide | None:
     return None
 
 
-def shipped_guide(problem: Problem) -> StoredGuide | None:
+def shipped_guide(problem: Problem, customers: int = SIZE) -> StoredGuide | None:
+    """Only for the variants and sizes on which it was measured, since elsewhere it may do harm."""
+    is_usual = any(problem.names == variant(name).names for name in VARIANT_NAMES)
+    if problem.custom or not is_usual or customers not in SHIPPED_SIZES:
+        return None
     return next((guide for guide in shipped_guides().values() if guide.serves(problem)), None)
 
 
 @functools.cache
 def shipped_guides() -> dict[str, _Shipped]:
     folder = files("masksynth.solving") / "shipped_guides"
-    entries = sorted(folder.iterdir(), key=lambda entry: entry.name) if folder.is_dir() else []
+    entries = sorted(folder.iterdir(), key=lambda entry: entry.name)
     return {
         entry.name.removesuffix(".yaml"): _Shipped(**yaml.safe_load(entry.read_text("utf-8")))
         for entry in entries

@@ -14,11 +14,12 @@ from masksynth.sandbox.guides import AcceptedGuide, SandboxedGuide
 from masksynth.sandbox.limits import ACCEPTED
 from masksynth.sandbox.metered_guide import GuideCode
 from masksynth.solving import NO_GUIDE
-from masksynth.solving.guide_store import cached_guide, scales_for, shipped_guide
+from masksynth.solving.guide_store import StoredGuide, cached_guide, scales_for, shipped_guide
 from masksynth.specs import Spec
 from urs_core.decoding.guide import Guide
 from urs_core.decoding.shortlist import Solution
 from urs_core.decoding.task import Task
+from urs_core.decoding.workload import AUGMENTATIONS
 
 GuideSource = Literal["file", "cache", "shipped", "none"]
 Shortlists = list[list[Solution]]
@@ -47,35 +48,42 @@ class Guides:
             return "none" if self._choice else "usual"
         return digest([self._code, self._work])[:16]
 
-    def find(self, spec: Spec) -> tuple[GuideSource, GuideCode | None]:
+    def find(self, spec: Spec, customers: int) -> tuple[GuideSource, StoredGuide | None]:
         if self._code is not None:
-            return "file", GuideCode(self._code, self._work, scales_for(spec))
+            about = {"spec": spec.name, "provenance": str(self._choice), "scales": scales_for(spec)}
+            return "file", StoredGuide.model_validate(
+                about | {"allowance": self._work, "code": self._code}
+            )
         if self._choice is None:
             for each in [spec] if spec.problem.custom or spec.cost else [spec, base_of(spec)]:
                 if stored := cached_guide(each):
-                    return "cache", stored.packed
-            if stored := shipped_guide(spec.problem):
-                return "shipped", stored.packed
+                    return "cache", stored
+            if stored := shipped_guide(spec.problem, customers):
+                return "shipped", stored
         return "none", None
 
     def construct(
-        self, spec: Spec, task: Task, construct: Callable[[Task, float], Shortlists]
+        self,
+        spec: Spec,
+        customers: int,
+        task: Task,
+        construct: Callable[[Task, float, int], Shortlists],
     ) -> Guided:
-        """`construct(task, slowdown)` with the guide, and without it wherever that fails."""
-        source, code = self.find(spec)
+        """`construct(task, slowdown, most_views)` with the guide, and without where that fails."""
+        source, stored = self.find(spec, customers)
         note, guided = None, None
-        if code:
+        if stored:
             try:
-                with _running(source, code, task) as guide:
-                    slowdown = 1 + code.allowance / _UNITS_OF_THE_NETWORK
-                    guided = construct(replace(task, guide=guide), slowdown)
+                with _running(source, stored.packed, task) as guide:
+                    slowdown = 1 + stored.allowance / _UNITS_OF_THE_NETWORK
+                    guided = construct(replace(task, guide=guide), slowdown, stored.views)
             except CandidateError as failure:  # if it is the mask's, it comes again below
                 name = self._choice or f"the {'cached' if source == 'cache' else source} guide"
                 note = f"{name} is not used, and URS goes on without a guide: "
-                note += f"{failure.verdict}: {failure}"
+                note += f"{failure.outcome}: {failure}"
         if guided and all(map(_is_solved, guided)):
             return Guided(guided, [source] * len(guided))
-        plain = construct(task, 1)
+        plain = construct(task, 1, AUGMENTATIONS)
         kept = [each if _is_solved(each) else None for each in guided or [[]] * len(plain)]
         solutions = [own or other for own, other in zip(kept, plain, strict=True)]
         if guided and any(not own and _is_solved(p) for own, p in zip(kept, plain, strict=True)):

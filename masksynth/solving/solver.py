@@ -34,7 +34,6 @@ from masksynth.solving.unserved import unserved
 from masksynth.specs import Spec, load_spec
 from masksynth.specs.checking import builtin_check
 from urs_core.decoding.construct import construct
-from urs_core.decoding.policy import Policy
 from urs_core.decoding.shortlist import Solution
 from urs_core.decoding.task import Task
 from urs_core.decoding.workload import can_construct
@@ -43,6 +42,7 @@ from urs_core.improve.effort import Effort
 if TYPE_CHECKING:
     from masksynth.solving.guiding import Guides, GuideSource
     from masksynth.solving.tasks import MaskSource, Tasks
+    from urs_core.policies.network import Network
 
 # On a CPU, batches are no faster, and alone a file gives the same routes wherever it is listed.
 FILES_PER_BATCH = {"cpu": 1, "cuda": 128}
@@ -141,7 +141,7 @@ class Solver:
         return Guides(self._guide, self._work)
 
     @cached_property
-    def _policy(self) -> Policy:
+    def _policy(self) -> Network:
         return open_weights(self._weights, self.device)
 
     def solve_each(self, sources: Sequence[InstanceSource]) -> Iterator[Result | InputError]:
@@ -280,13 +280,20 @@ class Solver:
             instances = [file.instance for file in files]
             warn_of_missing_inputs(self._policy, task.problem)
 
-            def construct_under(task: Task, slowdown: float) -> list[list[Solution]]:
+            def construct_under(task: Task, slowdown: float, views: int) -> list[list[Solution]]:
                 policy, seed, share = self._policy, effort.seed, seconds and seconds / slowdown
                 return construct(
-                    task, policy, instances, seed=seed, device=self.device, seconds=share
+                    task,
+                    policy,
+                    instances,
+                    seed=seed,
+                    device=self.device,
+                    most_views=views,
+                    seconds=share,
                 )
 
-            found, sources, note = self.guides.construct(spec, task, construct_under)
+            largest = max(file.customers for file in files)
+            found, sources, note = self.guides.construct(spec, largest, task, construct_under)
         for file, source in zip(files, sources, strict=True):
             self._guided[id(file)] = source, note if source == "none" else None
         return [

@@ -78,7 +78,7 @@ def test_the_allowance_grows_with_the_instance():
     assert measured(code, work=51, customers=100) == (101, 1)
     with pytest.raises(CandidateError, match="line 5, `return distance_matrix") as caught:
         measured(code, work=50)
-    assert (caught.value.verdict, caught.value.work) == ("too_costly", 51)
+    assert (caught.value.outcome, caught.value.work) == ("too_costly", 51)
 
 
 @pytest.mark.parametrize(
@@ -92,7 +92,7 @@ def test_the_allowance_grows_with_the_instance():
     ],
 )
 def test_too_much_work_is_caught_before_a_tour_is_built(code):
-    assert failure_of(code).verdict == "too_costly"
+    assert failure_of(code).outcome == "too_costly"
 
 
 @pytest.mark.parametrize(

@@ -83,16 +83,17 @@ def distance_arguments(is_open: bool, advanced: bool) -> Iterator[Argument]:
         lambda state: state.leaving(state.distances, state.current),
         advanced=advanced,
     )
-    if not is_open:
-        yield Argument(
-            "distance_home",
-            "distance from each node back to the start of this route",
-            PER_NODE,
-            "float",
-            "distance",
-            lambda state: state.homeward("distance_home", state.distances),
-            advanced=advanced,
-        )
+    way_home = "distance from each node back to the start of this route"
+    yield Argument(
+        "distance_home",
+        "0, since routes are open" if is_open else way_home,
+        PER_NODE,
+        "float",
+        "distance",
+        lambda state: state.homeward("distance_home", state.distances),
+        advanced=advanced,
+        on_request=is_open,  # so that one guide serves closed routes and open ones
+    )
 
 
 def length_argument(advanced: bool) -> Argument:

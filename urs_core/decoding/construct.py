@@ -45,6 +45,7 @@ def construct(
     device: torch.device | str = "cpu",
     starts: int | None = None,
     augmentations: int | None = None,
+    most_views: int = AUGMENTATIONS,
     seconds: float | None = None,
 ) -> list[list[Solution]]:
     """For each instance, a few distinct solutions, best first.
@@ -61,6 +62,7 @@ def construct(
         size = Size.of(task.problem, instances[group[0]])
         views = augmentations or default_views(size.nodes)
         rows = starts or default_starts(size, views, device)
+        views = augmentations or min(views, most_views)  # only now, so that it saves time
         views, rows, samplings = affordable(size.nodes, views, rows, seconds, device)
         heat = 0 if starts else temperature_of(policy)
         count = batch_size(size.nodes, views, rows, device)

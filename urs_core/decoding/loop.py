@@ -9,7 +9,14 @@ from torch import Tensor
 from urs_core.decoding.capture import run_once_and_capture
 from urs_core.decoding.guide import Guide, guided
 from urs_core.decoding.policy import Observation, Scorer
-from urs_core.decoding.stepper import LocalStepper, Stepper, moves_along
+from urs_core.decoding.stepper import (
+    LocalStepper,
+    Stepper,
+    from_any_depot,
+    moves_along,
+    round_trips,
+    serving,
+)
 from urs_core.decoding.trace import Trace
 from urs_core.instances.fleets import COUNT
 from urs_core.tours.rows import any_in_row, best_in_row
@@ -112,11 +119,8 @@ class Loop:
 
     def _allowed(self) -> Tensor:
         """The allowed nodes, bool [rows, nodes]. A row that has none dies here."""
-        state, options = self._state, self._options
-        allowed = options[0] if len(options) == 1 else options.view(torch.uint8).amax(0).bool()
-        stuck = ~any_in_row(allowed)
-        state.dead |= stuck & ~state.done
-        state.done |= stuck
+        allowed = from_any_depot(self._options)
+        self._state.end(~any_in_row(allowed))
         return allowed
 
     def _step(self) -> None:
@@ -150,12 +154,8 @@ class Loop:
 
     def _origins(self, nodes: Tensor) -> Tensor:
         state = self._state
-        serves = self._options.gather(2, nodes.expand(state.depots, -1)[:, :, None])[:, :, 0].T
-        if self._depot_noise is not None:
-            cost = self._depot_noise
-        else:
-            out = state.distances[state.owner, : state.depots, nodes]
-            cost = out + state.distances[state.owner, nodes, : state.depots]
+        serves = serving(self._options, nodes)
+        cost = round_trips(state, nodes) if self._depot_noise is None else self._depot_noise
         if self._at_home is None:
             return cost.masked_fill(~serves, torch.inf).argmin(1)
         ready = serves & (self._at_home > 0)
