@@ -24,7 +24,7 @@ from urs_core.problem.variants import VARIANT_NAMES, variant
 
 _log = logging.getLogger(__name__)
 _DRAWS = 8
-SHIPPED_SIZES = range(20, 121)
+SHIPPED_SIZES = range(20, 201)
 
 
 class StoredGuide(BaseModel):
