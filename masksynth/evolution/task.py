@@ -108,7 +108,7 @@ class Task(Protocol[VerdictT]):
 
     def prepare(self, engine: Any) -> None:
         """Get what must come before the strategy, on the run's budget: see `Engine.obtain`."""
-        return None
+        return
 
     def improve(
         self, candidate: Candidate[VerdictT], others: Sequence[Candidate[VerdictT]]

@@ -2,6 +2,8 @@
 
 from typing import Self
 
+from pydantic import Field
+
 from masksynth._util.text import percent
 from masksynth.evolution.log import RunRecord
 from masksynth.evolution.report import Results
@@ -24,7 +26,8 @@ class MaskSummary(Summary):
     first_valid_queries: int | None = None  # up to the model's first mask with 100% validity
     first_valid_tokens: int | None = None
     first_valid_estimated_tokens: int | None = None
-    dead_end_rate_by_queries: list[float | None] = []  # of the best mask, if any was ever sound
+    # Of the best mask, if any was ever sound.
+    dead_end_rate_by_queries: list[float | None] = Field(default_factory=list)
 
     @classmethod
     def of(cls, record: RunRecord) -> Self:

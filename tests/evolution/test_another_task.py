@@ -130,11 +130,16 @@ def test_refine_shows_every_earlier_attempt_once_and_in_order(fit):
     assert (operators(record), record.end.stop) == ("i1" + " refine" * 5, "accepted")
     shown = re.findall(r"Attempt \d: Try (.*)\.", script.prompts[-1])
     assert shown == ["x * x", "1 / x", "x"]
-    assert all(judged.verdict.counterexample in script.prompts[-1] for judged in record.candidates[:3])
+    assert all(
+        judged.verdict.counterexample in script.prompts[-1] for judged in record.candidates[:3]
+    )
 
 
 def test_a_long_refinement_shows_the_best_and_the_latest(fit):
     worse = [FAR.replace("return x", f"return x - {n}") for n in range(1, 15)]
     script = Script(NEAR, *worse, EXACT)
     fit(script, strategy="refine")
-    assert re.findall(r"return x (. \w+)", script.prompts[-1]) == ["* x", *(f"- {n}" for n in range(3, 15))]
+    assert re.findall(r"return x (. \w+)", script.prompts[-1]) == [
+        "* x",
+        *(f"- {n}" for n in range(3, 15)),
+    ]
