@@ -25,7 +25,6 @@ GUIDES = {
     "backhauls_last": ("cvrpbp", ["backhaul_priority"], ["time_windows"]),
     "backhauls_last_with_windows": ("cvrpbptw", ["backhaul_priority", "time_windows"], []),
     "depots": ("mdcvrp", ["multi_depot"], ["time_windows", "backhaul_priority", "open_routes"]),
-    "depots_with_windows": ("mdcvrptw", ["multi_depot", "time_windows"], ["backhaul_priority"]),
 }
 # Mirror images, so that construction takes about twice as long as it does with 8 and no guide.
 VIEWS = {"paired_loads": 2, "backhauls_last": 2, "depots": 4}
