@@ -61,6 +61,8 @@ def run(
         score: What ranks sound best-effort masks: the dead ends of a `random` policy, or the
             validity rate of `urs` [`random`].
         repair: Mend near misses by small edits, without a query [True].
+        work: For guides only: the units of work that a step may take [500].
+        tuning: For guides only: tune their `PARAMETERS`, without a query [True].
         feedback: Show the model its counterexamples [True].
         population: The number of candidates that `eoh` keeps [5].
         operators: Those that `eoh` uses besides i1 [e1, e2, m1, m2, m3].

@@ -129,7 +129,7 @@ def test_an_unknown_price_is_unknown_and_keeps_no_dollar_budget(serve, run):
         (["--llm", "openai:m@http://me:secret@127.0.0.1/v1"], "--key-variable"),
         (["--key-variable", "sk-secret"], "not the key"),
         (["--llm", "replay:nowhere"], "events.jsonl"),
-        (["--strategy", "guess"], "eoh, rules, sample"),
+        (["--strategy", "guess"], "eoh, refine, rules, sample"),
         (["--operators", "m9"], "--operators"),
         (["--max-queries", "-1"], "--max-queries"),
         (["--max-cost", "nan"], "--max-cost"),
