@@ -120,7 +120,7 @@ def test_results_open_and_replay_without_the_providers_plugin(uninstall):
         (["--strategy", "number"], "not a function"),
         (["--strategy", "exits"], "SystemExit: no licence"),
         (["--strategy", "waits"], "not async"),
-        (["--strategy", "unheard"], "eoh, rules, sample, reflect, crash"),
+        (["--strategy", "unheard"], "eoh, refine, rules, sample, reflect, crash"),
         (["--llm", "exits:x"], "SystemExit: no licence"),
         (["--llm", "exits:x", "--dry-run"], "SystemExit: no licence"),
         (["--llm", "lab:absent"], "could not start: FileNotFoundError: no such weights"),
