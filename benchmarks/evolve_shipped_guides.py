@@ -17,6 +17,7 @@ from benchmarks.answers_by_file import AnswersByFile
 from masksynth.evolution.log import EVENTS_FILE
 from masksynth.guides.prompts import TEMPLATES
 from masksynth.solving.guide_store import scales_for
+from urs_core.problem import variants
 
 WORK = 100
 # By name: the variant that it is evolved on, and the constraints that it needs and excludes.
@@ -68,7 +69,9 @@ def evolve(name: str, options: argparse.Namespace) -> None:
         f"{run.unguided_gap:.1f}% without, and {run.gap_without_network:.1f}% with no network, "
         f"at {run.work} units of work."
     )
-    about: dict[str, object] = {"version": 1, "spec": variant, "needs": needs, "excludes": excludes}
+    held = {each: set(variants.variant(each).names) for each in variants.VARIANT_NAMES}
+    served = [each for each, own in held.items() if own >= {*needs} and own.isdisjoint(excludes)]
+    about: dict[str, object] = {"version": 1, "spec": variant, "variants": served}
     about["views"] = VIEWS.get(name, 5)
     about |= {"allowance": WORK, "scales": scales_for(result.spec), "provenance": provenance}
     text = yaml.safe_dump(about, sort_keys=False, default_flow_style=None, width=98)

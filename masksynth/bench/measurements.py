@@ -27,7 +27,7 @@ class BenchSettings(BaseModel):
     start: str = "urs"
     spec: str | None = None  # a digest of the one that `--spec` names
     mask: str | None = None  # a digest of the one that `--mask` names
-    guide: str | None = None  # if URS starts: "usual", "none", or a digest; None before version 3
+    guide: str | None = None  # "none", or a digest of the one that `--guide` names
 
 
 class Measurement(BaseModel):

@@ -18,7 +18,7 @@ _DRAWS, _STOPS = 8, 6
 
 def guide_prompts(spec: Spec, work: int, own: Mapping[str, str] | None = None) -> Prompts:
     problem, arguments = spec.problem, guide_arguments(spec.problem)
-    if not problem.has("durations"):  # then it only repeats the distances
+    if problem.time_matrix == "distance_matrix":  # then it only repeats the distances
         arguments.pop("duration_matrix", None)
     if problem.open_routes:
         arguments.pop("distance_home", None)

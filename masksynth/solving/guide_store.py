@@ -20,7 +20,7 @@ from masksynth.specs import Spec
 from urs_core.decoding.guide import scales_of
 from urs_core.decoding.workload import AUGMENTATIONS
 from urs_core.problem.problem import Problem
-from urs_core.problem.variants import VARIANT_NAMES, variant
+from urs_core.problem.variants import variant
 
 _log = logging.getLogger(__name__)
 _DRAWS = 8
@@ -50,11 +50,10 @@ class _Cached(StoredGuide):
 
 
 class _Shipped(StoredGuide):
-    needs: list[str]  # the constraints that a problem must have, and those that it must lack
-    excludes: list[str] = []
+    variants: list[str]
 
     def serves(self, problem: Problem) -> bool:
-        return all(map(problem.has, self.needs)) and not any(map(problem.has, self.excludes))
+        return any(problem.names == variant(name).names for name in self.variants)
 
 
 def scales_for(spec: Spec) -> dict[str, float]:
@@ -92,8 +91,7 @@ def cached_guide(spec: Spec) -> StoredGuide | None:
 
 def shipped_guide(problem: Problem, customers: int = SIZE) -> StoredGuide | None:
     """Only for the variants and sizes on which it was measured, since elsewhere it may do harm."""
-    is_usual = any(problem.names == variant(name).names for name in VARIANT_NAMES)
-    if problem.custom or not is_usual or customers not in SHIPPED_SIZES:
+    if problem.custom or customers not in SHIPPED_SIZES:
         return None
     return next((guide for guide in shipped_guides().values() if guide.serves(problem)), None)
 

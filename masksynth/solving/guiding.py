@@ -42,10 +42,10 @@ class Guides:
         self._code = None if choice is None or choice == NO_GUIDE else read_text(choice)
 
     @property
-    def name(self) -> str:
-        """What tells results under this choice from others."""
+    def name(self) -> str | None:
+        """What tells results under this choice from others. None is the usual choice."""
         if self._code is None:
-            return "none" if self._choice else "usual"
+            return "none" if self._choice else None
         return digest([self._code, self._work])[:16]
 
     def find(self, spec: Spec, customers: int) -> tuple[GuideSource, StoredGuide | None]:

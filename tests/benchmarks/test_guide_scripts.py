@@ -48,7 +48,7 @@ def test_the_table_of_strategies_has_the_control(run, monkeypatch):
 def test_a_guide_is_written_with_its_provenance(run, tmp_path):
     run(evolve_shipped_guides, "--guides", "backhauls_last")
     entry = yaml.safe_load((tmp_path / "out" / "backhauls_last.yaml").read_text())
-    assert entry.pop("needs") == ["backhaul_priority"] and entry.pop("excludes")
+    assert len(served := entry.pop("variants")) == 16 and "CVRPBP" in served
     assert StoredGuide(**entry).provenance.startswith("search, by benchmarks/")
 
 

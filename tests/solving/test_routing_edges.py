@@ -51,7 +51,8 @@ def test_solved_at_the_right_cost(solve, check, name):
     assert (solved.status, solved.json["objective"]) == (0, pytest.approx(cost))
     checked = check(instance, solved.json["routes"])
     assert checked.status == 0
-    assert checked.json | {"mask": solved.json["mask"], "compiled": None} == solved.json
+    of_solve = {"mask": solved.json["mask"], "guide": "none", "compiled": None}
+    assert checked.json | of_solve == solved.json
 
 
 @pytest.mark.parametrize(

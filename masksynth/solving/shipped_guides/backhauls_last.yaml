@@ -1,7 +1,7 @@
 version: 1
 spec: cvrpbp
-needs: [backhaul_priority]
-excludes: [time_windows]
+variants: [CVRPBP, CVRPBPL, OCVRPBP, OCVRPBPL, MDCVRPBP, MDCVRPBPL, MDOCVRPBP, MDOCVRPBPL, ACVRPBP,
+  ACVRPBPL, AOCVRPBP, AOCVRPBPL, AMDCVRPBP, AMDCVRPBPL, AMDOCVRPBP, AMDOCVRPBPL]
 views: 2
 allowance: 100
 scales: {distance: 0.5019, load: 4.0}

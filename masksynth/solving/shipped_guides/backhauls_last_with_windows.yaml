@@ -1,7 +1,8 @@
 version: 1
 spec: cvrpbptw
-needs: [backhaul_priority, time_windows]
-excludes: []
+variants: [CVRPBPTW, CVRPBPLTW, OCVRPBPTW, OCVRPBPLTW, MDCVRPBPTW, MDCVRPBPLTW, MDOCVRPBPTW,
+  MDOCVRPBPLTW, ACVRPBPTW, ACVRPBPLTW, AOCVRPBPTW, AOCVRPBPLTW, AMDCVRPBPTW, AMDCVRPBPLTW, AMDOCVRPBPTW,
+  AMDOCVRPBPLTW]
 views: 5
 allowance: 100
 scales: {distance: 0.5019, load: 4.0}

@@ -1,7 +1,6 @@
 version: 1
 spec: mdcvrp
-needs: [multi_depot]
-excludes: [time_windows, backhaul_priority, open_routes]
+variants: [MDCVRP, MDCVRPL, MDCVRPB, MDCVRPBL, AMDCVRP, AMDCVRPL, AMDCVRPB, AMDCVRPBL]
 views: 4
 allowance: 100
 scales: {distance: 0.4963, load: 4.0}

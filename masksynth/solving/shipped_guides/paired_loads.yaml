@@ -1,7 +1,6 @@
 version: 1
 spec: pdcvrp
-needs: [paired_load]
-excludes: [time_windows]
+variants: [PDCVRP, OPDCVRP, APDCVRP, AOPDCVRP]
 views: 2
 allowance: 100
 scales: {distance: 0.5019, load: 4.0}
