@@ -179,5 +179,5 @@ def test_only_translators_for_other_solvers_ask_for_a_constraint_by_name():
         for path in (ROOT / package).rglob("*.py")
         if re.search(r"problem\.has\(", path.read_text(encoding="utf-8"))
     ]
-    translators = ("masksynth/bench/", "urs_core/improve/")
+    translators = ("masksynth/bench/", "masksynth/rl4co_env/", "urs_core/improve/")
     assert [path for path in asking if not path.startswith(translators)] == []
