@@ -8,7 +8,6 @@ import ast
 import builtins
 import re
 import symtable
-import warnings
 from types import CodeType
 from typing import NoReturn
 
@@ -17,7 +16,7 @@ from RestrictedPython import compile_restricted_exec
 from masksynth._util.code import parse_module
 from masksynth.sandbox import allowed
 from masksynth.sandbox.allowed import names
-from masksynth.sandbox.errors import CandidateError
+from masksynth.sandbox.errors import CandidateError, compiling
 from masksynth.sandbox.policy import MaskPolicy
 
 FILENAME = "<checker>"
@@ -89,17 +88,10 @@ def compile_checker(code: str) -> CodeType:
         raise CandidateError("refused", f"the code is over {MAX_CHARACTERS:,} characters long")
     if _ENCODING.match(code):
         raise CandidateError("refused", "line 1: a comment may not name an encoding")
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            tree = parse_module(code, FILENAME)
-            bytecode = compile_restricted_exec(tree, FILENAME, policy=_CheckerPolicy).code
-            _check_builtins(symtable.symtable(code, FILENAME, "exec"))
-    except SyntaxError as error:
-        raise CandidateError("error", f"line {error.lineno}: SyntaxError: {error.msg}") from None
-    except ValueError as error:  # a NUL byte or a lone surrogate
-        raise CandidateError("error", f"the code is not Python source: {error}") from None
-    except (RecursionError, MemoryError):
-        raise CandidateError("refused", "the code is nested too deeply") from None
+    with compiling():
+        tree = parse_module(code, FILENAME)
+        bytecode = compile_restricted_exec(tree, FILENAME, policy=_CheckerPolicy).code
+        _check_builtins(symtable.symtable(code, FILENAME, "exec"))
     assert bytecode is not None  # the policy raises at the first fault
     return bytecode
 

@@ -2,9 +2,7 @@
 
 import ast
 import symtable
-import threading
 import traceback
-import warnings
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from types import CodeType, FrameType
@@ -15,7 +13,7 @@ from RestrictedPython import compile_restricted_exec
 
 from masksynth._util.code import parse_module
 from masksynth.sandbox import analysis
-from masksynth.sandbox.errors import CandidateError, TooCostly
+from masksynth.sandbox.errors import CandidateError, TooCostly, compiling
 from masksynth.sandbox.namespace import fresh_globals
 from masksynth.sandbox.policy import MaskPolicy, check_builtins
 from masksynth.sandbox.signatures import Signature, declared_arguments
@@ -24,7 +22,6 @@ from urs_core.decoding.program import INITIAL, KEPT, MASK, UPDATE, MaskProgram, 
 MAX_CODE_CHARACTERS = 100_000
 OUT_OF_MEMORY = "it needs more memory than the code may use"
 _FILENAME = "<mask>"
-_WARNING_FILTERS = threading.Lock()  # they are global, and runs may share a process
 _CPU = torch.device("cpu")
 
 
@@ -108,18 +105,10 @@ def compile_mask(
     if len(code) > MAX_CODE_CHARACTERS:
         raise CandidateError("refused", f"the code is over {MAX_CODE_CHARACTERS:,} characters long")
     code = code.replace("\r\n", "\n").replace("\r", "\n")
-    try:
-        # A stray backslash in a docstring is no cause for a warning on the user's terminal.
-        with _WARNING_FILTERS, warnings.catch_warnings(action="ignore"):
-            tree = _without_main_block(parse_module(code, _FILENAME))
-            bytecode = compile_restricted_exec(tree, _FILENAME, policy=MaskPolicy).code
-            check_builtins(symtable.symtable(ast.unparse(tree), _FILENAME, "exec"))
-    except SyntaxError as error:
-        raise CandidateError("error", f"line {error.lineno}: SyntaxError: {error.msg}") from None
-    except ValueError as error:  # a NUL byte or a lone surrogate
-        raise CandidateError("error", f"the code is not Python source: {error}") from None
-    except (RecursionError, MemoryError):
-        raise CandidateError("refused", "the code is nested too deeply") from None
+    with compiling():
+        tree = _without_main_block(parse_module(code, _FILENAME))
+        bytecode = compile_restricted_exec(tree, _FILENAME, policy=MaskPolicy).code
+        check_builtins(symtable.symtable(ast.unparse(tree), _FILENAME, "exec"))
     assert bytecode is not None  # the policy raises at the first fault
     functions = (node for node in tree.body if isinstance(node, ast.FunctionDef))
     called = main, INITIAL, UPDATE
