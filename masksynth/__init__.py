@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from masksynth.solving.generating import generate
     from masksynth.solving.pareto.solver import pareto_front
     from masksynth.solving.runtime import load_mask
-    from masksynth.solving.solver import solve
+    from masksynth.solving.solve import solve
     from masksynth.solving.training import train
 
 __all__ = [
@@ -56,7 +56,7 @@ _HOMES = {
     "prompt_for": "experiments.rewards",
     "reward": "experiments.rewards",
     "run": "masks.runs",
-    "solve": "solving.solver",
+    "solve": "solving.solve",
     "train": "solving.training",
     "verify": "guides.verifying",
     "write_report": "experiments.rebuild",

@@ -7,7 +7,7 @@ from masksynth._util import folders
 from masksynth.masks.runs import MASK_FILE, RunResult
 from masksynth.solving.generating import as_files_hold_them
 from masksynth.solving.result import Result
-from masksynth.solving.solver import solve
+from masksynth.solving.solve import solve
 
 EXAMPLE_FILE = "example.json"
 EXAMPLE_CUSTOMERS = 20

@@ -8,6 +8,7 @@ from masksynth.errors import InputError, NoMaskError
 from masksynth.formats.instances import instance_from_data
 from masksynth.solving import solver, tasks
 from masksynth.solving.servable import refuse_unservable
+from masksynth.solving.solve import solve as solve_one
 from tests.support.cli import masksynth
 from tests.support.instance_files import ATSP, CVRP, CVRP_SOLUTION, JSON, SOLOMON, write
 from urs_core.improve import improvement
@@ -196,12 +197,12 @@ def test_ctrl_c_prints_the_best_so_far_and_ends_the_batch(tmp_path, monkeypatch)
 
 
 def test_the_function_takes_data_and_raises_on_bad_input():
-    result = solver.solve(CROSS, time_limit=0.2)
+    result = solve_one(CROSS, time_limit=0.2)
     assert (result.feasible, result.objective) == (True, 160)
     with pytest.raises(InputError, match="capacity is missing"):
-        solver.solve(CROSS | {"capacity": None})
+        solve_one(CROSS | {"capacity": None})
     with pytest.raises(InputError, match="time limit"):
-        solver.solve(CROSS, time_limit=float("nan"))
+        solve_one(CROSS, time_limit=float("nan"))
 
 
 def test_check_recomputes_a_stated_cost(tmp_path):
@@ -227,4 +228,4 @@ def test_check_gives_a_verdict_on_each_of_several_whole_tours(tmp_path):
 
 def test_an_unknown_rounding_is_bad_input():
     with pytest.raises(InputError, match="rounding is 'half'; give one of none, nearest"):
-        solver.solve(CROSS, rounding="half")
+        solve_one(CROSS, rounding="half")
