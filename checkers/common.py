@@ -6,7 +6,8 @@ one kind for each depot, whose name is None. These flags are false if they are m
 
 - `open_routes` and `optional_customers` describe the problem;
 - `lists_vehicles` says that routes name their vehicles;
-- `missing_roads` says that some distance is NO_ROAD.
+- `missing_roads` says that some distance is NO_ROAD;
+- `other_ends` says that some day may begin or end away from its depot.
 
 A trip runs from one loading to the next. A day is all that one vehicle drives, with its depot again
 wherever it reloads. Each constraint says which of the two its checker gets as routes.
@@ -17,6 +18,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 Instance = Mapping[str, Any]
+Kind = Mapping[str, Any]
 Route = Sequence[int]
 Routes = Sequence[Route]
 Matrix = Sequence[Sequence[float]]
@@ -33,18 +35,37 @@ def tolerance(limit: float) -> float:
 
 
 def travelled(instance: Instance, route: Route, matrix: Matrix) -> float:
-    """The sum of `matrix` over a route's legs, with the way back unless routes are open."""
+    """The sum of `matrix` over the legs of a day's way."""
     total = 0.0
-    here = route[0]
-    for node in route[1:]:
+    here, *nodes = way(instance, route)
+    for node in nodes:
         total += matrix[here][node]
         here = node
-    if here != route[0] and not instance.get("open_routes"):
-        total += matrix[here][route[0]]
     return total
 
 
-def kind_of(instance: Instance, route: Any) -> Mapping[str, Any]:
+def way(instance: Instance, day: Route) -> list[int]:
+    """Every node at which a vehicle stands, from where its day begins to where it ends."""
+    ends = [] if instance.get("open_routes") or day[-1] == day[0] else [day[0]]
+    if not instance.get("other_ends"):
+        return [*day, *ends]
+    kind, past = kind_of(instance, day), past_of(instance, day)
+    if past and past["then"] == "stop":
+        ends = []
+    elif "end_place" in kind:
+        ends = [kind["end_place"]]
+    return [kind["start_place"], *day, *ends] if "start_place" in kind else [*day, *ends]
+
+
+def past_of(instance: Instance, day: Route) -> Instance | None:
+    """The record of what this day has done already, as `past.py` describes it."""
+    if "past" not in instance or len(day) < 2:
+        return None
+    record = instance["past"]["days"].get(day[1])
+    return record if record and day[: len(record["nodes"])] == record["nodes"] else None
+
+
+def kind_of(instance: Instance, route: Any) -> Kind:
     """The kind of vehicle that drives a route."""
     kinds = instance["vehicles"]
     if len(kinds) == 1:

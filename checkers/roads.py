@@ -2,7 +2,7 @@
 
 from itertools import pairwise
 
-from .common import NO_ROAD, Instance, Routes, listed, named
+from .common import NO_ROAD, Instance, Routes, listed, named, way
 
 
 def check(instance: Instance, routes: Routes) -> list[str]:
@@ -10,11 +10,10 @@ def check(instance: Instance, routes: Routes) -> list[str]:
         return []
     lengths, violations = instance["distance_matrix"], []
     for route in routes:
-        nodes = route if instance.get("open_routes") else [*route, route[0]]
         violations += [
             f"route {listed(route, instance)} cannot be driven: "
             f"there is no road from {named(here, instance)} to {named(there, instance)}"
-            for here, there in pairwise(nodes)
+            for here, there in pairwise(way(instance, route))
             if lengths[here][there] >= NO_ROAD
         ][:1]
     return violations

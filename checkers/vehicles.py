@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from .common import Instance, kind_of, listed, named, number, tolerance, travelled
+from .timetable import day_times
 
 
 def check(instance: Instance, days: Sequence[Any]) -> list[str]:
@@ -12,10 +13,22 @@ def check(instance: Instance, days: Sequence[Any]) -> list[str]:
 
 
 def cost(instance: Instance, day: Any) -> float:
-    """What the vehicle costs for being used, and for the distance."""
-    kind = kind_of(instance, day)
-    length = travelled(instance, day, instance["distance_matrix"])
-    return kind["fixed_cost"] + kind["distance_cost"] * length
+    return sum(cost_parts(instance, day).values())
+
+
+def cost_parts(instance: Instance, day: Any) -> dict[str, float]:
+    """What the vehicle costs for being used, for the distance, and for its shift."""
+    kind, shift = kind_of(instance, day), 0.0
+    rate, overtime_rate = kind.get("time_cost", 0), kind.get("overtime_cost", 0)
+    if rate or overtime_rate:
+        times = day_times(instance, day)
+        shift = times[-1] - times[0]
+    return {
+        "fixed": kind["fixed_cost"],
+        "distance": kind["distance_cost"] * travelled(instance, day, instance["distance_matrix"]),
+        "time": rate * shift,
+        "overtime": overtime_rate * max(shift - kind.get("overtime_after", 0), 0),
+    }
 
 
 def _too_many(instance: Instance, days: Sequence[Any]) -> list[str]:

@@ -14,7 +14,8 @@ def check(instance: Instance, routes: Routes) -> list[str]:
         if len(route) <= lead or (depots and not 0 <= route[0] < depots):
             well_begun = False
     customers = range(depots, nodes)
-    if well_begun and len(served) == len(customers) and set(served).issuperset(customers):
+    is_whole = len(served) == len(customers) and set(served).issuperset(customers)
+    if well_begun and is_whole and "places" not in instance:
         return []
     return malformed(instance, routes) or _miscounted(instance, routes, served)
 
@@ -33,6 +34,11 @@ def malformed(instance: Instance, routes: Routes) -> list[str]:
             violations.append(f"route {listed(route, instance)} does not begin at a depot")
         elif min(route[1:], default=depots) < depots:
             violations.append(f"route {listed(route, instance)} has a depot after its first node")
+        elif places := [node for node in instance.get("places", ()) if node in route]:
+            violations.append(
+                f"route {listed(route, instance)} lists {named(places[0], instance)}, which is a "
+                "place where a day begins or ends; routes have only depots and customers"
+            )
     return violations
 
 
@@ -50,7 +56,7 @@ def _miscounted(instance: Instance, routes: Routes, served: list[int]) -> list[s
         violations += [
             f"route {listed(r, instance)} serves no customer" for r in routes if len(r) == 1
         ]
-    excused = instance.get("may_be_left_out", ())
+    excused = {*instance.get("may_be_left_out", ()), *instance.get("places", ())}
     missing = [node for node in range(depots, nodes) if node not in visits and node not in excused]
     if len(missing) == 1:
         violations.append(f"customer {named(missing[0], instance)} is not served")

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from masksynth.checkers import capacity, common, time_windows
+from masksynth.checkers import capacity, common, timetable
 from masksynth.specs.checking import BuiltinCheckers, builtin_view
 from urs_core.instances.kinds import usual_kind, without_infinities
 from urs_core.instances.plain import Instance, Route, days_of, listed_kinds, trips_of
@@ -162,13 +162,13 @@ class Planner:
                 )
             at_least(kind, "count", (day.unit or 0) + 1)
             if kinds or "time_windows" in view:
-                self._ease_times(instance, kind, day, time_windows.visits(view, day))
+                self._ease_times(instance, kind, day, timetable.visits(view, day))
         if "min_prize" in view:
             prizes = (sum(view[key]) for key in ("prize", "realised_prize") if key in view)
             instance["min_prize"] = min(instance["min_prize"], *prizes)
 
     def _ease_times(
-        self, instance: Instance, kind: Instance, day: Route, visits: list[time_windows.Visit]
+        self, instance: Instance, kind: Instance, day: Route, visits: list[timetable.Visit]
     ) -> None:
         end = visits[-1].departure
         if kind:

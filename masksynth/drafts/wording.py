@@ -6,7 +6,7 @@ from itertools import permutations
 from typing import Any
 
 from masksynth._util.text import counted, printable
-from masksynth.checkers import capacity, common, time_windows
+from masksynth.checkers import capacity, common, timetable
 from masksynth.drafts.mentions import Mentions
 from masksynth.drafts.plans import Plan, axes_of
 from masksynth.specs.checking import builtin_view
@@ -80,7 +80,7 @@ class Wording:
         self, instance: Instance, view: Instance, day: Route, trips: list[Route], keys: list[str]
     ) -> list[dict[str, str]]:
         words, depots = self.mentions.words, instance["depots"]
-        visits = time_windows.visits(view, day)
+        visits = timetable.visits(view, day)
         collects = "demand" in keys and min(instance["demand"]) < 0
         aboard = iter([load for t in trips for load in capacity.loads(view, t)] if collects else ())
         jobs = {
@@ -89,7 +89,7 @@ class Wording:
             for node, end in zip(pair, ("pickup", "delivery"), strict=True)
         }
         rows = []
-        for place, (node, arrival, start, departure) in enumerate(visits):
+        for place, (node, arrival, start, departure, _) in enumerate(visits):
             row = {"stop": self._name(instance, node)} | (
                 {"job": jobs.get(node, "")} if jobs else {}
             )

@@ -276,8 +276,6 @@ def _check_pairs(
             f"{source}: pairs: customer {customer} is in both {first} and {second}, but {rule}; "
             "give each shipment a node of its own, at the same place"
         )
-    if unpaired := [node for node in customers if not uses[node]]:
-        raise InputError(f"{source}: pairs: customer {unpaired[0]} is in no pair, but {rule}")
     if demand is None:
         return
     for pickup, delivery in ends:

@@ -8,7 +8,16 @@ from functools import partial
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
-from masksynth.checkers import capacity, common, roads, time_windows, vehicles, visits
+from masksynth.checkers import (
+    capacity,
+    common,
+    past,
+    roads,
+    time_windows,
+    timetable,
+    vehicles,
+    visits,
+)
 from masksynth.errors import InputError
 from urs_core.constraints import CONSTRAINTS
 from urs_core.instances.plain import days_of, listed_kinds, trips_of
@@ -39,6 +48,8 @@ class BuiltinCheckers:
         violations = visits.check(view, trips)
         if (violations or view["lists_vehicles"]) and (faults := malformed(view, routes)):
             return faults
+        if "past" in view and not view.get("partial"):
+            violations += past.check_whole(view, days)
         return violations + self.broken_rules(view, days, trips)
 
     def broken_rules(self, view: Instance, days: Routes, trips: Routes) -> list[str]:
@@ -47,7 +58,7 @@ class BuiltinCheckers:
         rules = self._fleet_rules if view["lists_vehicles"] else self._rules
         for rule, of_days in rules.items():
             violations += rule(view, days if of_days else trips)
-        return violations
+        return violations + past.check(view, days) if "past" in view else violations
 
     def objective(self, view: Instance, routes: Routes) -> float:
         """The vehicles' costs, as changed by each checker, and with the penalties."""
@@ -66,9 +77,11 @@ def builtin_view(problem: Problem, instance: Instance, drop: bool = False) -> In
     penalties = problem.planning(instance).get("penalty", ())
     optional = dict.fromkeys(range(len(instance["distance_matrix"])) if drop else (), 0)
     optional |= {node: penalty for node, penalty in enumerate(penalties) if penalty is not None}
-    return problem.without_attributes(instance) | {
+    view, kinds = problem.without_attributes(instance), problem.vehicles(instance)
+    return view | {
         **problem_flags(problem),
-        "vehicles": problem.vehicles(instance),
+        "vehicles": kinds,
+        "other_ends": "past" in view or any("start_place" in k or "end_place" in k for k in kinds),
         "lists_vehicles": bool(listed_kinds(instance)),
         "may_be_left_out": optional,  # with what that costs
     }
@@ -113,7 +126,8 @@ def rule_checks(problem: Problem) -> list[Check]:
 
 def checker_sources(problem: Problem) -> dict[str, str]:
     """The source of everything that `BuiltinCheckers` runs, by module name."""
-    modules = [common, capacity, roads, time_windows, vehicles, *_checkers(problem).values()]
+    modules = [common, capacity, roads, time_windows, timetable, vehicles]
+    modules += _checkers(problem).values()
     return {module.__name__: inspect.getsource(module) for module in modules}
 
 

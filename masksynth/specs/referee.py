@@ -75,7 +75,7 @@ class Referee:
 
     @cached_property
     def _partial_view(self) -> Instance:
-        return builtin_view(self._problem, self._instance, drop=True)
+        return builtin_view(self._problem, self._instance, drop=True) | {"partial": True}
 
     def _trips(self, routes: Routes) -> Routes:
         return list(trips_of(routes)) if self._kinds else routes

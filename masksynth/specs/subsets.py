@@ -1,16 +1,19 @@
 """Instances with only some of their customers."""
 
+from collections.abc import Container
+
 import torch
 
 from urs_core.instances.batch import Instances
 from urs_core.instances.plain import Instance
 
 
-def units_of(instance: Instance) -> list[list[int]]:
+def units_of(instance: Instance, places: Container[int] = ()) -> list[list[int]]:
     """The customers in groups that stay or go together: pairs, or else each alone."""
     if "pairs" in instance:
         return [list(pair) for pair in instance["pairs"]]
-    return [[node] for node in range(instance["depots"], len(instance["distance_matrix"]))]
+    nodes = range(instance["depots"], len(instance["distance_matrix"]))
+    return [[node] for node in nodes if node not in places]
 
 
 def with_customers(one: Instances, choices: list[list[int]]) -> Instances:

@@ -2,7 +2,7 @@ import itertools
 import random
 
 import pytest
-from masksynth.checkers import common, time_windows
+from masksynth.checkers import common, timetable
 
 import masksynth
 from masksynth.errors import InputError
@@ -119,11 +119,11 @@ def test_the_checkers_and_the_search_mean_the_same_by_no_road():
 
 def test_a_day_starts_as_early_as_its_shift_allows():
     file = instance_from_data(day({"shift_limit": 85, "loading_time": 1}, **WINDOWS))
-    stops = time_windows.visits(
+    stops = timetable.visits(
         builtin_view(file.problem, file.instance), Route([0, 1, 2, 3], 0, 0)
     )
-    assert [stop[1:] for stop in stops[:3]] == [(15, 15, 16), (26, 26, 26), (36, 60, 60)]
-    assert stops[-1] == (0, 100, 100, 100)
+    assert [stop[1:4] for stop in stops[:3]] == [(15, 15, 16), (26, 26, 26), (36, 60, 60)]
+    assert stops[-1] == (0, 100, 100, 100, ())
 
 
 def test_trips_and_days_are_two_forms_of_one_plan():

@@ -49,7 +49,15 @@ Routes = list[list[int]]  # users may pass plain lists where the solver gives a 
 Check = Callable[[Instance, Routes], list[str]]
 
 # Keys that a real day may add to any problem's instance. No mask depends on them.
-PLANNING_KEYS = ("vehicles", "penalty", "release_time", "minimise_vehicles", "ids")
+PLANNING_KEYS = (
+    *("vehicles", "penalty", "release_time", "minimise_vehicles", "ids"),
+    *("closed_between", "places"),
+)
+# A kind of vehicle has these only if they are given. A spec's attribute may have such a name.
+TIMETABLE_KEYS = (
+    *("max_driving", "break_duration", "start_place", "end_place"),
+    *("time_cost", "overtime_after", "overtime_cost"),
+)
 NO_ROAD = 1e15  # the distance and the travel time of a leg that cannot be driven
 
 

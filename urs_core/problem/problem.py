@@ -17,7 +17,7 @@ from urs_core.instances.batch import Instances
 from urs_core.instances.fields import Attribute, Field
 from urs_core.instances.fleets import stack_fleets, with_limits_by_kind
 from urs_core.instances.kinds import usual_kind
-from urs_core.instances.plain import PLANNING_KEYS, Instance, listed_kinds
+from urs_core.instances.plain import PLANNING_KEYS, TIMETABLE_KEYS, Instance, listed_kinds
 from urs_core.tours.arguments import Argument
 from urs_core.tours.state import ProblemView, State
 
@@ -167,7 +167,14 @@ class Problem(ProblemView):
     def vehicles(self, instance: Instance) -> list[Instance]:
         """The kinds that the instance lists, or else one for each depot, whose name is None."""
         if kinds := listed_kinds(instance):
-            return kinds
+            own = [
+                a.name for a in self.attributes if a.name in TIMETABLE_KEYS and a.per == "vehicle"
+            ]
+            return (
+                [{k: v for k, v in kind.items() if k not in own} for kind in kinds]
+                if own
+                else kinds
+            )
         data = self.without_attributes(instance)
         unlisted = {
             "name": None,
