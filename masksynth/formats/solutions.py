@@ -11,8 +11,8 @@ from masksynth._util.folders import write_file
 from masksynth.errors import InputError
 from masksynth.formats.lines import MAX_NODES, Line, lines_of
 from masksynth.formats.spreadsheets import stop_sheet
-from masksynth.formats.spreadsheets.table import SHEET_SUFFIXES, refuse_workbook
-from masksynth.formats.text import MAX_TEXT_BYTES, parse_json, quoted, read_text
+from masksynth.formats.spreadsheets.table import SHEET_SUFFIXES, WORKBOOK_SUFFIXES
+from masksynth.formats.text import parse_json, quoted, read_text
 from urs_core.instances.plain import Instance, Route, Routes, listed_kinds
 
 _ROUTE = re.compile(r"route\s*+#?\s*+(\d*+)\s*+:(.*)", re.IGNORECASE)
@@ -20,8 +20,6 @@ _REMARK = re.compile(r"(cost|depots)\b\s*:?\s*(.*)", re.IGNORECASE)
 _WORDS = re.compile(r"#|[^\W\d]")  # of a title, or of a line that solvers add, such as Time
 _TOUR_SECTION = re.compile(r"^[ \t]*TOUR_SECTION", re.IGNORECASE | re.MULTILINE)
 _DIMENSION = re.compile(r"^[ \t]*DIMENSION[ \t:]*(\d{1,9})\b", re.IGNORECASE | re.MULTILINE)
-_HEAD = 10_000
-_MAX_SHEET_BYTES = 20 * MAX_TEXT_BYTES  # it carries the orders' own columns
 
 
 @dataclass(frozen=True)
@@ -40,11 +38,10 @@ def read_solution(path: str | Path, instance: Instance, lenient: bool = False) -
     A route is all that one vehicle drives, and names that vehicle if the file does. `lenient`
     passes over the stops and vehicles of a stop sheet that the instance no longer has.
     """
-    refuse_workbook(path)
     source = str(path)
-    is_sheet = source.lower().endswith(SHEET_SUFFIXES)
-    text = read_text(path, _MAX_SHEET_BYTES if is_sheet else MAX_TEXT_BYTES)
-    if stop_sheet.recognises(text[:_HEAD]):
+    is_sheet = source.lower().endswith(SHEET_SUFFIXES + WORKBOOK_SUFFIXES)
+    text = stop_sheet.read(path) if is_sheet else read_text(path)
+    if not isinstance(text, str) or stop_sheet.recognises(text):
         routes, notes = stop_sheet.parse(text, source, instance, lenient)
         return SolutionFile([*routes], notes=tuple(notes))
     if text.lstrip().startswith(("{", "[")):

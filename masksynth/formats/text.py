@@ -4,7 +4,8 @@ import difflib
 import json
 import re
 import reprlib
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -35,25 +36,26 @@ _SafeLoader: Any = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 def read_text(path: str | Path, max_bytes: int = MAX_TEXT_BYTES) -> str:
     """A UTF-8 file's text, without its byte order mark and with "\\n" for every line end."""
     path = Path(path)
-    too_large = f"{path}: the file is larger than the limit of {max_bytes / MEGABYTE:g} MB"
     try:
-        if path.stat().st_size > max_bytes:
-            raise InputError(too_large)
-        with path.open(encoding="utf-8-sig") as file:
+        with _naming_faults(path, max_bytes), path.open(encoding="utf-8-sig") as file:
             text = file.read(max_bytes + 1)  # a pipe has no size to look up
-    except FileNotFoundError:
-        raise InputError(f"{path}: no such file; check the path") from None
-    except OSError as error:
-        raise InputError(f"{path}: cannot be read: {error.strerror}") from None
     except UnicodeDecodeError:
-        raise InputError(f"{path}: not UTF-8 text; save the file as UTF-8") from None
+        hint = ", or if it is a workbook, name it .xlsx, .xls or .ods" * (path.suffix == ".csv")
+        raise InputError(f"{path}: not UTF-8 text; save the file as UTF-8{hint}") from None
     if len(text) > max_bytes:
-        raise InputError(too_large)
+        raise _too_large(path, max_bytes)
     if "\0" in text:
         raise InputError(f"{path}: holds NUL bytes, so it is not UTF-8 text; save it as UTF-8")
     if not text or text.isspace():
         raise InputError(f"{path}: the file is empty")
     return text
+
+
+def check_file(path: Path, max_bytes: int) -> None:
+    """Raise InputError unless the file can be read, is not empty and is within the limit."""
+    with _naming_faults(path, max_bytes), path.open("rb") as file:
+        if not file.read(1):
+            raise InputError(f"{path}: the file is empty")
 
 
 def load_json(path: str | Path, max_bytes: int = MAX_INSTANCE_BYTES) -> Any:
@@ -118,6 +120,22 @@ def suggestion(word: str, known: Iterable[str], cutoff: float = 0.6) -> str:
     """'; did you mean ...?' if one of the known words is close to `word`, else nothing."""
     close = difflib.get_close_matches(word[:100], list(known), n=1, cutoff=cutoff)
     return f"; did you mean {close[0]!r}?" if close else ""
+
+
+@contextmanager
+def _naming_faults(path: Path, max_bytes: int) -> Iterator[None]:
+    try:
+        if path.stat().st_size > max_bytes:
+            raise _too_large(path, max_bytes)
+        yield
+    except FileNotFoundError:
+        raise InputError(f"{path}: no such file; check the path") from None
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read: {error.strerror}") from None
+
+
+def _too_large(path: Path, max_bytes: int) -> InputError:
+    return InputError(f"{path}: the file is larger than the limit of {max_bytes / MEGABYTE:g} MB")
 
 
 def _refuse_repeats(keys: Iterable[Hashable], where: str) -> None:

@@ -70,7 +70,7 @@ def test_an_option_that_names_nothing_is_refused(read, options, message):
 
 
 def test_the_options_go_only_with_a_sheet(tmp_path):
-    with pytest.raises(InputError, match="--carry goes with a CSV sheet"):
+    with pytest.raises(InputError, match="--carry goes with a sheet"):
         check(write(tmp_path, "day.json", JSON), [[0, 1, 2]], carry=["note"])
 
 

@@ -213,10 +213,10 @@ def test_what_is_missing_or_out_of_place_is_named(read, tmp_path):
         read(speed=0)
     with pytest.raises(InputError, match="limit of 5,000 rows"):
         read("x,y\n" + "1,1\n" * 5001)
-    with pytest.raises(InputError, match="--speed goes with a CSV sheet"):
+    with pytest.raises(InputError, match="--speed goes with a sheet"):
         check(write(tmp_path, "day.json", JSON), [[0, 1, 2]], speed=30)
     with pytest.raises(InputError, match="CSV UTF-8"):
-        check(tmp_path / "orders.xlsx", [[0, 1]])
+        check(tmp_path / "orders.numbers", [[0, 1]])
 
 
 @pytest.mark.parametrize("name", ["Total", "GRAND TOTAL:", "Sum"])

@@ -1,4 +1,4 @@
-"""Reading CSV sheets: orders, a fleet, matrices, and the stop sheet of an earlier plan.
+"""Reading CSV files and workbooks: orders, a fleet, matrices, and an earlier plan's stop sheet.
 
 Names, clock times and latitudes become node numbers, minutes and kilometres here.
 """

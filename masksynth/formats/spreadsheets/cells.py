@@ -10,7 +10,8 @@ from masksynth.formats.spreadsheets.table import Cell
 from masksynth.formats.text import quoted, suggestion
 
 # What the column `type` may say, by `column_key`.
-TYPES = {"depot": "depot"} | dict.fromkeys(("", "order", "customer", "stop"), "order")
+TYPES = {"depot": "depot", "place": "place"}
+TYPES |= dict.fromkeys(("", "order", "customer", "stop"), "order")
 TYPES |= dict.fromkeys(("delivery", "deliver", "drop", "dropoff"), "delivery")
 TYPES |= dict.fromkeys(("pickup", "collection", "collect"), "pickup")
 _ORNAMENTS = str.maketrans({"\u2212": "-"} | dict.fromkeys("$£€¥"))
@@ -62,7 +63,15 @@ def minutes(cell: Cell) -> float:
         return value
     if (bare := re.sub(r"(?i)min(?:ute)?s?\.?$", "", cell.text)) != cell.text:
         return number(cell, text=bare)
-    return units.scaled(number(cell), _size(cell, units.MINUTES))
+    value = number(cell)
+    # A service of 0.5 may well be minutes, but one of 0.0104166 is 0:15 that has lost its format.
+    is_bare = cell.name and not (cell.is_typed or cell.unit)
+    if is_bare and 0 < value < 1 and (cell.name != "service" or round(value, 2) != value):
+        raise cell.error(
+            f"{quoted(cell.text)} may be a fraction of a day; format the column as a time, "
+            "or add (min) to its title"
+        )
+    return units.scaled(value, _size(cell, units.MINUTES))
 
 
 def clock(cell: Cell, text: str | None = None) -> float | None:
@@ -136,7 +145,8 @@ def _clock_minutes(found: re.Match[str], cell: Cell) -> float:
 
 def _with_point(word: str, cell: Cell) -> str | None:
     """The number as Python spells it, or None if it is none."""
-    if (either := _EITHER.fullmatch(word)) and _groups_thousands(either[1], cell):
+    either = _EITHER.fullmatch(word) if cell.is_typed else None
+    if either and _groups_thousands(either[1], cell):
         return word.replace(either[1], "")
     if _PLAIN.fullmatch(word):
         return word.replace(",", ".")
@@ -148,9 +158,10 @@ def _with_point(word: str, cell: Cell) -> str | None:
 def _groups_thousands(mark: str, cell: Cell) -> bool:
     """Whether the mark of a number such as 1,200 does, by the sheet's delimiter and its numbers."""
     usual, seen = "," if cell.table.delimiter == ";" else ".", cell.table.decimal_marks
-    if seen == {mark} or (mark == usual and not seen):
+    is_csv = bool(cell.table.delimiter)  # a workbook has no usual mark
+    if seen == {mark} or (mark == usual and is_csv and not seen):
         return False
-    if seen == {usual}:
+    if seen == {usual} or (len(seen) == 1 and not is_csv):
         return True
     raise cell.error(
         f"{quoted(cell.text)} could have thousands or decimals; "

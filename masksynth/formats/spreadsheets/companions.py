@@ -31,7 +31,9 @@ class Companions:
     def __post_init__(self) -> None:
         for name in ("vehicles", "distance_matrix", "duration_matrix"):
             if not isinstance(path := getattr(self, name), str | Path | None):
-                raise InputError(f"{name} is {quoted(path)}; give the path of a CSV file")
+                raise InputError(
+                    f"{name} is {quoted(path)}; give the path of a CSV file or a workbook"
+                )
         speed, columns, carry = self.speed, self.columns or {}, self.carry or []
         if speed is not None and not (isinstance(speed, int | float) and 0 < speed < math.inf):
             raise InputError(f"the speed is {quoted(speed)}; give km/h, above 0")
@@ -45,7 +47,7 @@ class Companions:
 
     def refuse_for(self, source: str) -> None:
         """Raise InputError if any is given, since `source` is no sheet of orders."""
-        fault = "goes with a CSV sheet of orders, which this is not"
+        fault = "goes with a sheet of orders, which this is not"
         for name, key in _JSON_KEYS.items():
             if getattr(self, name) is not None:
                 raise InputError(

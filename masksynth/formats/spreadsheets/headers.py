@@ -9,7 +9,7 @@ from masksynth.formats.spreadsheets.companions import Companions
 from masksynth.formats.spreadsheets.table import SheetTable, column_key, spellings_of
 from masksynth.formats.text import quoted, suggestion
 
-_TIME_NAME = re.compile("time|service|open|close|start|end$|shift|duration")
+_TIME_NAME = re.compile("time|service|open|close|start|end$|shift|duration|driving")
 
 
 class Headers:
@@ -58,7 +58,8 @@ class Headers:
             return name if self._prefix and title.casefold().startswith(self._prefix) else None
         if not words or (unit := units.MEASURES.get(words[-1])) is None or words[-1] == "days":
             return None
-        name = self.spellings.get("".join(words[: -2 if words[-2:-1] in (["in"], ["per"]) else -1]))
+        before = [word for word in words[:-1] if word not in ("in", "per", *units.CURRENCIES)]
+        name = self.spellings.get("".join(before))
         # "Demand min" is the least demand.
         return None if unit == units.MINUTES and not _TIME_NAME.search(name or "") else name
 

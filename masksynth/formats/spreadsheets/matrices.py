@@ -12,13 +12,14 @@ from masksynth.checkers.common import NO_ROAD
 from masksynth.formats.distances import Matrix
 from masksynth.formats.forbidden_arcs import without_road
 from masksynth.formats.spreadsheets import cells, units
+from masksynth.formats.spreadsheets.rows import SheetRow
 from masksynth.formats.spreadsheets.table import (
     Cell,
-    SheetRow,
+    Sheet,
     SheetTable,
     header_of,
     parse_table,
-    read_sheet_text,
+    read_sheet,
 )
 from masksynth.formats.spreadsheets.units import Unit
 from masksynth.formats.text import quoted
@@ -45,14 +46,15 @@ def read_matrix(path: str | Path, ids: list[str], listed: list[str], usual: Unit
 
     One without ids is in the order of `listed`. `usual` is its unit unless it states another.
     """
-    text, known = read_sheet_text(path), set(map(str.casefold, ids))
-    if table := _without_ids(text, str(path), known, len(ids)):
+    sheet = read_sheet(path, "durations" if usual.kind == units.TIME else "distances")
+    known = set(map(str.casefold, ids))
+    if table := _without_ids(sheet, str(path), known, len(ids)):
         place_of = {name: place for place, name in enumerate(listed)}
         rows = places = [place_of[name] for name in ids]
         corner = None
     else:
         expected = f"the ids of the stops, such as {quoted(ids[0])}"
-        table = parse_table(text, str(path), lambda x: x.casefold() in known, expected)
+        table = parse_table(sheet, str(path), lambda x: x.casefold() in known, expected)
         corner, rows, places = _layout(table, ids)
     stated = _stated_unit(table, corner, usual)
     values = np.array(
@@ -66,21 +68,21 @@ def read_matrix(path: str | Path, ids: list[str], listed: list[str], usual: Unit
             raise table.error(f"it is in {stated.name}, but has times such as 1:30; keep to one")
         values = values if clocks else (values.clip(max=NO_ROAD) * stated.size).round(9)
     values[missing] = NO_ROAD
-    return SheetMatrix(str(path), values, bool(stated) or clocks, has_ids=corner is not None)
+    return SheetMatrix(table.source, values, bool(stated) or clocks, has_ids=corner is not None)
 
 
-def _without_ids(text: str, source: str, known: set[str], count: int) -> SheetTable | None:
+def _without_ids(sheet: Sheet, source: str, known: set[str], count: int) -> SheetTable | None:
     """The table, with its first row among the others, if it is a square of numbers alone."""
-    found = header_of(text, _is_number)
+    found = header_of(sheet, _is_number)
     first = found[1].cells if found else [""]
     if not all(_is_number(word) or word.casefold() in _NO_ROAD_WORDS for word in first):
         return None
     if first[0].strip("0.,:") or not first[0] or (len(first) > count and known <= set(first)):
         return None  # it does not begin with the diagonal's 0, or its numbers are the ids
-    named = header_of(text, lambda word: word.casefold() in known)
+    named = header_of(sheet, lambda word: word.casefold() in known)
     if named and found and named[1].number < found[1].number:
         return None
-    table = parse_table(text, source, _is_number, "numbers")
+    table = parse_table(sheet, source, _is_number, "numbers")
     table.rows.insert(0, table.header)
     width = max(place for row in table.rows for place, word in enumerate(row.cells) if word) + 1
     if (len(table.rows), width) != (count, count):
@@ -142,9 +144,12 @@ def _values(table: SheetTable, row: SheetRow, places: list[int], node: int, usua
         raise Cell(table, row, row.width).error(
             "the row ends here, as if it were cut off; fill it, with NA where there is no road"
         )
+    for place in sorted(set(row.faults).intersection(places) - {places[node]}):
+        Cell(table, row, place).refuse_fault()
     words = [row.cells[place] for place in places]
     words[node] = "0"  # nobody travels the diagonal, and sheets put anything there
-    if table.delimiter == ",":  # the usual matrix has millions of plain numbers
+    # The usual matrix has millions of plain numbers.
+    if table.delimiter == "," or not any(map(row.is_typed, places)):
         with suppress(ValueError):
             plain = ["inf" if word.casefold() in _NO_ROAD_WORDS else word for word in words]
             if ((values := np.array(plain, dtype=np.float64)) >= 0).all():

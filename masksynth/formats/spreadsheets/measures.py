@@ -32,8 +32,15 @@ class Measures:
         per = cell.unit or units.KILOMETRES
         if per.kind != units.LENGTH:
             raise cell.error(f"this is a cost per km or per mile, but its title has {per.name}")
-        many = re.search(r"(?i)(?:per|/)[ _]*([1-9]\d*)", cell.title)  # as in per 100 km
-        return units.scaled(self.money(cell), 1 / (per.size * (int(many[1]) if many else 1)))
+        return self._money_per(cell, per)
+
+    def money_per_minute(self, cell: Cell) -> float:
+        hourly = re.search(r"(?i)hourly|\bph\b", cell.title)
+        per = cell.unit or (units.HOURS if hourly else None)
+        is_unknown = set(units.words_of(cell.remark)) - units.CURRENCIES.keys()
+        if per.kind != units.TIME if per else is_unknown or re.search(r"(?i)\bper\b", cell.title):
+            raise cell.error("this is a cost per minute or per hour; say in its title which")
+        return self._money_per(cell, per or units.MINUTES)
 
     def amount(self, cell: Cell, group: str, signed: bool = False) -> float:
         """`group` is a field's unit, as a spec names it."""
@@ -69,6 +76,10 @@ class Measures:
         if declared.kind != units.TIME:
             raise cell.error(f"{quoted(cell.text)} is a time, but the spec has {attribute.unit}")
         return units.scaled(minutes, 1 / declared.size)
+
+    def _money_per(self, cell: Cell, per: Unit) -> float:
+        many = re.search(r"(?i)(?:per|/)[ _]*([1-9]\d*)", cell.title)  # as in per 100 km
+        return units.scaled(self.money(cell), 1 / (per.size * (int(many[1]) if many else 1)))
 
     def _factor(self, cell: Cell, stated: Unit | None, group: str) -> float:
         if stated is None:

@@ -1,6 +1,6 @@
 """A sheet of orders, with its fleet and matrices, as the keys of an instance."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import partial
 from typing import Any
 
@@ -8,13 +8,14 @@ import numpy as np
 
 from masksynth.formats.forbidden_arcs import longest_below
 from masksynth.formats.lines import Parsed, SheetExtras
-from masksynth.formats.spreadsheets import cells, fleet, times
+from masksynth.formats.spreadsheets import cells, fleet, times, windows
 from masksynth.formats.spreadsheets.companions import Companions
 from masksynth.formats.spreadsheets.headers import Headers, refuse_unused
 from masksynth.formats.spreadsheets.measures import Measures
 from masksynth.formats.spreadsheets.places import Places
-from masksynth.formats.spreadsheets.table import Cell, column_key, header_of, parse_table
+from masksynth.formats.spreadsheets.table import Cell, Sheet, column_key, header_of, parse_table
 from masksynth.formats.spreadsheets.unread import refuse_unread_rules
+from masksynth.formats.spreadsheets.workbooks.worksheet import Worksheet
 from masksynth.formats.text import quoted
 from urs_core.problem.problem import Problem
 from urs_core.problem.variants import variant
@@ -23,13 +24,15 @@ COLUMNS = {
     "id": ("order id",),
     "lat": ("latitude",),
     "lon": ("longitude", "lng", "long"),
-    "open": ("opens",),
-    "close": ("closes",),
+    "open": ("opens", "open1"),
+    "close": ("closes", "close1"),
+    "open2": ("opens2",),
+    "close2": ("closes2",),
     "service": ("service time",),
     "release_time": ("release",),
     **dict.fromkeys(("type", "x", "y", "demand", "penalty", "pickup_id"), ()),
 }
-_TIME_COLUMNS = ("open", "close", "release_time")
+_TIME_COLUMNS = (*windows.COLUMNS, "release_time")
 _MOST_NAMED_COLUMNS = 20
 _MARK_DEPOT = 'write "depot" in the column type of the real depot'
 # A problem's fields that the columns above and the matrices fill.
@@ -41,21 +44,24 @@ def recognises(head: str, companions: Companions) -> bool:
     return header_of(head, Headers(COLUMNS, companions).is_known) is not None
 
 
-def parse(text: str, source: str, companions: Companions, spec: Problem | None) -> Parsed:
+def parse(sheet: Sheet, source: str, companions: Companions, spec: Problem | None) -> Parsed:
     """`spec` is the problem that the user asks for. Without one, it follows from the columns."""
-    return _Orders(text, source, companions, spec).parsed()
+    return _Orders(sheet, source, fleet.with_own_fleet(companions, sheet, source), spec).parsed()
 
 
 class _Orders:
     """One reading of the sheets. Each step adds keys to `data`, and its choices to `notes`."""
 
-    def __init__(self, text: str, source: str, given: Companions, spec: Problem | None) -> None:
+    def __init__(self, sheet: Sheet, source: str, given: Companions, spec: Problem | None) -> None:
         self.companions, self.spec = given, spec
         self.attributes = {a.name: a for a in spec.attributes} if spec else {}
         self.data: dict[str, Any] = {}
         self.notes: list[str] = []
-        self.times, self.measures = times.TimesOfDay(), Measures()
+        if not isinstance(sheet, str) and (unread := _unread_sheets(sheet, source, given)):
+            self.notes.append(f"sheets of {source} that are not read: {_listed(unread)}")
+        self.measures = Measures()
         self.used = set(COLUMNS)
+        self.never_closing = set[int]()
         self.further = ["capacity"] * (given.vehicles is None) + [
             name
             for name in (spec.fields if spec else ())
@@ -63,7 +69,7 @@ class _Orders:
         ]
         headers = Headers(COLUMNS | dict.fromkeys(self.further, ()), given)
         expected = "column names such as id, lat, lon and demand, or one that --column names"
-        table = self.table = parse_table(text, source, headers.is_known, expected)
+        table = self.table = parse_table(sheet, source, headers.is_known, expected)
         headers.find(table)
         sheets, self.fleet = [(table, headers)], None
         if given.vehicles is not None:
@@ -78,8 +84,13 @@ class _Orders:
         numbers = [str(node) for node in range(len(table.rows))]
         self.listed = cells.distinct_names(table.column("id")) if table.has("id") else numbers
         id_of = {row.number: name for row, name in zip(table.rows, self.listed, strict=True)}
-        self.depots = self._move_depots_first()
+        self.orders = self._sort_rows()
+        self.depots = self.orders.start
         self.ids = [id_of[row.number] for row in table.rows]
+        written = [cell for name in _TIME_COLUMNS for cell in self._column(name)]
+        if self.fleet:
+            written += self.fleet.column("start") + self.fleet.column("end")
+        self.times = times.TimesOfDay(written, real=bool(given.speed or given.duration_matrix))
 
     def parsed(self) -> Parsed:
         places = Places(self.table, self.companions, self.ids, self.listed)
@@ -101,13 +112,15 @@ class _Orders:
             self.data["vehicles"] = [kind for kind in kinds if kind["count"]]
         self._further_fields(problem)
         self._refuse_doubtful_attributes(day)
+        if self.orders.stop < len(self.ids):
+            self.data["places"] = list(range(self.orders.stop, len(self.ids)))
         self.data |= {"ids": self.ids, "depots": self.depots if problem.depots else None}
         extras = SheetExtras(
             lon_lat=places.lon_lat,
             clock_times=self.times.on_a_clock,
             timed=places.lon_lat is None or "duration_matrix" in self.data,
             service=service,
-            never_closing={n for n, cell in enumerate(self.table.column("close")) if not cell.text},
+            never_closing=self.never_closing if problem.has_windows else set(range(len(self.ids))),
             columns=self._carried_columns(),
         )
         notes = [*places.notes, *self.measures.notes, *self.notes]
@@ -119,44 +132,58 @@ class _Orders:
         """Whether a column of ours has values. A spec's attribute of that name wins."""
         return name not in self.attributes and self.table.fills(name)
 
+    def _column(self, name: str) -> list[Cell]:
+        """The cells of a column of ours, which are blank if the spec has taken its name."""
+        if self._fills(name):
+            return self.table.column(name)
+        return [Cell(self.table, row, None, name) for row in self.table.rows]
+
     def _per_order(self, name: str, read: Callable[[Cell], Any], blank: Any = 0) -> list[Any]:
-        if not self._fills(name):
-            return [blank] * len(self.ids)
-        column = self.table.column(name)
-        for cell in column[: self.depots]:
-            if cell.text and read(cell):
+        values = []
+        for node, cell in enumerate(self._column(name)):
+            value = read(cell) if cell.text else blank
+            if value and node >= self.orders.stop:
+                raise cell.error(f"this row is a place, which has no {name}; leave it blank")
+            if value and node < self.depots:
                 mend = (
                     "give loading_time in the fleet's sheet" if name == "service" else _MARK_DEPOT
                 )
                 raise cell.error(
                     f"this row is a depot, which has no {name}; leave it blank, or {mend}"
                 )
-        orders = (read(cell) if cell.text else blank for cell in column[self.depots :])
-        return [blank] * self.depots + list(orders)
+            values.append(value if node in self.orders else blank)
+        return values
 
     def _type(self, cell: Cell) -> str:
-        if found := cells.TYPES.get(column_key(cell.text)):
-            return found
-        if "type" in self.attributes:
+        found, own = cells.TYPES.get(column_key(cell.text)), self.attributes.get("type")
+        has_own_place = own and "place" in (str(value).casefold() for value in own.values)
+        if (own and not found) or (has_own_place and found == "place"):
             return "order"
+        if found:
+            return found
         raise cell.error(
-            f"{quoted(cell.text)} is no type that is read; write depot, delivery or pickup, or "
-            f"if the column means something else, pass --carry {quoted(cell.title)} and put the "
+            f"{quoted(cell.text)} is no type that is read; write depot, delivery, pickup or place, "
+            f"or if the column means something else, pass --carry {quoted(cell.title)} and put the "
             "depot in the first row"
         )
 
-    def _move_depots_first(self) -> int:
-        table = self.table
-        marked = [cell.row for cell in table.column("type") if self._type(cell) == "depot"]
-        if len(marked) == len(table.rows):
-            raise table.column("type")[-1].error("every row is a depot; list the orders too")
-        if marked != table.rows[: len(marked)]:
-            numbers = {row.number for row in marked}
-            table.rows.sort(key=lambda row: row.number not in numbers)
+    def _sort_rows(self) -> range:
+        """Put the depots first and the places last, and return the nodes between them."""
+        table, column = self.table, self.table.column("type")
+        ranks = [{"depot": 0, "place": 2}.get(self._type(cell), 1) for cell in column]
+        orders = range(ranks.count(0) or 1, len(ranks) - ranks.count(2))
+        if not orders:
+            what = "a depot or a place" if 2 in ranks else "a depot"
+            raise column[-1].error(f"every row is {what}; list the orders too")
+        if ranks != sorted(ranks):
+            rank_of = {row.number: rank for row, rank in zip(table.rows, ranks, strict=True)}
+            table.rows.sort(key=lambda row: rank_of[row.number])
             self.notes.append(
-                "the depots are not the first rows, so nodes are renumbered, depots first"
+                "nodes are renumbered: depots first, then orders, then places"
+                if 2 in ranks
+                else "the depots are not the first rows, so nodes are renumbered, depots first"
             )
-        return len(marked) or 1
+        return orders
 
     def _loads(self) -> None:
         demand = self._per_order("demand", partial(self.measures.load, signed=True))
@@ -181,13 +208,13 @@ class _Orders:
 
     def _pairs(self, demand: list[float]) -> list[list[int]]:
         """Each delivery's row names its pickup. Either row may give the amount."""
-        node_of = {name: node for node, name in enumerate(self.ids) if node >= self.depots}
+        node_of = {name: node for node, name in enumerate(self.ids) if node in self.orders}
         column, partner = self.table.column("pickup_id"), dict[int, int]()
         for delivery, cell in enumerate(column):
             if not cell.text:
                 continue
             pickup = cells.node(cell, node_of, "an order")
-            if column[pickup].text or pickup in partner or delivery < self.depots:
+            if column[pickup].text or pickup in partner or delivery not in self.orders:
                 raise cell.error("each shipment needs two rows of its own, a pickup and a delivery")
             amounts = {abs(demand[pickup]), abs(demand[delivery])}
             if len(amounts - {0}) > 1:
@@ -208,7 +235,7 @@ class _Orders:
             return []
         attributes = list(self.attributes.values())
         return fleet.kinds_in(
-            self.fleet, self.ids, self.depots, attributes, self.times, self.measures
+            self.fleet, self.ids, self.orders, attributes, self.times, self.measures
         )
 
     def _refuse_unread_rules(self) -> None:
@@ -224,7 +251,8 @@ class _Orders:
         )
 
     def _wants_windows(self) -> bool:
-        by_fleet = self.fleet is not None and any(map(self.fleet.fills, fleet.TIME_COLUMNS))
+        ours = fleet.time_columns(list(self.attributes.values()))
+        by_fleet = self.fleet is not None and any(map(self.fleet.fills, ours))
         by_spec = self.spec is not None and self.spec.has_windows
         timed = by_fleet or by_spec or any(map(self._fills, _TIME_COLUMNS))
         needs_travel = timed and "duration_matrix" not in self.data
@@ -280,15 +308,9 @@ class _Orders:
 
         A blank end of a window is so early or so late that it holds nobody up.
         """
-        blank, read = [Cell(self.table, row, None) for row in self.table.rows], self.times
-        ends = (self.table.column(n) if self._fills(n) else blank for n in ("open", "close"))
-        pairs = list(zip(*ends, strict=True))
-        spans = [read.read_span(*pair) for pair in pairs[: self.depots]]
-        for kind in kinds:
-            kind["working_hours"] = read.fitted(kind["working_hours"], spans[kind["depot"]])
-        shifts = [times.overlap(k["working_hours"], spans[k["depot"]]) for k in kinds if k["count"]]
-        day = times.whole(shifts or spans)
-        spans += [read.read_span(first, last, day) for first, last in pairs[self.depots :]]
+        read = self.times
+        found = windows.Windows(self._column, self.orders, kinds, read)
+        day, spans = found.day, found.spans
         releases = self._per_order("release_time", read.read)
         releases = [read.fitted((release, None), day)[0] for release in releases]
         if any(releases):
@@ -296,16 +318,22 @@ class _Orders:
         read.refuse_doubtful()
         if "duration_matrix" in self.data:
             read.refuse_unlikely_minutes()
+        if self.fleet and (read.on_a_clock or self.table.has("lat")):
+            fleet.refuse_bare_hours(self.fleet, list(self.attributes.values()))
         hours = [kind["working_hours"] for kind in kinds]
-        last = max(time or 0 for span in (*spans, *hours, releases) for time in span)
-        closings = [closes for _, closes in spans[: self.depots]]
-        if None in closings or problem.open_routes:
-            loading = max((kind.get("loading_time", 0) for kind in kinds), default=0)
-            last += int(sum(service) + len(spans) * (2 * longest_leg + loading)) + 1
-        windows = [[opens or 0, last if closes is None else closes] for opens, closes in spans]
+        closed = [closing for closings in found.closed_between for closing in closings]
+        last = max(time or 0 for span in (*spans, *closed, *hours, releases) for time in span)
+        if problem.open_routes or any(closes is None for _, closes in spans[: self.depots]):
+            driving = 2 * len(spans) * longest_leg
+            besides = (fleet.time_not_driving(kind, driving, len(spans)) for kind in kinds)
+            last += int(sum(service) + driving + max(besides, default=0)) + 1
+        filled = [[opens or 0, last if closes is None else closes] for opens, closes in spans]
         if self.fleet:
-            fleet.refuse_hours_outside(self.fleet, kinds, windows, read.on_a_clock)
-        self.data["time_windows"] = windows
+            fleet.refuse_hours_outside(self.fleet, kinds, filled, read.on_a_clock)
+        self.data["time_windows"] = filled
+        if closed:
+            self.data["closed_between"] = found.closed_between
+        self.never_closing = {node for node, (_, closes) in enumerate(spans) if closes is None}
         return day
 
     def _refuse_doubtful_attributes(self, day: times.Span) -> None:
@@ -346,7 +374,9 @@ class _Orders:
                 nothing = None if attribute and attribute.values else 0
                 column = self.table.column(name)
                 first = [read(c) if c.text else nothing for c in column[lead : self.depots]]
-                self.data[name] = [nothing] * lead + first + list(map(read, column[self.depots :]))
+                own = [read(column[node]) for node in self.orders]
+                places = [nothing] * (len(column) - self.orders.stop)
+                self.data[name] = [nothing] * lead + first + own + places
                 self.used.add(name)
             elif not has_default:
                 raise self.table.error(f"the spec's {name} fits in no column; give a JSON instance")
@@ -383,6 +413,12 @@ class _Orders:
         return self.table.other_columns(*(self.used - per_order))
 
 
-def _listed(titles: dict[str, list[str]]) -> str:
+def _unread_sheets(sheet: Worksheet, source: str, given: Companions) -> list[str]:
+    """None are named if the workbook is given for a matrix too."""
+    matrices = map(str, (given.distance_matrix, given.duration_matrix))
+    return [] if source in matrices else sheet.others
+
+
+def _listed(titles: Collection[str]) -> str:
     named = list(map(quoted, titles))[:_MOST_NAMED_COLUMNS]
     return ", ".join(named) + ", ..." * (len(titles) > len(named))

@@ -1,21 +1,27 @@
 """Reading the routes back from a stop sheet, which a planner may have edited."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Mapping
 from itertools import groupby
+from pathlib import Path
 
 from masksynth._util.text import counted, csv_cell
 from masksynth.formats.lines import MAX_NODES
 from masksynth.formats.spreadsheets import cells
 from masksynth.formats.spreadsheets.table import (
     Cell,
+    Sheet,
     SheetTable,
     column_key,
+    head_of,
     header_of,
     parse_table,
+    read_sheet,
     spellings_of,
 )
-from masksynth.formats.text import quoted
+from masksynth.formats.spreadsheets.workbooks.values import number_text
+from masksynth.formats.text import MEGABYTE, quoted
 from urs_core.instances.plain import Instance, Route, listed_kinds
 
 COLUMNS = (
@@ -24,6 +30,8 @@ COLUMNS = (
 )
 _READ = ("route", "vehicle", "sequence", "id", "vehicle_number")
 _SPELLINGS = spellings_of(dict.fromkeys(_READ, ()))
+_MOST_ROWS = 4 * MAX_NODES
+_MOST_BYTES = 20 * MEGABYTE  # it carries the orders' own columns
 
 _Stop = dict[str, Cell]
 
@@ -44,16 +52,21 @@ class AddedColumn:
         return min(texts) if len(texts) == 1 else self._by_stop.get((node, vehicle, number), "")
 
 
-def recognises(head: str) -> bool:
-    found = header_of(head, _is_known)
+def read(path: str | Path) -> Sheet:
+    """A stop sheet's text, or its sheet in a workbook."""
+    return read_sheet(path, "stops", _MOST_ROWS, _MOST_BYTES)
+
+
+def recognises(sheet: Sheet) -> bool:
+    found = header_of(head_of(sheet), _is_known)
     return found is not None and {"route", "id"} <= set(map(column_key, found[1].cells))
 
 
 def parse(
-    text: str, source: str, instance: Instance, lenient: bool
+    sheet: Sheet, source: str, instance: Instance, lenient: bool
 ) -> tuple[list[Route], list[str]]:
     """The routes, and notes on what `lenient` has passed over: stops and vehicles that are gone."""
-    table = _table(text, source)
+    table = _table(sheet, source)
     node_of = _nodes_by_id(instance)
     kind_of = _by_spelling([kind["name"] for kind in listed_kinds(instance)])
     days: dict[str, list[_Stop]] = {}
@@ -89,10 +102,10 @@ def parse(
 
 
 def added_columns(
-    text: str, source: str, instance: Instance, written: Collection[str]
+    sheet: Sheet, source: str, instance: Instance, written: Collection[str]
 ) -> dict[str, AddedColumn]:
     """The columns by title that are neither ours nor among `written`, so the planner's own."""
-    table, node_of = _table(text, source), _nodes_by_id(instance)
+    table, node_of = _table(sheet, source), _nodes_by_id(instance)
     ours = {title.casefold().replace(" ", "_") for title in (*COLUMNS, *written)}
     stops = [
         (node_of.get(name.text), vehicle.text.removeprefix("'"), number.text)
@@ -107,14 +120,16 @@ def added_columns(
     }
 
 
-def _table(text: str, source: str) -> SheetTable:
-    table = parse_table(text, source, _is_known, "the columns route and id", 4 * MAX_NODES)
+def _table(sheet: Sheet, source: str) -> SheetTable:
+    table = parse_table(sheet, source, _is_known, "the columns route and id", _MOST_ROWS)
     for place, title in enumerate(table.header.cells):
         # "Vehicle (as booked)" beside "vehicle" is the planner's own.
         if (name := _SPELLINGS.get(column_key(title))) and not (
             table.has(name) and title[-1] in ")]"
         ):
             table.assign(name, place)
+    for name in ("route", "id"):
+        table.require(name, "as in the stop sheet that solve writes")
     return table
 
 
@@ -129,12 +144,18 @@ def _is_known(title: str) -> bool:
 
 def _by_spelling(names: list[str]) -> Mapping[str, int]:
     """Each name's index: as given, as our sheet writes it, and as a spreadsheet saves 007 again."""
-    bare = [name.lstrip("0") if name.isdecimal() else name for name in names]
+    bare = list(map(_resaved, names))
     uses = Counter(bare)
     resaved = {name: index for index, name in enumerate(bare) if name and uses[name] == 1}
     marked = {f"'{name}": index for index, name in enumerate(names)}
     written = {str(csv_cell(name)).strip(): index for index, name in enumerate(names)}
     return resaved | marked | written | {name: index for index, name in enumerate(names)}
+
+
+def _resaved(name: str) -> str:
+    """What a spreadsheet makes of a name that looks like a number: 7 of 007, and 1.1 of 1.10."""
+    is_number = re.fullmatch(r"\d+\.?\d*([eE]\d\d?)?", name)
+    return number_text(float(f"{float(name):.15g}")) if is_number else name
 
 
 def _most_common(stops: list[_Stop], column: str) -> Cell | None:

@@ -1,9 +1,9 @@
-"""A CSV file as a spreadsheet saves it, with errors that name the row and the column."""
+"""A CSV file or a workbook's sheet as a table, with errors that name the cell."""
 
 import csv
 import io
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
@@ -12,13 +12,18 @@ from pathlib import Path
 
 from masksynth.errors import InputError
 from masksynth.formats.lines import MAX_NODES
+from masksynth.formats.spreadsheets.rows import MOST_TITLE_ROWS, SheetRow, letters, too_many_rows
 from masksynth.formats.spreadsheets.units import Unit, unit_of_title
-from masksynth.formats.text import MAX_INSTANCE_BYTES, quoted, read_text, suggestion
+from masksynth.formats.spreadsheets.workbooks.worksheet import UNCOMPUTED, Request, Worksheet
+from masksynth.formats.text import MAX_INSTANCE_BYTES, check_file, quoted, read_text, suggestion
 
 SHEET_SUFFIXES = (".csv", ".tsv")
-_WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".numbers")
+WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
+_UNREAD_SUFFIXES = (".xlsb", ".numbers")
+# Columns whose one merged cell may be meant for each row, or for all of them together.
+_SUMMED = {"demand", "service", "penalty", "prize", "count"}
+_HEAD = 10_000
 _DELIMITERS = ",;\t|"
-_MOST_TITLE_ROWS = 30
 _NAME_AND_UNIT = re.compile(r"(.*?)\s*[(\[]([^()\[\]]*)[)\]]")
 _TEXT_FORMULA = re.compile(r'="(.*)"')  # how exports keep the zeros of 007
 # Numbers whose point or comma cannot be a separator of thousands.
@@ -26,13 +31,7 @@ _PLAINLY_DECIMAL = re.compile(r"[^\w.,]*(?:\d*([.,])(?:\d{1,2}|\d{4,})|(?:0|\d{4
 _unit_of = lru_cache(unit_of_title)  # asked for every cell
 
 HeaderTest = Callable[[str], bool]  # whether a cell is one that the header may have
-
-
-@dataclass(frozen=True)
-class SheetRow:
-    number: int  # as a spreadsheet counts them, from 1
-    cells: list[str]
-    width: int  # how many cells the file has in it
+Sheet = str | Worksheet  # a CSV file's text, or what a workbook has in its place
 
 
 @dataclass
@@ -40,7 +39,7 @@ class SheetTable:
     """The header and the rows below it, without the empty ones. All have the header's length."""
 
     source: str
-    delimiter: str
+    delimiter: str  # none in a workbook
     header: SheetRow
     rows: list[SheetRow]
     title: str = ""  # what stands above the header
@@ -56,6 +55,10 @@ class SheetTable:
                 f"row {self.header.number}: columns {letters(first)} and {letters(place)} "
                 f"both give {name}; keep one, or pass the other's title to --carry"
             )
+        for cell in self.column(name):
+            cell.refuse_fault()
+            if name in _SUMMED and place in cell.row.merged:
+                raise cell.error(f"it is merged with the cell above; give each row its own {name}")
 
     def cell(self, row: SheetRow, name: str) -> "Cell":
         return Cell(self, row, self.places.get(name), name)
@@ -94,7 +97,12 @@ class SheetTable:
     def decimal_marks(self) -> set[str]:
         """The marks, point or comma, that the sheet's numbers plainly use before decimals."""
         ids = self.places.get("id")
-        cells = {cell for row in self.rows for at, cell in enumerate(row.cells) if at != ids}
+        cells = {
+            cell
+            for row in self.rows
+            for at, cell in enumerate(row.cells)
+            if at != ids and row.is_typed(at)
+        }
         found = map(_PLAINLY_DECIMAL.fullmatch, (cell for cell in cells if len(cell) < 40))
         return {match[1] or match[2] for match in found if match}
 
@@ -125,8 +133,20 @@ class Cell:
         """The unit that the column's title states, in brackets or not."""
         return _unit_of(self.title, self.name) if self.name else None
 
+    @property
+    def is_typed(self) -> bool:
+        """Whether it is text, and not a number or a time that a workbook stores as such."""
+        return self.row.is_typed(self.place)
+
+    def refuse_fault(self) -> None:
+        if self.place in self.row.faults:
+            raise self.error(self.row.faults[self.place])
+
     def error(self, message: str) -> InputError:
         column = quoted(self.title)
+        if self.place is not None and not self.table.delimiter:
+            where = f"{letters(self.place)}{self.row.number}"
+            return self.table.error(f"cell {where} ({column}): {message}")
         if self.place is not None:
             column = f"{letters(self.place)} ({column})"
         return self.table.error(f"row {self.row.number}, column {column}: {message}")
@@ -144,27 +164,44 @@ def spellings_of(names: Mapping[str, tuple[str, ...]]) -> dict[str, str]:
     return others | {column_key(name): name for name in names}
 
 
-def letters(place: int) -> str:
-    """A column's name in a spreadsheet: A for 0, and AA for 26."""
-    return (letters(place // 26 - 1) if place >= 26 else "") + chr(ord("A") + place % 26)
+def read_sheet(
+    path: str | Path,
+    holding: str = "orders",
+    most_rows: int = MAX_NODES,
+    most_bytes: int = MAX_INSTANCE_BYTES,
+) -> Sheet:
+    """A workbook's sheet that is `holding` something, or the text of any other file."""
+    suffix = Path(path).suffix.lower()
+    if suffix in _UNREAD_SUFFIXES:
+        raise InputError(f'{path}: {suffix} is not read; save it as .xlsx or as "CSV UTF-8"')
+    if suffix not in WORKBOOK_SUFFIXES:
+        return read_text(path, most_bytes)
+    from masksynth.formats.spreadsheets.workbooks.opening import read_worksheet
 
-
-def refuse_workbook(path: str | Path) -> None:
-    if Path(path).suffix.lower() in _WORKBOOK_SUFFIXES:
-        raise InputError(f'{path}: a workbook is not read; save the sheet as "CSV UTF-8"')
+    check_file(Path(path), most_bytes)
+    return read_worksheet(Request(str(path), holding, most_rows, most_bytes))
 
 
 def read_sheet_text(path: str | Path) -> str:
-    refuse_workbook(path)
-    return read_text(path, MAX_INSTANCE_BYTES)
+    if not isinstance(sheet := read_sheet(path), str):
+        raise InputError(f'{path}: a workbook is not read; save the sheet as "CSV UTF-8"')
+    return sheet
 
 
-def header_of(text: str, is_known: HeaderTest) -> tuple[str, SheetRow] | None:
+def head_of(sheet: Sheet) -> str:
+    """The text that a sheet begins with."""
+    if isinstance(sheet, str):
+        return sheet[:_HEAD]
+    return "\n".join(",".join(row.cells) for row in sheet.rows[:MOST_TITLE_ROWS])[:_HEAD]
+
+
+def header_of(sheet: Sheet, is_known: HeaderTest) -> tuple[str, SheetRow] | None:
     """The delimiter and the header: the first row with two known cells, or else with one."""
     candidates = []
-    for delimiter in _DELIMITERS:
+    for delimiter in _DELIMITERS if isinstance(sheet, str) else [""]:
+        rows = _rows(sheet, "", delimiter, strict=False) if isinstance(sheet, str) else sheet.rows
         with suppress(InputError):  # under another delimiter, quotes may fall anywhere
-            for row in islice(_rows(text, "", delimiter, strict=False), _MOST_TITLE_ROWS):
+            for row in islice(rows, MOST_TITLE_ROWS):
                 if known := sum(map(is_known, row.cells)):
                     candidates.append(((known < 2, row.number, -known), delimiter, row))
                 if known >= 2:
@@ -173,31 +210,64 @@ def header_of(text: str, is_known: HeaderTest) -> tuple[str, SheetRow] | None:
 
 
 def parse_table(
-    text: str, source: str, is_known: HeaderTest, expected: str, most_rows: int = MAX_NODES
+    sheet: Sheet, source: str, is_known: HeaderTest, expected: str, most_rows: int = MAX_NODES
 ) -> SheetTable:
-    """The sheet in `text`. `expected` says what its header holds, for one that has none."""
-    found = header_of(text, is_known)
-    if found is None:
-        first = quoted(text.strip().partition("\n")[0])
-        raise InputError(f"{source}: no row has {expected}; the file begins with {first}")
-    delimiter, header = found
+    """`expected` says what the header holds, for a sheet that has none."""
+    found = header_of(sheet, is_known)
+    if isinstance(sheet, str):
+        if found is None:
+            first = quoted(sheet.strip().partition("\n")[0])
+            raise InputError(f"{source}: no row has {expected}; the file begins with {first}")
+        table, rows = _csv_table(sheet, source, *found)
+    else:
+        if found is None:
+            first = quoted(", ".join(filter(None, sheet.rows[0].cells)))
+            raise InputError(f"{sheet.source}: no row has {expected}; it begins with {first}")
+        table, rows = _worksheet_table(sheet, found[1], is_known)
+    table.rows = list(islice(rows, most_rows + 1))
+    if len(table.rows) > most_rows:
+        raise table.error(too_many_rows(most_rows))
+    return table
+
+
+def _worksheet_table(
+    sheet: Worksheet, header: SheetRow, is_known: HeaderTest
+) -> tuple[SheetTable, Iterable[SheetRow]]:
+    """A header whose cells are merged over several rows is the last of those."""
+    at = sheet.rows.index(header)
+    title = "\n".join(" ".join(row.cells).strip() for row in sheet.rows[:at])
+    for row in sheet.rows[at + 1 :]:
+        if not any(is_known(row.cells[place]) for place in row.merged):
+            break
+        header, at = row, at + 1
+    table = SheetTable(sheet.source, "", header, [], title)
+    if UNCOMPUTED in header.cells:
+        Cell(table, header, header.cells.index(UNCOMPUTED)).refuse_fault()
+    return table, sheet.rows[at + 1 :]
+
+
+def _csv_table(
+    text: str, source: str, delimiter: str, header: SheetRow
+) -> tuple[SheetTable, Iterable[SheetRow]]:
     lines = io.StringIO(text).readlines()
     titles = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
     for _ in range(header.number):  # a title may have quotes as it likes
         next(titles)
     below = "".join(lines[titles.line_num :])
     title = "".join(lines[: titles.line_num - 1]).strip(f"{delimiter}\n \t")
-    table, width = SheetTable(source, delimiter, header, [], title), len(header.cells)
-    for row in _rows(below, source, delimiter, strict=True, first=header.number + 1):
-        if len(table.rows) == most_rows:
-            raise table.error(f"it has more than the limit of {most_rows:,} rows")
-        if any(row.cells[width:]):
-            raise table.error(
-                f"row {row.number}, column {letters(width)}: there are more cells than in row "
-                f"{header.number}; put quotes round a cell that holds {delimiter!r}"
-            )
-        table.rows.append(SheetRow(row.number, (row.cells + [""] * width)[:width], row.width))
-    return table
+    table = SheetTable(source, delimiter, header, [], title)
+    rows = _rows(below, source, delimiter, strict=True, first=header.number + 1)
+    return table, (_as_wide_as_header(row, table) for row in rows)
+
+
+def _as_wide_as_header(row: SheetRow, table: SheetTable) -> SheetRow:
+    width = len(table.header.cells)
+    if any(row.cells[width:]):
+        raise table.error(
+            f"row {row.number}, column {letters(width)}: there are more cells than in row "
+            f"{table.header.number}; put quotes round a cell that holds {table.delimiter!r}"
+        )
+    return SheetRow(row.number, (row.cells + [""] * width)[:width], row.width)
 
 
 def _rows(

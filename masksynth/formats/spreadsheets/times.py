@@ -2,7 +2,9 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from datetime import datetime, timedelta
 
 from masksynth.formats.spreadsheets import cells, units
 from masksynth.formats.spreadsheets.table import Cell
@@ -15,13 +17,19 @@ _DATE = re.compile(r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}|(?:\d\d?[ -]\w{3,9}|\w{3,9}
 DATED = re.compile(
     rf"(?P<date>{_DATE.pattern})(?:T|,?\s+)(?P<time>.+?) ?(?P<zone>Z|UTC|[+-]\d\d(?::?\d\d)?)?"
 )
+_BARE = re.compile(r"\d+(\.\d+)?")
 _NEXT_DAY = "2 AM of the next day as 26:00"
 
 
 class TimesOfDay:
-    """Reads times as minutes after midnight, and remembers how the sheets wrote them."""
+    """Reads times as minutes after midnight, and remembers how the sheets wrote them.
 
-    def __init__(self) -> None:
+    `written` are all the cells that it will read, and `real` says that travel takes real minutes.
+    """
+
+    def __init__(self, written: Sequence[Cell], real: bool) -> None:
+        self._night = _dates_of_night(written)
+        self._fractions = real and _are_fractions(written)
         self._clocks: dict[str, Cell] = {}  # the first of each file
         self._numbers: list[tuple[Cell, float]] = []
         self._dated: tuple[Cell, re.Match[str]] | None = None  # the first
@@ -39,7 +47,10 @@ class TimesOfDay:
         if (minutes := cells.clock(cell, dated["time"] if dated else None)) is not None:
             self._clocks.setdefault(cell.table.source, cell)
             self._note_date(cell, dated)
-            return minutes
+            return minutes + DAY * bool(dated and dated["date"] in self._night[1:])
+        if self._fractions and not cell.is_typed and _BARE.fullmatch(cell.text):
+            self._clocks.setdefault(cell.table.source, cell)
+            return units.scaled(round(float(cell.text) * DAY * 60) / 60, 1)
         if _DATE.match(cell.text):
             raise cell.error(f"{quoted(cell.text)} has a date but no time, such as 08:30")
         if re.search(r"(?i)[:a-df-z]|^0\d", cell.text):
@@ -103,7 +114,7 @@ class TimesOfDay:
 
     @property
     def _may_be_tomorrow(self) -> bool:
-        return self.on_a_clock and self._dated is None
+        return self.on_a_clock and (self._dated is None or bool(self._night))
 
     def _note_date(self, cell: Cell, dated: re.Match[str] | None) -> None:
         if dated is None:
@@ -112,10 +123,11 @@ class TimesOfDay:
         if self._dated is None:
             return
         first, usual = self._dated
-        if dated and dated.group("date", "zone") != usual.group("date", "zone"):
+        dates = (usual["date"], *self._night)
+        if dated and (dated["date"] not in dates or dated["zone"] != usual["zone"]):
             raise cell.error(
                 f"{quoted(cell.text)} has another date or time zone than {quoted(first.text)}; "
-                f"a sheet is one day, so give the times alone, and {_NEXT_DAY}"
+                f"a sheet spans at most 24 hours, so give the times alone, and {_NEXT_DAY}"
             )
         if self._undated and usual["zone"] and not usual["zone"].strip("ZUTC+-0:"):
             raise first.error(
@@ -133,6 +145,30 @@ def whole(spans: Sequence[Span]) -> Span:
     """From the first beginning to the last end."""
     last = max(math.inf if ends is None else ends for _, ends in spans)
     return min(begins or 0 for begins, _ in spans), None if last == math.inf else last
+
+
+def _dates_of_night(written: Iterable[Cell]) -> tuple[str, ...]:
+    """The two dates, as in 2026-05-04, if the times that have one span a midnight and 24 hours."""
+    moments = []
+    for cell in written:
+        if dated := DATED.fullmatch(cell.text[:100]):
+            with suppress(
+                ValueError, OverflowError
+            ):  # in any other form, day and month may be swapped
+                day = datetime.strptime(dated["date"], "%Y-%m-%d")
+                time = timedelta(minutes=cells.clock(cell, dated["time"]) or 0)
+                moments.append((day + time, dated["date"]))
+    dates = tuple(dict.fromkeys(date for _, date in sorted(moments)))
+    is_night = len(dates) == 2 and max(moments)[0] - min(moments)[0] <= timedelta(days=1)
+    return dates if is_night else ()
+
+
+def _are_fractions(written: Iterable[Cell]) -> bool:
+    """Whether a workbook's bare numbers are times that have lost their format: 0.5 for noon."""
+    bare = [cell for cell in written if not cell.is_typed and _BARE.fullmatch(cell.text)]
+    values = [float(cell.text) for cell in bare]
+    is_within_days = any(0 < value < 1 for value in values) and max(values) < 2
+    return is_within_days and not any(cell.unit for cell in bare)
 
 
 def _closing(day: Span) -> float:

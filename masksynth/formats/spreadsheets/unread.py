@@ -10,6 +10,7 @@ from masksynth.formats.spreadsheets import units
 from masksynth.formats.spreadsheets.cells import TYPES
 from masksynth.formats.spreadsheets.table import SheetTable, column_key
 from masksynth.formats.spreadsheets.times import DATED
+from masksynth.formats.spreadsheets.workbooks.worksheet import UNCOMPUTED
 from masksynth.formats.text import quoted
 
 _MOST_FAULTS = 10
@@ -26,6 +27,12 @@ _ORDER_TITLES = {
     "penalty": r"penalty",
 }
 _FLEET_TITLES = {
+    "overtime_after": r"(overtime|ot) (after|from|starts?|threshold)|(regular|paid) hours",
+    "overtime_cost": r"overtime|ot (cost|rate|pay)",
+    "time_cost": r"(cost|rate|price|pay) (per )?(hour|hr|h|minute|min)|hourly|wages?",
+    "max_driving": r"driving$|(driving|drive) (time|limit|h|hours|min\w*)"
+    r"|(break|rest) (after|every)",
+    "break_duration": r"breaks?|rest|pause",
     "count": r"^(qty|quantity|available|vehicles)$|number (of vehicles|available)|how many",
     "shift_limit": rf"{_LIMIT} (shift|hours|duration|time|work\w*)|shift (length|hours|duration)",
     "distance_limit": rf"{_LIMIT} (distance|km|miles|mileage)|^range",
@@ -34,6 +41,12 @@ _FLEET_TITLES = {
     "max_trips": r"^trips|trips per",
     "loading_time": r"(load|reload|reloading) time",
 }
+_PLACE_TITLES = {
+    "start_place": r"start\w*|from|origin|home",
+    "end_place": r"end\w*|finish\w*|to|destination",
+}
+# Of a further window, or of the closing between two.
+_FURTHER = re.compile(r"(?i)(?<!\d)[2-9](?!\d)|second\b|third|afternoon|re-?open|lunch|closed")
 _LOAD = r"weight|mass|volume|load|payload|quantity|qty|amount|demand|units|boxes|cases|items"
 _LABEL = r"id|no|nr|number|ref|reference|code|postcode|zip|phone|tel|mobile|floor|priority"
 _RECORD = r"created|updated|modified|ordered|placed|received|timestamp|order (date|time)"
@@ -70,6 +83,7 @@ def refuse_unread_rules(
     if not has_demand:
         sheet.find_demand(fleet)
     sheet.find_clock_times("open", "close")
+    sheet.find_further_windows()
     sheet.find_other_titles(_ORDER_TITLES)
     sheet.find_types()
     faults = sheet.faults
@@ -77,6 +91,8 @@ def refuse_unread_rules(
         sheet = _Sheet(fleet, wanted[1], 0)
         sheet.find_slips(words)
         sheet.find_other_titles(_FLEET_TITLES)
+        ids = {cell.text for cell in orders.column("id")}
+        sheet.find_other_titles(_PLACE_TITLES, ids.__contains__)
         sheet.find_clock_times("start", "end")
         faults += sheet.faults
     if faults:
@@ -101,10 +117,17 @@ class _Sheet:
             if _is_slip(column_key(title), column_key(name)):
                 self._report(title, name, f"is not read; did you mean {name!r}?")
 
-    def find_other_titles(self, usual: dict[str, str]) -> None:
-        for title, name in product(self._titles(_is_figure), self._missing):
-            if name in usual and _says(title, usual[name]):
+    def find_other_titles(
+        self, usual: dict[str, str], fits: Callable[[str], bool] | None = None
+    ) -> None:
+        for title, name in product(self._titles(fits or _is_figure), usual):
+            if name in self._missing and _says(title, usual[name]):
                 self._report(title, name, f"is not read, but seems to be {name}.")
+
+    def find_further_windows(self) -> None:
+        for title in filter(_FURTHER.search, self._titles(_is_time)):
+            fault = "holds clock times, but is not read. An order has at most two windows, open "
+            self._report(title, "NAME", f"{fault}to close and open2 to close2.")
 
     def find_clock_times(self, first: str, last: str) -> None:
         """With one of the two ends read, only a column whose title speaks of the other counts."""
@@ -122,7 +145,7 @@ class _Sheet:
     def find_types(self) -> None:
         for title, cells in list(self._unread.items()) if "type" in self._missing else ():
             types = [TYPES.get(column_key(cell)) for cell in cells]
-            if all(types) and {"pickup", "depot"} & set(types[self._depots :]):
+            if all(types) and {"pickup", "depot", "place"} & set(types[self._depots :]):
                 self._report(title, "type", "is not read, but seems to be type.")
 
     def find_demand(self, fleet: SheetTable | None) -> None:
@@ -203,4 +226,4 @@ def _is_bare(cell: str) -> bool:
 
 
 def _is_figure(cell: str) -> bool:
-    return _is_amount(cell) or _is_time(cell)
+    return _is_amount(cell) or _is_time(cell) or cell == UNCOMPUTED

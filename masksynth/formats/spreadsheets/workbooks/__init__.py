@@ -1,0 +1,1 @@
+"""Reading one sheet of a workbook (.xlsx, .xls, .ods) as the texts that its cells show."""
