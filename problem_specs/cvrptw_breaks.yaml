@@ -19,4 +19,5 @@ attributes:
     small: [0.1, 0.6]
     unit: distance
 checker: cvrptw_breaks.py
+own_timetable: true
 look_ahead: true

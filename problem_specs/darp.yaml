@@ -18,6 +18,7 @@ attributes:
     uniform: [4.5, 6.0]
     unit: distance
 checker: darp.py
+own_timetable: true
 min_completeness: 0.9
 max_dead_end_rate: 1
 max_random_dead_end_rate: 0.5

@@ -105,6 +105,7 @@ def _spec(content: SpecFile, path: Path) -> Spec:
         file=str(path),
         cost=_code(path, "cost", content.cost, "cost"),
         suite=content.suite,
+        own_timetable=content.own_timetable,
     )
 
 

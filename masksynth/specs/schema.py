@@ -212,6 +212,7 @@ class SpecFile(_Section):
     max_dead_end_rate: Annotated[Number, Field(ge=0, le=1)] | None = None
     max_random_dead_end_rate: Annotated[Number, Field(ge=0, le=1)] | None = None
     look_ahead: bool | None = None
+    own_timetable: bool = False
     suite: SuitePlace | None = None
 
     @model_validator(mode="after")

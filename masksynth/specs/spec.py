@@ -44,6 +44,7 @@ class Spec:
     file: str | None = None  # for messages only
     cost: UserCode | None = None  # of one trip, added to the objective
     suite: SuitePlace | None = None  # for results only
+    own_timetable: bool = False  # its rule moves the times of service, so sheets show none
 
     @property
     def source(self) -> str:
@@ -203,6 +204,8 @@ class Spec:
             "cost": self.cost and self.cost.to_data(),
             "suite": self.suite and self.suite.model_dump(),
         }
+        if self.own_timetable:  # stored labels are found by a hash of all this
+            data["own_timetable"] = True
         return json.loads(json.dumps(data))
 
     @classmethod
@@ -222,6 +225,7 @@ class Spec:
             data.get("look_ahead"),
             suite=SuitePlace.of(data),
             cost=UserCode.from_data(data["cost"]) if data.get("cost") else None,
+            own_timetable=data.get("own_timetable", False),
         )
 
     def is_stored_as(self, data: dict[str, Any]) -> bool:
