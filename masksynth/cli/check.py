@@ -1,9 +1,11 @@
 """`masksynth check`."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from masksynth.cli import output
 from masksynth.cli.options import (
     CarryOption,
     ColumnOption,
@@ -18,6 +20,7 @@ from masksynth.cli.options import (
 )
 from masksynth.cli.output import Status
 from masksynth.cli.solve import show
+from masksynth.solving.sheets import PLAN_SUFFIXES
 
 
 def command(
@@ -36,6 +39,10 @@ def command(
     drop: Annotated[
         bool, typer.Option("--drop", help="Let required customers be left out, and list them.")
     ] = False,
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Write the plan's sheets and page here, as it stands."),
+    ] = None,
     json: JsonOption = False,
 ) -> None:
     """Check a solution, name its violations, and compute its cost.
@@ -44,13 +51,16 @@ def command(
       masksynth check X-n101-k25.vrp X-n101-k25.sol
       masksynth check monday.json routes.json --spec pallets.yaml
       masksynth check orders.csv plan/orders.stops.csv --vehicles fleet.csv --speed 30
+      masksynth check orders.csv edited.csv --vehicles fleet.csv --speed 30 --out plan
     """
     from masksynth.solving.check import check
+    from masksynth.specs import load_spec
 
+    rules = None if spec is None else load_spec(spec)
     result = check(
         file,
         solution,
-        spec,
+        rules,
         rounding=rounding,
         drop=drop,
         vehicles=vehicles,
@@ -60,6 +70,14 @@ def command(
         columns=headers_by_name(column),
         carry=carry,
     )
-    show(result, json, with_routes=False, failure="infeasible")
+    suffixes = () if out is None else PLAN_SUFFIXES
+    with output.file_stems(out or Path(), [Path(file).stem], suffixes) as (stem,):
+        show(result, json, with_routes=False, failure="infeasible")
+        if out is not None:
+            from masksynth.solving.sheets.writing import PlanFiles
+
+            files = PlanFiles(out, stem, Path(solution), output.note)
+            if sheets := files.write_checked(result, rules):
+                output.note(f"Wrote {', '.join(map(str, sheets))}")
     if not result.feasible:
         raise typer.Exit(Status.NEGATIVE)

@@ -12,8 +12,10 @@ from scipy.linalg import eigh
 
 from masksynth._util.folders import write_file
 from masksynth._util.text import printable
+from masksynth.checkers.common import way
 from masksynth.formats.forbidden_arcs import longest_useful
 from masksynth.formats.instances import InstanceFile
+from masksynth.specs.checking import builtin_view
 from urs_core.instances.plain import Routes
 
 _COLOURS = [*colormaps["tab10"](range(10)), *colormaps["Dark2"](range(8))]
@@ -35,17 +37,27 @@ def save_png(figure: Figure, path: Path, dpi: int) -> None:
 
 
 def draw_routes(axes: Axes, file: InstanceFile, routes: Routes) -> None:
-    """Draw each route in its own colour, with depots as squares and unvisited nodes as crosses."""
+    """Draw each route in its own colour, with dashes to and from the ends of its day.
+
+    Depots are squares, places triangles and unvisited nodes crosses.
+    """
     points = np.array(file.positions) if file.positions else estimated_positions(file)
     depots, dot = file.instance["depots"], min(5.0, 45 / len(points) ** 0.5)
+    view = builtin_view(file.problem, file.instance)
+    places = list(view.get("places", ()))
     for number, route in enumerate(routes):
         colour = _COLOURS[number % len(_COLOURS)]
         axes.plot(*points[route].T, "-o", color=colour, linewidth=1, markersize=dot)
-        if not file.problem.open_routes:
-            axes.plot(*points[[route[-1], route[0]]].T, "--", color=colour, linewidth=0.7)
-    left_out = sorted(set(range(depots, len(points))).difference(*routes))
+        nodes = way(view, route)
+        first = nodes.index(route[0])
+        for leg in (nodes[: first + 1], nodes[first + len(route) - 1 :]):
+            if len(leg) > 1:
+                axes.plot(*points[leg].T, "--", color=colour, linewidth=0.7)
+    left_out = sorted(set(range(depots, len(points))).difference(places, *routes))
     axes.plot(*points[left_out].T, "x", color="grey", markersize=dot)
     axes.plot(*points[:depots].T, "s", color="black", markersize=9)
+    if places:
+        axes.plot(*points[places].T, "^", color="black", markersize=9)
     axes.set_aspect("equal", adjustable="datalim")
     if not file.positions:
         axes.set(xticks=[], yticks=[], xlabel="positions are estimated from the distances")

@@ -1,6 +1,8 @@
-"""A plan as a planner and the drivers need it: a stop sheet, GeoJSON and a page.
+"""A plan as a planner and the drivers need it: a stop sheet, a summary, GeoJSON and a page.
 
 Nothing is imported here, so that a command can reserve the files' names at once.
 """
 
-SOLUTION, STOP_SHEET, GEOJSON, PAGE = ".sol", ".stops.csv", ".geojson", ".html"
+SOLUTION, STOP_SHEET, SUMMARY = ".sol", ".stops.csv", ".summary.csv"
+GEOJSON, PAGE = ".geojson", ".html"
+PLAN_SUFFIXES = (SOLUTION, STOP_SHEET, SUMMARY, GEOJSON, PAGE)

@@ -1,4 +1,4 @@
-"""A plan as GeoJSON: a line for each route, and a point for each depot and order."""
+"""A plan as GeoJSON: a line for each route, and a point for each depot, order and place."""
 
 import json
 from typing import Any
@@ -24,10 +24,12 @@ def geojson(plan: SheetPlan, lon_lat: list[list[float]]) -> str:
         about[node] = {"type": "unserved", "reason": reason}
     points = []
     for node, name in enumerate(plan.ids):
-        ours = {"id": name} | ({"type": "depot"} if plan.is_depot(node) else about[node])
+        base = {"type": "depot" if plan.is_depot(node) else "place"}
+        ours = {"id": name} | (about[node] if plan.is_order(node) else base)
         carried = {title: cells[node] for title, cells in plan.columns.items() if title not in ours}
         points.append(_feature("Point", lon_lat[node], ours | carried))
-    return json.dumps({"type": "FeatureCollection", "features": lines + points}) + "\n"
+    broken = {"violations": plan.result.violations} if plan.result.violations else {}
+    return json.dumps({"type": "FeatureCollection", **broken, "features": lines + points}) + "\n"
 
 
 def _feature(shape: str, coordinates: list[Any], properties: dict[str, Any]) -> dict[str, Any]:

@@ -51,7 +51,9 @@ class _Map:
         self._mark(axes, dict.fromkeys(missed, "unserved"), marker="x", color=charts.BAD, mew=2)
         depots = list(filter(plan.is_depot, range(len(points))))
         axes.plot(*points[depots].T, "s", color=charts.INK, markersize=12)
-        for node in range(len(points)) if len(points) <= _MOST_NAMED else depots:
+        places = sorted(plan.places)
+        axes.plot(*points[places].T, "^", color=charts.INK, markersize=11)
+        for node in range(len(points)) if len(points) <= _MOST_NAMED else depots + places:
             name = printable(plan.ids[node])
             name = name if len(name) <= _LONGEST_NAME else f"{name[: _LONGEST_NAME - 1]}…"
             axes.annotate(name, points[node], (0, 10), textcoords="offset points", ha="center")
@@ -66,11 +68,11 @@ class _Map:
 
     def _draw_day(self, axes: Axes, day: DriverDay, colour: str) -> None:
         plan, nodes = self._plan, [stop.node for stop in day.stops]
-        comes_home = nodes[-1] == nodes[0]
+        comes_home = not plan.is_order(nodes[-1])
         axes.plot(*self._points[nodes[: len(nodes) - comes_home]].T, color=colour, linewidth=1.6)
         if comes_home:
             axes.plot(*self._points[nodes[-2:]].T, "--", color=colour, linewidth=1)
-        stops = {n: stop for n, stop in enumerate(day.stops) if not plan.is_depot(stop.node)}
+        stops = {n: stop for n, stop in enumerate(day.stops) if plan.is_order(stop.node)}
         words = {stop.node: f"{day.title} {plan.time(stop.start)}" for stop in stops.values()}
         self._mark(axes, words, marker="o", color=colour, markeredgecolor="white")
         for number, stop in stops.items() if self._numbered else ():

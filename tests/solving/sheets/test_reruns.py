@@ -10,7 +10,7 @@ from tests.support.cli import masksynth
 from tests.support.instance_files import write
 
 ORDERS = "id,lat,lon,demand,note\nhub,52,5,,\n007,52.1,5,4,gate\nb,52,5.1,4,\n"
-PLAN = ["day.geojson", "day.html", "day.sol", "day.stops.csv"]
+PLAN = ["day.geojson", "day.html", "day.sol", "day.stops.csv", "day.summary.csv"]
 
 
 @pytest.fixture
@@ -51,7 +51,7 @@ def add_column(sheet, title, cells):
 def test_a_sheet_that_nobody_edited_is_replaced_with_its_old_columns(solve, out):
     assert solve(orders=ORDERS.replace("note", "remark")).status == 0
     assert list(contents(out)) == PLAN
-    assert list(rows(out / "day.stops.csv")[0])[-2:] == ["vehicle_number", "remark"]
+    assert list(rows(out / "day.stops.csv")[0])[-2:] == ["break", "remark"]
 
 
 @pytest.mark.parametrize("as_start", [False, True])
@@ -61,7 +61,7 @@ def test_an_edited_sheet_is_kept_and_its_own_columns_follow_the_ids(solve, out, 
     more = ["--start-from", sheet] * as_start
     assert "kept as day.stops.earlier-1.csv" in solve(*more, orders=ORDERS + "c,52,5.2,1,\n").stderr
     assert solve(*more).status == 0
-    assert list(contents(out)) == [*PLAN, "day.stops.earlier-1.csv"]
+    assert list(contents(out)) == sorted([*PLAN, "day.stops.earlier-1.csv"])
     assert contents(out)["day.stops.earlier-1.csv"] == edited
     assert {row["id"]: row["Called"] for row in rows(sheet)} == {
         "hub": "",

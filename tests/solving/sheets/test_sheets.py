@@ -1,9 +1,6 @@
 """The files of a plan, and reading its stop sheet back."""
 
-import csv
-import io
 import json
-from html.parser import HTMLParser
 
 import pytest
 
@@ -14,6 +11,7 @@ from masksynth.solving.sheets.days import lines_in_words
 from masksynth.solving.sheets.writing import PlanFiles
 from tests.support.cli import masksynth
 from tests.support.instance_files import CVRP, write
+from tests.support.plan_files import Page, rows
 from tests.support.sheet_files import FLEET, ORDERS
 
 MINUTES = ",YARD,007,B 2,C3\nYARD,0,10,20,30\n007,10,0,25,40\nB 2,20,25,0,15\nC3,30,40,15,0\n"
@@ -37,36 +35,18 @@ def planned(tmp_path):
     return planned
 
 
-def rows(folder):
-    text = (folder / "day.stops.csv").read_text(encoding="utf-8-sig")
-    return list(csv.DictReader(io.StringIO(text)))
-
-
-class Page(HTMLParser):
-    def __init__(self, folder):
-        super().__init__()
-        self.tags, self.texts = [], []
-        self.feed((folder / "day.html").read_text(encoding="utf-8"))
-
-    def handle_starttag(self, tag, attributes):
-        self.tags.append((tag, dict(attributes)))
-
-    def handle_data(self, data):
-        self.texts.append(data)
-
-
 def test_the_stop_sheet_has_each_stop_in_the_users_terms(planned, tmp_path):
     result = planned()
     assert (tmp_path / "day.stops.csv").read_text().splitlines() == [
         "route,vehicle,sequence,id,arrival,start,departure,wait,load,distance,vehicle_number,"
-        "goods,note",
-        "1,van,0,YARD,07:00,07:00,07:00,0,750.5,0,2,,",
-        "1,van,1,B 2,07:20,07:20,07:30,0,450,20,2,dry,",
-        "1,van,2,C3,07:45,13:00,13:20,315,0,35,2,dry,",
-        "1,van,3,YARD,13:50,13:50,13:50,0,0,65,2,,",
-        "2,cool van,0,YARD,07:50,07:50,07:50,0,1200,0,1,,",
-        '2,cool van,1,007,08:00,08:00,08:15,0,0,10,1,chilled,"Gate 2, ring"',
-        "2,cool van,2,YARD,08:25,08:25,08:25,0,0,20,1,,",
+        "quantity,break,goods,note",
+        "1,van,0,YARD,07:00,07:00,07:00,0,750.5,0,2,,0,,",
+        "1,van,1,B 2,07:20,07:20,07:30,0,450,20,2,300.5,0,dry,",
+        "1,van,2,C3,07:45,13:00,13:20,315,0,35,2,450,0,dry,",
+        "1,van,3,YARD,13:50,13:50,13:50,0,0,65,2,,0,,",
+        "2,cool van,0,YARD,07:50,07:50,07:50,0,1200,0,1,,0,,",
+        '2,cool van,1,007,08:00,08:00,08:15,0,0,10,1,1200,0,chilled,"Gate 2, ring"',
+        "2,cool van,2,YARD,08:25,08:25,08:25,0,0,20,1,,0,,",
     ]
     assert next(lines_in_words(result, True)) == "route 1 (van #2): YARD, B 2, C3"
 
@@ -103,18 +83,23 @@ def test_cells_stay_text_and_the_page_needs_nothing_else(planned, tmp_path):
     assert (sheet[2]["id"], sheet[1]["goods"], sheet[1]["order Start"]) == ("'=1+1", "'@dry", note)
     assert sheet[-1]["vehicle"] == "'-<b>van</b>"
     assert (tmp_path / "day.stops.csv").read_bytes().startswith(b"\xef\xbb\xbf")
-    assert {name, note, "-<b>van</b>"} <= set(page.texts)
+    assert {name, note, "-<b>van</b>"} <= set(page.words)
     assert not [tag for tag, _ in page.tags if tag in ("script", "link", "img", "iframe")]
     assert all(each.get("href", "#").startswith("#") for _, each in page.tags)
     again = read_solution(tmp_path / "day.stops.csv", result.file.instance).routes
     assert [(r, r.vehicle, r.unit) for r in again] == [([0, 2, 3], 0, 1), ([0, 1], 1, 0)]
 
 
-def test_for_paper_the_carried_columns_are_also_below_their_stop(planned, tmp_path):
-    planned()
-    page = Page(tmp_path)
-    assert sum(each.get("class") == "on-paper" for _, each in page.tags) == 3
-    assert page.texts[page.texts.index("note:") + 1] == " Gate 2, ring"
+def test_a_drivers_page_leads_with_the_address_and_has_the_quantity_and_notes(planned, tmp_path):
+    orders = "id,x,y,demand,E-mail address,Driver_notes,Street,Post code\nD,0,0,,,,,\n"
+    orders += "A,3,4,7,a@example.org,Ring twice,1 Mill Lane,LE1\nB,3,0,-2,,,,\n"
+    planned([[0, 1, 2]], orders, "capacity\n9\n", None)
+    words = Page(tmp_path).words
+    stops = words[words.index("1 Mill Lane, LE1") :]
+    assert stops[:3] == ["1 Mill Lane, LE1", "A", "7"]
+    assert stops.index("Ring twice") < stops.index("E-mail address:") < stops.index("collect 2")
+    assert "load 7" in words
+    assert [row["quantity"] for row in rows(tmp_path)] == ["", "7", "-2", ""]
 
 
 def test_a_tour_without_times_begins_at_the_first_row(planned, tmp_path):
@@ -166,7 +151,7 @@ def test_a_plan_names_no_vehicle_that_the_instance_did_not_list(tmp_path):
         "ids": ["a", "b"],
     }
     for fleet, is_listed in (({"capacity": 5}, False), ({"vehicles": [{"capacity": 5}]}, True)):
-        sheet, page = PlanFiles(tmp_path, "day").write(check(stops | fleet, [[0, 1]]))
+        sheet, _, page = PlanFiles(tmp_path, "day").write(check(stops | fleet, [[0, 1]]))
         row = sheet.read_text().splitlines()[1].split(",")
         assert (row[1], row[8], row[10]) == (("0", "2", "1") if is_listed else ("", "2", ""))
         assert ("2 of 5 aboard" in page.read_text(encoding="utf-8")) == is_listed

@@ -2,6 +2,7 @@
 
 import shutil
 
+from masksynth.solving.sheets import PLAN_SUFFIXES
 from tests.project.test_docs import ROOT, blocks, commands
 from tests.support.cli import masksynth
 
@@ -24,7 +25,7 @@ def test_the_commands_do_what_the_page_says(tmp_path, monkeypatch):
     plan = masksynth(*solve, *QUICKLY, "--json").json
     assert (plan["feasible"], plan["compiled"], plan["unserved"]) == (True, True, [])
     written = sorted(path.name for path in (tmp_path / "day" / "plan").iterdir())
-    assert written == ["orders.geojson", "orders.html", "orders.sol", "orders.stops.csv"]
+    assert written == [f"orders{suffix}" for suffix in sorted(PLAN_SUFFIXES)]
     for solution in ("plan/orders.stops.csv", "plan/orders.sol"):
         checked = masksynth(*check[:2], solution, *check[3:], "--json").json
         assert checked == {key: plan[key] for key in checked}
