@@ -19,10 +19,11 @@ from masksynth.formats.spreadsheets.companions import Companions
 from masksynth.formats.spreadsheets.headers import Headers
 from masksynth.formats.spreadsheets.table import (
     Cell,
+    Sheet,
     SheetTable,
     column_key,
     parse_table,
-    read_sheet_text,
+    read_sheet,
 )
 from masksynth.formats.text import parse_json
 from masksynth.specs import load_spec, spec_for
@@ -70,10 +71,13 @@ class Like:
         self._scratch = tempfile.TemporaryDirectory()
         self._reading = companions
         self._has_own_fleet = True
-        text = read_sheet_text(path)
-        self.is_sheet = orders.recognises(text[:10_000], companions) and text.lstrip()[0] != "{"
+        sheet = read_sheet(path)
+        text = sheet if isinstance(sheet, str) else ""  # none in a workbook
+        self.is_sheet = not text or (
+            orders.recognises(text[:10_000], companions) and text.lstrip()[0] != "{"
+        )
         if self.is_sheet:
-            found, problem = self._of_sheets(text)
+            found, problem = self._of_sheets(sheet)
         elif text.lstrip().startswith("{"):
             found, problem = self._of_json(parse_json(text, str(path)))
         else:
@@ -179,14 +183,15 @@ class Like:
                 self.columns[name] = unread
         return self.read({})
 
-    def _of_sheets(self, text: str) -> tuple[list[Column], Problem]:
-        given = self.companions
+    def _of_sheets(self, content: Sheet) -> tuple[list[Column], Problem]:
+        given = fleet.with_own_fleet(self.companions, content, self.path)
         headers = Headers(orders.COLUMNS | {"capacity": ()}, given)
-        table = parse_table(text, str(self.path), headers.is_known, "column names such as id")
+        table = parse_table(content, str(self.path), headers.is_known, "column names such as id")
         headers.find(table)
         kinds = [cells.TYPES.get(column_key(cell.text)) for cell in table.column("type")]
         depots = [row for row, kind in zip(table.rows, kinds, strict=True) if kind == "depot"]
-        rows = [row for row in table.rows if row not in (depots or table.rows[:1])]
+        rows = [row for row, kind in zip(table.rows, kinds, strict=True) if kind != "place"]
+        rows = [row for row in rows if row not in (depots or rows[:1])]
         sheets = [(table, rows, "customer")]
         if given.vehicles is not None:
             vehicles = fleet.read_fleet(given.vehicles, fleet.headers(given, []))

@@ -14,7 +14,7 @@ from masksynth.formats.lines import Parsed, SheetExtras
 from masksynth.formats.rounding import Rounding
 from masksynth.formats.spreadsheets import orders
 from masksynth.formats.spreadsheets.companions import NO_COMPANIONS, Companions
-from masksynth.formats.spreadsheets.table import SHEET_SUFFIXES, read_sheet_text
+from masksynth.formats.spreadsheets.table import SHEET_SUFFIXES, Sheet, read_sheet
 from masksynth.formats.text import parse_json, quoted
 from urs_core.constraints.asymmetric import is_symmetric
 from urs_core.instances.plain import Instance
@@ -72,7 +72,7 @@ def read_instance(
     formats that need one.
     """
     source = str(path)
-    parsed = _parse(read_sheet_text(path), source, companions, problem)
+    parsed = _parse(read_sheet(path), source, companions, problem)
     if parsed.sheet is None:
         companions.refuse_for(source)
     if parsed.shipped_spec and problem is None and problem_of_spec:
@@ -91,7 +91,9 @@ def instance_from_data(
     return _resolve(Parsed(data), source, problem, rounding)
 
 
-def _parse(text: str, source: str, companions: Companions, problem: Problem | None) -> Parsed:
+def _parse(text: Sheet, source: str, companions: Companions, problem: Problem | None) -> Parsed:
+    if not isinstance(text, str):  # a workbook
+        return orders.parse(text, source, companions, problem)
     head, named_as_sheet = text[:_HEAD], source.lower().endswith(SHEET_SUFFIXES)
     if named_as_sheet and orders.recognises(head, companions):  # its title may look like anything
         return orders.parse(text, source, companions, problem)
