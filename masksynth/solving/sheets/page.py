@@ -18,6 +18,7 @@ _ADDRESS = re.compile(
     r"|^(customer|client|company|name|(customer|client|company) name)$"
 )
 _NOTE = re.compile(r"\b(note|comment|remark|instruction)s?$")
+_SAID_OTHERWISE = {("type", word) for word in ("depot", "place", "pickup", "delivery")}
 _FORMULA_GUARD = re.compile(r"^'(?=[=+@-])")  # which the stop sheet puts before +44 and the like
 
 
@@ -83,7 +84,7 @@ def _words(plan: SheetPlan, day: DriverDay, added: Mapping[str, AddedColumn]) ->
                 words.notes.append(text)
             elif text and title in addresses:
                 words.address.append(text)
-            elif text:
+            elif text and (plain[title], text.casefold()) not in _SAID_OTHERWISE:
                 words.others[title] = text
         found.append(words)
     return found

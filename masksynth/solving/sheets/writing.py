@@ -10,7 +10,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from masksynth._util.collector import collector_paused
 from masksynth._util.folders import drafted, write_file
+from masksynth._util.output_files import reserved_stems
 from masksynth.errors import InputError
 from masksynth.formats.solutions import solution_text
 from masksynth.formats.spreadsheets.stop_sheet import AddedColumn, added_columns, read, recognises
@@ -122,6 +124,7 @@ class PlanFiles:
         path, written = self._path(suffix), _record_of(self._path(STOP_SHEET))
         return path.is_file() and written.get(_CHECKSUMS[suffix]) != _digest(path.read_bytes())
 
+    @collector_paused()  # each full collection would go through every cell of the matrices
     def _sheets(self, result: Result, spec: Spec | None) -> dict[str, str]:
         plan = SheetPlan(result, spec_of(result.file, spec))
         added, summary = self._added_columns(plan), PlanSummary(plan)
@@ -163,6 +166,16 @@ class PlanFiles:
             if (path := self._path(suffix)).is_file():
                 path.rename(names[suffix])
                 self._report(f"note: the earlier {path} is kept as {names[suffix].name}")
+
+
+def write_checked_plan(
+    result: Result, spec: Spec | None, folder: Path, source: Path | None
+) -> list[str]:
+    """Write the files of the plan that was read from `source`, and return notes on doing so."""
+    notes: list[str] = []
+    with reserved_stems(folder, [Path(result.file.source).stem], PLAN_SUFFIXES) as (stem,):
+        PlanFiles(folder, stem, source, notes.append).write_checked(result, spec)
+    return [note.removeprefix("note: ") for note in notes]
 
 
 def _solution(result: Result) -> dict[str, str]:
