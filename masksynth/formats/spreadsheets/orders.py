@@ -12,6 +12,7 @@ from masksynth.formats.spreadsheets import cells, fleet, times, windows
 from masksynth.formats.spreadsheets.companions import Companions
 from masksynth.formats.spreadsheets.headers import Headers, refuse_unused
 from masksynth.formats.spreadsheets.measures import Measures
+from masksynth.formats.spreadsheets.pairs import pairs_in
 from masksynth.formats.spreadsheets.places import Places
 from masksynth.formats.spreadsheets.table import Cell, Sheet, column_key, header_of, parse_table
 from masksynth.formats.spreadsheets.unread import refuse_unread_rules
@@ -134,7 +135,7 @@ class _Orders:
 
     def _column(self, name: str) -> list[Cell]:
         """The cells of a column of ours, which are blank if the spec has taken its name."""
-        if self._fills(name):
+        if name not in self.attributes:
             return self.table.column(name)
         return [Cell(self.table, row, None, name) for row in self.table.rows]
 
@@ -199,36 +200,12 @@ class _Orders:
             if kind == "pickup":
                 demand[node] = -abs(demand[node])
         if paired:
-            self.data["pairs"] = self._pairs(demand)
+            self.data["pairs"] = pairs_in(self.table, self.ids, self.orders, demand)
         if any(demand) and self.fleet:
             self.fleet.require("capacity", "since the orders have a demand")
         self.data["demand"] = demand
         if self._fills("penalty") and not (self.spec and "penalty" in self.spec.fields):
             self.data["penalty"] = self._per_order("penalty", self.measures.money, blank=None)
-
-    def _pairs(self, demand: list[float]) -> list[list[int]]:
-        """Each delivery's row names its pickup. Either row may give the amount."""
-        node_of = {name: node for node, name in enumerate(self.ids) if node in self.orders}
-        column, partner = self.table.column("pickup_id"), dict[int, int]()
-        for delivery, cell in enumerate(column):
-            if not cell.text:
-                continue
-            pickup = cells.node(cell, node_of, "an order")
-            if column[pickup].text or pickup in partner or delivery not in self.orders:
-                raise cell.error("each shipment needs two rows of its own, a pickup and a delivery")
-            amounts = {abs(demand[pickup]), abs(demand[delivery])}
-            if len(amounts - {0}) > 1:
-                raise self.table.column("demand")[delivery].error(
-                    f"it differs from the demand of its pickup, in row {column[pickup].row.number}"
-                )
-            partner[pickup], demand[pickup], demand[delivery] = (
-                delivery,
-                -max(amounts),
-                max(amounts),
-            )
-        for node in sorted({*node_of.values()} - {*partner, *partner.values()}):
-            raise column[node].error("it is blank, and no delivery names this row as its pickup")
-        return [list(pair) for pair in partner.items()]
 
     def _kinds(self) -> list[dict[str, Any]]:
         if self.fleet is None:
@@ -375,7 +352,8 @@ class _Orders:
                 column = self.table.column(name)
                 first = [read(c) if c.text else nothing for c in column[lead : self.depots]]
                 own = [read(column[node]) for node in self.orders]
-                places = [nothing] * (len(column) - self.orders.stop)
+                unused = attribute.values[0] if attribute and attribute.values else 0
+                places = [read(c) if c.text else unused for c in column[self.orders.stop :]]
                 self.data[name] = [nothing] * lead + first + own + places
                 self.used.add(name)
             elif not has_default:

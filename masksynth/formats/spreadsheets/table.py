@@ -14,7 +14,7 @@ from masksynth.errors import InputError
 from masksynth.formats.lines import MAX_NODES
 from masksynth.formats.spreadsheets.rows import MOST_TITLE_ROWS, SheetRow, letters, too_many_rows
 from masksynth.formats.spreadsheets.units import Unit, unit_of_title
-from masksynth.formats.spreadsheets.workbooks.worksheet import UNCOMPUTED, Request, Worksheet
+from masksynth.formats.spreadsheets.workbooks.worksheet import Request, Worksheet
 from masksynth.formats.text import MAX_INSTANCE_BYTES, check_file, quoted, read_text, suggestion
 
 SHEET_SUFFIXES = (".csv", ".tsv")
@@ -139,7 +139,7 @@ class Cell:
         return self.row.is_typed(self.place)
 
     def refuse_fault(self) -> None:
-        if self.place in self.row.faults:
+        if self.place is not None and self.place in self.row.faults:
             raise self.error(self.row.faults[self.place])
 
     def error(self, message: str) -> InputError:
@@ -180,12 +180,6 @@ def read_sheet(
 
     check_file(Path(path), most_bytes)
     return read_worksheet(Request(str(path), holding, most_rows, most_bytes))
-
-
-def read_sheet_text(path: str | Path) -> str:
-    if not isinstance(sheet := read_sheet(path), str):
-        raise InputError(f'{path}: a workbook is not read; save the sheet as "CSV UTF-8"')
-    return sheet
 
 
 def head_of(sheet: Sheet) -> str:
@@ -241,8 +235,9 @@ def _worksheet_table(
             break
         header, at = row, at + 1
     table = SheetTable(sheet.source, "", header, [], title)
-    if UNCOMPUTED in header.cells:
-        Cell(table, header, header.cells.index(UNCOMPUTED)).refuse_fault()
+    for place in header.faults:
+        if header.cells[place]:  # else it is merged with the title on its left
+            Cell(table, header, place).refuse_fault()
     return table, sheet.rows[at + 1 :]
 
 

@@ -48,7 +48,7 @@ class Windows:
         for node in orders:
             span, self.closed_between[node] = self._of_order(*rows[node])
             spans.append(span)
-        spans += [self._of_place(*row[:2], kinds) for row in rows[orders.stop :]]
+        spans += [self._of_place(row[0], row[1], kinds) for row in rows[orders.stop :]]
 
     def _of_order(
         self, opens: Cell, closes: Cell, reopens: Cell, recloses: Cell

@@ -10,7 +10,7 @@ import subprocess
 import sys
 
 from masksynth.errors import InputError
-from masksynth.formats.spreadsheets.workbooks.worksheet import Request, Worksheet
+from masksynth.formats.spreadsheets.workbooks.worksheet import TOO_WIDE, Request, Worksheet
 
 _MOST_SECONDS = 120
 
@@ -29,10 +29,7 @@ def read_worksheet(request: Request) -> Worksheet:
             f'{request.path}: not read within {_MOST_SECONDS} s; save the sheet as "CSV UTF-8"'
         ) from None
     if reader.returncode < 0:
-        raise InputError(
-            f"{request.path}: it is damaged, or a sheet spans more cells than the limit; in each "
-            "sheet, press Ctrl+End and delete what lies far from the table, then save it again"
-        )
+        raise InputError(f"{request.path}: it is damaged, or {TOO_WIDE}")
     if reader.returncode:
         raise RuntimeError(f"the reader of workbooks failed: {reader.stderr.decode()[-2000:]}")
     answer: Worksheet | InputError = pickle.loads(reader.stdout)

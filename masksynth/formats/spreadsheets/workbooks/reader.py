@@ -28,6 +28,7 @@ from masksynth.formats.spreadsheets.workbooks import values
 from masksynth.formats.spreadsheets.workbooks.survey import ODS_CONTENT, Survey
 from masksynth.formats.spreadsheets.workbooks.worksheet import (
     SHEET_NAMES,
+    TOO_WIDE,
     UNCOMPUTED,
     Request,
     Worksheet,
@@ -77,7 +78,7 @@ def read(request: Request) -> Worksheet:
 def _chosen(book: CalamineWorkbook, request: Request) -> tuple[str, bool, list[str]]:
     """The sheet to read, whether another is a fleet, and the names of the further ones.
 
-    It is the one that is named for what it holds, or else the first that is not named for more.
+    It is the one that is named for what it holds, or else the first not named for another thing.
     """
     sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
     visible = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
@@ -94,8 +95,10 @@ def _chosen(book: CalamineWorkbook, request: Request) -> tuple[str, bool, list[s
             f"{request.holding}; rename one"
         )
     taken = named["vehicles"] + named["orders"]
+    if request.holding != "orders":
+        taken += named["distances"] + named["durations"]
     if not (found := own or [name for name in visible if name not in taken]):
-        raise InputError(f"{request.path}: no sheet holds the {request.holding}; name one so")
+        raise InputError(f"{request.path}: no sheet is named {request.holding!r}; rename one")
     others = [name for name in visible if name not in (found[0], *named["vehicles"])]
     return found[0], bool(named["vehicles"]), others
 
@@ -151,13 +154,13 @@ def _answer(request: Request) -> Worksheet | InputError:
         return InputError(f"{request.path}: it is encrypted; save a copy without a password")
     except MemoryError:
         os.abort()  # as calamine does
-    except (
-        BaseException
-    ) as error:  # a damaged file raises anything, and Rust's panic is no Exception
+    except BaseException as error:  # damage raises anything, and Rust's panic is no Exception
+        if str(error).startswith("Cell limit"):
+            return InputError(f"{request.path}: {TOO_WIDE}")
         return InputError(
             f"{request.path}: it is damaged, or is no {Path(request.path).suffix} workbook "
             f"({str(error)[:100]!r}); open it in a spreadsheet program and save it again, or give "
-            "it its real suffix, such as .csv"
+            "it its real suffix, such as .csv or .xlsx"
         )
 
 

@@ -7,6 +7,7 @@ from datetime import date, datetime, time, timedelta
 # [h]:mm. These are day 0 in Excel's two date systems, and in OpenDocument.
 EXCEL_EPOCHS = (datetime(1899, 12, 31), datetime(1904, 1, 1))
 ODS_EPOCHS = (datetime(1899, 12, 30), datetime(1904, 1, 1))
+_MOST_DIGITS = 15  # that a spreadsheet shows
 _LONGEST_TIME = timedelta(days=31)
 _ODS_DURATION = re.compile(r"(-?)PT(\d{1,6})H(\d\d?)M(\d\d?(?:\.\d+)?)S")  # calamine leaves it so
 
@@ -37,10 +38,12 @@ def shown(value: object, epochs: tuple[datetime, ...], with_time: bool = False) 
 
 def number_text(value: float) -> str:
     """1001 for 1001.0, and 0.3 for the 0.30000000000000004 that a formula gives."""
-    short = float(f"{value:.12g}")
-    if value % 1 and f"{short:.15g}" == f"{value:.15g}":
-        value = short
-    return str(int(value)) if value % 1 == 0 and abs(value) < 1e21 else repr(value)
+    if value % 1 == 0 and abs(value) < 1e21:
+        return str(int(value))
+    text = repr(value)
+    if len(text) > _MOST_DIGITS and (short := f"{value:.12g}") == f"{value:.{_MOST_DIGITS}g}":
+        return short
+    return text
 
 
 def _clock(seconds: float) -> str:

@@ -5,6 +5,10 @@ from dataclasses import dataclass
 from masksynth.formats.spreadsheets.rows import SheetRow
 
 UNCOMPUTED = "#UNCOMPUTED"  # the text of a formula that has no stored value
+TOO_WIDE = (
+    "a sheet spans more cells than the limit; in each sheet, press Ctrl+End, and delete what lies "
+    "far from the table"
+)
 # The names of the sheets that hold each thing, in lower case and with only their letters.
 SHEET_NAMES = {
     "orders": "orders",
