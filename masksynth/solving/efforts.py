@@ -2,6 +2,7 @@
 
 import math
 import os
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -13,6 +14,7 @@ from masksynth.solving import DEFAULT_TIME_LIMIT, MOST_THREADS
 from urs_core.improve.effort import Effort
 
 CONSTRUCTION_SHARE = 0.2  # of the time limit, on top of it
+RESCUE_SHARE = 0.5  # of the time limit, that URS may take from a search that has failed
 _CPU_QUOTA = Path("/sys/fs/cgroup/cpu.max")
 
 
@@ -33,6 +35,17 @@ def effort_of(
         time_limit = DEFAULT_TIME_LIMIT if iterations is None else math.inf
     count = math.inf if iterations is None else int(iterations)
     return Effort(time_limit, count, int(threads or available_cores()), seed)
+
+
+def rescue_seconds(effort: Effort) -> Iterator[float]:
+    """The sizes of URS's attempts, from a single rollout up, for as long as the next should fit."""
+    limit = effort.seconds if effort.seconds < math.inf else DEFAULT_TIME_LIMIT
+    deadline = time.monotonic() + RESCUE_SHARE * effort.seconds
+    for share in (0, CONSTRUCTION_SHARE / 6, CONSTRUCTION_SHARE / 2, CONSTRUCTION_SHARE):
+        began = time.monotonic()
+        yield share * limit
+        if (now := time.monotonic()) + 2 * (now - began) > deadline:
+            return
 
 
 def available_cores() -> int:

@@ -120,6 +120,7 @@ class Improver:
         effort: Effort,
         on_better: Callable[[Solution], None] = lambda solution: None,
         on_progress: Callable[[float, Solution | None], None] = lambda spent, best: None,
+        rescue: Callable[[], Solution | None] | None = None,
     ) -> Improvement:
         """`start` or better, with Ctrl-C as the end of the search and not as an exception."""
         from urs_core.improve.improvement import Improvement, improve
@@ -130,7 +131,8 @@ class Improver:
             if self._own.fastest != self._own.in_python:  # it may be wrong where no trial showed it
                 in_python = self._rules_with(self._own.in_python)
                 rules.append(replace(self.rules, checkers=in_python.checkers, cost=in_python.cost))
-            outcome = improve(self.model, rules, self._judge, start, effort, on_better, on_progress)
+            callbacks = on_better, on_progress, rescue
+            outcome = improve(self.model, rules, self._judge, start, effort, *callbacks)
             if not outcome.interrupted:
                 self._own.watch(last=True)
             return outcome

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import shlex
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
@@ -18,7 +19,7 @@ from masksynth.formats.instances import InstanceFile
 from masksynth.formats.rounding import Rounding
 from masksynth.formats.spreadsheets.companions import NO_COMPANIONS, Companions
 from masksynth.solving import DEFAULT_WORK, NO_GUIDE, StartChoice
-from masksynth.solving.efforts import CONSTRUCTION_SHARE, torch_within
+from masksynth.solving.efforts import CONSTRUCTION_SHARE, RESCUE_SHARE, rescue_seconds, torch_within
 from masksynth.solving.improver import Improver
 from masksynth.solving.inputs import (
     InstanceSource,
@@ -50,6 +51,11 @@ TOO_FEW_VEHICLES = (
     "no plan was found that serves everyone with these vehicles; "
     "add vehicles, or use --drop to serve as many customers as possible"
 )
+NO_MASK = (
+    "a mask that looks ahead may find routes where the search does not, and none is cached; "
+    "`masksynth run --llm MODEL {spec}` makes one, which solve then uses"
+)
+NO_TIME_FOR_MASK = "the time limit is too short to try the mask; raise it, or use --start urs"
 
 
 class Solver:
@@ -99,7 +105,8 @@ class Solver:
         self._drop, self._start_from, self._move_cost = drop, start_from, move_cost
         self.start = StartChoice(start or (StartChoice.URS if needs_urs else StartChoice.INSERTION))
         self._device, self.effort = device, effort
-        self._may_use_urs = start != StartChoice.INSERTION and start_from is None
+        only_insertion = start == StartChoice.INSERTION and mask is None
+        self._may_use_urs = start_from is None and not only_insertion
         self._spec = None if spec is None else load_spec(spec)
         self._weights, self._rounding = weights or "urs", rounding
         self._companions = companions
@@ -177,9 +184,10 @@ class Solver:
         """For each of some files of one problem, the first solution. It may be a near miss."""
         self._mask_source, self._guided = "none", {}
         if self.start is StartChoice.INSERTION:
-            return [self._inserted_or_decoded(file) for file in files]
+            return [self._insert(file, self._earlier(file)) for file in files]
         self._mask_source = self._find_mask(files[0])
-        firsts = self._decode(files)
+        seconds = None if self.effort.is_nil else CONSTRUCTION_SHARE * self.effort.seconds
+        firsts = self._decode(files, seconds)
         for index, first in enumerate(firsts):
             # Insertion mends what no mask guarantees. A user's own mask is left to show its faults.
             if (self._mask_source != "file" or self._drop) and not (first and first.feasible):
@@ -203,14 +211,12 @@ class Solver:
         if first and first.feasible:
             announce(first)
         if not effort.is_nil:
-            outcome = improver.improve(first, effort, announce, show)
+            outcome = improver.improve(first, effort, announce, show, self._rescue_for(file))
             best, interrupted = outcome.best, outcome.interrupted
             advice = (TOO_FEW_VEHICLES,) if outcome.lacks_vehicles else ()
         if not (interrupted or self._drop or (best and best.feasible)):
-            untried = self.start is StartChoice.INSERTION and self._mask_source == "none"
-            if untried and not advice and (decoded := self._decoded_instead(file, True)):
-                return self.improve(file, decoded)
-            advice += blame_under_user_rule(file, improver.spec)
+            blame = blame_under_user_rule(file, improver.spec)
+            advice = (*blame, *advice) if advice else (*blame, *self._mask_advice(file))
         result = Result(file, [], None, (DEAD_END,), None, interrupted=interrupted)
         result = replace(result, mask=self._mask_source, compiled=improver.compiled)
         guide, note = self._guided.get(id(file), ("none", None))
@@ -245,30 +251,53 @@ class Solver:
     def _insert(self, file: InstanceFile, partial: Solution | None = None) -> Solution | None:
         return self._improver(file).complete(partial, self.effort)
 
-    def _inserted_or_decoded(self, file: InstanceFile) -> Solution | None:
-        """A mask looks ahead where insertion cannot, so it gets its turn if insertion fails."""
+    def _earlier(self, file: InstanceFile) -> Solution | None:
         improver = self._improver(file)
-        inserted = self._insert(
-            file, improver.assess(improver.earlier) if improver.earlier else None
-        )
-        if inserted and inserted.feasible:
-            return inserted
-        return self._decoded_instead(file, may_search=False) or inserted
+        return improver.assess(improver.earlier) if improver.earlier else None
 
-    def _decoded_instead(self, file: InstanceFile, may_search: bool) -> Solution | None:
-        """A search for a mask takes seconds, so it waits until the route search has failed too."""
-        seconds = CONSTRUCTION_SHARE * self.effort.seconds
-        if not (self._may_use_urs and can_construct(file.nodes, seconds, self.device)):
+    def _rescue_for(self, file: InstanceFile) -> Callable[[], Solution | None] | None:
+        """A mask looks ahead where the search cannot, so it gets a turn if the search fails."""
+        if self.start is StartChoice.URS or not self._may_use_urs:
             return None
-        if not (may_search or self._tasks.is_at_hand(self.spec_for(file), file.euclidean)):
+        if self._drop and not self.spec_for(file).checker:  # vehicles are short, and no mask helps
+            return None
+        return partial(self._under_mask, file)
+
+    def _under_mask(self, file: InstanceFile) -> Solution | None:
+        """Any solution will do and a mask may be slow, so more rollouts follow only dead ends."""
+        if not (self._has_time_to_decode(file) and self._has_mask(file)):
             return None
         self._mask_source = self._find_mask(file)
-        if self._mask_source == "none":
-            return None
-        [decoded] = self._decode([file])
-        return decoded if decoded and decoded.feasible else None
+        for seconds in rescue_seconds(self.effort):
+            [decoded] = self._decode([file], seconds)
+            if decoded:
+                break
+        if decoded and decoded.feasible:
+            return decoded
+        self._mask_source, self._guided = "none", {}
+        return None
 
-    def _decode(self, files: Sequence[InstanceFile]) -> list[Solution | None]:
+    def _has_time_to_decode(self, file: InstanceFile) -> bool:
+        return can_construct(file.nodes, RESCUE_SHARE * self.effort.seconds, self.device)
+
+    def _has_mask(self, file: InstanceFile) -> bool:
+        with self._tasks.failures_as_bad_input(file.source):
+            return self._tasks.is_at_hand(self.spec_for(file), file.euclidean, self._spec)
+
+    def _mask_advice(self, file: InstanceFile) -> tuple[str, ...]:
+        """After no solution was found: what would let a mask try."""
+        if not self._may_use_urs:
+            return ()
+        if not self._has_mask(file):
+            spec = self._spec.source if self._spec else self.spec_for(file).name
+            has_name = self._spec or "+" not in spec  # `run` takes no list of constraints
+            return (NO_MASK.format(spec=shlex.quote(spec)),) if has_name else ()
+        untried = self.start is StartChoice.INSERTION and not self._has_time_to_decode(file)
+        return (NO_TIME_FOR_MASK,) if untried else ()
+
+    def _decode(
+        self, files: Sequence[InstanceFile], seconds: float | None
+    ) -> list[Solution | None]:
         """The best of the policy's rollouts, under the base's mask if the spec has none."""
         spec, effort = self.spec_for(files[0]), self.effort
         with self._tasks.failures_as_bad_input(files[0].source), torch_within(effort.threads):
@@ -276,7 +305,6 @@ class Solver:
                 return [None] * len(files)
             if self._mask_source == "none":  # no rollout is likely to keep the rule
                 task = replace(task, check=builtin_check(task.problem))
-            seconds = None if effort.is_nil else CONSTRUCTION_SHARE * effort.seconds
             instances = [file.instance for file in files]
             warn_of_missing_inputs(self._policy, task.problem)
 

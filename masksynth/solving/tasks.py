@@ -41,9 +41,19 @@ class Tasks:
         """Where the spec's mask comes from."""
         return self._found(spec, euclidean).source
 
-    def is_at_hand(self, spec: Spec, euclidean: bool) -> bool:
-        """Whether `source` has no need to search."""
-        return (spec.problem, euclidean) in self._masks or bool(cached_mask(spec, euclidean))
+    def is_at_hand(self, spec: Spec, euclidean: bool, stated: Spec | None = None) -> bool:
+        """Whether the spec has a mask without any search.
+
+        `stated` is the spec before a file added constraints to it, such as travel times. That is
+        the one that `run` was given, so its mask may serve too: the checkers have the last word.
+        """
+        key = (spec.problem, euclidean)
+        if key not in self._masks and (mask := self._users_mask(spec, euclidean)):
+            self._masks[key] = mask
+        for each in filter(None, dict.fromkeys([spec, stated])):
+            if key not in self._masks and (code := cached_mask(each, euclidean)):
+                self._masks[key] = _Mask("cache", accepted_stepper(code, spec.problem))
+        return key in self._masks and self._masks[key].stepper is not None
 
     def get(self, spec: Spec, euclidean: bool) -> Task | None:
         """The task under the spec's mask, else under its base's. None if neither has one."""

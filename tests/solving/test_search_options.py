@@ -13,13 +13,11 @@ from masksynth.masks.accepted import find_mask
 from masksynth.sandbox import launcher
 from masksynth.solving import solver, tasks
 from masksynth.solving.efforts import effort_of
-from masksynth.solving.improver import Improver
 from tests.support.cli import masksynth
 from tests.support.instance_files import write
 from tests.support.tasks import drawn
 from urs_core.decoding.decode import Decoding
 from urs_core.decoding.workload import can_construct
-from urs_core.improve.improvement import Improvement
 
 DAY = {"variant": "cvrp"} | drawn("cvrp", 25)
 RING = {"variant": "acvrpl", "demand": [0, 1, 1], "capacity": 2, "distance_limit": 30}
@@ -107,22 +105,6 @@ def test_no_mask_is_sought_for_a_rule_that_insertion_meets(tmp_path, monkeypatch
     rule = "def check(instance, routes):\n    return [1 for r in routes if len(r) > 5]\n"
     result = solve(DAY, spec_with(tmp_path, rule), iterations=10)
     assert (result.feasible, result.mask, sought) == (True, "none", [])
-
-
-@pytest.mark.parametrize("search_succeeds", [True, False])
-def test_a_mask_is_searched_for_only_once_the_route_search_has_failed(monkeypatch, search_succeeds):
-    real, searches = Improver.improve, []
-
-    def improve(self, start, *more):
-        searches.append(start)
-        return real(self, start, *more) if start or search_succeeds else Improvement(None)
-
-    monkeypatch.setattr(Improver, "complete", lambda *_: None)
-    monkeypatch.setattr(Improver, "improve", improve)
-    monkeypatch.setattr(tasks, "cached_mask", lambda *_: None)
-    result = solve(DAY, iterations=10)
-    assert result.feasible
-    assert (len(searches), result.mask == "none") == (2 - search_succeeds, search_succeeds)
 
 
 @pytest.mark.parametrize("options", [[], ["--start", "insertion", "--mask", "mask.py"]])

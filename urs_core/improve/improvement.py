@@ -16,6 +16,7 @@ from urs_core.instances.plain import Routes
 
 ASSESSING_SHARE = 0.02  # of the time, at most, goes on checking plans that may yet be beaten
 EXPLAINING_SHARE = 0.2  # and this much more on saying why none was found
+UNAIDED_SHARE = 0.2  # of the effort, after which a search without a solution asks for one
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,10 @@ class _Refused(Exception):
     """The rules in use have given a wrong answer."""
 
 
+class _Rescued(Exception):
+    """A solution has come from elsewhere, and the search begins again from it."""
+
+
 def improve(
     model: Model,
     rules: Sequence[Rules],
@@ -39,6 +44,7 @@ def improve(
     effort: Effort,
     on_better: Callable[[Solution], None] = lambda solution: None,
     on_progress: Callable[[float, Solution | None], None] = lambda spent, best: None,
+    rescue: Callable[[], Solution | None] | None = None,
 ) -> Improvement:
     """Search from `start`, and return it or a better solution.
 
@@ -51,6 +57,8 @@ def improve(
         effort: With none at all, the search only completes the start.
         on_better: Told of better solutions that `assess` has passed, the last among them.
         on_progress: Told often of the share of the effort spent, and of the best solution.
+        rescue: Asked once for another start, if after `UNAIDED_SHARE` of the effort no solution
+            serves everyone. Its time counts as the search's.
     """
     began = time.monotonic()
     incumbent = _Incumbent(model, assess, start, on_better)
@@ -59,8 +67,15 @@ def improve(
         return Improvement(incumbent.best)
 
     def after_round(spent: float, _: list[ScoredPlan]) -> None:
+        nonlocal rescue, effort
         if spare and current.are_wrong():
             raise _Refused
+        if rescue and spent >= UNAIDED_SHARE:
+            ask, rescue = rescue, None
+            incumbent.consider(search.best)
+            if not incumbent.serves_all and (found := ask()) and incumbent.offer(found):
+                effort = replace(effort, iterations=effort.iterations * (1 - UNAIDED_SHARE))
+                raise _Rescued
         if (
             time.monotonic() >= incumbent.next_check
             and not incumbent.consider(search.best)
@@ -81,6 +96,8 @@ def improve(
                 break
         except _Refused:
             continue
+        except _Rescued:
+            spare.insert(0, current)
         except KeyboardInterrupt:
             incumbent.consider(search.best)
             return Improvement(incumbent.best, interrupted=True)
@@ -123,6 +140,19 @@ class _Incumbent:
     def solved(self) -> bool:
         return self.best is not None and self.best.feasible
 
+    @property
+    def serves_all(self) -> bool:
+        return self.best is not None and self.best.feasible and not self._missed(self.best)
+
+    def offer(self, solution: Solution) -> bool:
+        """Keep an assessed solution if it is better, and say whether it was."""
+        if self.best is not None and self._order(solution) >= self._order(self.best):
+            return False
+        self.best = solution
+        if solution.feasible:
+            self._on_better(solution)
+        return True
+
     def consider(self, found: ScoredPlan | None) -> bool:
         """Assess a plan, and keep it if it is better. False if the Python checkers refuse it."""
         if found is None or found is self._seen:
@@ -131,10 +161,7 @@ class _Incumbent:
         routes = routes_of(self._model, found.plan)
         solution = self._assess(routes or ([[0]] if self._model.one_route else []))
         self._seen, self._passed = found, solution.feasible
-        if self.best is None or self._order(solution) < self._order(self.best):
-            self.best = solution
-            if solution.feasible:
-                self._on_better(solution)
+        self.offer(solution)
         self.next_check = began + (time.monotonic() - began) / ASSESSING_SHARE
         return solution.feasible
 
@@ -146,7 +173,12 @@ class _Incumbent:
         sign = -1 if model.prize_first else 1
         margin = 0 if solution is self.best else 1e-11 * abs(solution.objective)
         moving = model.move_cost and model.move_cost * moves_in(model, plan_of(model, routes))
-        served = {node for route in routes for node in route}
-        missed = sum(node not in served for node in model.required) if model.may_drop else 0
         vehicles = len(routes) * model.fewest_routes
-        return 0, missed, vehicles, sign * solution.objective + moving + margin
+        return 0, self._missed(solution), vehicles, sign * solution.objective + moving + margin
+
+    def _missed(self, solution: Solution) -> int:
+        """How many customers are dropped who could be served alone."""
+        if not self._model.may_drop:
+            return 0
+        served = {node for route in solution.routes for node in route}
+        return sum(node not in served for node in self._model.required)
