@@ -29,6 +29,7 @@ def test_the_commands_do_what_the_page_says(tmp_path, monkeypatch):
     for solution in ("plan/orders.stops.csv", "plan/orders.sol"):
         checked = masksynth(*check[:2], solution, *check[3:], "--json").json
         assert checked == {key: plan[key] for key in checked}
+    assert sorted(path.name for path in (tmp_path / "day" / "plan").iterdir()) == written
 
     orders, fleet = tmp_path / "day" / "orders.csv", tmp_path / "day" / "fleet.csv"
     orders.write_text(orders.read_text().replace("0036,", "0099,"))
