@@ -10,13 +10,18 @@ from masksynth.checkers.common import NO_ROAD
 from masksynth.errors import InputError
 from masksynth.formats.text import quoted
 from urs_core.instances.fields import Field
+from urs_core.instances.matrices import ArrayMatrix
 
 MAX_MAGNITUDE = 1e15  # beyond it, float64 no longer counts whole units
+MOST_NODES_IN_LISTS = 1_200  # real lists are quicker to read, but slow to make and large
 _NUMBERS = {int, float, np.float64, np.float32, np.int64, np.int32}
 
 
 def as_array(value: Any, field: Field, nodes: int, source: str) -> np.ndarray:
-    """A float64 copy of `value`, finite and within the limit. A matrix's diagonal becomes 0."""
+    """`value` as float64, finite and within the limit. A matrix's diagonal becomes 0.
+
+    It is a copy, but for a matrix that needs no change, which must not be written to.
+    """
     shapes: dict[str, list[int]] = {
         "instance": [],
         "node": [nodes],
@@ -27,12 +32,16 @@ def as_array(value: Any, field: Field, nodes: int, source: str) -> np.ndarray:
     if not (isinstance(value, np.ndarray) and list(value.shape) == shape):
         _check_shape(value, shape, f"{source}: {field.name}", nodes)
     try:
-        array = np.array(value, dtype=np.float64).reshape(shape)
+        array = np.asarray(value, dtype=np.float64, order="C").reshape(shape)
     except OverflowError:
         raise InputError(f"{source}: {field.name} has a number above {MAX_MAGNITUDE:g}") from None
-    if field.axis == "arc":  # no route travels the diagonal, and files put anything there
+    if field.axis != "arc":
+        array = array.copy()
+    elif array.diagonal().any():  # no route travels the diagonal, and files put anything there
+        array = array.copy()
         np.fill_diagonal(array, np.where(np.isnan(array.diagonal()), np.nan, 0))
-    if found := first_where(~(np.abs(array) <= MAX_MAGNITUDE), array, field.name):
+    if not -MAX_MAGNITUDE <= array.min(initial=0) <= array.max(initial=0) <= MAX_MAGNITUDE:
+        found = first_where(~(np.abs(array) <= MAX_MAGNITUDE), array, field.name)
         raise InputError(
             f"{source}: {found}, but it must be a finite number, at most {MAX_MAGNITUDE:g} in size"
         )
@@ -92,24 +101,13 @@ def first_where(wrong: np.ndarray, array: np.ndarray, name: str) -> str | None:
 
 def plain(array: np.ndarray) -> Any:
     """`array` as lists, of ints if all values are whole, since a checker may index with them."""
-    whole = np.all((array == np.trunc(array)) & (np.abs(array) <= MAX_MAGNITUDE))
-    if whole and array.ndim == 2 and array.size and np.ptp(array) < array.size / 4:
-        # Equal entries share one object, which saves most of a large matrix's memory.
-        least = int(array.min())
-        numbers = np.arange(least, int(array.max()) + 1).astype(object)
-        return [numbers[row.astype(np.int64) - least].tolist() for row in array]
-    array = array.astype(np.int64) if whole else array
-    if array.ndim == 2 and np.array_equal(array, array.T):
-        return _mirrored(array)
-    return array.tolist()
+    if array.ndim == 2 and min(array.shape) > MOST_NODES_IN_LISTS:
+        return ArrayMatrix(array, int if all(map(_is_whole, array)) else float)
+    return (array.astype(np.int64) if _is_whole(array) else array).tolist()
 
 
-def _mirrored(matrix: np.ndarray) -> list[list[float]]:
-    """A symmetric matrix as lists whose two halves share their numbers, to save memory."""
-    rows: list[list[float]] = []
-    for index, row in enumerate(matrix):
-        rows.append([above[index] for above in rows] + row[index:].tolist())
-    return rows
+def _is_whole(array: np.ndarray) -> bool:
+    return bool(np.all((array == np.trunc(array)) & (np.abs(array) <= MAX_MAGNITUDE)))
 
 
 def _check_shape(value: Any, shape: list[int], where: str, nodes: int) -> None:

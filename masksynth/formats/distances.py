@@ -1,6 +1,6 @@
 """Distance matrices `[nodes, nodes]` from points `[nodes, 2 or 3]`, most as in TSPLIB."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import reduce
 
 import numpy as np
@@ -13,10 +13,11 @@ Matrix = NDArray[np.float64]
 _TSPLIB_PI = 3.141592  # the published optima rest on these very digits
 _TSPLIB_EARTH_RADIUS = 6378.388
 _MEAN_EARTH_RADIUS = 6371.0088
+_ROWS_AT_ONCE = 32
 
 
 def euclidean(points: ArrayLike, rounding: Rounding = Rounding.NONE) -> Matrix:
-    return rounded(np.sqrt(_squared_distances(points)), rounding)
+    return _pairwise(points, lambda a, b: rounded(np.sqrt(_squared_distances(a, b)), rounding))
 
 
 def rounded(exact: Matrix, rounding: Rounding) -> Matrix:
@@ -36,15 +37,17 @@ def rounded(exact: Matrix, rounding: Rounding) -> Matrix:
 
 
 def pseudo_euclidean(points: ArrayLike) -> Matrix:
-    return np.ceil(np.sqrt(_squared_distances(points) / 10))
+    return _pairwise(points, lambda a, b: np.ceil(np.sqrt(_squared_distances(a, b) / 10)))
 
 
 def manhattan(points: ArrayLike) -> Matrix:
-    return rounded(reduce(np.add, _offsets(points)), Rounding.NEAREST)
+    return _pairwise(points, lambda a, b: rounded(reduce(np.add, _offsets(a, b)), Rounding.NEAREST))
 
 
 def maximum(points: ArrayLike) -> Matrix:
-    return rounded(reduce(np.maximum, _offsets(points)), Rounding.NEAREST)
+    return _pairwise(
+        points, lambda a, b: rounded(reduce(np.maximum, _offsets(a, b)), Rounding.NEAREST)
+    )
 
 
 def geographical(points: ArrayLike) -> Matrix:
@@ -62,10 +65,13 @@ def geographical(points: ArrayLike) -> Matrix:
 
 def great_circle(points: ArrayLike) -> Matrix:
     """Kilometres between points given as (latitude, longitude) in decimal degrees."""
-    radians = np.radians(np.asarray(points, dtype=np.float64))
-    north, east = (np.sin(offset / 2) ** 2 for offset in _offsets(radians))
-    haversine = north + np.outer(np.cos(radians[:, 0]), np.cos(radians[:, 0])) * east
-    return 2 * _MEAN_EARTH_RADIUS * np.arcsin(np.sqrt(haversine.clip(0, 1)))
+
+    def between(these: Matrix, those: Matrix) -> Matrix:
+        north, east = (np.sin(offset / 2) ** 2 for offset in _offsets(these, those))
+        haversine = north + np.outer(np.cos(these[:, 0]), np.cos(those[:, 0])) * east
+        return 2 * _MEAN_EARTH_RADIUS * np.arcsin(np.sqrt(haversine.clip(0, 1)))
+
+    return _pairwise(np.radians(np.asarray(points, dtype=np.float64)), between)
 
 
 def flat_map(points: ArrayLike) -> Matrix:
@@ -88,10 +94,21 @@ def look_like_degrees(points: ArrayLike) -> bool:
     return bool(on_the_globe and far_out and (array % 1 != 0).mean() >= 0.5)
 
 
-def _squared_distances(points: ArrayLike) -> Matrix:
-    return reduce(np.add, (offset * offset for offset in _offsets(points)))
+def _pairwise(points: ArrayLike, between: Callable[[Matrix, Matrix], Matrix]) -> Matrix:
+    """A symmetric matrix, a few rows of one half at a time, so that no second matrix is made."""
+    places = np.asarray(points, dtype=np.float64)
+    matrix = np.empty((len(places), len(places)))
+    for first in range(0, len(places), _ROWS_AT_ONCE):
+        rows = slice(first, first + _ROWS_AT_ONCE)
+        matrix[rows, first:] = block = between(places[rows], places[first:])
+        matrix[first:, rows] = block.T
+    return matrix
 
 
-def _offsets(points: ArrayLike) -> Iterator[Matrix]:
-    """For each axis, how far apart every two points are along it."""
-    return (np.abs(axis[:, None] - axis) for axis in np.asarray(points, dtype=np.float64).T)
+def _squared_distances(these: Matrix, those: Matrix) -> Matrix:
+    return reduce(np.add, (offset * offset for offset in _offsets(these, those)))
+
+
+def _offsets(these: Matrix, those: Matrix) -> Iterator[Matrix]:
+    """For each axis, how far each of these points is from each of those along it."""
+    return (np.abs(a[:, None] - b) for a, b in zip(these.T, those.T, strict=True))

@@ -33,7 +33,8 @@ def without_road(matrix: Matrix) -> NDArray[np.bool_]:
 
 def longest_below(matrix: Matrix, bound: float = NO_ROAD) -> float:
     """The longest arc under `bound`. By default, the longest that has a road."""
-    return float(matrix.max(where=matrix < bound, initial=0))
+    longest = matrix.max(initial=0)  # which is ten times as quick
+    return float(longest if longest < bound else matrix.max(where=matrix < bound, initial=0))
 
 
 def _stands_for_infinity(length: float, next_longest: float) -> bool:

@@ -17,6 +17,7 @@ from masksynth.formats.spreadsheets.companions import NO_COMPANIONS, Companions
 from masksynth.formats.spreadsheets.table import SHEET_SUFFIXES, Sheet, read_sheet
 from masksynth.formats.text import parse_json, quoted
 from urs_core.constraints.asymmetric import is_symmetric
+from urs_core.instances.matrices import array_of
 from urs_core.instances.plain import Instance
 from urs_core.problem.problem import Problem
 from urs_core.problem.variants import variant
@@ -141,7 +142,7 @@ def _resolve(
     if missing_roads := instance.get("missing_roads") is True:
         notes.append(_missing_roads_note(instance, problem))
     own_distances = "distance_matrix" in data or missing_roads
-    if own_distances and not is_symmetric(instance["distance_matrix"]):
+    if own_distances and not is_symmetric(array_of(instance["distance_matrix"])):
         problem = problem.with_constraints("asymmetric")
     if parsed.sheet and parsed.sheet.clock_times:
         instance["clock_times"] = True
@@ -163,11 +164,11 @@ def _resolve(
 
 
 def _missing_roads_note(instance: Instance, problem: Problem) -> str:
-    counts = [row.count(NO_ROAD) for row in instance["distance_matrix"]]
-    here = next(node for node, count in enumerate(counts) if count)
-    there, names = instance["distance_matrix"][here].index(NO_ROAD), problem.planning(instance)
+    missing, names = array_of(instance["distance_matrix"]) >= NO_ROAD, problem.planning(instance)
+    here, there = divmod(int(missing.argmax()), len(missing))
+    legs = counted(int(missing.sum()), "leg")
     return (
-        f"there is no road for {counted(sum(counts), 'leg')} whose entry is empty or stands for "
+        f"there is no road for {legs} whose entry is empty or stands for "
         f"infinity, such as from {named(here, names)} to {named(there, names)}"
     )
 

@@ -19,7 +19,7 @@ from masksynth.formats.arrays import (
 )
 from masksynth.formats.forbidden_arcs import TRAVEL_MATRICES, without_road
 from masksynth.formats.json_planning import planning_values
-from masksynth.formats.lines import MAX_NODES
+from masksynth.formats.lines import MAX_NODES, NODE_LIMIT
 from masksynth.formats.named_values import named_values
 from masksynth.formats.rounding import Rounding
 from masksynth.formats.text import quoted, suggestion
@@ -100,7 +100,8 @@ def _mark_missing_roads(arrays: dict[str, np.ndarray], given: dict[str, Any]) ->
     if not missing.any():
         return False
     for name in arrays.keys() & TRAVEL_MATRICES:
-        arrays[name][missing] = NO_ROAD
+        if (arrays[name][missing] != NO_ROAD).any():
+            arrays[name] = np.where(missing, NO_ROAD, arrays[name])
     return True
 
 
@@ -183,7 +184,7 @@ def _count_nodes(given: dict[str, Any], source: str) -> int:
         raise InputError(f"{source}: {key} must have one list per node, not {quoted(given[key])}")
     nodes = len(given[key])
     if nodes > MAX_NODES:
-        raise InputError(f"{source}: {key} has {nodes:,} nodes, above the limit of {MAX_NODES:,}")
+        raise InputError(f"{source}: {key} has {nodes:,} nodes, above {NODE_LIMIT}")
     if nodes < 2:
         raise InputError(f"{source}: {key} must list at least two nodes, but has {nodes}")
     return nodes

@@ -12,7 +12,8 @@ from masksynth.formats.rounding import Rounding
 from masksynth.formats.text import quoted
 from urs_core.problem.problem import Problem
 
-MAX_NODES = 5_000
+MAX_NODES = 5_100
+NODE_LIMIT = "the limit of 5,000 customers and 100 depots"
 
 _NON_BLANK_LINE = re.compile(r"\S[^\n]*")
 
@@ -57,7 +58,8 @@ class Line:
         if not isinstance(value, int) or value < 1:
             raise self.error(f"{what} is {value}, but must be a whole number, at least 1")
         if most is not None and value > most:
-            raise self.error(f"{what} is {value:,}, above the limit of {most:,}")
+            limit = NODE_LIMIT if most == MAX_NODES else f"the limit of {most:,}"
+            raise self.error(f"{what} is {value:,}, above {limit}")
         return value
 
 

@@ -13,6 +13,7 @@ from masksynth.errors import InputError
 from masksynth.formats.text import quoted, suggestion
 from masksynth.specs.supervision import supervised
 from masksynth.specs.user_code import FAULTS, UserCode
+from urs_core.instances.matrices import LIST_EDITS, ArrayRow
 from urs_core.instances.plain import Instance, Route, Routes, listed_kinds
 
 CALL_SECONDS = 20
@@ -103,8 +104,13 @@ class _Isolated(ABC, Generic[_Given, _Answer]):
             elif len(value[0]) <= _COMPARED_NODES:
                 self._given[name] = [row.copy() for row in value]
             else:  # lists compare their items by identity first
-                self._unedited[name] = [_WatchedRow(row, self._edits) for row in value]
+                self._unedited[name] = list(map(self._watched_row, value))
                 self._given[name] = self._unedited[name].copy()
+
+    def _watched_row(self, row: list[Any]) -> list[Any]:
+        if isinstance(row, ArrayRow) and not row.edits:
+            return ArrayRow(row.values, row.number, self._edits)
+        return _WatchedRow(row, self._edits)
 
     def _watched(self, kind: Instance) -> Instance:
         return {
@@ -217,10 +223,7 @@ def _noting(method: Callable[..., Any]) -> Callable[..., Any]:
     return edit
 
 
-for _name in (
-    *("__setitem__", "__delitem__", "__iadd__", "__imul__"),
-    *("append", "clear", "extend", "insert", "pop", "remove", "reverse", "sort"),
-):
+for _name in LIST_EDITS:
     setattr(_WatchedRow, _name, _noting(getattr(list, _name)))
 
 

@@ -211,8 +211,8 @@ def test_what_is_missing_or_out_of_place_is_named(read, tmp_path):
         read(fleet=None)
     with pytest.raises(InputError, match="above 0"):
         read(speed=0)
-    with pytest.raises(InputError, match="limit of 5,000 rows"):
-        read("x,y\n" + "1,1\n" * 5001)
+    with pytest.raises(InputError, match="limit of 5,100 rows"):
+        read("x,y\n" + "1,1\n" * 5101)
     with pytest.raises(InputError, match="--speed goes with a sheet"):
         check(write(tmp_path, "day.json", JSON), [[0, 1, 2]], speed=30)
     with pytest.raises(InputError, match="CSV UTF-8"):

@@ -189,7 +189,7 @@ def test_a_workbook_past_the_limits_is_refused(tmp_path):
     with pytest.raises(InputError, match="reaches to cell XFD1048576"):
         read(book)
     rewrite(book, far, b"<row><c><v>1</v></c></row>" * 6000 + b"</sheetData>")
-    with pytest.raises(InputError, match="limit of 5,000 rows"):
+    with pytest.raises(InputError, match="limit of 5,100 rows"):
         read(book)
     rewrite(book, b"</sheetData>", b" " * 2_000_000 + b"</sheetData>")
     with pytest.raises(InputError, match="unpacked, it is larger than the limit of 1 MB"):

@@ -10,7 +10,7 @@ import numpy as np
 from urs_core.constraints.asymmetric import is_symmetric
 
 NEIGHBOURS = 100
-ROWS_AT_ONCE = 256
+ROWS_AT_ONCE = 32
 
 
 class Day(NamedTuple):

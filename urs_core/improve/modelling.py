@@ -8,6 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from urs_core.improve.model import Home, Model, VehicleKind
+from urs_core.instances.matrices import array_of
 from urs_core.instances.plain import NO_ROAD, Instance, Route, Routes, listed_kinds
 from urs_core.problem.problem import Problem
 
@@ -36,10 +37,12 @@ def model_of(problem: Problem, instance: Instance, costs: np.ndarray | None = No
     longest_day = _longest_day(lengths, no_road)
 
     def matrix(values: object, without_road: float) -> np.ndarray:
-        travelled = np.array(values, np.float64)
-        if no_road is not None:
-            travelled[no_road] = without_road
-        np.fill_diagonal(travelled, 0)
+        travelled = np.ascontiguousarray(array_of(values))  # a copy would double a day's memory
+        if no_road is not None or problem.open_routes or travelled.diagonal().any():
+            travelled = travelled.copy()
+            if no_road is not None:
+                travelled[no_road] = without_road
+            np.fill_diagonal(travelled, 0)
         if reload_places:
             places = [*range(len(travelled)), *range(depots)]
             travelled = np.ascontiguousarray(travelled[places][:, places])
@@ -95,7 +98,7 @@ def _missing_roads(instance: Instance) -> np.ndarray | None:
     """bool [nodes, nodes], or None if every leg has a road."""
     if instance.get("missing_roads") is not True:
         return None
-    return np.asarray(instance["distance_matrix"]) >= NO_ROAD
+    return array_of(instance["distance_matrix"]) >= NO_ROAD
 
 
 def _longest_day(legs: object, no_road: np.ndarray | None) -> float:
@@ -105,7 +108,7 @@ def _longest_day(legs: object, no_road: np.ndarray | None) -> float:
     """
     if no_road is None:
         return math.inf
-    return 2 * len(no_road) * (float(np.asarray(legs).max(where=~no_road, initial=0)) or 1.0)
+    return 2 * len(no_road) * (float(array_of(legs).max(where=~no_road, initial=0)) or 1.0)
 
 
 def _columns(problem: Problem, instance: Instance) -> Iterator[np.ndarray]:
