@@ -57,9 +57,11 @@ class Improver:
 
     @cached_property
     def model(self) -> Model:
+        # First, so that its matrices are gone before the model's are made.
+        unservable = unservable_customers(self.file) if self._drop else frozenset()
         model = model_of(self.file.problem, self.file.instance)
         if self._drop:
-            model = replace(model, may_drop=True, unservable=unservable_customers(self.file))
+            model = replace(model, may_drop=True, unservable=unservable)
         if self.earlier and not model.one_route:
             return with_homes(model, self.earlier, self._move_cost)
         return model

@@ -7,14 +7,17 @@ import numpy as np
 
 from masksynth.checkers.common import listed, named
 from masksynth.errors import InputError
+from masksynth.formats.arrays import plain
 from masksynth.formats.instances import InstanceFile
 from masksynth.specs import Spec
 from masksynth.specs.checking import BuiltinCheckers, builtin_view
+from urs_core.instances.matrices import array_of
 from urs_core.instances.plain import Instance, Route, Routes, empty_routes
 
 Stops = list[int]  # a customer, or a pickup and its delivery
 
 _MOST_SUSPECTS = 20  # each is tried with every other customer
+_ROWS_AT_ONCE = 32
 _MOST_ENUMERATED = 5  # customers, who have 1,920 solutions
 
 
@@ -30,12 +33,12 @@ def unservable_customers(file: InstanceFile) -> frozenset[int]:
 
 def _unservable(file: InstanceFile) -> tuple[list[Stops], Callable[[Stops], list[str]]]:
     """Those customers and pairs, and what to quote about one of them."""
-    checkers = BuiltinCheckers(file.problem)
+    checkers, starts = BuiltinCheckers(file.problem), empty_routes(file.instance)
 
     def faults_in(instance: Instance) -> Callable[[Stops], list[str]]:
         def faults(stops: Stops) -> list[str]:
             own = instance | {"pairs": [stops]} if "pairs" in instance else instance
-            trips = _trips_to(file, stops)
+            trips = (start.with_nodes(start + stops) for start in starts)
             return _fewest(checkers.broken_rules(own, [trip], [trip]) for trip in trips)
 
         return faults
@@ -46,7 +49,9 @@ def _unservable(file: InstanceFile) -> tuple[list[Stops], Callable[[Stops], list
     if not suspects:
         return [], directly
     # Where the matrix is not metric, a detour may arrive sooner than the direct trip.
-    by_any_way = faults_in(_with_shortest_legs(instance, suspects))
+    if (relaxed := _with_shortest_legs(instance, suspects)) is None:
+        return suspects, directly
+    by_any_way = faults_in(relaxed)
 
     def quoted_faults(stops: Stops) -> list[str]:
         if (faults := by_any_way(stops)) == directly(stops):
@@ -156,16 +161,37 @@ def _in_words(file: InstanceFile, suspects: list[Stops], link: str) -> str:
     return f"customer {named(first[0], view)}{more}"
 
 
-def _with_shortest_legs(instance: Instance, trips: list[Stops]) -> Instance:
-    """The instance with each leg of these trips as short as any way between its ends."""
-    from scipy.sparse.csgraph import csgraph_from_dense, dijkstra  # slow to import
-
-    depots, relaxed = list(range(instance["depots"])), dict(instance)
-    origins = depots + [stops[0] for stops in trips if len(stops) > 1]
+def _with_shortest_legs(instance: Instance, trips: list[Stops]) -> Instance | None:
+    """The instance with each leg of these trips as short as any way. None if each is already."""
+    depots = range(instance["depots"])
+    origins = [*depots, *(stops[0] for stops in trips if len(stops) > 1)]
+    ends = {*depots, *(kind["end_place"] for kind in instance["vehicles"] if "end_place" in kind)}
+    stops = [node for trip in trips for node in trip]
+    relaxed = {}
     for key in {"distance_matrix", "duration_matrix"} & instance.keys():
-        matrix = np.array(instance[key], dtype=np.float64)
-        graph = csgraph_from_dense(matrix, null_value=np.inf)
-        matrix[origins] = dijkstra(graph, indices=origins)
-        matrix[:, depots] = dijkstra(graph.T, indices=depots).T
-        relaxed[key] = matrix.tolist()
-    return relaxed
+        matrix = array_of(instance[key])
+        rows = {origin: _shortest_from(matrix, origin) for origin in origins}
+        columns = {end: _shortest_from(matrix.T, end) for end in ends}
+        legs = [(ways, matrix[origin]) for origin, ways in rows.items()]
+        legs += [(ways, matrix[:, end]) for end, ways in columns.items()]
+        if not all(np.array_equal(ways[stops], direct[stops]) for ways, direct in legs):
+            matrix = matrix.copy()
+            for origin, ways in rows.items():
+                matrix[origin] = ways
+            for end, ways in columns.items():
+                matrix[:, end] = ways
+            relaxed[key] = plain(matrix)
+    return instance | relaxed if relaxed else None
+
+
+def _shortest_from(matrix: np.ndarray, origin: int) -> np.ndarray:
+    """[nodes], by Bellman and Ford: one pass over a metric matrix, which scipy would copy first."""
+    lengths, shortened = matrix[origin].copy(), np.ones(len(matrix), bool)
+    while len(waiting := np.flatnonzero(shortened)):
+        for first in range(0, len(waiting), _ROWS_AT_ONCE):
+            via = waiting[first : first + _ROWS_AT_ONCE]
+            shortened[via] = False
+            ways = (lengths[via, None] + matrix[via]).min(0)
+            shorter = ways < lengths * (1 - 1e-12)
+            lengths[shorter], shortened[shorter] = ways[shorter], True
+    return lengths

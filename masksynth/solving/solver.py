@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import shlex
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing
@@ -54,6 +55,10 @@ TOO_FEW_VEHICLES = (
 NO_MASK = (
     "a mask that looks ahead may find routes where the search does not, and none is cached; "
     "`masksynth run --llm MODEL {spec}` makes one, which solve then uses"
+)
+STILL_FALLING = (
+    "the plan was still improving when the search ended, by {gain:.1%} in its last quarter; "
+    "a higher {option} should give a better one"
 )
 NO_TIME_FOR_MASK = "the time limit is too short to try the mask; raise it, or use --start urs"
 
@@ -214,6 +219,9 @@ class Solver:
             outcome = improver.improve(first, effort, announce, show, self._rescue_for(file))
             best, interrupted = outcome.best, outcome.interrupted
             advice = (TOO_FEW_VEHICLES,) if outcome.lacks_vehicles else ()
+            if outcome.late_gain:
+                option = "--time-limit" if effort.iterations == math.inf else "--iterations"
+                improver.notes.append(STILL_FALLING.format(gain=outcome.late_gain, option=option))
         if not (interrupted or self._drop or (best and best.feasible)):
             blame = blame_under_user_rule(file, improver.spec)
             advice = (*blame, *advice) if advice else (*blame, *self._mask_advice(file))

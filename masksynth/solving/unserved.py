@@ -1,8 +1,9 @@
 """Saying why each customer who is on no route was left out."""
 
 import math
+from collections.abc import Iterator
 from functools import cached_property
-from heapq import nsmallest
+from itertools import pairwise
 
 import numpy as np
 
@@ -10,9 +11,11 @@ from masksynth.checkers.common import NO_ROAD, kind_of, number
 from masksynth.formats.instances import InstanceFile
 from masksynth.solving.result import Unserved
 from masksynth.specs import Spec
-from masksynth.specs.checking import builtin_view
+from masksynth.specs.checking import BuiltinCheckers, builtin_view
+from masksynth.specs.referee import Referee
 from masksynth.specs.subsets import units_of
-from urs_core.instances.plain import Route, Routes, empty_routes
+from urs_core.instances.matrices import array_of
+from urs_core.instances.plain import Instance, Route, Routes, empty_routes, trips_of
 
 TRIED_PLACES = 3  # for each customer, the cheapest by distance
 
@@ -35,22 +38,34 @@ def unserved(file: InstanceFile, spec: Spec, routes: Routes) -> tuple[Unserved, 
     return tuple(sorted(found))
 
 
+class _RulesOfRoutes(BuiltinCheckers):
+    """Leaves out who is served, since asking that about one route takes as long as about all."""
+
+    def violations(self, view: Instance, routes: Routes) -> list[str]:
+        return self.broken_rules(view, routes, [*trips_of(routes)])
+
+
 class _Plan:
     """Routes, into which a customer or a pair is put on trial."""
 
     def __init__(self, file: InstanceFile, spec: Spec, routes: Routes) -> None:
         self._file, self._routes = file, list(map(Route.of, routes))
-        self._referee = spec.referee(file.instance, drop=True)
-        self._view = builtin_view(file.problem, file.instance)
+        problem, instance = file.problem, file.instance
+        self._view = builtin_view(problem, instance)
+        own = spec.own_check_for(instance), spec.own_cost_for(instance)
+        if "penalty" in problem.planning(instance):  # so that a route's cost is its own alone
+            instance = {key: value for key, value in instance.items() if key != "penalty"}
+        self._referee = Referee(problem, instance, _RulesOfRoutes(problem), *own)
+        self._free, self._in_use = list[Route](), list[Route]()
+        for start in empty_routes(instance):
+            (self._free if self._is_free(start) else self._in_use).append(start)
 
     def reason(self, stops: list[int]) -> str:
         if cut_off := self._unreachable(stops):
             return f"it is unreachable: {cut_off}"
-        alone = [start.with_nodes([*start, *stops]) for start in empty_routes(self._file.instance)]
-        faults = [self._referee.check_part([route]) for route in alone]
-        able = [route for route, found in zip(alone, faults, strict=True) if not found]
+        alone = self._alone(self._free, stops)
         changes: list[tuple[list[Route], list[Route]]] = [
-            ([], [route]) for route in able if self._is_free(route)
+            ([], [route]) for route, found in alone if not found
         ]
         refusal = None
         for old, new in self._insertions(stops):
@@ -60,10 +75,17 @@ class _Plan:
                 changes.append(([old], [new]))
         if changes:
             return self._price_in_words(stops, changes)
-        if not able:
-            return f"no vehicle can serve it, even alone: {min(faults, key=len)[0]}"
-        detour = f", and after the shortest detour {refusal}" if refusal else ""
-        return f"every vehicle that could serve it is in use{detour}"
+        if any(not found for _, found in self._alone(self._in_use, stops)):
+            detour = f", and after the shortest detour {refusal}" if refusal else ""
+            return f"every vehicle that could serve it is in use{detour}"
+        faults = (found for _, found in self._alone(empty_routes(self._file.instance), stops))
+        return f"no vehicle can serve it, even alone: {min(faults, key=len)[0]}"
+
+    def _alone(self, starts: list[Route], stops: list[int]) -> Iterator[tuple[Route, list[str]]]:
+        """A trip to `stops` from each start, with its violations."""
+        for start in starts:
+            route = start.with_nodes([*start, *stops])
+            yield route, self._referee.check_part([route])
 
     def _unreachable(self, stops: list[int]) -> str | None:
         if self._file.instance.get("missing_roads") is not True:
@@ -78,11 +100,23 @@ class _Plan:
     @cached_property
     def _linked_to_depots(self) -> list[np.ndarray]:
         """Whether roads lead to each node from a depot, and from it to one: two of bool [nodes]."""
-        from scipy.sparse.csgraph import dijkstra  # slow to import
+        roads, depots = self._distances < NO_ROAD, self._file.instance["depots"]
+        return [_reached(way, depots) for way in (roads, np.ascontiguousarray(roads.T))]
 
-        instance = self._file.instance
-        roads, depots = np.array(instance["distance_matrix"]) < NO_ROAD, range(instance["depots"])
-        return [dijkstra(way, indices=depots, min_only=True) < np.inf for way in (roads, roads.T)]
+    @cached_property
+    def _distances(self) -> np.ndarray:
+        return array_of(self._file.instance["distance_matrix"])
+
+    @cached_property
+    def _legs(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each leg's route, place, start and end, as int [4, legs], and its length [legs]."""
+        legs = [
+            (index, place, here, after)
+            for index, route in enumerate(self._routes)
+            for place, (here, after) in enumerate(pairwise([*route, route[0]]), start=1)
+        ]
+        table = np.array(legs, int).reshape(-1, 4).T.copy()
+        return table, self._distances[table[2], table[3]]
 
     def _price_in_words(
         self, stops: list[int], changes: list[tuple[list[Route], list[Route]]]
@@ -91,7 +125,7 @@ class _Plan:
         if stops[0] not in penalties:
             return "no route visits it, although a vehicle has room for it"
         penalty = sum(penalties[node] for node in stops)
-        extra = penalty + min(objective([*new]) - objective([*old]) for old, new in changes)
+        extra = min(objective([*new]) - objective([*old]) for old, new in changes)
         return (
             f"it is optional: its penalty is {number(penalty)}, "
             f"and adding it to this plan would cost {number(round(extra, 6))}"
@@ -105,12 +139,22 @@ class _Plan:
 
     def _insertions(self, stops: list[int]) -> list[tuple[Route, Route]]:
         """Routes before and after the shortest detours through `stops`, the shortest first."""
-        distances, detours = self._file.instance["distance_matrix"], []
-        onward, is_open = distances[stops[-1]], self._file.problem.open_routes
-        for index, route in enumerate(self._routes):
-            for place, (here, after) in enumerate(zip(route, route[1:] + route[:1], strict=True)):
-                row, ends = distances[here], is_open and place == len(route) - 1
-                detour = row[stops[0]] + (0 if ends else onward[after] - row[after])
-                detours.append((detour, index, place + 1))
-        best = ((self._routes[index], at) for _, index, at in nsmallest(TRIED_PLACES, detours))
-        return [(route, route.with_nodes(route[:at] + stops + route[at:])) for route, at in best]
+        (indices, places, here, after), lengths = self._legs
+        onward = self._distances[stops[-1]][after] - lengths
+        if self._file.problem.open_routes:
+            onward[np.diff(indices, append=-1) != 0] = 0  # each route's last leg is not driven
+        detours, changes = self._distances[:, stops[0]][here] + onward, []
+        for _ in range(min(TRIED_PLACES, len(detours))):
+            leg = detours.argmin()
+            route, at, detours[leg] = self._routes[indices[leg]], places[leg], np.inf
+            changes.append((route, route.with_nodes(route[:at] + stops + route[at:])))
+        return changes
+
+
+def _reached(roads: np.ndarray, depots: int) -> np.ndarray:
+    """bool [nodes]: where `roads`, bool [from, to], lead from the depots."""
+    reached = newest = np.arange(len(roads)) < depots
+    while newest.any():
+        newest = roads[newest].any(0) & ~reached
+        reached = reached | newest
+    return reached

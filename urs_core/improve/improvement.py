@@ -5,6 +5,8 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from urs_core.decoding.shortlist import Solution
 from urs_core.improve.effort import Effort
 from urs_core.improve.model import Model
@@ -17,6 +19,11 @@ from urs_core.instances.plain import Routes
 ASSESSING_SHARE = 0.02  # of the time, at most, goes on checking plans that may yet be beaten
 EXPLAINING_SHARE = 0.2  # and this much more on saying why none was found
 UNAIDED_SHARE = 0.2  # of the effort, after which a search without a solution asks for one
+PRICING_SHARE = 0.3  # then goes on letting dropped customers in, where some legs have no road
+LAST_PART = 0.25  # of the effort, in which a search that has settled gains little
+MARKED_GAIN = 0.01  # if it comes in `STEADY_GAINS` steps or more
+STEADY_GAINS = 3
+MARKED_LEAP = 0.05  # in fewer, since a settled search has its lucky finds too
 
 
 @dataclass(frozen=True)
@@ -26,6 +33,7 @@ class Improvement:
     best: Solution | None
     interrupted: bool = False  # by Ctrl-C
     lacks_vehicles: bool = False  # with more of them, the miss would be a solution
+    late_gain: float = 0.0  # the share by which its last part improved it, if that was marked
 
 
 class _Refused(Exception):
@@ -67,14 +75,15 @@ def improve(
         return Improvement(incumbent.best)
 
     def after_round(spent: float, _: list[ScoredPlan]) -> None:
-        nonlocal rescue, effort
+        nonlocal is_unaided, effort
         if spare and current.are_wrong():
             raise _Refused
-        if rescue and spent >= UNAIDED_SHARE:
-            ask, rescue = rescue, None
+        trend.note(spent, search.best)
+        if is_unaided and spent >= UNAIDED_SHARE:
+            is_unaided = False
             incumbent.consider(search.best)
-            if not incumbent.serves_all and (found := ask()) and incumbent.offer(found):
-                effort = replace(effort, iterations=effort.iterations * (1 - UNAIDED_SHARE))
+            if share := _aid(model, current, effort, incumbent, rescue):
+                effort = replace(effort, iterations=effort.iterations * (1 - share))
                 raise _Rescued
         if (
             time.monotonic() >= incumbent.next_check
@@ -84,12 +93,12 @@ def improve(
             raise _Refused
         on_progress(spent, incumbent.best if incumbent.solved else None)
 
-    spare = list(rules) or [Rules()]
+    spare, is_unaided = list(rules) or [Rules()], not effort.is_nil
     while spare:
         current = spare.pop(0)
         if spare and current.are_wrong():
             continue
-        search = Search(model, current, effort, after_round, began)
+        search, trend = Search(model, current, effort, after_round, began), _Trend()
         try:
             search.run(plan_of(model, incumbent.best.routes) if incumbent.best else [])
             if incumbent.consider(search.best):
@@ -105,10 +114,62 @@ def improve(
         incumbent.consider(ScoredPlan(math.inf, math.inf, search.nearest))
     explaining = not (incumbent.solved or effort.is_nil)
     brief = Effort(0, completion_seconds=max(EXPLAINING_SHARE * effort.seconds, 1))
+    if incumbent.solved and not effort.is_nil:
+        gain = incumbent.gain_over(trend.before) if trend.gains else 0
+        marked = MARKED_GAIN if trend.gains >= STEADY_GAINS else MARKED_LEAP
+        _fill_room(model, current, brief, incumbent)
+        return Improvement(incumbent.best, late_gain=gain if gain >= marked else 0)
     if explaining and (routes := _with_any_fleet(model, current, brief)):
         miss = assess(routes)
         return Improvement(miss, lacks_vehicles=not miss.feasible)
     return Improvement(incumbent.best)
+
+
+def _aid(
+    model: Model,
+    rules: Rules,
+    effort: Effort,
+    incumbent: "_Incumbent",
+    rescue: Callable[[], Solution | None] | None,
+) -> float:
+    """Help a search that does not serve everyone. If it is to begin again, the share spent."""
+    if incumbent.serves_all:
+        return 0
+    if rescue and (found := rescue()) and incumbent.offer(found):
+        return UNAIDED_SHARE
+    if not (incumbent.best and model.may_drop and model.longest_day < math.inf):
+        return 0
+    seconds, iterations = PRICING_SHARE * effort.seconds, PRICING_SHARE * effort.iterations
+    priced = _with_priced_drops(model)
+    search = Search(priced, rules, replace(effort, seconds=seconds, iterations=iterations))
+    try:
+        search.run(plan_of(model, incumbent.best.routes))
+    finally:
+        incumbent.consider(search.best)
+    return UNAIDED_SHARE + PRICING_SHARE
+
+
+def _with_priced_drops(model: Model) -> Model:
+    """The model in which a required customer is optional, at a price above any detour.
+
+    Dropping breaks no rule, so it never brings in customers whom roads reach only through each
+    other. With optional ones, the search lets some in at any cost and repairs the route after.
+    """
+    penalties = np.full(model.nodes, math.inf) if model.penalties is None else model.penalties
+    is_required = np.isinf(penalties)
+    price = max(k.distance_cost * model.longest_day / 2 + k.fixed_cost for k in model.kinds) or 1
+    price += model.move_cost + 2 * penalties.max(where=~is_required, initial=0)
+    penalties = np.where(is_required, price, penalties)
+    return replace(model, may_drop=False, fewest_routes=False, penalties=penalties)
+
+
+def _fill_room(model: Model, rules: Rules, effort: Effort, incumbent: "_Incumbent") -> None:
+    """Offer every dropped customer every route: the search looks at only a few at a time."""
+    began, missed = time.monotonic(), math.inf
+    while incumbent.best and 0 < (left := incumbent.missed(incumbent.best)) < missed:
+        search, missed = Search(model, rules, effort, began=began), left
+        search.run(plan_of(model, incumbent.best.routes))
+        incumbent.consider(search.best)
 
 
 def _with_any_fleet(model: Model, rules: Rules, effort: Effort) -> Routes | None:
@@ -119,6 +180,22 @@ def _with_any_fleet(model: Model, rules: Rules, effort: Effort) -> Routes | None
     search = Search(replace(model, kinds=kinds, most_routes=math.inf), rules, effort)
     search.run([])
     return routes_of(model, search.best.plan) if search.best else None
+
+
+class _Trend:
+    """The best plan `before` the last part of a search, and how often it was beaten since."""
+
+    def __init__(self) -> None:
+        self.before: ScoredPlan | None = None
+        self.gains = 0
+        self._latest: ScoredPlan | None = None
+
+    def note(self, spent: float, best: ScoredPlan | None) -> None:
+        if spent <= 1 - LAST_PART or self.before is None:
+            self.before = best
+        else:
+            self.gains += best is not self._latest
+        self._latest = best
 
 
 class _Incumbent:
@@ -135,6 +212,7 @@ class _Incumbent:
         self._model, self._assess, self._on_better = model, assess, on_better
         self._seen: ScoredPlan | None = None
         self._passed = True
+        self._no_routes = [[0]] if model.one_route else []
 
     @property
     def solved(self) -> bool:
@@ -142,7 +220,7 @@ class _Incumbent:
 
     @property
     def serves_all(self) -> bool:
-        return self.best is not None and self.best.feasible and not self._missed(self.best)
+        return self.best is not None and self.best.feasible and not self.missed(self.best)
 
     def offer(self, solution: Solution) -> bool:
         """Keep an assessed solution if it is better, and say whether it was."""
@@ -159,11 +237,21 @@ class _Incumbent:
             return found is None or self._passed
         began = time.monotonic()
         routes = routes_of(self._model, found.plan)
-        solution = self._assess(routes or ([[0]] if self._model.one_route else []))
+        solution = self._assess(routes or self._no_routes)
         self._seen, self._passed = found, solution.feasible
         self.offer(solution)
         self.next_check = began + (time.monotonic() - began) / ASSESSING_SHARE
         return solution.feasible
+
+    def gain_over(self, earlier: ScoredPlan | None) -> float:
+        """By what share the best solution beats a plan: in customers served, or else in value."""
+        assert self.best and earlier
+        old = self._assess(routes_of(self._model, earlier.plan) or self._no_routes)
+        missed, required = self.missed(self.best), len(self._model.required)
+        if gained := self.missed(old) - missed:
+            return gained / max(required - missed, 1)
+        gain = (old.objective - self.best.objective) / (abs(old.objective) or 1)
+        return -gain if self._model.prize_first else gain
 
     def _order(self, solution: Solution) -> tuple[float, ...]:
         """A sort key, lowest first. A new solution must win by more than rounding."""
@@ -174,9 +262,9 @@ class _Incumbent:
         margin = 0 if solution is self.best else 1e-11 * abs(solution.objective)
         moving = model.move_cost and model.move_cost * moves_in(model, plan_of(model, routes))
         vehicles = len(routes) * model.fewest_routes
-        return 0, self._missed(solution), vehicles, sign * solution.objective + moving + margin
+        return 0, self.missed(solution), vehicles, sign * solution.objective + moving + margin
 
-    def _missed(self, solution: Solution) -> int:
+    def missed(self, solution: Solution) -> int:
         """How many customers are dropped who could be served alone."""
         if not self._model.may_drop:
             return 0
