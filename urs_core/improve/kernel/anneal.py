@@ -25,12 +25,15 @@ from urs_core.improve.kernel.layout import (
 )
 from urs_core.improve.kernel.moves import (
     FORBIDDEN,
+    NOTHING,
     choose_cheapest_kinds,
+    exchange_segments,
     try_another_kind,
     try_move,
 )
 from urs_core.improve.kernel.proxy import centre_bounds, proxy_excess, total_proxy_excess
-from urs_core.improve.kernel.recreate import recreate, shortfall, sort_pool
+from urs_core.improve.kernel.recreate import recreate, serving_bonus, shortfall, sort_pool
+from urs_core.improve.kernel.regroup import regroup, wants_regrouping
 from urs_core.improve.kernel.rng import random_below, uniform
 from urs_core.improve.kernel.routes import (
     add_reload,
@@ -49,6 +52,8 @@ from urs_core.improve.kernel.ruin import pool_missing, ruin
 from urs_core.improve.kernel.summaries import excess, penalty_cost, summarise_route
 
 MOVE_SHARE = 0.15  # of the iterations begin with a move from `moves.py`
+WALK_SHARE = 0.5  # of the iterations on a directed tour under a user's rule
+WALK_STEPS = 200
 LONG_STREAK = 16  # adjustments without a feasible iteration, after which a weight rises faster
 OTHER_KIND_SHARE = 0.3
 REPAIR_SHARE = 0.2  # of the ruins, aimed at a route in violation
@@ -133,6 +138,11 @@ def _changes(s: Memory) -> tuple[float, float]:
         cost += route.cost + route.user_cost - before.cost - before.user_cost
         penalties += penalty_cost(s, route) - penalty_cost(s, before)
     penalties += s.goal.omission_weight * (totals.omission_cost - old.omission_cost)
+    for entry in range(s.undo.link_count if s.traits.optional else 0):
+        node = s.undo.touched_links[entry]
+        if node < s.nodes and not s.stops[node].required:
+            dropped = int(s.links[node].route == ABSENT) - int(s.undo.links[node].route == ABSENT)
+            penalties += serving_bonus(s) * dropped
     lost_prize = shortfall(s, totals.collected) - shortfall(s, old.collected)
     penalties += s.weights[PRIZE].value * lost_prize
     return cost, cost + penalties + s.goal.missing_cost * (totals.missing - old.missing)
@@ -286,9 +296,12 @@ def _iterate(s: Memory, action: int) -> None:
         s.scan.unfinished_factor = 1.0 if uniform(s) < 0.4 else math.exp(-7 * uniform(s))
         s.scan.finished_factor = s.scan.unfinished_factor if uniform(s) < 0.05 else 1.0
     absences = _absences(s, 1.0) if action == PACK else 0.0
-    seed = try_move(s, threshold) if action == ANNEAL and uniform(s) < MOVE_SHARE else -1
+    seed = try_move(s, threshold) if action == ANNEAL and uniform(s) < MOVE_SHARE else NOTHING
     finished = seed != FORBIDDEN
-    if finished and (seed < 0 or _changes(s)[1] >= threshold):
+    if action != COMPLETE and seed == NOTHING and wants_regrouping(s) and regroup(s, check_each):
+        if s.traits.mixed_fleet:
+            choose_cheapest_kinds(s)
+    elif finished and (seed < 0 or _changes(s)[1] >= threshold):
         budget = math.inf
         violated = s.rules.coupled and (old.coupled_violations > 0 or old.missing > 0)
         two_routes = violated and uniform(s) < TWO_ROUTES_SHARE
@@ -308,7 +321,7 @@ def _iterate(s: Memory, action: int) -> None:
             budget = threshold - _spent(s) + s.weights[PROXY].value * old.proxy_excess
         sort_pool(s)
         max_cost = s.goal.missing_cost if action == PACK or s.goal.dropping else math.inf
-        finished = recreate(s, budget, max_cost, check_each or two_routes)
+        finished = recreate(s, budget, max_cost, check_each or two_routes, -1, 0)
         if s.traits.mixed_fleet:
             choose_cheapest_kinds(s)
     if action == COMPLETE:
@@ -324,6 +337,21 @@ def _iterate(s: Memory, action: int) -> None:
     if s.rules.coupled and action == ANNEAL:
         work = s.rules.calls - calls + CALLS_PER_ITERATION
         s.rules.check_each_work += PLAIN_WORK * work if check_each else -work
+
+
+@compiled
+def _walk(s: Memory) -> None:
+    """Try many segment exchanges, each kept or taken back by itself.
+
+    With directed costs that follow no map, a tour's cheap arcs come in long chains. Insertion
+    breaks those, and an exchange keeps them.
+    """
+    for _ in range(WALK_STEPS):
+        threshold = -s.run.temperature * math.log(1 - uniform(s))
+        if not s.run.abort and exchange_segments(s, threshold) and _accept(s, threshold):
+            commit(s)
+        else:
+            roll_back(s)
 
 
 @compiled
@@ -376,10 +404,15 @@ def run_action(s: Memory, action: int) -> None:
     if action == LOAD_SOLUTION:
         _load_solution(s)
     _keep_if_best(s)
+    walks = s.most_routes == 1 and not (s.traits.reversible or s.traits.windows)
+    walks = walks and s.rules.checker_count > 0
     while action != LOAD_SOLUTION and s.customer_count and s.run.done < s.run.iterations:
         if (s.run.pause and s.run.done) or (action != ANNEAL and s.totals.missing == 0):
             break
-        _iterate(s, action)
+        if action == ANNEAL and walks and uniform(s) < WALK_SHARE:
+            _walk(s)
+        else:
+            _iterate(s, action)
         if action == ANNEAL:
             _adjust_weights(s)
         s.run.done += 1

@@ -316,17 +316,18 @@ def _scan_route(s: Memory, node: int, index: int, neighbour: int) -> None:
 
 
 @compiled
-def find_insertions(s: Memory, node: int, ceiling: float, alone: bool) -> None:
+def find_insertions(s: Memory, node: int, ceiling: float, alone: bool, new_kind: int) -> None:
     """Fill `s.scan` with the places that cost less than `ceiling`. `alone` admits only new routes.
 
     When a checker is to be asked, there is a list for each route. Otherwise list 0 has the best.
+    A new route is of `new_kind`, unless that is -1.
     """
     scan = s.scan
     s.stamp += 1
     scan.lists = scan.heads[0] = scan.ends[0] = 0
     scan.ceiling = scan.bound = ceiling
     for kind in range(s.kind_count):
-        if has_vehicle(s, kind):
+        if has_vehicle(s, kind) and (new_kind < 0 or kind == new_kind):
             _scan_route(s, node, kind, -1)
     if alone:
         return

@@ -7,18 +7,24 @@ from urs_core.improve.kernel.checking import check_route
 from urs_core.improve.kernel.layout import LOAD, PREDECESSORS, Memory
 from urs_core.improve.kernel.rng import random_below, uniform
 from urs_core.improve.kernel.routes import (
+    add_reload,
     assign,
+    has_vehicle,
     join,
+    link_in,
+    open_route,
     recount,
     resize,
     tidy_trips,
     touch_link,
     touch_route,
+    unlink,
 )
 from urs_core.improve.kernel.summaries import excess, penalty_cost, summarise_route
 
 TRIES = 12
 LONGEST_SHIFTED = 50
+TRIPS_SHARE = 0.15  # of the moves, where vehicles reload
 NOTHING, FORBIDDEN = -1, -2
 
 
@@ -153,6 +159,70 @@ def _or_opt(s: Memory, u: int, v: int, threshold: float) -> bool:
 
 
 @compiled
+def exchange_segments(s: Memory, threshold: float) -> bool:
+    """Or-3opt: two stretches of a route trade places, so that a cheap arc u-v joins it.
+
+    It makes any one of the exchanges that may add less than `threshold`, since a rule may refuse
+    the shortest. False if it finds none, or if the route must be rolled back.
+    """
+    links, v = s.links, s.customers[random_below(s, s.customer_count)]
+    u = s.near.predecessors[v * PREDECESSORS + int(PREDECESSORS * uniform(s) * uniform(s))]
+    index, behind_u, before_v = links[v].route, links[u].next, links[v].previous
+    if index < 0 or links[u].route != index or behind_u == v:
+        return False
+    threshold += penalty_cost(s, s.routes[index])
+    opening = _distance(s, u, v) - links[before_v].leg
+    if opening >= threshold:  # an exchange that pays is found from another of its three arcs
+        return False
+    opening -= links[u].leg
+    node, last, count = v, -1, 0
+    while node != u:
+        link = links[node]
+        closing = _distance(s, node, behind_u) + _distance(s, before_v, link.next) - link.leg
+        if opening + closing < threshold:
+            count += 1
+            last = node if random_below(s, count) == 0 else last
+        node = link.next
+    if last < 0:
+        return False
+    touch_route(s, index)
+    for first, second in ((before_v, links[last].next), (last, behind_u), (u, v)):
+        touch_link(s, first)
+        touch_link(s, second)
+        join(s, first, second)
+    return _settle(s)
+
+
+@compiled
+def _move_trips(s: Memory, node: int) -> None:
+    """Give the node's trip, or its whole day, to another vehicle, between two of that one's."""
+    links, sequence = s.links, s.scratch.sequence
+    other, kind = s.customers[random_below(s, s.customer_count)], random_below(s, s.kind_count)
+    index = links[other].route
+    if index < 0 or index == links[node].route:
+        if not has_vehicle(s, kind):
+            return
+        other = s.first_head + open_route(s, kind)
+    forwards = uniform(s) < 0.5
+    while other < s.nodes:
+        other = links[other].next if forwards else links[other].previous
+    after = links[other].previous if forwards else other
+    boundary, count = s.nodes if uniform(s) < 0.5 else s.first_head, 0
+    while links[node].previous < boundary:
+        node = links[node].previous
+    while node < boundary:
+        sequence[count], count = node, count + 1
+        node = links[node].next
+        unlink(s, sequence[count - 1])
+    for entry in range(-1, count + 1):
+        if 0 <= entry < count and sequence[entry] < s.nodes:
+            link_in(s, sequence[entry], after)
+        else:
+            add_reload(s, after)
+        after = links[after].next
+
+
+@compiled
 def _change_vehicle(s: Memory, node: int) -> None:
     """Give a route to a random kind of vehicle, perhaps reversed or begun at another customer."""
     index, kind = s.links[node].route, random_below(s, s.kind_count)
@@ -185,18 +255,32 @@ def _change_vehicle(s: Memory, node: int) -> None:
 
 
 @compiled
+def _settle(s: Memory) -> bool:
+    """Bring the changed routes up to date. False if one breaks a rule that has no penalty."""
+    for entry in range(s.undo.route_count):
+        if not recount(s, s.undo.touched_routes[entry]):
+            return False
+        tidy_trips(s, s.undo.touched_routes[entry])
+        summarise_route(s, s.undo.touched_routes[entry])
+    return True
+
+
+@compiled
 def try_move(s: Memory, threshold: float) -> int:
     """Look briefly for a move that adds less distance than `threshold`, and make it.
 
     Returns a customer beside the change, NOTHING, or FORBIDDEN if it must be rolled back.
     """
     changes_vehicle = uniform(s) < (0.15 if s.kind_count > 1 else 0.02)
+    moves_trips = s.traits.reloading and uniform(s) < TRIPS_SHARE
     for _ in range(TRIES):
         v = s.customers[random_below(s, s.customer_count)]
         u = s.near.predecessors[v * PREDECESSORS + int(PREDECESSORS * uniform(s) * uniform(s))]
         if s.links[v].route < 0:
             continue
-        if changes_vehicle:
+        if moves_trips:
+            _move_trips(s, v)
+        elif changes_vehicle:
             _change_vehicle(s, v)
         elif u == v or s.links[u].route < 0 or s.links[u].next == v:
             continue
@@ -209,13 +293,8 @@ def try_move(s: Memory, threshold: float) -> int:
             elif s.links[v].next != u:
                 first = u if choice == 2 else s.links[u].previous
                 _two_opt(s, first, v if choice == 2 else s.links[v].previous, threshold)
-        for entry in range(s.undo.route_count):
-            if not recount(s, s.undo.touched_routes[entry]):
-                return FORBIDDEN
-            tidy_trips(s, s.undo.touched_routes[entry])
-            summarise_route(s, s.undo.touched_routes[entry])
         if s.undo.route_count:
-            return v
+            return v if _settle(s) else FORBIDDEN
     return NOTHING
 
 

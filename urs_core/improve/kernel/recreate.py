@@ -27,6 +27,7 @@ from urs_core.improve.kernel.summaries import excess, summarise_route
 NEW_ROUTE_SHARE = 0.02
 FAR_SHARE = 0.2  # of the customers with only poor places near by, for whom far routes are tried
 NEAREST_FIRST_SHARE = 0.05
+SERVING_BONUS = 1.5  # in temperatures
 REPAIR_TRIES = 6  # after a place is found, for one that also repairs a violation
 
 
@@ -203,6 +204,15 @@ def shortfall(s: Memory, collected: float) -> float:
 
 
 @compiled
+def serving_bonus(s: Memory) -> float:
+    """What each optional customer earns on top, while it is hot.
+
+    Heat lengthens routes. Without this, those that will pay once cool would be closed for good.
+    """
+    return SERVING_BONUS * s.run.temperature
+
+
+@compiled
 def _worth(s: Memory, node: int) -> float:
     """What serving an optional customer, or pair, saves."""
     stop = s.stops[node]
@@ -210,15 +220,18 @@ def _worth(s: Memory, node: int) -> float:
     saved += s.stops[stop.partner].omission_cost if stop.partner >= 0 else 0.0
     collected = s.totals.collected
     gained = shortfall(s, collected) - shortfall(s, collected + stop.prize)
-    return s.goal.omission_weight * saved + s.weights[PRIZE].value * gained
+    return s.goal.omission_weight * saved + s.weights[PRIZE].value * gained + serving_bonus(s)
 
 
 @compiled
-def recreate(s: Memory, budget: float, max_cost: float, check_each: bool) -> bool:
+def recreate(
+    s: Memory, budget: float, max_cost: float, check_each: bool, new_kind: int, forced: int
+) -> bool:
     """Insert the pool in its order. Gives up, and returns False, once the costs pass `budget`.
 
     A required customer stays out if every place costs `max_cost` or more. With `check_each`,
-    coupled rules are asked about each insertion.
+    coupled rules are asked about each insertion. Unless `new_kind` is -1, new routes are of that
+    kind where they can be. The first `forced` customers count as required.
     """
     scan = s.scan
     scan.uses_checker = not s.proxy.trusted and (check_each or has_route_rules(s))
@@ -230,22 +243,24 @@ def recreate(s: Memory, budget: float, max_cost: float, check_each: bool) -> boo
     retry_share = 0.03 + 30 * (scan.retry_successes + 1) / (scan.retries + 1)
     if scan.uses_checker and uniform(s) < retry_share:
         scan.list_room = scan.checks_per_route
-    alone = uniform(s) < NEW_ROUTE_SHARE
+    alone = uniform(s) < NEW_ROUTE_SHARE if new_kind < 0 else forced > 0
     # Customers who pay only together get in if the first few are let in at any cost.
-    forced = 1 + random_below(s, s.pool.size) if s.traits.optional and uniform(s) < 0.15 else 0
+    if s.traits.optional and new_kind < 0 and uniform(s) < 0.15:
+        forced = 1 + random_below(s, s.pool.size)
     worth_factor = math.exp(2 * uniform(s) - 0.7) if s.traits.optional and uniform(s) < 0.4 else 1.0
     for entry in range(s.pool.size):
         node = s.pool.jobs[entry]
         stop = s.stops[node]
-        ceiling = max_cost if stop.required or entry < forced else worth_factor * _worth(s, node)
+        is_required = stop.required or entry < forced
+        ceiling = max_cost if is_required else worth_factor * _worth(s, node)
         if s.proxy.trusted:
             s.proxy.fill_reward = _fill_reward(s, entry)
         # Few rules refuse a route of one customer.
         alone = alone or (s.run.skip_checks and scan.uses_checker)
-        find_insertions(s, node, ceiling, alone)
-        if alone and scan.ends[0] == 0:
+        find_insertions(s, node, ceiling, alone, new_kind)
+        if scan.ends[0] == 0 and (alone or (is_required and new_kind >= 0)):
             alone = False
-            find_insertions(s, node, ceiling, False)
+            find_insertions(s, node, ceiling, False, -1)
         best = (
             _best_checked_insertion(s, node, check_each, -1)
             if alone and scan.uses_checker

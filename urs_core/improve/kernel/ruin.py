@@ -17,7 +17,7 @@ MOST_ABSENT = 16  # customers who join the pool in one ruin
 
 
 @compiled
-def _pool(s: Memory, node: int) -> None:
+def add_to_pool(s: Memory, node: int) -> None:
     """Mark an absent customer for insertion, once."""
     stop = s.stops[node]
     job = stop.partner if stop.is_delivery else node
@@ -57,7 +57,7 @@ def _remove_string(s: Memory, node: int, length: int, kept: int) -> None:
             unlink(s, node)
             if s.stops[node].partner >= 0:
                 unlink(s, s.stops[node].partner)
-            _pool(s, node)
+            add_to_pool(s, node)
 
 
 @compiled
@@ -67,7 +67,7 @@ def pool_missing(s: Memory, most: int) -> None:
     for entry in range(s.customer_count):
         node = s.customers[(start + entry) % s.customer_count]
         if s.links[node].route == ABSENT and s.stops[node].required and s.pool.size < limit:
-            _pool(s, node)
+            add_to_pool(s, node)
 
 
 @compiled
@@ -84,11 +84,11 @@ def _pool_optional(s: Memory, seed: int) -> None:
     for entry in range(-1, s.near.count):
         node = seed if entry < 0 else s.near.customers[seed * s.near.count + entry]
         if s.links[node].route == ABSENT and s.pool.size < limit:
-            _pool(s, node)
+            add_to_pool(s, node)
     for _ in range(3):
         node = s.customers[random_below(s, s.customer_count)]
         if s.links[node].route == ABSENT:
-            _pool(s, node)
+            add_to_pool(s, node)
 
 
 @compiled
