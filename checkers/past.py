@@ -39,7 +39,8 @@ def check_whole(instance: Instance, days: Sequence[Any]) -> list[str]:
     past, served = instance["past"], {node for day in days for node in day}
     forgotten = [record for first, record in past["days"].items() if first not in served]
     return [_undone(instance, record) for record in forgotten] + [
-        f"route {listed(day, instance)} uses {_vehicle(instance, *driver)}, which is out of service"
+        f"route {listed(day, instance)} uses {vehicle_name(instance, *driver)}, "
+        "which is out of service"
         for driver in past["out_of_service"]
         for day in days
         if (day.vehicle, day.unit) == driver and not past_of(instance, day)
@@ -51,7 +52,7 @@ def needs_goods(instance: Instance, node: int) -> bool:
     return "pairs" not in instance and not ("demand" in instance and instance["demand"][node] < 0)
 
 
-def trip_left(instance: Instance, day: Route, record: Instance) -> float:
+def _trip_left(instance: Instance, day: Route, record: Instance) -> float:
     """When the last trip of a record left its depot."""
     place = max(place for place, node in enumerate(record["nodes"]) if node == day[0])
     return record["times"][3 * (place + ("start_place" in kind_of(instance, day))) + 2]
@@ -61,7 +62,7 @@ def _faults(instance: Instance, day: Any, record: Instance) -> Iterator[str]:
     now, later = moment(instance["past"]["now"], instance), day[len(record["nodes"]) :]
     driver = record["vehicle"], record["unit"]
     if record["vehicle"] is not None and (day.vehicle, day.unit) != driver:
-        yield f"was begun by {_vehicle(instance, *driver)} before {now}, and stays with it"
+        yield f"was begun by {vehicle_name(instance, *driver)} before {now}, and stays with it"
     if later and record["then"] in ("end", "stop"):
         state = "out of service" if record["then"] == "stop" else "done for the day"
         yield f"goes on, but at {now} its vehicle was {state}"
@@ -70,9 +71,9 @@ def _faults(instance: Instance, day: Any, record: Instance) -> Iterator[str]:
     for node in record["aboard"]:
         if node not in on_trip:
             yield f"must serve customer {named(node, instance)}, whose goods are aboard"
-    releases, left = instance.get("release_time"), trip_left(instance, day, record)
+    releases, left = instance.get("release_time"), _trip_left(instance, day, record)
     for node in on_trip:
-        is_unready = releases and is_over(releases[node], left + record["rounding"])
+        is_unready = releases and is_over(releases[node], left)
         if record["then"] == "depot":
             yield f"serves customer {named(node, instance)} on a trip that was over at {now}"
         elif node not in record["aboard"] and (needs_goods(instance, node) or is_unready):
@@ -84,13 +85,13 @@ def _faults(instance: Instance, day: Any, record: Instance) -> Iterator[str]:
 
 def _undone(instance: Instance, record: Instance) -> str:
     return (
-        f"{_vehicle(instance, record['vehicle'], record['unit'])} had served or set out for "
+        f"{vehicle_name(instance, record['vehicle'], record['unit'])} had served or set out for "
         f"{listed(record['nodes'], instance)} by {moment(instance['past']['now'], instance)}, "
         "so its route must begin in that way"
     )
 
 
-def _vehicle(instance: Instance, index: int | None, unit: int | None) -> str:
+def vehicle_name(instance: Instance, index: int | None, unit: int | None) -> str:
     if index is None or unit is None:
         return "a vehicle"
     return f"vehicle {instance['vehicles'][index]['name']} #{unit + 1}"

@@ -1,12 +1,13 @@
 """Parsing code, and hashes of what it does that no comment, layout or Python version changes."""
 
 import ast
-import gc
 import hashlib
 import json
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+
+from masksynth._util.collector import collector_paused
 
 _QUOTES = ("'", '"', '"""', "'''")
 _PARSING = threading.RLock()
@@ -25,14 +26,8 @@ def parse_expression(source: str) -> ast.Expression:
 @contextmanager
 def _undisturbed() -> Iterator[None]:
     """A collection lets other threads run, and if one parses too, Python 3.11 fails."""
-    with _PARSING:
-        was_enabled = gc.isenabled()
-        gc.disable()
-        try:
-            yield
-        finally:
-            if was_enabled:
-                gc.enable()
+    with _PARSING, collector_paused():
+        yield
 
 
 def without_prose(source: str, nested_quotes: bool = False) -> str:

@@ -12,6 +12,8 @@ from masksynth.cli.options import (
     DistanceMatrixOption,
     DurationMatrixOption,
     JsonOption,
+    NowOption,
+    OutOfServiceOption,
     RoundOption,
     SpecOption,
     SpeedOption,
@@ -39,6 +41,14 @@ def command(
     drop: Annotated[
         bool, typer.Option("--drop", help="Let required customers be left out, and list them.")
     ] = False,
+    start_from: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="SOLUTION", help="With --now, the plan that was followed, if another."
+        ),
+    ] = None,
+    now: NowOption = None,
+    out_of_service: OutOfServiceOption = None,
     out: Annotated[
         Path | None,
         typer.Option(metavar="DIR", help="Write the plan's sheets and page here, as it stands."),
@@ -63,6 +73,9 @@ def command(
         rules,
         rounding=rounding,
         drop=drop,
+        start_from=start_from,
+        now=now,
+        out_of_service=out_of_service,
         vehicles=vehicles,
         speed=speed,
         distance_matrix=distance_matrix,

@@ -128,7 +128,15 @@ ModelOption = Annotated[
 ]
 VehiclesOption = Annotated[
     Path | None,
-    typer.Option("--vehicles", metavar="FLEET.csv", help="The fleet for a sheet of orders."),
+    typer.Option("--vehicles", metavar="FLEET", help="The fleet for a sheet of orders."),
+]
+NowOption = Annotated[
+    str | None,
+    typer.Option(metavar="TIME", help="The day has begun: keep what the plan has done by then."),
+]
+OutOfServiceOption = Annotated[
+    list[str] | None,
+    typer.Option(metavar="VEHICLE", help='It does nothing after --now, as "van#1". Repeatable.'),
 ]
 SpeedOption = Annotated[
     float | None,
@@ -136,7 +144,7 @@ SpeedOption = Annotated[
 ]
 DistanceMatrixOption = Annotated[
     Path | None,
-    typer.Option("--distance-matrix", metavar="M.csv", help="Kilometres between a sheet's ids."),
+    typer.Option("--distance-matrix", metavar="FILE", help="Kilometres between a sheet's ids."),
 ]
 ColumnOption = Annotated[
     list[str] | None,
@@ -152,7 +160,7 @@ CarryOption = Annotated[
 ]
 DurationMatrixOption = Annotated[
     Path | None,
-    typer.Option("--duration-matrix", metavar="M.csv", help="Minutes between a sheet's ids."),
+    typer.Option("--duration-matrix", metavar="FILE", help="Minutes between a sheet's ids."),
 ]
 
 

@@ -19,7 +19,9 @@ from masksynth.cli.options import (
     GuideOption,
     IterationsOption,
     JsonOption,
+    NowOption,
     OptionalTimeLimitOption,
+    OutOfServiceOption,
     PlotOption,
     RoundOption,
     SeedOption,
@@ -37,7 +39,7 @@ from masksynth.cli.output import Status
 from masksynth.cli.startup import heavy_imports
 from masksynth.errors import InputError
 from masksynth.solving import DEFAULT_WORK, NO_GUIDE, StartChoice
-from masksynth.solving.sheets import GEOJSON, PAGE, SOLUTION, STOP_SHEET
+from masksynth.solving.sheets import PLAN_SUFFIXES
 
 if TYPE_CHECKING:
     from masksynth.formats.rounding import Rounding
@@ -50,7 +52,9 @@ _MOST_VIOLATIONS_SHOWN = 20
 def command(
     files: Annotated[
         list[str],
-        typer.Argument(metavar="FILE...", help="CSV sheets of orders, JSON or benchmark files."),
+        typer.Argument(
+            metavar="FILE...", help="Sheets or workbooks of orders, JSON or benchmark files."
+        ),
     ],
     spec: SpecOption = None,
     vehicles: VehiclesOption = None,
@@ -85,6 +89,8 @@ def command(
             help="With --start-from, the price of moving a customer to another route.",
         ),
     ] = 0,
+    now: NowOption = None,
+    out_of_service: OutOfServiceOption = None,
     out: Annotated[
         Path | None,
         typer.Option(
@@ -111,8 +117,9 @@ def command(
       masksynth solve monday.json --spec pallets.yaml --json
       masksynth solve monday.json --iterations 200000 --threads 2 --seed 7
       masksynth solve monday.json --start-from plan/monday.sol --move-cost 50 --drop
+      masksynth solve day.xlsx --speed 30 --start-from plan/day.stops.csv --now 11:00
     """
-    suffixes = [SOLUTION, STOP_SHEET, GEOJSON, PAGE] * (out is not None) + [".png"] * plot
+    suffixes = [*PLAN_SUFFIXES] * (out is not None) + [".png"] * plot
     status = Status.SUCCESS
     with output.file_stems(out or Path(), [Path(file).stem for file in files], suffixes) as stems:
         with heavy_imports():
@@ -124,6 +131,7 @@ def command(
             from masksynth.formats.spreadsheets.companions import Companions
             from masksynth.solving.autosave import Autosave
             from masksynth.solving.efforts import effort_of
+            from masksynth.solving.replanning import Replanning
             from masksynth.solving.solver import Solver
 
             if out:
@@ -138,8 +146,7 @@ def command(
             spec,
             start=start,
             drop=drop,
-            start_from=start_from,
-            move_cost=move_cost,
+            replanning=Replanning(start_from, move_cost, now, out_of_service or ()),
             mask=mask,
             guide=guide,
             work=work,
@@ -165,7 +172,8 @@ def command(
                     continue
                 show(outcome, json, len(files) == 1, failure="no feasible solution found")
                 if outcome.feasible:
-                    if written and (sheets := written.write(outcome)):
+                    rules = solver.spec_for(outcome.file)
+                    if written and (sheets := written.write(outcome, rules)):
                         output.note(f"Wrote {', '.join(map(str, sheets))}")
                     if plot:
                         _draw(outcome, (out or Path()) / f"{stem}.png")

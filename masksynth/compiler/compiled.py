@@ -32,7 +32,7 @@ class NativeFunction(ABC):
     """Machine code with its instance. The addresses are valid while this object lives.
 
     At `function_address` is `f(void* data, int32* nodes, int32* starts, int32* vehicles,
-    int64 route_count)`, to be given `data_address`. Route r is `nodes[starts[r]:starts[r + 1]]`,
+    int64 route_count)`, to be given `data_address`. Day r is `nodes[starts[r]:starts[r + 1]]`,
     and `vehicles` may be null, for kind 0 throughout. It needs no GIL, and any number of threads
     may call it at once.
     """
@@ -67,7 +67,9 @@ class NativeFunction(ABC):
         """The compiled code's result. NaN stands for an error."""
 
     @abstractmethod
-    def original(self, code: UserCode, instance: Instance) -> Callable[[Routes], float]:
+    def original(
+        self, code: UserCode, instance: Instance, timing: Instance | None
+    ) -> Callable[[Routes], float]:
         """The same in Python, where an error is an InputError."""
 
     def _call(self, address: int, result_type: Any, routes: Nodes) -> Any:
@@ -93,8 +95,10 @@ class NativeChecker(NativeFunction):
     def answer(self, routes: Nodes) -> float:
         return count if (count := self.count(routes)) >= 0 else math.nan
 
-    def original(self, code: UserCode, instance: Instance) -> Callable[[Routes], float]:
-        check = IsolatedChecker(code, instance)
+    def original(
+        self, code: UserCode, instance: Instance, timing: Instance | None
+    ) -> Callable[[Routes], float]:
+        check = IsolatedChecker(code, instance, timing=timing)
         return lambda routes: len(check(routes))
 
 
@@ -110,31 +114,35 @@ class NativeCost(NativeFunction):
     def answer(self, routes: Nodes) -> float:
         return self.total(routes)
 
-    def original(self, code: UserCode, instance: Instance) -> Callable[[Routes], float]:
-        cost = IsolatedCost(code, instance)
-        return lambda routes: sum(map(cost, routes))
+    def original(
+        self, code: UserCode, instance: Instance, timing: Instance | None
+    ) -> Callable[[Routes], float]:
+        return IsolatedCost(code, instance, timing=timing).total
 
 
 Native = TypeVar("Native", bound=NativeFunction)
 
 
-def compile_checker(code: UserCode, instance: Instance) -> NativeChecker:
+def compile_checker(
+    code: UserCode, instance: Instance, timing: Instance | None = None
+) -> NativeChecker:
     """Compile `check(instance, routes)` to machine code that counts its violations.
 
     Args:
         code: The user's checker.
         instance: What the checker is given. Later changes to it are not seen.
+        timing: `Spec.timing`, if it reads the routes' times.
 
     Raises:
         NotCompilable: It uses something that is not supported, or on some random routes the
             compiled code did not give Python's answer.
     """
-    return _compile(NativeChecker, code, instance)
+    return _compile(NativeChecker, code, instance, timing)
 
 
-def compile_cost(code: UserCode, instance: Instance) -> NativeCost:
+def compile_cost(code: UserCode, instance: Instance, timing: Instance | None = None) -> NativeCost:
     """Compile `cost(instance, route)`. Arguments and errors are those of `compile_checker`."""
-    return _compile(NativeCost, code, instance)
+    return _compile(NativeCost, code, instance, timing)
 
 
 def is_same(found: float, expected: float) -> bool:
@@ -142,20 +150,24 @@ def is_same(found: float, expected: float) -> bool:
     return math.isclose(found, expected, abs_tol=1e-12)
 
 
-def _compile(kind: type[Native], code: UserCode, instance: Instance) -> Native:
-    program = translate(code, instance, True, kind.is_cost)
+def _compile(
+    kind: type[Native], code: UserCode, instance: Instance, timing: Instance | None
+) -> Native:
+    program = translate(code, instance, True, kind.is_cost, timing)
     try:
-        return _tested(kind(program), program, code, instance)
+        return _tested(kind(program), program, code, instance, timing)
     except NotCompilable:
         if not program.precomputed:
             raise
     # It may change a table that it made from the instance, which then cannot be shared.
-    program = translate(code, instance, False, kind.is_cost)
-    return _tested(kind(program), program, code, instance)
+    program = translate(code, instance, False, kind.is_cost, timing)
+    return _tested(kind(program), program, code, instance, timing)
 
 
-def _tested(native: Native, program: Program, code: UserCode, instance: Instance) -> Native:
-    original, started = native.original(code, instance), time.thread_time()
+def _tested(
+    native: Native, program: Program, code: UserCode, instance: Instance, timing: Instance | None
+) -> Native:
+    original, started = native.original(code, instance, timing), time.thread_time()
     for done, routes in enumerate(trial_routes(instance)):
         spent = time.thread_time() - started
         if any(done >= cases and spent >= seconds for cases, seconds in ENOUGH):

@@ -39,8 +39,8 @@ SHARED = 0  # a slice or an iterator relies on the items, so they are copied bef
 FROZEN = -1  # part of the instance or of a module, which all threads read
 
 # The state of one call.
-FREE, END, CHUNKS, ALLOCATED, ERROR, TURNS, WITH_NUMPY, REARRANGED = range(8)
-CONTEXT_WORDS = 8
+FREE, END, CHUNKS, ALLOCATED, ERROR, TURNS, WITH_NUMPY, REARRANGED, TIMES = range(9)
+CONTEXT_WORDS = 9
 STACK_BYTES = 1 << 15
 MAX_BYTES = 1 << 28
 MAX_TURNS = 10**8  # of `while` loops, which nothing could interrupt

@@ -12,7 +12,7 @@ from masksynth.compiler.compiled import NativeFunction, is_same
 from masksynth.compiler.translation import relaying
 from masksynth.formats.text import quoted
 from urs_core.improve.model import Model, Plan
-from urs_core.improve.plans import checked_trips, label_of
+from urs_core.improve.plans import label_of
 from urs_core.improve.rules import PROHIBITIVE, RAISED, Callback, PythonFunction
 from urs_core.instances.plain import Route, Routes
 
@@ -80,10 +80,10 @@ class Relay:
         """None where Python must answer."""
         if self.disagreement:
             return None
-        trips = self._trips(plan)
-        if not math.isnan(found := self._native.answer(trips)):
+        days = self._days(plan)
+        if not math.isnan(found := self._native.answer(days)):
             return found
-        return self._raised if self._trusted[self._native.failure(trips)] else None
+        return self._raised if self._trusted[self._native.failure(days)] else None
 
     def _compared(self, plan: Plan, found: float) -> float:
         began = time.thread_time()
@@ -101,7 +101,7 @@ class Relay:
     def _ask_instead(self, plan: Plan) -> float:
         """A checker that needs every customer raises in most calls, too often to ask about each."""
         expected = self._ask(plan)
-        failure = -1 if self.disagreement else self._native.failure(self._trips(plan))
+        failure = -1 if self.disagreement else self._native.failure(self._days(plan))
         if failure >= 0 and failure % 2:
             self._confirmed[failure] += 1
             if expected != self._raised:
@@ -114,7 +114,5 @@ class Relay:
         with self._lock:
             return self._python.answer(plan)
 
-    def _trips(self, plan: Plan) -> Routes:
-        model = self._model
-        trips = ((trip, day.kind) for day in plan for trip in checked_trips(model, [day]))
-        return [Route(trip, label_of(model, kind)) for trip, kind in trips]
+    def _days(self, plan: Plan) -> Routes:
+        return [Route(nodes, label_of(self._model, kind)) for kind, nodes in plan]

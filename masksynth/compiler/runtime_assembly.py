@@ -17,13 +17,17 @@ from masksynth.compiler.runtime import (
     numbers,
     operators,
     records,
+    routes,
     sequences,
     sums,
     tables,
     words,
 )
 
-MODULES = (words, tables, sequences, iterators, numbers, operators, sums, indexing, records, entry)
+MODULES = (
+    *(words, tables, sequences, iterators, numbers, operators, sums),
+    *(indexing, records, routes, entry),
+)
 _OPERATORS = {
     ast.Add: "add",
     ast.Sub: "sub",

@@ -12,7 +12,7 @@ from masksynth.drafts.sampler import SOURCE_CUSTOMERS
 from masksynth.drafts.scales import Scale, flattened, mapped, plain, rounded, step_for
 from masksynth.formats.instances import InstanceFile
 from masksynth.specs.subsets import units_of
-from urs_core.instances.plain import NO_ROAD, Instance, listed_kinds
+from urs_core.instances.plain import NO_ROAD, TIMETABLE_KEYS, Instance, listed_kinds
 
 _SOURCES = 8
 _MOST_KINDS = 5  # besides those that the rule names
@@ -81,7 +81,8 @@ def _source(
     file: InstanceFile, named: Collection[str], scales: dict[str, Scale], rng: random.Random
 ) -> Instance:
     real, axes, depots = file.instance, axes_of(file.problem), file.instance["depots"]
-    ids, units = file.problem.planning(real).get("ids"), units_of(real)
+    planning = file.problem.planning(real)
+    ids, units = planning.get("ids"), units_of(real, planning.get("places", ()))
     first = [unit for unit in units if ids and any(ids[node] in named for node in unit)]
     others = [unit for unit in rng.sample(units, len(units)) if unit not in first] or units
     chosen = (first + others * SOURCE_CUSTOMERS)[: SOURCE_CUSTOMERS // len(units[0])]
@@ -104,7 +105,10 @@ def _source(
     if "time_windows" in made:
         made["time_windows"] = _windows(real, nodes, rng)
     if listed_kinds(made):
-        made["vehicles"] = _kinds(made, named, rng)
+        # Plans for questions have no rests and no other ends, which would blur their times.
+        unwanted = set(TIMETABLE_KEYS) - file.problem.fields.keys()
+        kinds = _kinds(made, named, rng)
+        made["vehicles"] = [{k: kind[k] for k in kind if k not in unwanted} for kind in kinds]
     made.pop("duration_limit", None)
     return made | _places(real, nodes, rng)
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from masksynth.evolution.replies import parsed
+from urs_core.instances.plain import TimedRoute
 
 _TIME_KEYS = {"time_windows", "service_time", "duration_matrix", "release_time", "working_hours"}
 
@@ -20,6 +21,8 @@ class Mentions:
         nodes = [node for tree in map(parsed, sources) if tree for node in ast.walk(tree)]
         found = [*values, *(node.value for node in nodes if isinstance(node, ast.Constant))]
         words = {value for value in found if isinstance(value, str)}
+        if any(isinstance(n, ast.Attribute) and n.attr in TimedRoute.__slots__ for n in nodes):
+            words |= {"time_windows", "service_time", "duration_matrix"}
         if "duration_matrix" in words:
             words.add("distance_matrix")
         if "capacity" in words:

@@ -9,14 +9,16 @@ from typing import Any
 
 from masksynth._util.folders import write_file
 from masksynth.errors import InputError
+from masksynth.formats.arrays import as_number, entries
 from masksynth.formats.lines import MAX_NODES, Line, lines_of
 from masksynth.formats.spreadsheets import stop_sheet
 from masksynth.formats.spreadsheets.table import SHEET_SUFFIXES, WORKBOOK_SUFFIXES
 from masksynth.formats.text import parse_json, quoted, read_text
-from urs_core.instances.plain import Instance, Route, Routes, listed_kinds
+from urs_core.instances.plain import Instance, RecordedRoute, Route, Routes, listed_kinds
 
 _ROUTE = re.compile(r"route\s*+#?\s*+(\d*+)\s*+:(.*)", re.IGNORECASE)
 _REMARK = re.compile(r"(cost|depots)\b\s*:?\s*(.*)", re.IGNORECASE)
+_TIMES = re.compile(r"times with (\d{1,9}):(.*)", re.IGNORECASE)
 _WORDS = re.compile(r"#|[^\W\d]")  # of a title, or of a line that solvers add, such as Time
 _TOUR_SECTION = re.compile(r"^[ \t]*TOUR_SECTION", re.IGNORECASE | re.MULTILINE)
 _DIMENSION = re.compile(r"^[ \t]*DIMENSION[ \t:]*(\d{1,9})\b", re.IGNORECASE | re.MULTILINE)
@@ -30,6 +32,7 @@ class SolutionFile:
     stated_cost: float | None = None
     other_tours: tuple[Routes, ...] = ()
     notes: tuple[str, ...] = ()
+    gone: tuple[tuple[float, str], ...] = ()  # as `stop_sheet.StopSheet` has them
 
 
 def read_solution(path: str | Path, instance: Instance, lenient: bool = False) -> SolutionFile:
@@ -42,8 +45,8 @@ def read_solution(path: str | Path, instance: Instance, lenient: bool = False) -
     is_sheet = source.lower().endswith(SHEET_SUFFIXES + WORKBOOK_SUFFIXES)
     text = stop_sheet.read(path) if is_sheet else read_text(path)
     if not isinstance(text, str) or stop_sheet.recognises(text):
-        routes, notes = stop_sheet.parse(text, source, instance, lenient)
-        return SolutionFile([*routes], notes=tuple(notes))
+        routes, notes, gone = stop_sheet.parse(text, source, instance, lenient)
+        return SolutionFile([*routes], notes=tuple(notes), gone=tuple(gone))
     if text.lstrip().startswith(("{", "[")):
         return SolutionFile(routes_from_data(parse_json(text, source), source))
     if _TOUR_SECTION.search(text):
@@ -59,7 +62,8 @@ def solution_text(instance: Instance, routes: Routes, objective: float) -> str:
     """A VRPLIB solution, which leaves each route's first node out.
 
     That node is 0, but for several depots, where a line `Depots` names one per route. With a list
-    of vehicles, route k is the k-th vehicle's, and begins at that vehicle's depot.
+    of vehicles, route k is the k-th vehicle's, and begins at that vehicle's depot. A route
+    with recorded times has a line for those, under its first customer.
     """
     if instance["depots"] == 0:
         routes = [route[route.index(0) :] + route[: route.index(0)] for route in routes]
@@ -76,6 +80,11 @@ def solution_text(instance: Instance, routes: Routes, objective: float) -> str:
     ]
     if instance["depots"] > 1 and not firsts:
         lines.append(" ".join(["Depots:", *(str(route[0]) for route in routes)]))
+    lines += [
+        " ".join([f"Times with {route[1]}:", *map(repr, route.times)])
+        for route in routes
+        if isinstance(route, RecordedRoute)
+    ]
     lines.append(f"Cost: {objective:.12g}")
     return "\n".join(lines) + "\n"
 
@@ -83,7 +92,7 @@ def solution_text(instance: Instance, routes: Routes, objective: float) -> str:
 def routes_from_data(data: Any, source: str) -> Routes:
     """The routes in parsed JSON: a list of node lists, alone or under the key `routes`.
 
-    The keys `vehicles` and `units` beside it give each route its vehicle.
+    The keys `vehicles` and `units` beside it give each route its vehicle, and `times` its times.
     """
     routes = data.get("routes") if isinstance(data, dict) else data
     if not isinstance(routes, list) or not all(isinstance(route, list) for route in routes):
@@ -95,10 +104,24 @@ def routes_from_data(data: Any, source: str) -> Routes:
         for node in route:
             if type(node) is not int:
                 raise InputError(f"{source}: routes: {quoted(node)} is not a node's number")
-    if not isinstance(data, dict) or data.get("vehicles") is None:
-        return routes
-    kinds, units = (_per_route(data, key, len(routes), source) for key in ("vehicles", "units"))
-    return [Route(*each) for each in zip(routes, kinds, units, strict=True)]
+    if isinstance(data, dict) and data.get("vehicles") is not None:
+        kinds, units = (_per_route(data, key, len(routes), source) for key in ("vehicles", "units"))
+        routes = [Route(*each) for each in zip(routes, kinds, units, strict=True)]
+    if isinstance(data, dict) and data.get("times") is not None:
+        given = entries(data["times"], len(routes), f"{source}: times")
+        routes = [
+            RecordedRoute.made(r, _flat(t, source)) for r, t in zip(routes, given, strict=True)
+        ]
+    return routes
+
+
+def _flat(stops: Any, source: str) -> list[float]:
+    where = f"{source}: times"
+    if not isinstance(stops, list):
+        raise InputError(
+            f"{where} must have each stop's [arrival, start, departure] for each route"
+        )
+    return [as_number(time, where) for stop in stops for time in entries(stop, 3, where)]
 
 
 def _per_route(data: dict[str, Any], key: str, routes: int, source: str) -> list[int | None]:
@@ -138,12 +161,16 @@ def _vrplib_solution(text: str, source: str, instance: Instance) -> SolutionFile
     stops: Routes = []
     labels: list[str] = []
     remarks: dict[str, Line] = {}
+    times: dict[int, list[float]] = {}
     for line in lines_of(text, source):
         if route := _ROUTE.fullmatch(line.text):
             labels.append(route[1])
             stops.append(_nodes(Line(source, line.number, route[2])))
         elif line.text.lower().startswith("route"):
             raise line.error(f"expected 'Route #1: 3 1 2', not {quoted(line.text)}")
+        elif found := _TIMES.fullmatch(line.text):
+            numbers = Line(source, line.number, found[2]).numbers("times", most=6 * MAX_NODES)
+            times[int(found[1])] = numbers[: len(numbers) // 3 * 3]
         elif remark := _REMARK.fullmatch(line.text):
             remarks[remark[1].lower()] = Line(source, line.number, remark[2])
         elif not (_WORDS.match if stops else _WORDS.search)(line.text):
@@ -154,6 +181,7 @@ def _vrplib_solution(text: str, source: str, instance: Instance) -> SolutionFile
         routes = _driven(stops, labels, instance)
     else:
         routes = _with_first_nodes(stops, remarks.get("depots"), source, instance)
+    routes = [RecordedRoute.made(r, times[r[1]]) if r[1:] and r[1] in times else r for r in routes]
     cost = remarks.get("cost")
     return SolutionFile(routes, cost.to_number(cost.text, "Cost") if cost else None)
 

@@ -11,7 +11,7 @@ from masksynth.sandbox.checker_host import PackedPlan
 from masksynth.sandbox.client import Confined
 from masksynth.sandbox.errors import CandidateError
 from masksynth.sandbox.limits import Limits
-from urs_core.instances.plain import Instance, Route
+from urs_core.instances.plain import Instance, Route, TimedRoute
 
 _LIMITS = Limits(total_seconds=math.inf)  # a dialogue may go on for long
 _BYTES_A_PLAN = 16
@@ -43,5 +43,10 @@ class SandboxedChecker(Confined):
 
 def packed(instance: Instance | bytes, routes: Sequence[list[int]]) -> PackedPlan:
     """A plan as `judge` takes it. The instance may be pickled already."""
-    trips = [(list(r), r.vehicle, r.unit, r.trip) for r in map(Route.of, routes)]
+    times = [
+        (r.arrival, r.start, r.departure, r.end) if isinstance(r, TimedRoute) else None
+        for r in routes
+    ]
+    pairs = zip(map(Route.of, routes), times, strict=True)
+    trips = [(list(r), r.vehicle, r.unit, r.trip, own) for r, own in pairs]
     return instance if isinstance(instance, bytes) else pickle.dumps(instance), trips

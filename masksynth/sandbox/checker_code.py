@@ -33,7 +33,7 @@ MODULES = {
 }
 BUILTINS = allowed.BUILTINS
 _ATTRIBUTES = names("""
-    vehicle unit trip
+    vehicle unit trip arrival start departure end
     add append appendleft clear copy count difference discard extend from_iterable fromkeys get
     index insert intersection isdisjoint issubset issuperset items keys most_common pop popleft
     remove reverse setdefault sort symmetric_difference union update values is_integer

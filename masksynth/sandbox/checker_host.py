@@ -11,10 +11,10 @@ from typing import Any
 
 from masksynth.sandbox import checker_code
 from masksynth.sandbox.errors import CandidateError
-from urs_core.instances.plain import Route
+from urs_core.instances.plain import Route, TimedRoute
 
-# The instance is a pickle of its own, so that each call gets a copy.
-PackedPlan = tuple[bytes, list[tuple[list[int], int | None, int | None, int]]]
+# The instance is a pickle of its own, so that each call gets a copy. A trip ends in its times.
+PackedPlan = tuple[bytes, list[tuple[list[int], int | None, int | None, int, Any]]]
 
 _REPEATED = 8  # plans of each request
 # Imported now, since a confined process reads no file. `Counter.most_common` needs heapq.
@@ -46,9 +46,9 @@ class CheckerHost:
         instance, routes = plan
         check, cost = map(self._module.get, checker_code.FUNCTIONS)
         try:
-            found = check(pickle.loads(instance), [Route(*r) for r in routes]) if check else []
+            found = check(pickle.loads(instance), [_unpacked(*r) for r in routes]) if check else []
             found = list(found) if isinstance(found, Iterator) else found
-            prices = [cost(pickle.loads(instance), Route(*r)) for r in routes] if cost else []
+            prices = [cost(pickle.loads(instance), _unpacked(*r)) for r in routes] if cost else []
         except Exception as error:
             raise self._failure(error) from None
         is_list = isinstance(found, list | tuple | set)
@@ -70,3 +70,11 @@ class CheckerHost:
             line = self._code.split("\n")[lines[-1] - 1].strip()
             text = f"line {lines[-1]}, `{line[:200]}`: {text}"
         return CandidateError("error", text)
+
+
+def _unpacked(
+    nodes: list[int], vehicle: int | None, unit: int | None, trip: int, times: Any
+) -> Route:
+    if times is None:
+        return Route(nodes, vehicle, unit, trip)
+    return TimedRoute(nodes, vehicle, unit, trip).set_times(*times).copy()

@@ -16,6 +16,7 @@ from masksynth.solving.own_code import Compiled, OwnCode
 from masksynth.solving.servable import unservable_customers
 from masksynth.specs import Spec
 from urs_core.decoding.shortlist import Solution
+from urs_core.improve.begun import with_past
 from urs_core.improve.effort import Effort
 from urs_core.improve.model import Model
 from urs_core.improve.modelling import model_of, with_homes
@@ -62,17 +63,15 @@ class Improver:
         model = model_of(self.file.problem, self.file.instance)
         if self._drop:
             model = replace(model, may_drop=True, unservable=unservable)
-        if self.earlier and not model.one_route:
-            return with_homes(model, self.earlier, self._move_cost)
-        return model
+        past = self.file.problem.without_attributes(self.file.instance).get("past")
+        if self.earlier and (past or not model.one_route):
+            model = with_homes(model, self.earlier, self._move_cost)
+        return with_past(model, past) if past else model
 
     @cached_property
     def rules(self) -> Rules:
         """The user's checker and cost, and built-in constraints that the model does not hold."""
-        rules = self._rules_with(self._own.fastest)
-        if rules.in_python and self.model.reloads:
-            rules = self._rules_with(self._own.in_python)
-        return probe_rules(rules, self.model, self._trial_seconds)
+        return probe_rules(self._rules_with(self._own.fastest), self.model, self._trial_seconds)
 
     @property
     def compiled(self) -> bool | None:

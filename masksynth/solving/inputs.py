@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
@@ -39,9 +40,18 @@ def open_instance(
         raise InputError(f"rounding is {quoted(rounding)}; give one of {', '.join(Rounding)}")
     rounding = None if rounding is None else Rounding(rounding)
     if isinstance(source, str | Path):
-        return read_instance(source, problem, rounding, companions, lambda n: _shipped(n).problem)
+        file = read_instance(source, problem, rounding, companions, lambda n: _shipped(n).problem)
+        return _with_sheets_times(file)
     companions.refuse_for("instance")
     return instance_from_data(source, problem, rounding)
+
+
+def _with_sheets_times(file: InstanceFile) -> InstanceFile:
+    """So that the timetable is the stop sheet's even where no built-in rule is on time."""
+    if file.sheet is None:
+        return file
+    added = {"service_time": file.sheet.service} if file.sheet.timed else {"no_travel_times": True}
+    return replace(file, instance=added | file.instance)
 
 
 def spec_of(file: InstanceFile, spec: Spec | None) -> Spec:

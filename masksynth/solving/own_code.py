@@ -71,8 +71,9 @@ class Compiled:
         for name, code in self.codes.items():
             view = spec.checker_view if name in own else partial(builtin_view, file.problem)
             compile_code = compile_cost if name == "cost" else compile_checker
+            timing = spec.timing(file.instance) if name in own else None
             try:
-                self.functions[name] = compile_code(code, view(file.instance))
+                self.functions[name] = compile_code(code, view(file.instance), timing)
             except NotCompilable as reason:
                 self.give_up(name, str(reason))
 
@@ -98,7 +99,7 @@ class OwnCode:
         if check := spec.own_check_for(file.instance):
             self._add("checker", lambda routes: len(check(routes)))
         if cost := spec.own_cost_for(file.instance):
-            self._add("cost", lambda routes: sum(map(cost, routes)))
+            self._add("cost", cost.total)
         for name, code in compiled.codes.items():
             if isinstance(code, _BuiltinCode):
                 count = partial(_count, code.function, builtin_view(file.problem, file.instance))

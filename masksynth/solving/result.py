@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from masksynth._util.text import counted
 from masksynth.formats.instances import InstanceFile
-from urs_core.instances.plain import Route, Routes, listed_kinds
+from urs_core.instances.plain import RecordedRoute, Route, Routes, listed_kinds
 
 DEAD_END = "every attempt reached a point where the mask allows no move"
 
@@ -67,6 +67,8 @@ class Result:
             "units": self.units,
             "unserved": [customer._asdict() for customer in self.unserved],
         }
+        if times := [route.times for route in self.routes if isinstance(route, RecordedRoute)]:
+            data["times"] = [[own[at : at + 3] for at in range(0, len(own), 3)] for own in times]
         if self.mask is not None:
             data |= {"mask": self.mask, "guide": self.guide, "compiled": self.compiled}
         return data | ({"nearest_routes": self.nearest_routes} if self.nearest_routes else {})

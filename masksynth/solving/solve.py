@@ -11,7 +11,7 @@ from masksynth.formats.spreadsheets.companions import Companions
 from masksynth.solving import DEFAULT_WORK, StartChoice
 from masksynth.solving.efforts import effort_of
 from masksynth.solving.inputs import InstanceSource
-from masksynth.solving.replanning import EarlierPlan
+from masksynth.solving.replanning import EarlierPlan, Replanning
 from masksynth.solving.result import Result
 from masksynth.solving.solver import Solver
 from masksynth.specs import Spec
@@ -28,6 +28,8 @@ def solve(
     drop: bool = False,
     start_from: EarlierPlan | None = None,
     move_cost: float = 0.0,
+    now: float | str | None = None,
+    out_of_service: Sequence[str] | None = None,
     mask: str | Path | None = None,
     guide: str | Path | None = None,
     work: int = DEFAULT_WORK,
@@ -45,7 +47,7 @@ def solve(
     """Find routes for one instance, and check them.
 
     Args:
-        instance: An instance file, a CSV sheet of orders, or the object that a JSON file holds.
+        instance: An instance file, a workbook or CSV file, or the object that a JSON file holds.
         spec: A YAML spec or a variant name, in place of the instance's own variant.
         time_limit: Seconds of improvement after construction; 0 is construction alone. The default
             is 3, or no limit if `iterations` is given.
@@ -59,6 +61,9 @@ def solve(
             routes. It may miss customers or break rules. Its routes keep their order and vehicles.
         move_cost: What the search pays for each customer who ends on another route than in
             `start_from`. It is no part of the objective.
+        now: The time of replanning, as a number or as "11:00". What `start_from` has done by then
+            stays, and so do the goods aboard. Without it, the day has not begun.
+        out_of_service: Vehicles that do nothing after `now`, as `["van#1"]`.
         mask: A Python file with the mask to route with. It runs in the sandbox and is not
             judged. By default the mask comes from the cache, or is found by search.
         guide: A Python file with a guide for URS, which runs in the sandbox, or "none". By default
@@ -67,9 +72,9 @@ def solve(
         weights: A weights file from `train`, or "urs" for the shipped one.
         rounding: How Euclidean distances are rounded: "none", "nearest", "up", "down",
             "tenths" or "thousandths". By default, as the file's format has it.
-        vehicles: The fleet's CSV sheet. This and the next five go with a sheet of orders.
+        vehicles: The fleet's sheet. This and the next five go with a sheet of orders.
         speed: In km/h, for travel times from the distances.
-        distance_matrix: A CSV sheet of kilometres, with ids in its first row and column.
+        distance_matrix: A sheet of kilometres, with ids in its first row and column.
         duration_matrix: The same, of minutes.
         columns: For a column of ours, the header that it has in either sheet, as in
             `{"demand": "Weight kg"}`.
@@ -90,8 +95,7 @@ def solve(
         spec,
         start=start,
         drop=drop,
-        start_from=start_from,
-        move_cost=move_cost,
+        replanning=Replanning(start_from, move_cost, now, out_of_service or ()),
         mask=mask,
         guide=guide,
         work=work,

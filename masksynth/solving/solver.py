@@ -29,7 +29,8 @@ from masksynth.solving.inputs import (
     spec_of,
     warn_of_missing_inputs,
 )
-from masksynth.solving.replanning import EarlierPlan, check_move_cost, earlier_routes
+from masksynth.solving.past import with_recorded_times
+from masksynth.solving.replanning import Earlier, Replanning, moved_departures
 from masksynth.solving.result import DEAD_END, Result
 from masksynth.solving.servable import blame_under_user_rule, refuse_unservable
 from masksynth.solving.unserved import unserved
@@ -60,6 +61,7 @@ STILL_FALLING = (
     "the plan was still improving when the search ended, by {gain:.1%} in its last quarter; "
     "a higher {option} should give a better one"
 )
+NO_URS_WITH_PLACES = "no mask knows of start and end places, so insertion made the first routes"
 NO_TIME_FOR_MASK = "the time limit is too short to try the mask; raise it, or use --start urs"
 
 
@@ -69,6 +71,7 @@ class Solver:
     Use it in a `with` block. The arguments are those of `solve`, with its limits in `effort`, and:
 
     Args:
+        replanning: An earlier plan to start from, and how much of it has happened.
         companions: The fleet, the speed and the matrices that go with a sheet of orders.
         report: Given a sentence about each slow step, such as a search for a mask.
         on_better: Given each checked solution that beats those before it.
@@ -82,8 +85,7 @@ class Solver:
         *,
         start: StartChoice | str | None = None,
         drop: bool = False,
-        start_from: EarlierPlan | None = None,
-        move_cost: float = 0.0,
+        replanning: Replanning = Replanning(),  # noqa: B008
         mask: str | Path | None = None,
         guide: str | Path | None = None,
         work: int = DEFAULT_WORK,
@@ -97,7 +99,7 @@ class Solver:
     ) -> None:
         if start not in (None, *StartChoice):
             raise InputError(f"start is {start!r}; give one of {', '.join(StartChoice)}")
-        check_move_cost(move_cost, start_from)
+        start_from = replanning.start_from
         if start_from is not None and start == StartChoice.URS:
             raise InputError("give either --start urs or --start-from: each makes the first routes")
         if not (isinstance(work, int) and work > 0):
@@ -107,7 +109,8 @@ class Solver:
             raise InputError("a guide steers URS, so leave out --start insertion and --start-from")
         named = (mask, weights, guide_file) != (None, None, None)
         needs_urs = start_from is None and (effort.is_nil or named)
-        self._drop, self._start_from, self._move_cost = drop, start_from, move_cost
+        self._drop, self._replanning = drop, replanning
+        self._opened_plan: Earlier | None = None  # of the latest file
         self.start = StartChoice(start or (StartChoice.URS if needs_urs else StartChoice.INSERTION))
         self._device, self.effort = device, effort
         only_insertion = start == StartChoice.INSERTION and mask is None
@@ -170,7 +173,12 @@ class Solver:
         file = open_instance(source, self._spec, self._rounding, self._companions)
         if not self._drop:
             refuse_unservable(file)
-        return file
+        if self.start is StartChoice.URS and _has_places(file):
+            file = replace(file, notes=(*file.notes, NO_URS_WITH_PLACES))
+        if self._replanning.start_from is None:
+            return file
+        self._opened_plan = self._replanning.read(file, self.spec_for(file))
+        return self._opened_plan.file
 
     def spec_for(self, file: InstanceFile) -> Spec:
         """The rules under which the file is solved."""
@@ -188,7 +196,7 @@ class Solver:
     def construct(self, files: Sequence[InstanceFile]) -> list[Solution | None]:
         """For each of some files of one problem, the first solution. It may be a near miss."""
         self._mask_source, self._guided = "none", {}
-        if self.start is StartChoice.INSERTION:
+        if self.start is StartChoice.INSERTION or _has_places(files[0]):
             return [self._insert(file, self._earlier(file)) for file in files]
         self._mask_source = self._find_mask(files[0])
         seconds = None if self.effort.is_nil else CONSTRUCTION_SHARE * self.effort.seconds
@@ -235,9 +243,11 @@ class Solver:
         best = improver.assess(best.routes)
         if not best.feasible:
             return replace(result, violations=best.violations + advice, nearest_routes=best.routes)
+        moved = moved_departures(self._opened_plan, best.routes) if self._opened_plan else ()
         return replace(
             result,
-            routes=best.routes,
+            notes=notes + moved,
+            routes=with_recorded_times(file, best.routes),
             objective=best.objective,
             violations=(),
             unserved=unserved(file, improver.spec, best.routes),
@@ -245,10 +255,9 @@ class Solver:
 
     def _improver(self, file: InstanceFile) -> Improver:
         if self._latest is None or self._latest.file is not file:
-            spec, earlier, notes = self.spec_for(file), None, tuple[str, ...]()
-            if self._start_from is not None:
-                earlier, notes = earlier_routes(self._start_from, file, spec)
-            self._latest = Improver(file, spec, self._report, self._drop, earlier, self._move_cost)
+            earlier, notes = self._opened_plan[1:] if self._opened_plan else (None, ())
+            spec, move_cost = self.spec_for(file), self._replanning.move_cost
+            self._latest = Improver(file, spec, self._report, self._drop, earlier, move_cost)
             self._latest.notes += notes
         return self._latest
 
@@ -265,7 +274,7 @@ class Solver:
 
     def _rescue_for(self, file: InstanceFile) -> Callable[[], Solution | None] | None:
         """A mask looks ahead where the search cannot, so it gets a turn if the search fails."""
-        if self.start is StartChoice.URS or not self._may_use_urs:
+        if self.start is StartChoice.URS or not self._may_use_urs or _has_places(file):
             return None
         if self._drop and not self.spec_for(file).checker:  # vehicles are short, and no mask helps
             return None
@@ -294,7 +303,7 @@ class Solver:
 
     def _mask_advice(self, file: InstanceFile) -> tuple[str, ...]:
         """After no solution was found: what would let a mask try."""
-        if not self._may_use_urs:
+        if not self._may_use_urs or _has_places(file):
             return ()
         if not self._has_mask(file):
             spec = self._spec.source if self._spec else self.spec_for(file).name
@@ -360,7 +369,12 @@ class Solver:
                 yield error
 
 
+def _has_places(file: InstanceFile) -> bool:
+    """URS would take them for customers."""
+    return "places" in file.problem.planning(file.instance)
+
+
 def _batch_key(opened: InstanceFile | InputError) -> object:
     if isinstance(opened, InputError):
         return None
-    return opened.problem, opened.euclidean, opened.instance.get("vehicles")
+    return opened.problem, opened.euclidean, opened.instance.get("vehicles"), _has_places(opened)

@@ -12,9 +12,10 @@ import numpy as np
 from masksynth.errors import InputError
 from masksynth.formats.text import quoted, suggestion
 from masksynth.specs.supervision import supervised
+from masksynth.specs.timing import with_times
 from masksynth.specs.user_code import FAULTS, UserCode
 from urs_core.instances.matrices import LIST_EDITS, ArrayRow
-from urs_core.instances.plain import Instance, Route, Routes, listed_kinds
+from urs_core.instances.plain import Instance, Route, Routes, TimedRoute, listed_kinds
 
 CALL_SECONDS = 20
 _COMPARED_NODES = 16  # larger matrices report their edits, since comparing them would cost more
@@ -31,11 +32,18 @@ class _Isolated(ABC, Generic[_Given, _Answer]):
     The function gets a copy, which is made anew whenever it has edited it. Some calls are made
     twice, to catch one that answers at random. Its faults raise InputError. With
     `kind_by_depot`, the instance has a kind of vehicle for each depot, which routes do not name.
+    With `timing`, its `builtin_view`, routes have their times.
     """
 
-    def __init__(self, code: UserCode, instance: Instance, kind_by_depot: bool = False) -> None:
+    def __init__(
+        self,
+        code: UserCode,
+        instance: Instance,
+        kind_by_depot: bool = False,
+        timing: Instance | None = None,
+    ) -> None:
         self._code, self._instance = code, instance
-        self._copy_routes = with_depots_kinds if kind_by_depot else copies
+        self._copy_routes = copier(kind_by_depot, timing)
         self._function, self._calls, self._printed = code.function, code.calls, code.printed
         self._copy_instance()
 
@@ -154,8 +162,12 @@ class IsolatedChecker(_Isolated[Routes, list[str]]):
 class IsolatedCost(_Isolated[list[int], float]):
     """A user's `cost`. Called with one trip, it gives a finite number."""
 
+    def total(self, trips: Routes) -> float:
+        """The cost of trips whose times may depend on each other."""
+        return sum(map(self, self._copy_routes(trips)))
+
     def _copy(self, given: list[int]) -> Route:
-        return self._copy_routes([given])[0]
+        return given.copy() if isinstance(given, TimedRoute) else self._copy_routes([given])[0]
 
     def _answer(self, result: Any, given: list[int]) -> float:
         is_number = isinstance(result, Real) and not isinstance(result, bool)
@@ -178,11 +190,17 @@ class IsolatedCost(_Isolated[list[int], float]):
         return f"when cost was given the route {quoted(given[:])}", "cost(instance, route)"
 
 
-def copies(routes: Routes) -> list[Route]:
+def copier(kind_by_depot: bool, timing: Instance | None) -> Callable[[Routes], list[Route]]:
+    """What makes the routes that a user's code gets."""
+    copy = _with_depots_kinds if kind_by_depot else _copies
+    return copy if timing is None else lambda routes: with_times(timing, copy(routes))
+
+
+def _copies(routes: Routes) -> list[Route]:
     return list(map(Route.of, routes))
 
 
-def with_depots_kinds(routes: Routes) -> list[Route]:
+def _with_depots_kinds(routes: Routes) -> list[Route]:
     homes = [route[0] for route in routes]
     return [Route(route, route[0], homes[:at].count(route[0])) for at, route in enumerate(routes)]
 
@@ -233,4 +251,9 @@ def _context(error: BaseException, instance: Instance, context: str, signature: 
             return f'{context}. Read it from instance["vehicles"][route.vehicle]'
         hint = suggestion(error.args[0], instance) or "; declare it under the spec's attributes"
         return f"{context}. The instance has {', '.join(instance)}{hint}"
+    is_time = isinstance(error, AttributeError) and error.name in TimedRoute.__slots__
+    if is_time and instance.get("no_travel_times"):
+        return f"{context}. A route's times need --speed or --duration-matrix"
+    if is_time and type(error.obj) in (list, Route):  # type: ignore[attr-defined]
+        return f"{context}. A slice has no times: write route.{error.name}[1:]"  # type: ignore[attr-defined]
     return f"{context}; mend {signature}"

@@ -81,7 +81,7 @@ class Referee:
         return list(trips_of(routes)) if self._kinds else routes
 
     def _own_cost(self, routes: Routes) -> float:
-        return sum(map(self._cost, self._trips(routes))) if self._cost else 0.0
+        return self._cost.total(self._trips(routes)) if self._cost else 0.0
 
     def _own_faults(self, routes: Routes) -> int:
         try:

@@ -11,10 +11,11 @@ from masksynth._util.code import digest, without_prose
 from masksynth.errors import InputError
 from masksynth.specs import checking
 from masksynth.specs.draws import Draws
-from masksynth.specs.isolation import IsolatedChecker, IsolatedCost, copies, with_depots_kinds
+from masksynth.specs.isolation import IsolatedChecker, IsolatedCost, copier
 from masksynth.specs.own_instances import InstanceOrigin
 from masksynth.specs.referee import Referee
 from masksynth.specs.suite_place import SuitePlace
+from masksynth.specs.timing import READS_TIMES
 from masksynth.specs.user_code import UserCode
 from urs_core.instances.batch import Instances
 from urs_core.instances.kinds import unlimited_kind
@@ -96,13 +97,25 @@ class Spec:
         if self.checker is None:
             return None
         view = self.checker_view(instance)
-        return IsolatedChecker(self.checker, view, self._implies_kinds(instance))
+        return IsolatedChecker(
+            self.checker, view, self._implies_kinds(instance), self.timing(instance)
+        )
 
     def own_cost_for(self, instance: Instance) -> IsolatedCost | None:
         """The user's cost of one trip, if there is one."""
         if self.cost is None:
             return None
-        return IsolatedCost(self.cost, self.checker_view(instance), self._implies_kinds(instance))
+        view = self.checker_view(instance)
+        return IsolatedCost(self.cost, view, self._implies_kinds(instance), self.timing(instance))
+
+    @property
+    def reads_times(self) -> bool:
+        return "times" in self._keys_read
+
+    def timing(self, instance: Instance) -> Instance | None:
+        """What the routes' times follow from, if the user's code reads those."""
+        is_timed = self.reads_times and not instance.get("no_travel_times")
+        return checking.builtin_view(self.problem, instance) if is_timed else None
 
     def checker_view(self, instance: Instance) -> Instance:
         """The instance as a user's checker and cost get it.
@@ -121,7 +134,7 @@ class Spec:
 
     def as_checker_gets(self, instance: Instance, trips: Routes) -> tuple[Instance, list[Route]]:
         """The two arguments of a user's checker."""
-        copy = with_depots_kinds if self._implies_kinds(instance) else copies
+        copy = copier(self._implies_kinds(instance), self.timing(instance))
         return self.checker_view(instance), copy(trips)
 
     def _implies_kinds(self, instance: Instance) -> bool:
@@ -131,7 +144,7 @@ class Spec:
     @cached_property
     def _keys_read(self) -> set[str]:
         source = "".join(code.sources for code in (self.checker, self.cost) if code)
-        signs = {"vehicles": _READS_VEHICLES, "ids": _READS_IDS}
+        signs = {"vehicles": _READS_VEHICLES, "ids": _READS_IDS, "times": READS_TIMES}
         return {key for key, sign in signs.items() if sign.search(source)}
 
     def draw(self, count: int, customers: int, seed: int, tiny: bool = False) -> Instances:

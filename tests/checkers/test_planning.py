@@ -119,9 +119,7 @@ def test_the_checkers_and_the_search_mean_the_same_by_no_road():
 
 def test_a_day_starts_as_early_as_its_shift_allows():
     file = instance_from_data(day({"shift_limit": 85, "loading_time": 1}, **WINDOWS))
-    stops = timetable.visits(
-        builtin_view(file.problem, file.instance), Route([0, 1, 2, 3], 0, 0)
-    )
+    stops = timetable.visits(builtin_view(file.problem, file.instance), Route([0, 1, 2, 3], 0, 0))
     assert [stop[1:4] for stop in stops[:3]] == [(15, 15, 16), (26, 26, 26), (36, 60, 60)]
     assert stops[-1] == (0, 100, 100, 100, ())
 

@@ -31,17 +31,43 @@ def _slack(limit: np.ndarray | float) -> np.ndarray:
 
 def kind_records(model: Model) -> np.ndarray:
     kinds = blank_array(len(model.kinds), layout.Kind)
-    for name in ("depot", "fixed_cost", "distance_cost", "opens"):
+    for name in (
+        *("fixed_cost", "distance_cost", "opens", "loading_opens", "max_driving", "break_duration"),
+        *("time_cost", "overtime_after", "overtime_cost"),
+    ):
         kinds[name] = [getattr(kind, name) for kind in model.kinds]
+    kinds["depot_node"] = [kind.depot for kind in model.kinds]
+    kinds["depot"] = list(map(model.end_place, model.kinds))
     kinds["loading"] = [kind.loading_time for kind in model.kinds]
     kinds["trips"] = [min(kind.max_trips, model.nodes) for kind in model.kinds]
     kinds["label"] = [label_of(model, kind) for kind in range(len(kinds))]
-    kinds["reload_place"] = kinds["depot"] + (model.nodes if model.reload_places else 0)
-    for name in ("capacity", "closes", "distance_limit", "duration_limit", "shift_limit"):
+    kinds["reload_place"] = list(map(model.reload_place, model.kinds))
+    limits = ("capacity", "closes", "distance_limit", "duration_limit", "shift_limit")
+    for name in (*limits, "loading_closes"):
         kinds[name] = [getattr(kind, name) for kind in model.kinds]
         kinds[name] += _slack(kinds[name])
     kinds["distance_limit"] = kinds["distance_limit"].clip(max=model.longest_day)
+    kinds["driving_slack"] = _slack(kinds["max_driving"])
+    kinds["least_rest"] = kinds["break_duration"] - _slack(kinds["break_duration"])
+    kinds["least_rest"][kinds["max_driving"] == math.inf] = math.inf
+    distance, time = np.array([kind.lead or (0, 0) for kind in model.kinds]).T
+    kinds["begins"], kinds["lead_time"] = kinds["opens"], time
+    kinds["opens"] += time
+    kinds["fixed_cost"] += kinds["distance_cost"] * distance
+    kinds["distance_limit"] -= distance
+    kinds["duration_limit"] -= time
+    _write_pasts(kinds, model)
     return kinds
+
+
+def _write_pasts(kinds: np.ndarray, model: Model) -> None:
+    first = 0
+    for index, kind in enumerate(model.kinds):
+        if past := kind.past:
+            times = past.departures[-1], past.driven, past.trip_left, past.shift
+            states = past.then != "trip", past.then in ("end", "stop")
+            kinds["past"][index] = *times, first, len(past.nodes), *states
+            first += len(past.nodes)
 
 
 def _first_head(model: Model) -> int:
@@ -73,7 +99,28 @@ def stop_records(model: Model) -> np.ndarray:
     for index, kind in enumerate(model.kinds):
         if kind.home_of:
             nodes["home"][list(kind.home_of.customers)] = index
+        if past := kind.past:
+            nodes["is_bound"][list(past.bound)], nodes["release"][list(past.bound)] = (
+                True,
+                -math.inf,
+            )
+            for node, departure in zip(past.nodes, past.departures, strict=True):
+                if node >= model.depots:
+                    nodes["is_past"][node], nodes["closes"][node] = True, math.inf
+                    nodes["opens"][node] = departure - nodes["service"][node]
+    if model.closings:
+        nodes["closings"] = list(map(len, model.closings))
+        nodes["first_closing"] = nodes["closings"].cumsum() - nodes["closings"]
     return stops
+
+
+def _write_timetable(state: Memory, model: Model) -> None:
+    closings = np.array([span for spans in model.closings for span in spans], float).reshape(-1, 2)
+    closings[:, 0] += _slack(closings[:, 0])
+    pasts = [node for kind in model.kinds if kind.past for node in kind.past.nodes]
+    state.timetable.attach(closings=closings, past_nodes=np.array(pasts, np.int32))
+    state.traits.replanned = bool(pasts)
+    state.traits.timetabled = bool(model.closings) or any(k.has_timetable for k in model.kinds)
 
 
 def write_model(state: Memory, model: Model) -> None:
@@ -82,6 +129,10 @@ def write_model(state: Memory, model: Model) -> None:
     for row, kind in zip(forbidden, kinds, strict=True):
         if kind.may_serve is not None:
             row[list(set(model.customers) - kind.may_serve)] = True
+    for index, kind in enumerate(kinds):
+        if kind.past:
+            forbidden[:, list(kind.past.bound)] = np.arange(len(kinds))[:, None] != index
+    _write_timetable(state, model)
     times = model.distances if model.times is None else model.times
     state.attach(distances=model.distances, times=times, forbidden=forbidden)
     state.near.attach(customers=model.near)
@@ -94,9 +145,9 @@ def write_model(state: Memory, model: Model) -> None:
     traits.mixed_fleet = len({kind.depot for kind in listed}) < len(listed)
     traits.windows = model.windows is not None
     limits = (min(kind.duration_limit, kind.closes, kind.shift_limit) for kind in kinds)
-    traits.timed = traits.windows or min(limits) < math.inf
+    traits.timed = traits.windows or traits.timetabled or min(limits) < math.inf
     shifts = any(kind.shift_limit < math.inf or kind.loading_time for kind in kinds)
-    traits.scheduled = shifts or model.releases is not None
+    traits.scheduled = shifts or traits.timetabled or model.releases is not None
     traits.limited_length = min(model.longest_day, *(k.distance_limit for k in kinds)) < math.inf
     traits.reloading = model.reloads
     traits.ordered_loads = model.reloads or model.pickups is not None

@@ -1,6 +1,7 @@
 """An instance as the compiled search reads it: plain arrays, and kinds of vehicle."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -31,6 +32,33 @@ class Home(NamedTuple):
     customers: frozenset[int]
 
 
+class Lead(NamedTuple):
+    """The way from a vehicle's start place to its depot."""
+
+    distance: float
+    time: float
+
+
+class Past(NamedTuple):
+    """What a vehicle has done, or has set out to do, when its day is planned again."""
+
+    nodes: tuple[int, ...]  # of its day so far
+    departures: tuple[float, ...]  # from each of them
+    aboard: tuple[int, ...]  # the other customers whom this trip must serve
+    then: str  # "trip", "depot", "end" or "stop": where it may go on to
+    driven: float  # since its last rest
+    trip_left: float
+    shift: float  # if it serves no more
+
+    @property
+    def bound(self) -> set[int]:
+        """The customers who stay with this vehicle."""
+        return {*self.nodes, *self.aboard} - {self.nodes[0]}
+
+    def is_kept_by(self, nodes: list[int]) -> bool:
+        return tuple(nodes[: len(self.nodes)]) == self.nodes and set(self.aboard) <= set(nodes)
+
+
 @dataclass(frozen=True)
 class VehicleKind:
     """Vehicles that are alike. `duration_limit` leaves waiting out, and `shift_limit` counts it."""
@@ -49,6 +77,22 @@ class VehicleKind:
     max_trips: int = 1
     loading_time: float = 0.0
     home_of: Home | None = None  # if it is one vehicle of an earlier plan
+    past: Past | None = None  # and has begun
+    lead: Lead | None = None
+    end_place: int | None = None
+    loading_opens: float = -math.inf
+    loading_closes: float = math.inf
+    max_driving: float = math.inf
+    break_duration: float = 0.0
+    time_cost: float = 0.0
+    overtime_after: float = math.inf
+    overtime_cost: float = 0.0
+
+    @property
+    def has_timetable(self) -> bool:
+        """Whether its times or their cost show only when its day is driven stop by stop."""
+        has_ends = self.lead is not None or self.end_place is not None or self.past is not None
+        return has_ends or self.max_driving < math.inf or self.time_cost + self.overtime_cost > 0
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,6 +112,8 @@ class Model:
         pairs: Pickups with their deliveries.
         windows: [nodes, 2]. The depots' rows are not read: kinds have hours.
         service: How long a visit takes.
+        closings: For each node, the spans within which no service starts, in order.
+        places: Nodes that are neither depots nor customers.
         releases: When each customer's trip may leave at the earliest.
         penalties: What leaving a customer out costs, and infinity for a required one.
         prizes: What counts towards `min_prize`.
@@ -78,6 +124,8 @@ class Model:
         move_cost: For each customer of a `Home` who ends on another vehicle.
         reload_places: The matrices end in so many copies of the depots, because with open routes
             the way to a depot is free unless the vehicle reloads there.
+        ends: Behind those, the matrices have a depot's row with an end place's column for each of
+            these pairs. Without an end place, the day ends at the last stop.
         named_kinds: The instance lists its vehicles, so routes say which they use.
         longest_day: If some legs have no road, a length that only a day with such a leg exceeds.
         columns: The other numbers that each customer has, which only a user's rule reads.
@@ -95,6 +143,8 @@ class Model:
     pairs: tuple[tuple[int, int], ...] = ()
     windows: np.ndarray | None = None
     service: np.ndarray | None = None
+    closings: Sequence[Sequence[Sequence[float]]] = ()
+    places: frozenset[int] = frozenset()
     releases: np.ndarray | None = None
     penalties: np.ndarray | None = None
     prizes: np.ndarray | None = None
@@ -105,13 +155,26 @@ class Model:
     unservable: frozenset[int] = frozenset()
     move_cost: float = 0.0
     reload_places: int = 0
+    ends: tuple[tuple[int, int | None], ...] = ()
     named_kinds: bool = False
     longest_day: float = math.inf
     columns: tuple[np.ndarray, ...] = ()
 
     @property
     def nodes(self) -> int:
-        return len(self.distances) - self.reload_places
+        return len(self.distances) - self.reload_places - len(self.ends)
+
+    def reload_place(self, kind: VehicleKind) -> int:
+        """The row and column of a kind's depot when it reloads."""
+        return kind.depot + (self.nodes if self.reload_places else 0)
+
+    def end_place(self, kind: VehicleKind) -> int:
+        """The row from which a kind's first trip leaves, and the column at which its day ends."""
+        stops = kind.past is not None and kind.past.then == "stop"
+        if not stops and kind.end_place is None:
+            return kind.depot
+        ends = kind.depot, None if stops else kind.end_place
+        return self.nodes + self.reload_places + self.ends.index(ends)
 
     @property
     def customers(self) -> range:
@@ -122,7 +185,9 @@ class Model:
         """What moves as a whole: each pair, and each customer who is in none."""
         paired = {node for pair in self.pairs for node in pair}
         jobs = [*map(list, self.pairs), *([n] for n in self.customers if n not in paired)]
-        return [job for job in jobs if self.unservable.isdisjoint(job)]
+        return [
+            job for job in jobs if self.unservable.isdisjoint(job) and job[0] not in self.places
+        ]
 
     @cached_property
     def required(self) -> list[int]:
@@ -156,8 +221,10 @@ class Model:
     @cached_property
     def symmetric(self) -> bool:
         depots = slice(self.depots)
-        return self.reversible and np.array_equal(
-            self.distances[depots], self.distances[:, depots].T
+        return (
+            not self.ends
+            and self.reversible
+            and np.array_equal(self.distances[depots], self.distances[:, depots].T)
         )
 
     @cached_property

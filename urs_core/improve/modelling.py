@@ -7,9 +7,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from urs_core.improve.model import Home, Model, VehicleKind
+from urs_core.improve.model import Home, Lead, Model, VehicleKind
 from urs_core.instances.matrices import array_of
-from urs_core.instances.plain import NO_ROAD, Instance, Route, Routes, listed_kinds
+from urs_core.instances.plain import NO_ROAD, TIMETABLE_KEYS, Instance, Route, Routes, listed_kinds
 from urs_core.problem.problem import Problem
 
 # Any other constraint reaches the search through its checker.
@@ -31,6 +31,7 @@ def model_of(problem: Problem, instance: Instance, costs: np.ndarray | None = No
     depots, planning = max(instance["depots"], 1), problem.planning(instance)
     kinds = _kinds(problem, instance)
     reload_places = depots if problem.open_routes and any(k.max_trips > 1 for k in kinds) else 0
+    ends = _ends(kinds, problem.without_attributes(instance).get("past"))
 
     lengths = instance["distance_matrix"] if costs is None else costs
     no_road = _missing_roads(instance)
@@ -43,9 +44,12 @@ def model_of(problem: Problem, instance: Instance, costs: np.ndarray | None = No
             if no_road is not None:
                 travelled[no_road] = without_road
             np.fill_diagonal(travelled, 0)
-        if reload_places:
-            places = [*range(len(travelled)), *range(depots)]
-            travelled = np.ascontiguousarray(travelled[places][:, places])
+        if reload_places or ends:
+            places = [*range(len(travelled)), *range(reload_places)]
+            rows = places + [depot for depot, _ in ends]
+            travelled = travelled[np.ix_(rows, places + [end or 0 for _, end in ends])]
+            travelled[:, [at for at, (_, end) in enumerate(ends, len(places)) if end is None]] = 0
+            np.fill_diagonal(travelled, 0)
         if problem.open_routes:
             travelled[:, :depots] = 0
         return travelled
@@ -81,6 +85,8 @@ def model_of(problem: Problem, instance: Instance, costs: np.ndarray | None = No
         pairs=tuple(map(tuple, instance["pairs"])) if problem.paired else (),
         windows=column("time_windows", problem.has_windows),
         service=column("service_time", not own_service),
+        closings=planning.get("closed_between", ()),
+        places=frozenset(planning.get("places", ())),
         releases=column("release_time", "release_time" in planning),
         penalties=penalties,
         prizes=prizes,
@@ -88,10 +94,22 @@ def model_of(problem: Problem, instance: Instance, costs: np.ndarray | None = No
         prize_first=problem.maximises,
         fewest_routes=bool(planning.get("minimise_vehicles")),
         reload_places=reload_places,
+        ends=ends,
         named_kinds=bool(listed_kinds(instance)),
         longest_day=longest_day,
         columns=tuple(_columns(problem, instance)),
     )
+
+
+def _ends(
+    kinds: tuple[VehicleKind, ...], past: Instance | None
+) -> tuple[tuple[int, int | None], ...]:
+    ends: list[tuple[int, int | None]] = [
+        (k.depot, k.end_place) for k in kinds if k.end_place is not None
+    ]
+    records = past["days"].values() if past else ()
+    ends += [(record["nodes"][0], None) for record in records if record["then"] == "stop"]
+    return tuple(dict.fromkeys(ends))
 
 
 def _missing_roads(instance: Instance) -> np.ndarray | None:
@@ -143,7 +161,9 @@ def with_homes(model: Model, earlier: Routes, move_cost: float) -> Model:
 def _trips(problem: Problem, instance: Instance, allowed: int) -> int:
     """With pairs a vehicle leaves empty, so little can call for another trip."""
     has_cause = "release_time" in problem.planning(instance) or instance.get("missing_roads")
-    return 1 if problem.paired and not (problem.custom or has_cause) else allowed
+    return (
+        1 if problem.paired and not (problem.custom or has_cause or "past" in instance) else allowed
+    )
 
 
 def _kinds(problem: Problem, instance: Instance) -> tuple[VehicleKind, ...]:
@@ -152,6 +172,18 @@ def _kinds(problem: Problem, instance: Instance) -> tuple[VehicleKind, ...]:
         for name in ("distance_limit", "duration_limit")
     )
     customers = len(instance["distance_matrix"]) - instance["depots"]
+    windows = instance["time_windows"] if problem.has_windows else None
+
+    def lead(kind: Instance) -> Lead | None:
+        if "start_place" not in kind:
+            return None
+        keys = "distance_matrix", problem.time_matrix
+        return Lead(*(float(instance[key][kind["start_place"]][kind["depot"]]) for key in keys))
+
+    def loading_hours(kind: Instance) -> tuple[float, float]:
+        opens, closes = windows[kind["depot"]] if windows else (-math.inf, math.inf)
+        return opens, closes if "end_place" in kind and not problem.open_routes else math.inf
+
     return tuple(
         VehicleKind(
             kind["depot"],
@@ -167,6 +199,10 @@ def _kinds(problem: Problem, instance: Instance) -> tuple[VehicleKind, ...]:
             may_serve=frozenset(kind["may_serve"]) if len(kind["may_serve"]) < customers else None,
             max_trips=_trips(problem, instance, kind["max_trips"]),
             loading_time=kind["loading_time"],
+            lead=lead(kind),
+            loading_opens=loading_hours(kind)[0],
+            loading_closes=loading_hours(kind)[1],
+            **{key: kind[key] for key in TIMETABLE_KEYS if key in kind and key != "start_place"},
         )
         for kind in problem.vehicles(instance)
     )

@@ -54,7 +54,8 @@ def _numbered(model: Model, plan: Plan) -> Routes:
     if not model.named_kinds:
         return [Route(day.nodes) for day in plan]
     homes = [model.kinds[day.kind].home_of for day in plan]
-    taken = {(home.kind, home.unit) for home in homes if home}
+    unavailable = [kind.home_of for kind in model.kinds if not kind.count]
+    taken = {(home.kind, home.unit) for home in homes + unavailable if home}
     routes: Routes = []
     for day, home in zip(plan, homes, strict=True):
         kind, unit = (home.kind, home.unit) if home else (day.kind, None)
@@ -75,8 +76,9 @@ def _at_home(model: Model, plan: Plan) -> Plan:
     shared = Counter(
         (r, home_of[n]) for r, day in enumerate(plan) for n in day.nodes if n in home_of
     )
-    kinds: dict[int, int] = {}
-    free = set(homes)
+    begun = {kind.past.nodes[1]: index for index, kind in enumerate(model.kinds) if kind.past}
+    kinds = {r: begun[day.nodes[1]] for r, day in enumerate(plan) if day.nodes[1] in begun}
+    free = {index for index in homes if model.kinds[index].count} - {*begun.values()}
     for (route, index), _ in shared.most_common():
         if route not in kinds and index in free and homes[index].kind == labels[route]:
             kinds[route] = index

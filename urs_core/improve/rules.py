@@ -23,7 +23,7 @@ RAISED, PROHIBITIVE = -1, 1e100  # a checker's and a cost's answer if they raise
 class RouteFunction(Protocol):
     """`f(void *data, int32 *nodes, int32 *starts, int32 *kinds, int64 routes)`, by address.
 
-    Route r is nodes[starts[r]:starts[r + 1]]. A checker returns an int64: how many violations it
+    Day r is nodes[starts[r]:starts[r + 1]]. A checker returns an int64: how many violations it
     finds, or RAISED. A cost returns a float64. Several threads may call it at once.
     """
 
@@ -102,8 +102,7 @@ class Rules:
 
     Attributes:
         checkers: A solution must pass them all.
-        cost: Of some routes, on top of their distance. Where vehicles reload, it and the checkers
-            must all be compiled or all be in Python, since only Python is told of whole days.
+        cost: Of some routes, on top of their distance.
         coupled: The checkers' verdict on a solution is not just their verdicts on its routes.
         least_size: The fewest customers with which routes commonly pass.
         proxy: A quantity of a route that the verdicts have been seen to follow.

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from urs_core.improve.begun import keeping_past
 from urs_core.improve.kernel import layout
 from urs_core.improve.kernel.entry import Kernel
 from urs_core.improve.kernel.layout import (
@@ -72,6 +73,7 @@ class SearchWorker:
         self._weights = blank_array(PENALTIES, layout.PenaltyWeight)
         self._current, self._best = _RouteList(state.current, model), _RouteList(state.best, model)
         _RouteList(state.rules.query, model)
+        _RouteList(state.timetable.day, model)
         state.attach(customers=self._customers, kinds=self._kinds, weights=self._weights)
         state.near.attach(predecessors=predecessors)
         self._stops = stop_records(model)
@@ -91,7 +93,7 @@ class SearchWorker:
         state.rules.checker_count, state.rules.coupled = len(checkers), rules.coupled
         state.rules.least_size = rules.least_size
         self._set_proxy(rules.proxy)
-        state.rules.query.labelled, state.rules.query.by_trips = True, not rules.in_python
+        state.rules.query.labelled = True
         if cost := rules.cost:
             state.rules.user_cost = layout.Callback(cost.function_address, cost.data_address)
         one_route = self._model.most_routes == 1
@@ -165,7 +167,7 @@ class SearchWorker:
         state.customer_count, state.most_routes = len(region.customers), region.most_routes
         self._customers[: len(region.customers)] = region.customers
         self._kinds["count"] = region.counts
-        self._current.write(region.plan)
+        self._current.write(keeping_past(self._model, region.plan, region.customers))
         self.run(layout.LOAD_SOLUTION, 0)
 
     def run(self, action: int, iterations: int) -> None:

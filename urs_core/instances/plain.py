@@ -44,6 +44,50 @@ class Route(list[int]):
         return self.with_nodes(self)
 
 
+class TimedRoute(Route):
+    """A trip as a checker gets it if it reads times. They are those that the stop sheet shows.
+
+    Attributes:
+        arrival: At each node.
+        start: Of each service, and at the depot of loading.
+        departure: From each node.
+        end: When the trip is over: at the depot, at the end place, or on an open route's last stop.
+    """
+
+    __slots__ = ("arrival", "departure", "end", "start")
+
+    def set_times(
+        self, arrival: list[float], start: list[float], departure: list[float], end: float
+    ) -> "TimedRoute":
+        self.arrival, self.start, self.departure, self.end = arrival, start, departure, end
+        return self
+
+    def copy(self) -> "TimedRoute":
+        copy = TimedRoute(self, self.vehicle, self.unit, self.trip)
+        return copy.set_times(self.arrival[:], self.start[:], self.departure[:], self.end)
+
+
+class RecordedRoute(Route):
+    """A day with the times that were planned for it, from which replanning takes the past.
+
+    Attributes:
+        times: An arrival, a start and a departure for each place on its way. Infinity stands for
+            one that is not known.
+        rounding: By how much each may be off.
+    """
+
+    __slots__ = ("rounding", "times")
+    rounding: float
+    times: list[float]
+
+    @classmethod
+    def made(cls, day: list[int], times: list[float], rounding: float = 0.0) -> "RecordedRoute":
+        plain = Route.of(day)
+        route = cls(plain, plain.vehicle, plain.unit)
+        route.times, route.rounding = times, rounding
+        return route
+
+
 Instance = dict[str, Any]
 Routes = list[list[int]]  # users may pass plain lists where the solver gives a `Route`
 Check = Callable[[Instance, Routes], list[str]]

@@ -115,12 +115,6 @@ def delete_item(container: int, key: int) -> int:
 
 
 @inline
-def vehicle_of(route: int) -> int:
-    if kind_of(route) != L.LIST or field(route, L.EXTRA) < 0:
-        raise NotImplementedError
-    return field(route, L.EXTRA)
-
-
 def set_slice(target: int, start: int, stop: int, source: int) -> int:
     count = size(t.changeable(target, L.LIST))
     first, last = s.clamped(start, count, 0, 0), s.clamped(stop, count, count, 0)

@@ -6,15 +6,20 @@ argument only once, since it may be a generator, and calls `runtime` only where 
 
 from types import FunctionType
 
+from masksynth.checkers import common, timetable
 from masksynth.compiler.stand_ins import (
     arithmetic,
     arrays,
     containers,
+    days,
     iteration,
     matrices,
 )
 
-_MODULES = {module.__name__ for module in (arithmetic, arrays, containers, iteration, matrices)}
+_MODULES = {
+    module.__name__
+    for module in (arithmetic, arrays, containers, days, iteration, matrices, common, timetable)
+}
 
 
 def is_library_function(function: FunctionType) -> bool:

@@ -11,7 +11,6 @@ from masksynth.compiler.runtime import indexing, operators, sequences, tables, w
 from masksynth.compiler.stand_ins.iteration import any_order
 from masksynth.compiler.stand_ins.registry import (
     MISSING,
-    attribute,
     method,
     reusable,
     stands_for,
@@ -21,7 +20,6 @@ stands_for(len)(sequences.length)
 stands_for(copy.copy)(method("copy")(sequences.shallow_copy))
 method("append")(sequences.append)
 method("__getitem__")(indexing.get_item)
-attribute("vehicle")(indexing.vehicle_of)
 
 
 @stands_for(list)

@@ -6,11 +6,19 @@ from typing import Any
 from masksynth.compiler import layout
 from masksynth.compiler.assembly import Assembly
 from masksynth.compiler.refusal import NotCompilable, Place
+from masksynth.compiler.stand_ins import days
 from masksynth.compiler.translation.relaying import relay_text
 from masksynth.compiler.translation.statements import Statements
-from masksynth.compiler.translation.values import Constant, Stream, Value, WholeInstance, Word
+from masksynth.compiler.translation.values import (
+    Constant,
+    Datum,
+    Stream,
+    Value,
+    WholeInstance,
+    Word,
+)
 from masksynth.specs.user_code import UserCode
-from urs_core.instances.plain import Instance
+from urs_core.instances.plain import Instance, listed_kinds
 
 _ARGUMENTS = "i64 %data, i64 %nodes, i64 %starts, i64 %vehicles, i64 %count"
 # `traced` gives the result's bits, and -1 or the number of a failure: twice that of its place, and
@@ -38,8 +46,17 @@ class Program:
     precomputed: bool
 
 
-def translate(code: UserCode, instance: Instance, precompute: bool, cost: bool = False) -> Program:
-    """Translate `check(instance, routes)`, or with `cost` the sum of `cost(instance, route)`."""
+def translate(
+    code: UserCode,
+    instance: Instance,
+    precompute: bool,
+    cost: bool = False,
+    timing: Instance | None = None,
+) -> Program:
+    """Translate `check(instance, routes)`, or with `cost` the sum of `cost(instance, route)`.
+
+    With `timing`, the routes have the times that follow from it.
+    """
     function = code.function
     translator = Statements(code, instance, precompute)
     assembly = translator.code
@@ -50,6 +67,12 @@ def translate(code: UserCode, instance: Instance, precompute: bool, cost: bool =
     translator.runtime("begin", int(translator.sources.with_numpy))
     routes = translator.runtime("read_routes", "%nodes", "%starts", "%vehicles", "%count")
     try:
+        if timing is not None:
+            routes = translator.word(
+                translator.call(Constant(days.timed_trips_of), [routes, Datum(timing)], {})
+            )
+        elif any(kind.get("max_trips", 1) > 1 for kind in listed_kinds(instance)):
+            routes = translator.word(translator.call(Constant(days.trips_of), [routes], {}))
         result = (_total_cost if cost else _violations)(translator, Constant(function), routes)
     except (TypeError, ValueError, AttributeError, RecursionError) as error:  # from its constants
         raise NotCompilable(translator.frame.place, f"{type(error).__name__}: {error}") from error

@@ -80,6 +80,12 @@ def clock(cell: Cell, text: str | None = None) -> float | None:
     return _clock_minutes(found, cell) if found and (found[2] or found[4]) else None
 
 
+def clock_text(text: str) -> float | None:
+    """As `clock`, for a time that is in no sheet."""
+    found = _CLOCK.fullmatch(text.strip())
+    return _minutes_of(found) if found and (found[2] or found[4]) else None
+
+
 def degrees(cell: Cell, latitude: bool) -> float:
     """Decimal degrees. Three decimals are no thousands here."""
     what, most, sides = ("latitude", 90, "NS") if latitude else ("longitude", 180, "EW")
@@ -134,9 +140,15 @@ def _size(cell: Cell, usual: units.Unit) -> float:
 
 
 def _clock_minutes(found: re.Match[str], cell: Cell) -> float:
+    if (minutes := _minutes_of(found)) is None:
+        raise cell.error(f"{quoted(cell.text)} is not a time such as 14:30 or 2:30 PM")
+    return minutes
+
+
+def _minutes_of(found: re.Match[str]) -> float | None:
     hours, half = int(found[1]), (found[4] or "").lower()
     if half and hours > 12:
-        raise cell.error(f"{quoted(cell.text)} is not a time such as 14:30 or 2:30 PM")
+        return None
     if half:
         hours = hours % 12 + 12 * (half == "p")
     value = 60 * hours + int(found[2] or 0) + float((found[3] or "0").replace(",", ".")) / 60

@@ -1,12 +1,17 @@
 """Reading the routes back from a stop sheet, which a planner may have edited."""
 
+import math
 import re
 from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import suppress
 from itertools import groupby
 from pathlib import Path
+from typing import NamedTuple
 
 from masksynth._util.text import counted, csv_cell
+from masksynth.errors import InputError
+from masksynth.formats.json_planning import PLACE_KEYS
 from masksynth.formats.lines import MAX_NODES
 from masksynth.formats.spreadsheets import cells
 from masksynth.formats.spreadsheets.table import (
@@ -22,14 +27,16 @@ from masksynth.formats.spreadsheets.table import (
 )
 from masksynth.formats.spreadsheets.workbooks.values import number_text
 from masksynth.formats.text import MEGABYTE, quoted
-from urs_core.instances.plain import Instance, Route, listed_kinds
+from urs_core.instances.plain import Instance, RecordedRoute, Route, listed_kinds
 
 COLUMNS = (
     *("route", "vehicle", "sequence", "id", "arrival", "start", "departure", "wait", "load"),
     *("distance", "vehicle_number"),
 )
 _READ = ("route", "vehicle", "sequence", "id", "vehicle_number")
-_SPELLINGS = spellings_of(dict.fromkeys(_READ, ()))
+_TIMES = ("arrival", "start", "departure")
+_SPELLINGS = spellings_of(dict.fromkeys((*_READ, *_TIMES), ()))
+_CLOCK_ROUNDING, _NUMBER_ROUNDING = 0.499, 0.000499
 _MOST_ROWS = 4 * MAX_NODES
 _MOST_BYTES = 20 * MEGABYTE  # it carries the orders' own columns
 
@@ -62,43 +69,93 @@ def recognises(sheet: Sheet) -> bool:
     return found is not None and {"route", "id"} <= set(map(column_key, found[1].cells))
 
 
-def parse(
-    sheet: Sheet, source: str, instance: Instance, lenient: bool
-) -> tuple[list[Route], list[str]]:
-    """The routes, and notes on what `lenient` has passed over: stops and vehicles that are gone."""
+class StopSheet(NamedTuple):
+    """`gone` has a sentence for each stop that was passed over, with when its vehicle set out."""
+
+    routes: list[Route]
+    notes: list[str]
+    gone: list[tuple[float, str]]
+
+
+def parse(sheet: Sheet, source: str, instance: Instance, lenient: bool) -> StopSheet:
+    """The routes with their times. `lenient` passes over stops and vehicles that are gone."""
     table = _table(sheet, source)
     node_of = _nodes_by_id(instance)
     kind_of = _by_spelling([kind["name"] for kind in listed_kinds(instance)])
     days: dict[str, list[_Stop]] = {}
-    for found in zip(*map(table.column, _READ), strict=True):
-        stop = dict(zip(_READ, found, strict=True))
+    for found in zip(*map(table.column, (*_READ, *_TIMES)), strict=True):
+        stop = dict(zip((*_READ, *_TIMES), found, strict=True))
         if stop["route"].text:
             days.setdefault(stop["route"].text, []).append(stop)
-    routes, gone_stops, gone_vehicles = [], list[str](), list[str]()
+    routes, gone = list[Route](), list[tuple[str, str, float]]()
     for stops in days.values():
         if table.fills("sequence"):
             stops.sort(key=lambda stop: cells.number(stop["sequence"], signed=True))
-        gone = [s["id"].text for s in stops if s["id"].text not in node_of] if lenient else []
-        nodes = [cells.node(s["id"], node_of, "a stop") for s in stops if s["id"].text not in gone]
-        gone_stops += gone
         named = _most_common(stops, "vehicle") if kind_of else None
-        if named and named.text not in kind_of:
-            if not lenient:
-                raise named.error(f"the fleet has no vehicle {quoted(named.text)}")
-            gone_vehicles.append(named.text)
-            continue
-        route = Route(vehicle=kind_of[named.text] if named else None)
-        if named and (unit := _most_common(stops, "vehicle_number")):
-            route.unit = cells.count(unit) - 1
-        if day := _as_route(nodes, route.vehicle, instance, stops[0]["id"]):
-            routes.append(route.with_nodes(day))
+        if lenient:
+            left = [_time(stop["departure"]) for stop in (stops[0], *stops[:-1])]
+            ids = [stop["id"].text for stop in stops]
+            gone += [("stop", i, t) for i, t in zip(ids, left, strict=True) if i not in node_of]
+            stops = [stop for stop in stops if stop["id"].text in node_of]
+            if named and named.text not in kind_of:
+                gone.append(("vehicle", named.text, left[0]))
+                continue
+        if stops:
+            routes += _route(stops, named, node_of, kind_of, instance)
     notes = [
-        f"{source}: passed over {counted(len(set(gone)), noun)} that the instance no longer has: "
-        f"{quoted(sorted(set(gone)))}"
-        for noun, gone in (("stop", gone_stops), ("vehicle", gone_vehicles))
-        if gone
+        f"{source}: passed over {counted(len(names), noun)} that the instance no longer has: "
+        f"{quoted(names)}"
+        for noun in ("stop", "vehicle")
+        if (names := sorted({name for kind, name, _ in gone if kind == noun}))
     ]
-    return _with_distinct_units(routes), notes
+    sentences = [(time, f"the {noun} {quoted(name)}") for noun, name, time in gone]
+    return StopSheet(_with_distinct_units(routes), notes, sentences)
+
+
+def _route(
+    stops: list[_Stop],
+    named: Cell | None,
+    node_of: Mapping[str, int],
+    kind_of: Mapping[str, int],
+    instance: Instance,
+) -> Iterator[Route]:
+    """The route of these rows, unless it serves nobody."""
+    way = [cells.node(stop["id"], node_of, "a stop") for stop in stops]
+    if named and named.text not in kind_of:
+        raise named.error(f"the fleet has no vehicle {quoted(named.text)}")
+    route = Route(vehicle=kind_of[named.text] if named else None)
+    if named and (unit := _most_common(stops, "vehicle_number")):
+        route.unit = cells.count(unit) - 1
+    kind = {} if route.vehicle is None else instance["vehicles"][route.vehicle]
+    first = int(way[0] == kind.get("start_place"))
+    # Rows that were moved from another vehicle may bring its places along.
+    places = {k[key] for k in listed_kinds(instance) for key in PLACE_KEYS if key in k}
+    places -= set(range(instance["depots"]))
+    nodes = [
+        n for n in way[first : len(way) - (way[-1] == kind.get("end_place"))] if n not in places
+    ]
+    if nodes and (day := _as_route(nodes, route.vehicle, instance, stops[0]["id"])):
+        is_whole = way[first : first + len(day)] == day and first == ("start_place" in kind)
+        yield RecordedRoute.made(route.with_nodes(day), *_times(stops if is_whole else []))
+
+
+def _times(stops: list[_Stop]) -> tuple[list[float], float]:
+    """With their rounding. From a row that is blank or out of order on, they are not known."""
+    texts = [stop[name] for stop in stops for name in _TIMES]
+    times = list(map(_time, texts))
+    wrong = (
+        at for at, time in enumerate(times) if time == math.inf or (at and time < times[at - 1])
+    )
+    known = next(wrong, len(times)) // 3 * 3
+    rounding = _CLOCK_ROUNDING if any(":" in cell.text for cell in texts) else _NUMBER_ROUNDING
+    return (times[:known] + [math.inf] * (len(times) - known) if known else []), rounding
+
+
+def _time(cell: Cell) -> float:
+    """Infinite if it is none, since only replanning needs it."""
+    with suppress(InputError):
+        return cells.number(cell) if (time := cells.clock(cell)) is None else time
+    return math.inf
 
 
 def added_columns(
@@ -115,7 +172,7 @@ def added_columns(
     ]
     return {
         title: AddedColumn(stops, texts)
-        for title, texts in table.other_columns(*_READ).items()
+        for title, texts in table.other_columns(*_READ, *_TIMES).items()
         if title.casefold().replace(" ", "_") not in ours
     }
 

@@ -85,7 +85,7 @@ class PlanSummary:
         costs = dict.fromkeys(COSTS, 0.0) | {f"{part}_cost": cost for part, cost in parts.items()}
         if self._own_cost:
             trips = trips_of([day.route]) if listed_kinds(plan.file.instance) else [day.route]
-            costs["spec_cost"] = sum(map(self._own_cost, trips))
+            costs["spec_cost"] = self._own_cost.total([*trips])
         totals = self._totals(orders, list(pairwise(nodes)))
         return Figures(len(orders), stops[-1].distance, times, costs, totals)
 

@@ -1,10 +1,12 @@
 """The tutorial on planning a day, with its own files."""
 
 import shutil
+from pathlib import Path
 
 from masksynth.solving.sheets import PLAN_SUFFIXES
 from tests.project.test_docs import ROOT, blocks, commands
 from tests.support.cli import masksynth
+from tests.support.plan_files import rows
 
 PAGE = ROOT / "docs" / "tutorials" / "planning-a-day.md"
 FILES = PAGE.with_suffix("")
@@ -20,7 +22,7 @@ def test_the_page_shows_its_files_as_they_are():
 
 def test_the_commands_do_what_the_page_says(tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(FILES, tmp_path / "day"))
-    plain, solve, check, replan, drop = commands("".join(blocks(PAGE, "sh")))
+    plain, solve, check, replan, noon, drop = commands("".join(blocks(PAGE, "sh")))
     assert "'tail_lift'" in masksynth(*plain, *QUICKLY).stderr
     plan = masksynth(*solve, *QUICKLY, "--json").json
     assert (plan["feasible"], plan["compiled"], plan["unserved"]) == (True, True, [])
@@ -30,6 +32,17 @@ def test_the_commands_do_what_the_page_says(tmp_path, monkeypatch):
         checked = masksynth(*check[:2], solution, *check[3:], "--json").json
         assert checked == {key: plan[key] for key in checked}
     assert sorted(path.name for path in (tmp_path / "day" / "plan").iterdir()) == written
+
+    assert masksynth(*noon, *QUICKLY).status == 0
+    before, after = (
+        {
+            (row["id"], row["start"])
+            for row in rows(Path(name), "orders.stops.csv")
+            if row["quantity"] and row["start"] < "11:00"
+        }
+        for name in ("plan", "noon")
+    )
+    assert before == after != set()
 
     orders, fleet = tmp_path / "day" / "orders.csv", tmp_path / "day" / "fleet.csv"
     orders.write_text(orders.read_text().replace("0036,", "0099,"))

@@ -3,7 +3,7 @@
 import math
 
 from urs_core.improve.kernel import compiled
-from urs_core.improve.kernel.checking import check_route, list_solution
+from urs_core.improve.kernel.checking import check_route
 from urs_core.improve.kernel.coupled import check_plan, coupled_penalty, find_excluded
 from urs_core.improve.kernel.layout import (
     ABSENT,
@@ -23,6 +23,7 @@ from urs_core.improve.kernel.layout import (
     TIME,
     Memory,
 )
+from urs_core.improve.kernel.listing import list_solution
 from urs_core.improve.kernel.moves import (
     FORBIDDEN,
     NOTHING,
@@ -50,6 +51,7 @@ from urs_core.improve.kernel.routes import (
 )
 from urs_core.improve.kernel.ruin import pool_missing, ruin
 from urs_core.improve.kernel.summaries import excess, penalty_cost, summarise_route
+from urs_core.improve.kernel.timetable import drops_bound_stop
 
 MOVE_SHARE = 0.15  # of the iterations begin with a move from `moves.py`
 WALK_SHARE = 0.5  # of the iterations on a directed tour under a user's rule
@@ -172,6 +174,8 @@ def _spent(s: Memory) -> float:
 @compiled
 def _accept(s: Memory, threshold: float) -> bool:
     """Whether the change adds less than `threshold`. A new best is recorded either way."""
+    if s.traits.replanned and drops_bound_stop(s):
+        return False
     cost, change = _changes(s)
     if s.rules.coupled:
         change -= coupled_penalty(s, s.undo.totals)
@@ -382,8 +386,10 @@ def _load_solution(s: Memory) -> None:
                 elif s.traits.reloading:
                     add_reload(s, head.previous)
             if not recount(s, index):
-                while s.routes[index].size:
-                    unlink(s, head.next)
+                for entry in range(current.starts[route] + 1, current.starts[route + 1]):
+                    node = current.nodes[entry]
+                    if node >= s.depots and not s.stops[node].is_bound:
+                        unlink(s, node)
             tidy_trips(s, index)
             summarise_route(s, index)
             check_route(s, index)

@@ -5,7 +5,8 @@ import math
 import numpy as np
 
 from urs_core.improve.kernel import compiled
-from urs_core.improve.kernel.layout import PROXY, CacheEntry, Insertion, Memory, RouteList
+from urs_core.improve.kernel.layout import PROXY, CacheEntry, Memory
+from urs_core.improve.kernel.listing import list_route
 from urs_core.improve.kernel.proxy import above_bounds, below_bounds, note_proxy_error
 from urs_core.improve.kernel.records import Long, caller
 from urs_core.improve.kernel.rng import MULTIPLIER
@@ -17,71 +18,6 @@ _CHECK, _COST = 1, 2
 
 _call_checker = caller(Long)
 _call_cost = caller(float)
-
-
-@compiled
-def _close_route(s: Memory, route_list: RouteList, kind: int, end: int) -> None:
-    route_list.kinds[route_list.count] = s.kinds[kind].label if route_list.labelled else kind
-    route_list.count += 1
-    route_list.starts[route_list.count] = end
-
-
-@compiled
-def _drop_empty_trips(s: Memory, route_list: RouteList, kind: int, written: int) -> None:
-    """Close the route that has just been written with its reloads, as one route or several."""
-    nodes, start = route_list.nodes, route_list.starts[route_list.count]
-    end, leaving = start, True
-    for entry in range(start + 1, written):
-        node = nodes[entry]
-        if node < s.depots or node == s.kinds[kind].reload_place:
-            leaving = True
-            continue
-        if leaving:
-            if route_list.by_trips and end > start:
-                _close_route(s, route_list, kind, end)
-            nodes[end] = s.kinds[kind].depot
-            end, leaving = end + 1, False
-        nodes[end] = node
-        end += 1
-    _close_route(s, route_list, kind, end)
-
-
-@compiled
-def list_route(
-    s: Memory, route_list: RouteList, index: int, extra: int, insertion: Insertion
-) -> None:
-    """Append a route to a list. Unless `extra` is -1, that customer is added at `insertion`."""
-    nodes, links, head = route_list.nodes, s.links, s.first_head + index
-    after = insertion.after if extra >= 0 else -1
-    partner_after = insertion.partner_after if extra >= 0 else -1
-    end = route_list.starts[route_list.count]
-    node = head
-    while True:
-        nodes[end] = links[node].place
-        end += 1
-        if node == after:
-            nodes[end] = extra
-            end += 1
-        if node == partner_after:
-            nodes[end] = s.stops[extra].partner
-            end += 1
-        node = links[node].next
-        if node == head:
-            break
-    if s.traits.reloading:
-        _drop_empty_trips(s, route_list, s.routes[index].kind, end)
-    else:
-        _close_route(s, route_list, s.routes[index].kind, end)
-
-
-@compiled
-def list_solution(s: Memory, route_list: RouteList, extra: int, insertion: Insertion) -> None:
-    """Fill a list with all routes. `extra` and `insertion` are as for `list_route`."""
-    route_list.count = 0
-    target = s.links[insertion.after].route if extra >= 0 else -1
-    for index in range(s.slots):
-        if s.routes[index].size or index == target:
-            list_route(s, route_list, index, extra, insertion)
 
 
 @compiled

@@ -8,8 +8,9 @@ they show where to repair it.
 import math
 
 from urs_core.improve.kernel import compiled
-from urs_core.improve.kernel.checking import list_route, list_solution, run_checkers
+from urs_core.improve.kernel.checking import run_checkers
 from urs_core.improve.kernel.layout import PROXY, RULE, Insertion, Memory, PlanTotals
+from urs_core.improve.kernel.listing import list_route, list_solution
 from urs_core.improve.kernel.proxy import learn_spread, note_proxy_error, total_proxy_excess
 from urs_core.improve.kernel.rng import uniform
 from urs_core.improve.kernel.routes import touch_route

@@ -23,6 +23,7 @@ from urs_core.improve.kernel.proxy import (
 from urs_core.improve.kernel.rng import uniform
 from urs_core.improve.kernel.routes import has_vehicle
 from urs_core.improve.kernel.summaries import excess, lateness
+from urs_core.improve.kernel.timetable import keeps_past, list_day, shift_cost, warp_and_shift
 
 BLINK = 0.01  # the chance that a place is skipped
 THOROUGH_SHARE = 0.05  # of the insertions scan every route in full
@@ -147,6 +148,35 @@ def _shift(
 
 
 @compiled
+def _driven_cost(
+    s: Memory, node: int, after: int, partner_after: int, busy: float, shift: float, room: float
+) -> float:
+    """What an insertion adds for lateness and for its shift, by driving the day.
+
+    Infinite where the summaries' `shift` already costs `room` or more, or the past forbids it.
+    """
+    link, trial = s.links[after], s.timetable.trial
+    route = s.routes[link.route]
+    kind, cost = s.kinds[route.kind], -route.shift_cost
+    if s.nodes <= after < s.first_head and link.place != kind.reload_place:
+        # A new last trip, for which the summaries lack the way back to the depot.
+        row = s.links[link.previous].place * s.nodes
+        cost += kind.distance_cost * (
+            s.distances[row + kind.reload_place] - s.distances[row + link.place]
+        )
+        busy += s.times[row + kind.reload_place] - s.times[row + link.place]
+    elif cost + shift_cost(kind, shift + kind.lead_time) >= room or s.stops[link.next].is_past:
+        return math.inf
+    trial.after, trial.partner_after = after, partner_after
+    list_day(s, link.route, node, trial)
+    if not keeps_past(s, kind):
+        return math.inf
+    warp, shift = warp_and_shift(s, kind)
+    late = lateness(s, route, warp, busy, shift) - route.lateness
+    return cost + shift_cost(kind, shift) + s.weights[TIME].value * late
+
+
+@compiled
 def _scan(
     s: Memory, node: int, route: RouteRecord, least_cost: float, after: int, count: int
 ) -> None:
@@ -190,7 +220,10 @@ def _scan(
                 start = min(before.latest_start, stop.closes - elapsed - inward)
                 elapsed += inward + stop.service + onward
                 shift = _shift(s, route, after, clock, elapsed, start)
-            cost += s.weights[TIME].value * (lateness(s, route, warp, busy, shift) - route.lateness)
+            added = s.weights[TIME].value * (lateness(s, route, warp, busy, shift) - route.lateness)
+            if s.traits.timetabled:
+                added = _driven_cost(s, node, after, -1, busy, shift, s.scan.bound - cost - added)
+            cost += added
         if s.traits.limited_length or s.proxy.per_distance:
             cost += _detour_penalties(s, node, route, detour)
         if cost < s.scan.bound:
@@ -274,7 +307,11 @@ def _scan_pair(s: Memory, pickup: int, index: int) -> None:
                         latest = min(start, second.closes - elapsed - drive)
                         taken = elapsed + drive + second.service + onward
                         shift = _shift(s, route, last, leaves + onward, taken, latest)
-                    cost += time_weight * (lateness(s, route, late, busy, shift) - route.lateness)
+                    extra = time_weight * (lateness(s, route, late, busy, shift) - route.lateness)
+                    if s.traits.timetabled:
+                        room = s.scan.bound - cost - extra
+                        extra = _driven_cost(s, pickup, after, last, busy, shift, room)
+                    cost += extra
                 if s.traits.limited_length or s.proxy.per_distance:
                     cost += _detour_penalties(s, pickup, route, detour)
                 if cost < s.scan.bound:

@@ -47,13 +47,35 @@ class StopRecord(Record):
     mark: Long  # equals `Memory.stamp` once the current pass has seen it
     partner: int  # the other node of its pair, or -1
     home: int  # the kind that served it in an earlier plan, or -1
+    first_closing: int  # in `Timetable.closings`
+    closings: int
     is_delivery: bool  # of a pair
     required: bool
+    is_past: bool  # it keeps its place, and its service begins at `opens`
+    is_bound: bool  # it is past, or its goods are aboard
+
+
+@record
+class PastRecord(Record):
+    """A `model.Past`. Its nodes are `count` of `Timetable.past_nodes`, from `first` on."""
+
+    clock: float  # on leaving the last of them
+    driven: float
+    trip_left: float
+    shift: float
+    first: int
+    count: int
+    is_leaving_trip: bool  # this trip serves no more
+    is_over: bool  # and nor does another
 
 
 @record
 class Kind(Record):
-    """A kind of vehicle. Its limits include a tolerance for rounding."""
+    """A kind of vehicle. Its limits include a tolerance for rounding.
+
+    The way from its start place is taken off `opens` and the limits on distance and duration, and
+    added to `fixed_cost`.
+    """
 
     capacity: float
     fixed_cost: float
@@ -64,12 +86,26 @@ class Kind(Record):
     duration_limit: float  # travel and service
     shift_limit: float  # waiting too
     loading: float
-    depot: int
+    depot: int  # the depot's row, or a copy whose column leads to where the day ends
+    depot_node: int
     reload_place: int  # the depot's row, or its copy where the way home is free
     label: int  # its index among the instance's kinds, which is what checkers are told
     trips: int
     count: int
     used: int
+    # The rest is for `timetable.py`.
+    begins: float  # at its start place, at the earliest
+    lead_time: float  # from there to the depot
+    loading_opens: float
+    loading_closes: float
+    max_driving: float
+    driving_slack: float
+    break_duration: float
+    least_rest: float  # a wait this long is a rest
+    time_cost: float
+    overtime_after: float
+    overtime_cost: float
+    past: PastRecord
 
 
 @record
@@ -123,6 +159,7 @@ class RouteRecord(Record):
     span: float  # that and the time for loading
     warp: float
     cost: float
+    shift_cost: float  # a part of that
     lateness: float  # time warp and overtime
     excess_distance: float
     # These three come from the user's functions, and hold only while `is_checked`.
@@ -163,14 +200,24 @@ class Insertion(Record):
 
 @record
 class RouteList(Record):
-    """Routes in flat arrays: route r is nodes[starts[r]:starts[r + 1]], depot first."""
+    """Routes in flat arrays: route r is nodes[starts[r]:starts[r + 1]], its depot first.
+
+    The depot inside a route is a reload.
+    """
 
     nodes: Array[int]
     starts: Array[int]
     kinds: Array[int]
     count: int
     labelled: bool  # `kinds` holds each kind's `label`
-    by_trips: bool  # each trip is a route; otherwise a depot inside a route is a reload
+
+
+@record
+class Timetable(Record):
+    day: RouteList  # the one route that is being driven
+    trial: Insertion  # into it
+    closings: Array[float]  # the beginning and end of each
+    past_nodes: Array[int]
 
 
 @record
@@ -228,6 +275,8 @@ class Traits(Record):
     timed: bool  # there is some limit on time
     windows: bool
     scheduled: bool  # there are shifts, release times or loading times
+    timetabled: bool  # there is something that only `timetable.py` follows
+    replanned: bool  # some vehicle has a past
     ordered_loads: bool  # the peak load depends on the order of the stops
     deliveries_first: bool
     paired: bool
@@ -381,6 +430,7 @@ class Memory(Record):
     traits: Traits
     goal: Goal
     near: Neighbours
+    timetable: Timetable
     rules: UserRules
     proxy: ProxyState
 

@@ -6,7 +6,6 @@ from urs_core.improve.kernel import compiled
 from urs_core.improve.kernel.checking import (
     check_route,
     has_route_rules,
-    list_route,
     query_cost,
     query_violations,
 )
@@ -19,6 +18,7 @@ from urs_core.improve.kernel.insertion import (
     proxy_penalty,
 )
 from urs_core.improve.kernel.layout import PRIZE, PROXY, RULE, Insertion, Memory, RouteRecord
+from urs_core.improve.kernel.listing import list_route
 from urs_core.improve.kernel.proxy import job_amount, shortage
 from urs_core.improve.kernel.rng import random_below, uniform
 from urs_core.improve.kernel.routes import link_in, open_route, tidy_trips

@@ -8,6 +8,7 @@ from urs_core.improve.kernel.layout import (
 )
 from urs_core.improve.kernel.rng import random_below
 from urs_core.improve.kernel.summaries import summarise_route
+from urs_core.improve.kernel.timetable import keeps_past, list_day
 
 
 @compiled
@@ -132,11 +133,16 @@ def has_vehicle(s: Memory, kind: int) -> bool:
 
 @compiled
 def add_reload(s: Memory, after: int) -> None:
+    _add_depot_link(s, after, s.kinds[s.routes[s.links[after].route].kind].reload_place)
+
+
+@compiled
+def _add_depot_link(s: Memory, after: int, place: int) -> None:
     link = s.nodes + random_below(s, s.first_head - s.nodes)
     while s.links[link].route != ABSENT:
         link = link + 1 if link + 1 < s.first_head else s.nodes
     touch_link(s, link)
-    s.links[link].place = s.kinds[s.routes[s.links[after].route].kind].reload_place
+    s.links[link].place = place
     link_in(s, link, after)
 
 
@@ -146,19 +152,24 @@ def tidy_trips(s: Memory, index: int) -> None:
     if not s.traits.reloading:
         return
     links, head, trips = s.links, s.first_head + index, 1
+    route = s.routes[index]
+    kind = s.kinds[route.kind]
     node = links[head].next
     while node != head:
         following = links[node].next
         if node >= s.nodes and (following >= s.nodes or links[node].previous == head):
             unlink(s, node)
-        else:
-            trips += node >= s.nodes
+        elif node >= s.nodes:
+            trips += 1
+            if links[node].place != kind.reload_place:  # the last trip is empty no longer
+                unlink(s, node)
+                add_reload(s, links[following].previous)
         node = following
-    route = s.routes[index]
-    if route.size and trips < s.kinds[route.kind].trips:
-        node, kind = links[head].previous, s.kinds[route.kind]
-        if kind.reload_place == kind.depot:  # an open route would pay for a last, empty trip
-            add_reload(s, node)
+    if route.size and trips < kind.trips:
+        node = links[head].previous
+        # Until it is filled, the last one lies where the day ends. Only the timetable knows that.
+        if kind.reload_place == kind.depot or s.traits.timetabled:
+            _add_depot_link(s, node, kind.depot)
         while node != head:
             node = links[node].previous
             if node >= s.nodes:
@@ -170,7 +181,7 @@ def recount(s: Memory, index: int) -> bool:
     """Add a route up afresh, without the rounding errors of its history.
 
     False if it breaks a rule that has no penalty: the order of pairs or of backhauls, whom its
-    vehicle may serve, or how many trips it may make.
+    vehicle may serve, how many trips it may make, or what it has done already.
     """
     route, head = s.routes[index], s.first_head + index
     s.stamp += 1
@@ -202,6 +213,9 @@ def recount(s: Memory, index: int) -> bool:
         node = s.links[node].next
     route.length, route.moved = length, moved
     route.delivery_load, route.pickup_load = delivery_load, pickup_load
+    if allowed and s.traits.replanned and route.size:
+        list_day(s, index, -1, s.scan.insertions[0])
+        allowed = keeps_past(s, s.kinds[route.kind])
     return allowed and trips <= s.kinds[route.kind].trips
 
 

@@ -28,6 +28,12 @@ def add_to_pool(s: Memory, node: int) -> None:
 
 
 @compiled
+def _is_past(s: Memory, node: int) -> bool:
+    stop = s.stops[node]
+    return stop.is_past or (stop.partner >= 0 and s.stops[stop.partner].is_past)
+
+
+@compiled
 def _remove_string(s: Memory, node: int, length: int, kept: int) -> None:
     """Remove `length` customers round `node`, but for `kept` more in their midst."""
     links, span = s.links, length + kept
@@ -53,7 +59,7 @@ def _remove_string(s: Memory, node: int, length: int, kept: int) -> None:
         if node >= s.nodes:
             if merging:
                 unlink(s, node)
-        elif links[node].route >= 0:
+        elif links[node].route >= 0 and not (s.traits.replanned and _is_past(s, node)):
             unlink(s, node)
             if s.stops[node].partner >= 0:
                 unlink(s, s.stops[node].partner)

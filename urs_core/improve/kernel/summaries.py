@@ -13,6 +13,7 @@ from urs_core.improve.kernel.layout import (
     PenaltyWeight,
     RouteRecord,
 )
+from urs_core.improve.kernel.timetable import list_day, shift_cost, warp_and_shift
 
 
 @compiled
@@ -103,6 +104,8 @@ def _summarise_times(s: Memory, route: RouteRecord, head: int) -> float:
         link, summary, stop = links[node], summaries[node], s.stops[node]
         if scheduled and node >= s.nodes:
             _prepare_trip(s, node, kind.loading)
+        if stop.is_past:
+            clock = stop.opens
         warp += max(clock - stop.closes, 0.0)
         clock = max(min(clock, stop.closes), stop.opens) + stop.service
         if scheduled:
@@ -161,7 +164,12 @@ def summarise_route(s: Memory, index: int) -> None:
         route.excess_load = excess(s.weights[LOAD], route.peak - route.capacity)
     if s.traits.timed:
         shift = _summarise_times(s, route, head)
-        route.lateness = lateness(s, route, route.warp, route.busy, shift) if route.size else 0.0
+        warp, route.shift_cost = route.warp, 0.0
+        if s.traits.timetabled and route.size:
+            list_day(s, index, -1, s.scan.insertions[0])
+            warp, shift = warp_and_shift(s, kind)
+            route.shift_cost = shift_cost(kind, shift)
+        route.lateness = lateness(s, route, warp, route.busy, shift) if route.size else 0.0
     route.excess_distance = excess(s.weights[LENGTH], route.length - kind.distance_limit)
     cost = kind.fixed_cost + kind.distance_cost * route.length + s.goal.move_cost * route.moved
-    route.cost = cost if route.size else 0.0
+    route.cost = cost + route.shift_cost if route.size else 0.0
