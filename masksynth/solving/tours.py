@@ -34,7 +34,7 @@ class Tours:
         self._plain = np.array(state.instances.plain_nodes(range(state.nodes)))
         self._nodes = int(self._plain[-1]) + 1
         self._row_starts = np.arange(state.rows) * self._nodes  # in a flattened answer
-        self._moves_left = state.max_moves
+        self._moves_left, self._device_type = state.max_moves, state.device.type
         self._ask(stepper.reset, state)
 
     @property
@@ -97,15 +97,15 @@ class Tours:
     def _ask(self, call: Callable[[Any], Tensor], argument: State | Move) -> None:
         state = self._state
         try:
-            if torch.is_autocast_enabled(state.device.type):  # it was judged at full precision
-                with torch.autocast(state.device.type, enabled=False):
+            if torch.is_autocast_enabled(self._device_type):  # it was judged at full precision
+                with torch.autocast(self._device_type, enabled=False):
                     self._options = call(argument)
             else:
                 self._options = call(argument)
         except CandidateError as failure:
             raise InputError(f"the mask: {failure.verdict}, in these tours: {failure}") from None
         allowed = self._merged(from_any_depot(self._options))
-        goes_on = allowed.take(self._row_starts + allowed.argmax(1))  # thrice as fast as `any`
+        goes_on = np.logical_or.reduceat(allowed.ravel(), self._row_starts)  # `any`, but faster
         if not self._moves_left:  # a mask may offer only the depot for ever
             goes_on[:] = False
         if np.count_nonzero(goes_on) < state.rows:
@@ -170,4 +170,5 @@ class Tours:
         )
 
     def _tensor(self, values: NDArray[Any]) -> Tensor:
-        return torch.from_numpy(values).to(self._state.device)
+        tensor = torch.from_numpy(values)
+        return tensor if self._device_type == "cpu" else tensor.to(self._state.device)
