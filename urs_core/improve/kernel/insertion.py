@@ -23,7 +23,13 @@ from urs_core.improve.kernel.proxy import (
 from urs_core.improve.kernel.rng import uniform
 from urs_core.improve.kernel.routes import has_vehicle
 from urs_core.improve.kernel.summaries import excess, lateness
-from urs_core.improve.kernel.timetable import keeps_past, list_day, shift_cost, warp_and_shift
+from urs_core.improve.kernel.timetable import (
+    keeps_past,
+    list_day,
+    rests_within,
+    shift_cost,
+    warp_and_shift,
+)
 
 BLINK = 0.01  # the chance that a place is skipped
 THOROUGH_SHARE = 0.05  # of the insertions scan every route in full
@@ -158,6 +164,9 @@ def _driven_cost(
     link, trial = s.links[after], s.timetable.trial
     route = s.routes[link.route]
     kind, cost = s.kinds[route.kind], -route.shift_cost
+    if kind.past.count == 0:  # each rest, taken or waited, comes on top of the work
+        resting = kind.break_duration * rests_within(kind, route.driving + kind.lead_time)
+        shift = max(shift, route.span + busy - route.busy + resting)
     if s.nodes <= after < s.first_head and link.place != kind.reload_place:
         # A new last trip, for which the summaries lack the way back to the depot.
         row = s.links[link.previous].place * s.nodes

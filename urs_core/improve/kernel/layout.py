@@ -157,6 +157,7 @@ class RouteRecord(Record):
     peak: float  # the largest load
     busy: float  # the time for travel and service
     span: float  # that and the time for loading
+    driving: float
     warp: float
     cost: float
     shift_cost: float  # a part of that

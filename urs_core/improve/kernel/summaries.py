@@ -98,7 +98,7 @@ def _summarise_times(s: Memory, route: RouteRecord, head: int) -> float:
     """Returns the shift: how long the day lasts if it begins as late as it can."""
     links, summaries, kind = s.links, s.summaries, s.kinds[route.kind]
     clock, node, scheduled = kind.opens, head, s.traits.scheduled
-    warp = elapsed = loaded = offset = trip_start = 0.0
+    warp = elapsed = driving = loaded = offset = trip_start = 0.0
     latest_start = trip_latest = math.inf
     while True:
         link, summary, stop = links[node], summaries[node], s.stops[node]
@@ -120,12 +120,12 @@ def _summarise_times(s: Memory, route: RouteRecord, head: int) -> float:
         node = link.next
         drive = s.times[link.place * s.nodes + links[node].place]
         summary.drive, summary.leaves, summary.warp_before = drive, clock, warp
-        clock += drive
+        clock, driving = clock + drive, driving + drive
         elapsed += stop.service + drive
         if node == head:
             break
     route.warp = warp + max(clock - kind.closes, 0.0)
-    route.span, route.busy = elapsed, elapsed - loaded
+    route.span, route.busy, route.driving = elapsed, elapsed - loaded, driving
     latest, earliest_end = kind.closes, -math.inf
     warp = remaining = 0.0
     while True:

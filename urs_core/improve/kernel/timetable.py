@@ -18,6 +18,14 @@ def shift_cost(kind: Kind, shift: float) -> float:
 
 
 @compiled
+def rests_within(kind: Kind, driving: float) -> float:
+    """How many rests so much driving needs before its end."""
+    if driving <= kind.max_driving + kind.driving_slack:
+        return 0.0
+    return -((kind.driving_slack - driving) // kind.max_driving) - 1
+
+
+@compiled
 def list_day(s: Memory, index: int, extra: int, insertion: Insertion) -> None:
     """Put a route into `s.timetable.day`. The arguments are as for `list_route`."""
     s.timetable.day.count = 0
@@ -97,8 +105,8 @@ def _drive(s: Memory, kind: Kind, clock: float) -> tuple[float, float, float, fl
         column = kind.reload_place if entry < count and node < s.depots else node
         leg = s.times[nodes[entry - 1] * s.nodes + column] if entry else kind.lead_time
         clock, driven = clock + leg, driven + leg
-        if driven > kind.max_driving + kind.driving_slack:
-            rests = -((kind.driving_slack - driven) // kind.max_driving) - 1
+        if driven > kind.max_driving:
+            rests = rests_within(kind, driven)
             clock, driven = clock + rests * kind.break_duration, driven - rests * kind.max_driving
         if entry == count:
             break
