@@ -1,6 +1,7 @@
 """Distances that depend on the direction."""
 
 from collections.abc import Iterator
+from itertools import combinations_with_replacement
 from typing import ClassVar
 
 import numpy as np
@@ -13,14 +14,15 @@ from urs_core.instances.draft import GRID, BatchDraft
 
 _RESOLUTION = 10**6
 _ROUNDING = 1e-14  # relative, and well below the least gain that the search believes
-_ROWS_AT_ONCE = 256
+_TILE = 256  # rows and columns that are compared at once, within the cache
 
 
 def is_symmetric(distances: ArrayLike) -> bool:
     """Whether [nodes, nodes] is the same both ways, but for rounding in the last digits."""
     matrix = np.asarray(distances)
-    blocks = (slice(row, row + _ROWS_AT_ONCE) for row in range(0, len(matrix), _ROWS_AT_ONCE))
-    return all(np.allclose(matrix[rows], matrix[:, rows].T, _ROUNDING, 0) for rows in blocks)
+    spans = [slice(first, first + _TILE) for first in range(0, len(matrix), _TILE)]
+    tiles = ((matrix[a, b], matrix[b, a].T) for a, b in combinations_with_replacement(spans, 2))
+    return all(np.array_equal(*two) or np.allclose(*two, _ROUNDING, 0) for two in tiles)
 
 
 def shortest_paths(matrix: Tensor) -> Tensor:

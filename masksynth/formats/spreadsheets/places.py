@@ -145,7 +145,9 @@ class Places:
                 self.notes.append("--speed is not used, since --duration-matrix gives the times")
             travel = times.values
         elif speed is not None:
-            travel = np.where(lengths < NO_ROAD, lengths * 60 / speed, NO_ROAD)
+            travel = lengths * 60
+            travel /= speed  # in place, since a large day's matrix takes 200 MB
+            travel[lengths >= NO_ROAD] = NO_ROAD
         else:
             return lengths
         self.data["duration_matrix"] = travel
