@@ -33,7 +33,9 @@ def _choose_routes(s: Memory, seed: int) -> tuple[int, int]:
         if anywhere or entry >= s.near.count - 10:  # a long route may have all the neighbours
             node = s.customers[random_below(s, s.customer_count)]
         index = s.links[node].route
-        if index >= 0 and s.routes[index].scanned != s.stamp:
+        if index < 0 or s.kinds[s.routes[index].kind].past.count:
+            continue
+        if s.routes[index].scanned != s.stamp:
             s.routes[index].scanned, s.scratch.sequence[count] = s.stamp, index
             count, size = count + 1, size + s.routes[index].size
             if random_below(s, count + 1) == 0:  # so k routes or more go once in k times
