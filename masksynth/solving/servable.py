@@ -12,7 +12,7 @@ from masksynth.formats.instances import InstanceFile
 from masksynth.specs import Spec
 from masksynth.specs.checking import BuiltinCheckers, builtin_view
 from urs_core.instances.matrices import array_of
-from urs_core.instances.plain import Instance, Route, Routes, empty_routes
+from urs_core.instances.plain import Instance, Route, Routes, empty_routes, listed_kinds
 
 Stops = list[int]  # a customer, or a pickup and its delivery
 
@@ -33,7 +33,8 @@ def unservable_customers(file: InstanceFile) -> frozenset[int]:
 
 def _unservable(file: InstanceFile) -> tuple[list[Stops], Callable[[Stops], list[str]]]:
     """Those customers and pairs, and what to quote about one of them."""
-    checkers, starts = BuiltinCheckers(file.problem), empty_routes(file.instance)
+    checkers = BuiltinCheckers(file.problem)
+    starts = unlike_starts(file.instance, empty_routes(file.instance))
 
     def faults_in(instance: Instance) -> Callable[[Stops], list[str]]:
         def faults(stops: Stops) -> list[str]:
@@ -59,6 +60,20 @@ def _unservable(file: InstanceFile) -> tuple[list[Stops], Callable[[Stops], list
         return [f"even by the shortest way, through other customers, {faults[0]}"]
 
     return [stops for stops in suspects if by_any_way(stops)], quoted_faults
+
+
+def unlike_starts(instance: Instance, starts: list[Route]) -> list[Route]:
+    """One of each set of `starts` whose kinds differ only in name and count.
+
+    A fleet's sheet may have a row for each of hundreds of vehicles.
+    """
+    kinds, seen, unlike = listed_kinds(instance), list[Instance](), []
+    for start in starts:
+        kind = kinds[start.vehicle or 0] if kinds else {"depot": start[0]}
+        if (traits := kind | {"name": None, "count": None}) not in seen:
+            seen.append(traits)
+            unlike.append(start)
+    return unlike
 
 
 def _trips_to(file: InstanceFile, stops: Stops) -> list[Route]:

@@ -10,6 +10,7 @@ import numpy as np
 from masksynth.checkers.common import NO_ROAD, kind_of, number
 from masksynth.formats.instances import InstanceFile
 from masksynth.solving.result import Unserved
+from masksynth.solving.servable import unlike_starts
 from masksynth.specs import Spec
 from masksynth.specs.checking import BuiltinCheckers, builtin_view
 from masksynth.specs.referee import Referee
@@ -56,9 +57,11 @@ class _Plan:
         if "penalty" in problem.planning(instance):  # so that a route's cost is its own alone
             instance = {key: value for key, value in instance.items() if key != "penalty"}
         self._referee = Referee(problem, instance, _RulesOfRoutes(problem), *own)
-        self._free, self._in_use = list[Route](), list[Route]()
-        for start in empty_routes(instance):
-            (self._free if self._is_free(start) else self._in_use).append(start)
+        starts = empty_routes(instance)
+        self._free = list(filter(self._is_free, starts))
+        if not any(own):  # a user's code may tell any two kinds apart
+            starts, self._free = (unlike_starts(instance, each) for each in (starts, self._free))
+        self._starts = starts
 
     def reason(self, stops: list[int]) -> str:
         if cut_off := self._unreachable(stops):
@@ -75,10 +78,12 @@ class _Plan:
                 changes.append(([old], [new]))
         if changes:
             return self._price_in_words(stops, changes)
-        if any(not found for _, found in self._alone(self._in_use, stops)):
-            detour = f", and after the shortest detour {refusal}" if refusal else ""
-            return f"every vehicle that could serve it is in use{detour}"
-        faults = (found for _, found in self._alone(empty_routes(self._file.instance), stops))
+        faults = []
+        for _, found in self._alone(self._starts, stops):
+            if not found:
+                detour = f", and after the shortest detour {refusal}" if refusal else ""
+                return f"every vehicle that could serve it is in use{detour}"
+            faults.append(found)
         return f"no vehicle can serve it, even alone: {min(faults, key=len)[0]}"
 
     def _alone(self, starts: list[Route], stops: list[int]) -> Iterator[tuple[Route, list[str]]]:
