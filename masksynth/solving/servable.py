@@ -11,6 +11,7 @@ from masksynth.formats.arrays import plain
 from masksynth.formats.instances import InstanceFile
 from masksynth.specs import Spec
 from masksynth.specs.checking import BuiltinCheckers, builtin_view
+from masksynth.specs.subsets import units_of
 from urs_core.instances.matrices import array_of
 from urs_core.instances.plain import Instance, Route, Routes, empty_routes, listed_kinds
 
@@ -45,6 +46,7 @@ def _unservable(file: InstanceFile) -> tuple[list[Stops], Callable[[Stops], list
         return faults
 
     instance = builtin_view(file.problem, file.instance)
+    instance.pop("past", None)  # a vehicle on the road may serve whom none from the depot can
     directly = faults_in(instance)
     suspects = [stops for stops in _required_stops(file) if directly(stops)]
     if not suspects:
@@ -151,9 +153,9 @@ def _required_stops(file: InstanceFile) -> Iterator[Stops]:
     instance = file.instance
     if file.problem.optional_customers or not instance["depots"]:
         return
-    customers = range(instance["depots"], file.nodes)
-    penalties = file.problem.planning(instance).get("penalty")
-    for stops in instance.get("pairs") or ([customer] for customer in customers):
+    planning = file.problem.planning(instance)
+    penalties = planning.get("penalty")
+    for stops in units_of(instance, planning.get("places", ())):
         if not penalties or any(penalties[node] is None for node in stops):
             yield stops
 

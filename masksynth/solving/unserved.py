@@ -29,7 +29,8 @@ def unserved(file: InstanceFile, spec: Spec, routes: Routes) -> tuple[Unserved, 
         reason = f"it is optional, and {reason}" if file.problem.optional_customers else reason
         customers = range(file.instance["depots"], file.nodes)
         return tuple(Unserved(node, reason) for node in customers if node not in served)
-    missing = [stops for stops in units_of(file.instance) if not served.issuperset(stops)]
+    units = units_of(file.instance, file.problem.planning(file.instance).get("places", ()))
+    missing = [stops for stops in units if not served.issuperset(stops)]
     if not missing:
         return ()
     plan, found = _Plan(file, spec, routes), []
@@ -140,6 +141,9 @@ class _Plan:
         """Whether a vehicle like the route's is still at its depot."""
         view, kind = self._view, kind_of(self._view, route)
         used = sum(kind_of(view, other) is kind for other in self._routes)
+        idle = set(view["past"]["out_of_service"] if "past" in view else ())
+        idle -= {(other.vehicle, other.unit) for other in self._routes}
+        used += sum(vehicle == route.vehicle for vehicle, _ in idle)
         return used < kind["count"] and len(self._routes) < view.get("max_vehicles", math.inf)
 
     def _insertions(self, stops: list[int]) -> list[tuple[Route, Route]]:

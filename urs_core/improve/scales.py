@@ -46,7 +46,6 @@ def scales_of(model: Model) -> Scales:
         return min(typical(shortest, everyday), 10 * typical(shortest[:, :1], everyday))
 
     arc = short(model.distances)
-    rate = max(kind.distance_cost for kind in model.kinds) or 1.0
     far = max(typical(model.distances[: model.depots], arc), arc)
     amounts = [1.0] * PENALTIES
     amounts[LOAD] = typical(
@@ -54,6 +53,8 @@ def scales_of(model: Model) -> Scales:
     )
     amounts[TIME] = arc if model.times is None else short(model.times)
     amounts[LENGTH] = arc
+    rate = max(kind.distance_cost for kind in model.kinds)
+    rate = rate + _wages(model, amounts[TIME]) / arc or 1.0
     amounts[PRIZE] = 1.0 if model.prizes is None else typical(model.prizes)
     weight = 1.0
     if model.prize_first and model.penalties is not None:
@@ -70,5 +71,13 @@ def typical_leg(model: Model, plan: Plan, arc: float) -> float:
     """What going from one customer to the next costs in this plan: more, the tighter its rules."""
     legs = np.array([leg for day in plan for leg in pairwise(day.nodes[1:])], int).reshape(-1, 2)
     rate = max(kind.distance_cost for kind in model.kinds)
-    leg = rate * typical(model.distances[legs[:, 0], legs[:, 1]], 0) if len(legs) else arc
+    times = model.distances if model.times is None else model.times
+    length, time = (typical(each[legs[:, 0], legs[:, 1]], 0) for each in (model.distances, times))
+    leg = rate * length + _wages(model, time) if len(legs) else arc
     return min(max(leg, arc / 2), 10 * arc)
+
+
+def _wages(model: Model, driving: float) -> float:
+    """What the time for so much driving and one service costs, at the dearest."""
+    service = 0.0 if model.service is None else typical(model.service, 0)
+    return max(kind.time_cost + kind.overtime_cost for kind in model.kinds) * (driving + service)
