@@ -74,16 +74,16 @@ def check(instance, routes):
 
 
 class Routing(NamedTuple):
-    """OR-Tools' model of the base problem. A customer's `index` is its variable's."""
+    """OR-Tools' model of the base problem. `index_of` gives a customer's variable."""
 
     model: Any
-    index: Callable[[int], int]
+    index_of: Callable[[int], int]
     length: Any  # the dimension of distance, where there are pairs
 
 
 def limit_rides(routing: Routing, instance: Instance) -> None:
     for pair in instance["pairs"]:
-        pickup, delivery = (routing.length.CumulVar(routing.index(node)) for node in pair)
+        pickup, delivery = (routing.length.CumulVar(routing.index_of(node)) for node in pair)
         routing.model.solver().Add(delivery - pickup <= LONGEST_RIDE)
 
 
@@ -94,7 +94,7 @@ def stack_goods(routing: Routing, _: Instance) -> None:
 def part_goods(routing: Routing, instance: Instance) -> None:
     model = routing.model
     for node, goods in enumerate(instance["goods"][1:], start=1):
-        model.SetVisitType(routing.index(node), goods, model.TYPE_ADDED_TO_VEHICLE)
+        model.SetVisitType(routing.index_of(node), goods, model.TYPE_ADDED_TO_VEHICLE)
     for clash in CLASHES:
         if set(clash) <= set(instance["goods"]):
             model.AddHardTypeIncompatibility(*clash)

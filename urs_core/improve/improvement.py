@@ -73,6 +73,7 @@ def improve(
     if not model.jobs:
         incumbent.consider(ScoredPlan(0, 0, []))
         return Improvement(incumbent.best)
+    is_unaided = not effort.is_nil
 
     def after_round(spent: float, _: list[ScoredPlan]) -> None:
         nonlocal is_unaided, effort
@@ -93,7 +94,7 @@ def improve(
             raise _Refused
         on_progress(spent, incumbent.best if incumbent.solved else None)
 
-    spare, is_unaided = list(rules) or [Rules()], not effort.is_nil
+    spare = list(rules) or [Rules()]
     while spare:
         current = spare.pop(0)
         if spare and current.are_wrong():
