@@ -62,11 +62,13 @@ class Assembly:
         test = self.value(f"icmp ne i64 {word}, 0")
         return self.value(f"select i1 {test}, i64 {chosen}, i64 {otherwise}")
 
-    def call(self, name: str, words: Iterable[str | int], on_error: str) -> str:
+    def call(self, name: str, words: Iterable[str | int], on_error: str | None) -> str:
+        """`on_error` is None for a function that cannot fail."""
         arguments = "".join(f", i64 {word}" for word in words)
         result = self.value(f"call {RESULT} @masksynth.{name}(i64 %context{arguments})")
-        failed, onward = self.value(f"extractvalue {RESULT} {result}, 1"), self.label()
-        self.leave(f"br i1 {failed}, label %{on_error}, label %{onward}, !prof !0", onward)
+        if on_error:
+            failed, onward = self.value(f"extractvalue {RESULT} {result}, 1"), self.label()
+            self.leave(f"br i1 {failed}, label %{on_error}, label %{onward}, !prof !0", onward)
         return self.value(f"extractvalue {RESULT} {result}, 0")
 
     def give(self, word: str | int, failed: bool = False, then: str | None = None) -> None:

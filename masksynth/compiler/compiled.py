@@ -10,9 +10,11 @@ from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 
+from masksynth.compiler import layout
 from masksynth.compiler.image import Image
 from masksynth.compiler.machine_code import MachineCode
 from masksynth.compiler.refusal import NotCompilable, Place
+from masksynth.compiler.scales import set_scales
 from masksynth.compiler.translation.program import Program, translate
 from masksynth.compiler.trial import trial_routes
 from masksynth.errors import InputError
@@ -45,7 +47,9 @@ class NativeFunction(ABC):
         except RuntimeError as error:
             reason = str(error).strip().partition("\n")[0]
             raise NotCompilable(program.start, f"LLVM refused the code: {reason}") from error
-        self._image = Image(program.entries, _FILL_INDEX(self._code.address("fill_index")))
+        self.sites = np.zeros((program.sites, layout.SITE_WORDS))
+        entries = [self.sites.ctypes.data, *program.entries]
+        self._image = Image(entries, _FILL_INDEX(self._code.address("fill_index")))
         self._places = program.places
         self.function_address = self._code.address("entry")
         self.data_address = self._image.address
@@ -60,7 +64,11 @@ class NativeFunction(ABC):
 
     def failure(self, routes: Nodes) -> int:
         """-1, or a number below `failures`. It is even where compiled code gave up."""
-        return int(self._call(self._failure_address, ctypes.c_int64, routes))
+        return max(int(self._call(self._failure_address, ctypes.c_int64, routes)), -1)
+
+    def graded(self, routes: Nodes) -> int:
+        """A checker's answer with its branch distance, as for `rules.RouteFunction`."""
+        return max(~int(self._call(self._failure_address, ctypes.c_int64, routes)), -1)
 
     @abstractmethod
     def answer(self, routes: Nodes) -> float:
@@ -137,7 +145,9 @@ def compile_checker(
         NotCompilable: It uses something that is not supported, or on some random routes the
             compiled code did not give Python's answer.
     """
-    return _compile(NativeChecker, code, instance, timing)
+    native = _compile(NativeChecker, code, instance, timing)
+    set_scales(native.sites, native.count, instance)
+    return native
 
 
 def compile_cost(code: UserCode, instance: Instance, timing: Instance | None = None) -> NativeCost:

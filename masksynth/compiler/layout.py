@@ -7,6 +7,8 @@ No word is NaN: a call gives up where one arises, since containers tell NaNs apa
 
 import struct
 
+from urs_core.improve.kernel import layout as search
+
 FLOAT_OFFSET = 1 << 50
 INT_LIMIT = 1 << 49  # integers lie in [-INT_LIMIT, INT_LIMIT)
 OBJECT = 1 << 49  # added to an object's address
@@ -25,7 +27,8 @@ OPAQUE = TRUE - 7  # a value of the instance that has no compiled form
 # spoils, and VIEWS those that a change of keys does. Only sets and dicts have the last four.
 KIND, LENGTH, ITEMS, CAPACITY, EXTRA, READERS, VALUES, INDEX, INDEX_MASK, VIEWS = range(10)
 IS_MEMBER = VALUES  # of a string that stands for a member of an enumeration
-SEQUENCE_WORDS, TABLE_WORDS = 6, 10
+GRADES = VALUES  # of a list: its items' branch distances above COUNT_BITS, and how many have one
+SEQUENCE_WORDS, TABLE_WORDS = 7, 10
 SCALAR, LIST, TUPLE, ARRAY, SET, DICT, ITERATOR, STRING, RECORD = range(9)
 INT, FLOAT, BOOL, INFINITE = range(9, 13)  # scalars, where a type is asked for
 
@@ -45,6 +48,13 @@ STACK_BYTES = 1 << 15
 MAX_BYTES = 1 << 28
 MAX_TURNS = 10**8  # of `while` loops, which nothing could interrupt
 MAX_DEPTH = 32
+
+# A test's record, in reals: the ticks of branch distance for a gap of 1, and while that is 0, the
+# gap that it last saw.
+TICKS, LAST_GAP = range(SITE_WORDS := 2)
+COUNT_BITS = search.COUNT_BITS
+FARTHEST = 10_000 * search.TICKS_PER_STOP  # a larger distance counts as unknown
+ANSWER_MASK = (1 << 60) - 1  # leaves room to add the answers of several checkers
 
 # An error's code is its position. The first stands for all that compiled code cannot follow, and
 # no `except` catches it.

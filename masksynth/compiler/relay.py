@@ -74,7 +74,9 @@ class Relay:
         is_due, share = time.monotonic() >= self._rested, int(self._words[relaying.SHARE])
         self._words[relaying.SHARE] = min(2 * share + 1, _ALL) if is_due else share // 2
         self._words[relaying.SALT] = self._chance.getrandbits(64)
-        return self._compared(plan, found) if is_due else found
+        answer = self._compared(plan, found) if is_due else found
+        is_refusal = found > 0 and not (self._native.is_cost or self.disagreement)
+        return self._native.graded(self._days(plan)) if is_refusal else answer
 
     def _compiled(self, plan: Plan) -> float | None:
         """None where Python must answer."""

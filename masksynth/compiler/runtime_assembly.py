@@ -10,6 +10,7 @@ from masksynth._util.code import parse_module
 from masksynth.compiler import layout
 from masksynth.compiler.assembly import Assembly, signature
 from masksynth.compiler.runtime import (
+    distances,
     entry,
     indexing,
     iterators,
@@ -26,7 +27,7 @@ from masksynth.compiler.runtime import (
 
 MODULES = (
     *(words, tables, sequences, iterators, numbers, operators, sums),
-    *(indexing, records, routes, entry),
+    *(indexing, records, routes, distances, entry),
 )
 _OPERATORS = {
     ast.Add: "add",

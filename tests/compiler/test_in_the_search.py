@@ -24,12 +24,12 @@ def source(key, body):
 
 @pytest.fixture
 def solve(tmp_path):
-    def run(instance, base="cvrp", **bodies):
+    def run(instance, base="cvrp", iterations=500, **bodies):
         for key, body in bodies.items():
             (tmp_path / f"{key}.py").write_text(source(key, body))
         keys = "".join(f"{key}: {key}.py\n" for key in bodies)
         (tmp_path / "own.yaml").write_text(f"base: {base}\n{keys}")
-        options = {"iterations": 500, "threads": 2, "start": "insertion"}
+        options = {"iterations": iterations, "threads": 2, "start": "insertion"}
         return masksynth.solve(instance, tmp_path / "own.yaml", **options)
 
     return run
@@ -131,3 +131,21 @@ return ["apart" for route in routes if {LEGS} and apart]
 """
     with pytest.raises(InputError, match="line 4: raised ZeroDivisionError"):
         solve(TWINS | {"capacity": 4}, checker=body)
+
+
+@both_ways
+def test_a_least_number_of_vehicles_is_met(solve, first_line):
+    line = {"coordinates": [[x, 0] for x in range(5)], "demand": [0, 1, 1, 1, 1]}
+    line["vehicles"] = [{"capacity": 4, "count": 3, "fixed_cost": 100}]
+    checker = f"{first_line}\nreturn ['few'] if len(routes) < 3 else []"
+    assert solve(line, iterations=3000, checker=checker).objective == 314
+
+
+def test_the_branch_distance_leads_to_exact_loads(solve):
+    chance, demand = random.Random(0), [0]
+    for _ in range(5):
+        cuts = [0, *sorted(chance.sample(range(1, 1000), 5)), 1000]
+        demand += [cuts[place + 1] - cuts[place] for place in range(6)]
+    instance = scattered(30) | {"demand": demand, "capacity": 1200}
+    checker = "return ['no' for r in routes if sum(instance['demand'][n] for n in r) != 1000]"
+    assert solve(instance, iterations=15_000, checker=checker).feasible

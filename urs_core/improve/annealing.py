@@ -15,6 +15,7 @@ from urs_core.improve.worker import COUPLED_ITERATIONS, Region, ScoredPlan, Sear
 # Temperatures, in typical legs.
 HOTTEST = 1.0
 COLDEST = 0.025
+COUPLED_HEAT = 3  # a coupled rule puts higher ridges between good plans
 TOUR_COOLNESS = 0.3
 AMPLE_ITERATIONS = 2_000  # for each customer; with fewer, the search starts cooler
 LONGEST_COOLING = 20  # iterations, times the customers squared
@@ -54,7 +55,7 @@ def anneal(team: Team, last_share: float, afresh: bool) -> None:
             leg, measured = typical_leg(team.model, team.best.plan, team.scales.arc), team.best.cost
         expected = regions * done / progress if done else 0
         hottest = HOTTEST * min(expected / (AMPLE_ITERATIONS * customers), 1) ** 0.5
-        hottest = max(hottest, 3 * COLDEST)
+        hottest = max(hottest * (COUPLED_HEAT if team.rules.coupled else 1), 3 * COLDEST)
         team.set_temperature(leg * hottest * (COLDEST / hottest) ** progress)
         if regions > 1:
             plan = _run_regions(team, plan, regions)

@@ -2,7 +2,7 @@
 
 import math
 
-from urs_core.improve.kernel.layout import ANNEAL, COMPLETE, PACK
+from urs_core.improve.kernel.layout import ANNEAL, COMPLETE, PACK, SHUFFLE
 from urs_core.improve.model import Day, Plan
 from urs_core.improve.team import Team
 from urs_core.improve.worker import SearchWorker
@@ -11,6 +11,8 @@ FIRST_ATTEMPT = 100  # iterations for each customer
 FIRST_ATTEMPT_SHARE = 0.15  # or this much of the effort, if that is less
 GROWTH = 1.5
 BEFORE_DROPPING = 0.3  # of the effort goes on trying to serve everyone
+SHUFFLE_WEIGHT = 100  # long trips, for a typical violation
+SHUFFLE_HOTTEST, SHUFFLE_COLDEST = 0.3, 0.01  # typical violations
 SAVING_VEHICLES_SHARE = 0.4
 
 
@@ -37,6 +39,7 @@ def reach_feasibility(team: Team, start: Plan) -> None:
     """Search until a feasible plan serves everyone, in attempts that grow longer.
 
     Attempts that allow violations at a penalty alternate with ones that leave customers out.
+    Under a user's rule, each of the former is followed by one of small random moves.
     """
     rounds, attempt = team.rounds, 0
     most = BEFORE_DROPPING if team.model.may_drop and team.best else 1
@@ -61,8 +64,28 @@ def reach_feasibility(team: Team, start: Plan) -> None:
             team.collect()
             if packing and not any(worker.state.totals.missing for worker in team.workers):
                 break  # everyone is served, and what is still broken needs a penalty
+        if not packing and team.rules.checkers:
+            _shuffle(team, length, min(rounds.spent + FIRST_ATTEMPT_SHARE * GROWTH**turn, most))
         attempt += 1
     team.set_dropping(team.model.may_drop and not team.serves_all)
+
+
+def _shuffle(team: Team, iterations: float, last_share: float) -> None:
+    """Anneal the violations of the current plans, with no regard for their cost."""
+    model, rounds, weight = team.model, team.rounds, SHUFFLE_WEIGHT * team.scales.trip
+    if team.serves_all or model.pairs or model.reloads or rounds.spent >= last_share:
+        return
+    first_share, first_iteration, progress = rounds.spent, rounds.iterations, 0.0
+    for worker in team.workers:
+        worker.weigh_violations_alike(weight)
+    while not team.serves_all and progress < 1:
+        team.set_temperature(
+            weight * SHUFFLE_HOTTEST * (SHUFFLE_COLDEST / SHUFFLE_HOTTEST) ** progress
+        )
+        rounds.run_round(SHUFFLE, iterations / 20)
+        team.collect()
+        by_share = (rounds.spent - first_share) / (last_share - first_share)
+        progress = max(by_share, (rounds.iterations - first_iteration) / iterations)
 
 
 def _one_by_one(team: Team) -> Plan:

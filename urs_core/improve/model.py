@@ -128,7 +128,6 @@ class Model:
             these pairs. Without an end place, the day ends at the last stop.
         named_kinds: The instance lists its vehicles, so routes say which they use.
         longest_day: If some legs have no road, a length that only a day with such a leg exceeds.
-        columns: The other numbers that each customer has, which only a user's rule reads.
     """
 
     distances: np.ndarray
@@ -158,7 +157,6 @@ class Model:
     ends: tuple[tuple[int, int | None], ...] = ()
     named_kinds: bool = False
     longest_day: float = math.inf
-    columns: tuple[np.ndarray, ...] = ()
 
     @property
     def nodes(self) -> int:

@@ -2,7 +2,6 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -97,7 +96,6 @@ def model_of(problem: Problem, instance: Instance, costs: np.ndarray | None = No
         ends=ends,
         named_kinds=bool(listed_kinds(instance)),
         longest_day=longest_day,
-        columns=tuple(_columns(problem, instance)),
     )
 
 
@@ -127,18 +125,6 @@ def _longest_day(legs: object, no_road: np.ndarray | None) -> float:
     if no_road is None:
         return math.inf
     return 2 * len(no_road) * (float(array_of(legs).max(where=~no_road, initial=0)) or 1.0)
-
-
-def _columns(problem: Problem, instance: Instance) -> Iterator[np.ndarray]:
-    """A spec's attributes per customer. One that holds names gives a column of flags for each."""
-    for attribute in problem.attributes:
-        if attribute.per == "customer":
-            values = instance[attribute.name]
-            if attribute.values:
-                for name in attribute.values:
-                    yield np.array([value == name for value in values], np.float64)
-            else:
-                yield np.array([value or 0 for value in values], np.float64)
 
 
 def with_homes(model: Model, earlier: Routes, move_cost: float) -> Model:

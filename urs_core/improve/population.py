@@ -4,7 +4,7 @@ On a small instance, one annealing settles on a way to group the customers long 
 """
 
 import random
-from itertools import pairwise
+from itertools import cycle, pairwise
 
 from urs_core.improve.annealing import COLDEST, HOTTEST
 from urs_core.improve.kernel.layout import ANNEAL, COMPLETE
@@ -14,6 +14,7 @@ from urs_core.improve.team import Team
 from urs_core.improve.worker import ScoredPlan, SearchWorker
 
 POPULATION_FROM = 20  # iterations in all, times the customers squared, from which a population pays
+COUPLED_FACTOR = 4  # under a coupled rule, a short annealing gets less far
 POPULATION = 12
 INITIAL_SHARE = 0.3
 LONGEST_INITIAL = 1_000  # iterations for each customer
@@ -36,17 +37,19 @@ def run_population_if_affordable(team: Team, last_share: float) -> None:
         team.collect()
     rate = len(workers) * (rounds.iterations - done) / max(rounds.spent - spent, 0.01)
     total = rate * (1 - rounds.spent)
-    if total < POPULATION_FROM * max(customers, 30) ** 2:
+    least = POPULATION_FROM * (COUPLED_FACTOR if team.rules.coupled else 1)
+    if total < least * max(customers, 30) ** 2:
         return
     leg = typical_leg(team.model, team.best.plan, team.scales.arc)
     size = max(POPULATION, len(workers))
     initial_iterations = min(INITIAL_SHARE * total / size, LONGEST_INITIAL * customers)
     population = Population(team.model, size, team.rng)
-    # Under a coupled rule, a plan built from nothing is seldom feasible.
-    starts = [team.best.plan if team.rules.coupled else []] * len(workers)
+    # Under a coupled rule, a plan built from nothing may never become feasible.
+    choices = cycle([team.best.plan if team.rules.coupled else [], []])
     started = 0
     while rounds.spent < last_share:
         if started < size or len(population.members) < 3:
+            starts = [next(choices) for _ in workers]
             _anneal_each(team, starts, initial_iterations, leg * HOTTEST, leg * COLDEST)
             started += len(workers)
         else:

@@ -6,8 +6,6 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Protocol
 
-import numpy as np
-
 from urs_core.improve.model import Day, Model, Plan
 from urs_core.improve.plans import checked_trips
 from urs_core.instances.plain import Routes
@@ -24,7 +22,8 @@ class RouteFunction(Protocol):
     """`f(void *data, int32 *nodes, int32 *starts, int32 *kinds, int64 routes)`, by address.
 
     Day r is nodes[starts[r]:starts[r + 1]]. A checker returns an int64: how many violations it
-    finds, or RAISED. A cost returns a float64. Several threads may call it at once.
+    finds, or RAISED. Violations may instead add their branch distance, as `layout.COUNT_BITS` says.
+    A cost returns a float64. Several threads may call it at once.
     """
 
     @property
@@ -34,7 +33,7 @@ class RouteFunction(Protocol):
     def data_address(self) -> int: ...
 
     def answer(self, plan: Plan) -> float:
-        """The same, for Python. Ctrl-C would be lost inside a callback from C."""
+        """The count or cost, for Python. Ctrl-C would be lost inside a callback from C."""
 
 
 class Callback:
@@ -71,31 +70,6 @@ class PythonFunction(Callback):
             return PROHIBITIVE if self._is_cost else RAISED
 
 
-@dataclass(frozen=True, eq=False)
-class Quantity:
-    """A route's sum of `amounts`, plus `per_distance` times its length. A stop adds about 1."""
-
-    amounts: np.ndarray  # [nodes]
-    per_distance: float
-
-    def of(self, model: Model, day: Day) -> float:
-        length = model.distances[day.nodes, [*day.nodes[1:], day.nodes[0]]].sum()
-        return float(self.amounts[day.nodes].sum() + self.per_distance * length)
-
-
-@dataclass(frozen=True, eq=False)
-class Proxy(Quantity):
-    """A quantity that predicts the checkers' answers. The search widens it as more routes pass.
-
-    Attributes:
-        bounds: The lowest and the highest value that have passed, for each listed kind.
-        max_spread: Under a balance rule, by how much the values of two routes may differ.
-    """
-
-    bounds: tuple[tuple[float, float], ...]
-    max_spread: float = 0.0
-
-
 @dataclass(frozen=True)
 class Rules:
     """What the model leaves out.
@@ -105,7 +79,6 @@ class Rules:
         cost: Of some routes, on top of their distance.
         coupled: The checkers' verdict on a solution is not just their verdicts on its routes.
         least_size: The fewest customers with which routes commonly pass.
-        proxy: A quantity of a route that the verdicts have been seen to follow.
         watch: Called between rounds, on the caller's thread. It may raise to end the search.
         are_wrong: Whether the functions have turned out to give wrong answers.
     """
@@ -114,7 +87,6 @@ class Rules:
     cost: RouteFunction | None = None
     coupled: bool = False
     least_size: int = 1
-    proxy: Proxy | None = None
     watch: Callable[[], None] = lambda: None
     are_wrong: Callable[[], bool] = lambda: False
 

@@ -114,7 +114,7 @@ class Team:
             return True
         if unchecked:  # so the refusal does not show that the rules are coupled
             return False
-        self._set_rules(replace(self.rules, coupled=True, proxy=None))
+        self._set_rules(replace(self.rules, coupled=True))
         self.allow_violations()
         self.load_solution(self.best.plan if self.best else plan)
         return False

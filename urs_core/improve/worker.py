@@ -15,14 +15,13 @@ from urs_core.improve.kernel.layout import (
     ADJUSTMENT_PERIOD,
     MOST_SCANNED_ROUTES,
     PENALTIES,
-    PROXY,
     RULE,
     Memory,
 )
 from urs_core.improve.kernel.records import blank_array
 from urs_core.improve.memory import allocate, kind_records, stop_records, write_model
 from urs_core.improve.model import Day, Model, Plan
-from urs_core.improve.rules import Proxy, Rules
+from urs_core.improve.rules import Rules
 from urs_core.improve.scales import STEP, Scales
 
 WEIGHT_SPEED = 0.02
@@ -30,10 +29,20 @@ FAST_WEIGHT_SPEED = 0.2
 VIOLATED_SHARE = 0.2  # of the iterations should end in violation
 COUPLED_ITERATIONS = 25  # iterations for each customer, that meeting a coupled rule may take
 COUPLED_DELAY = 4  # and those before its weight begins to move
-COUPLED_RISE = 1.5  # and the fewest in which that grows by a factor of e
-COUPLED_VIOLATED_SHARE = 0.02
 FIRM_COUPLED_WEIGHT = 10  # long trips
 USUAL_WEIGHT = 3.0  # short arcs, for a typical violation
+
+
+class _Pace(NamedTuple):
+    """How a coupled rule's weight moves."""
+
+    rise: float  # the fewest iterations for each customer in which it grows by a factor of e
+    violated_share: float
+    built_in_lead: float
+
+
+# With no branch distance, the way back to a feasible plan is hard to find, so it keeps near.
+COMPILED_PACE, PYTHON_PACE = _Pace(10, VIOLATED_SHARE, 1), _Pace(1.5, 0.02, 4)
 
 
 class ScoredPlan(NamedTuple):
@@ -76,8 +85,7 @@ class SearchWorker:
         _RouteList(state.timetable.day, model)
         state.attach(customers=self._customers, kinds=self._kinds, weights=self._weights)
         state.near.attach(predecessors=predecessors)
-        self._stops = stop_records(model)
-        state.attach(stops=self._stops)
+        state.attach(stops=stop_records(model))
         write_model(state, model)
         allocate(state, model)
         state.random, state.run.cooling = seed, 1
@@ -92,7 +100,6 @@ class SearchWorker:
         checkers[:] = [(each.function_address, each.data_address) for each in rules.checkers]
         state.rules.checker_count, state.rules.coupled = len(checkers), rules.coupled
         state.rules.least_size = rules.least_size
-        self._set_proxy(rules.proxy)
         state.rules.query.labelled = True
         if cost := rules.cost:
             state.rules.user_cost = layout.Callback(cost.function_address, cost.data_address)
@@ -100,7 +107,8 @@ class SearchWorker:
         state.scan.checks_per_route = 128 if one_route else 32 if self._model.pairs else 16
         is_slow = rules.in_python or rules.coupled
         state.scan.max_checks = (128 if one_route else 40) // (3 if is_slow else 1)
-        cache = 2**20 if rules.in_python else 2**15 if rules.checkers or rules.cost else 1
+        # A compiled call takes less time than a read from a large table.
+        cache = 2**20 if rules.in_python else 2**8 if rules.checkers or rules.cost else 1
         state.rules.cache_mask = cache - 1
         lists = MOST_SCANNED_ROUTES + len(self._kinds) + 2
         state.rules.attach(checkers=checkers, cache=blank_array(cache, layout.CacheEntry))
@@ -110,19 +118,15 @@ class SearchWorker:
             ends=blank_array(lists, int),
         )
 
-    def _set_proxy(self, proxy: Proxy | None) -> None:
-        state = self.state.proxy
-        state.present, state.trusted, state.per_distance = proxy is not None, False, 0
-        if proxy:
-            self._stops["amount"][: len(proxy.amounts)] = proxy.amounts
-            state.per_distance, state.max_spread = proxy.per_distance, proxy.max_spread
-            state.attach(bounds=np.array(list(proxy.bounds), np.dtype(layout.Bounds)))
-
     def forbid_violations(self) -> None:
         """Make any violation cost more than leaving a customer out."""
         weights = self._weights
         for name in ("value", "usual", "lowest", "highest"):
             weights[name] = 4 * self.state.goal.missing_cost / weights["step"]
+
+    def weigh_violations_alike(self, cost: float) -> None:
+        """Make a typical violation of any kind cost this much."""
+        self._weights["value"] = cost / np.array(self._scales.amounts)
 
     def allow_violations(self, fast: bool, gently: bool) -> None:
         """Reset the penalty weights, which the kernel adjusts from here on.
@@ -153,13 +157,15 @@ class SearchWorker:
         """
         weights, periods = self._weights, self._model.nodes / ADJUSTMENT_PERIOD
         weights["highest"][RULE] = 100 * self._scales.trip
-        weights["share"][RULE] = COUPLED_VIOLATED_SHARE
+        pace = PYTHON_PACE if self._rules.in_python else COMPILED_PACE
+        weights["share"][RULE] = pace.violated_share
+        self.state.rules.built_in_lead = pace.built_in_lead
         weights["delay"][RULE] = int(COUPLED_DELAY * periods) if gently else 0
         if not gently:
             # The others rise with it, or the search would meet the rule by breaking them.
             weights["value"] *= FIRM_COUPLED_WEIGHT * self._scales.trip / weights["usual"][RULE]
-        weights["fastest"][RULE] = min(0.5, 1 / (COUPLED_RISE * periods))
-        weights["patience"][[RULE, PROXY]] = int(COUPLED_ITERATIONS * periods) + 1
+        weights["fastest"][RULE] = min(0.5, 1 / (pace.rise * periods))
+        weights["patience"][RULE] = int(COUPLED_ITERATIONS * periods) + 1
 
     def load_solution(self, region: Region) -> None:
         """Make the region's routes the current solution, less those that have no vehicle."""

@@ -85,6 +85,7 @@ def strided(sequence: int, start: int, stop: int, step: int) -> int:
 def extend(target: int, source: int) -> int:
     for position in range(size(w.iterable(source))):
         w.push(target, w.take_item(source, position))
+    w.add_grades(target, w.grades_of(source))
     return trimmed(target, 0)
 
 
@@ -265,6 +266,7 @@ def sorted_by(values: int, keys: int, descending: int) -> int:
     result = w.new_sequence(L.LIST, count)
     for position in range(count):
         w.push(result, item(values, load(order, position)))
+    w.add_grades(result, w.grades_of(values))
     return result
 
 

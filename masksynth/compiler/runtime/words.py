@@ -197,7 +197,19 @@ def new_sequence(kind: int, capacity: int) -> int:
     store(address, L.CAPACITY, capacity)
     store(address, L.EXTRA, L.ABSENT)
     store(address, L.READERS, 0)
+    store(address, L.GRADES, 0)
     return address + L.OBJECT
+
+
+@inline
+def grades_of(value: int) -> int:
+    return field(value, L.GRADES) if kind_of(value) == L.LIST else 0
+
+
+@inline
+def add_grades(target: int, grades: int) -> None:
+    if grades and kind_of(target) == L.LIST and field(target, L.CAPACITY) != L.FROZEN:
+        set_field(target, L.GRADES, field(target, L.GRADES) + grades)
 
 
 def linked(earlier: int, reader: int) -> int:

@@ -184,9 +184,9 @@ def any_of_members(flags: Any, shuffled: Any) -> Any:
     """`any` over what may be a set. Then all are tried, since any may come first and raise."""
     found = False
     for _ in filter(None, flags):
-        found = True
         if not shuffled:
-            break
+            return True
+        found = True
     return found
 
 

@@ -274,20 +274,22 @@ class Calls(Core):
             if not self.block(body_of(closure.node)):
                 self.leave(Constant(None))
             if len(frame.returns) == 1:
-                label, value = frame.returns[0]
+                label, value, _ = frame.returns[0]
                 code.leave("unreachable", label)
                 return value
-            result, end = code.slot(), code.label()
-            for label, value in frame.returns:
+            result, way, end = code.slot(), code.slot(), code.label()
+            for number, (label, value, _) in enumerate(frame.returns):
                 code.leave("unreachable", label)
                 code.store(result, self.word(value))
+                code.store(way, number)
                 code.jump(end)
             code.leave("unreachable", end)
-            return code.load(result)
+            distance = self.distances.by_way(way, [each for _, _, each in frame.returns])
+            return self.distances.noted(code.load(result), distance)
 
     def leave(self, value: Value) -> None:
         label = self.code.label()
-        self.frame.returns.append((label, value))
+        self.frame.returns.append((label, value, self.distances.of_result(value)))
         self.code.jump(label)
 
     def closure(self, node: ast.FunctionDef | ast.Lambda) -> Closure:

@@ -14,12 +14,14 @@ from masksynth.compiler import layout
 from masksynth.compiler.assembly import Assembly
 from masksynth.compiler.image import STORABLE, from_numpy
 from masksynth.compiler.refusal import NotCompilable, Place
+from masksynth.compiler.translation.distances import Distances
 from masksynth.compiler.translation.sources import Sources
 from masksynth.compiler.translation.values import (
     BoundMethod,
     Closure,
     Constant,
     Datum,
+    Distance,
     Frame,
     Name,
     Origin,
@@ -39,11 +41,14 @@ MAX_UNROLLED = 6
 
 
 class Core(ABC):
-    def __init__(self, user_code: UserCode, instance: Instance, precompute: bool) -> None:
+    def __init__(
+        self, user_code: UserCode, instance: Instance, precompute: bool, graded: bool
+    ) -> None:
         self.user_code, self.instance, self.precompute = user_code, instance, precompute
         self.sources = Sources(user_code)
         self.code = Assembly()
-        self.entries: list[Any] = []  # the objects that the code finds at its data address
+        self.distances = Distances(self.code, graded)
+        self.entries: list[Any] = []  # what the code finds at its data address, after the sites
         self.precomputed = False
         self.place_slot, self.failed = self.code.slot(), self.code.label()
         self.frame = Frame(Scope(Origin({}, None)), Place(user_code.file_name, 1), self.failed)
@@ -62,6 +67,10 @@ class Core(ABC):
     @property
     def in_try(self) -> bool:
         return self.frame.on_error != self.failed
+
+    @property
+    def by_user(self) -> bool:
+        return self.frame.scope.origin.file_name is not None
 
     def refuse(self, reason: str) -> NoReturn:
         raise NotCompilable(self.frame.place, reason)
@@ -85,7 +94,9 @@ class Core(ABC):
 
     def runtime(self, name: str, *arguments: Value | int) -> Word:
         words = [each if isinstance(each, int) else self.word(each) for each in arguments]
-        return self.code.call(name, words, self.error_path())
+        result = self.code.call(name, words, self.error_path())
+        self.distances.after_call(name, words, result)
+        return result
 
     def throw(self, error: type[BaseException]) -> None:
         if error is StopIteration and any(map(is_generator, self.frame.callers)):
@@ -163,7 +174,7 @@ class Core(ABC):
 
     def _entry(self, content: Any) -> Word:
         self.entries.append(content)
-        return self.runtime("table_entry", "%data", len(self.entries) - 1)
+        return self.runtime("table_entry", "%data", len(self.entries))
 
     def sequence(self, kind: int, items: tuple[Value, ...]) -> Word:
         words = [self.word(each) for each in items]
@@ -196,12 +207,20 @@ class Core(ABC):
             return chosen() if flag else other()
         code = self.code
         result, otherwise, end = code.slot(), code.label(), code.label()
+        way, distances = code.slot(), list[Distance | None]()
+
+        def take(make: Callable[[], Value]) -> None:
+            with self.distances.block():
+                code.store(result, self.word(value := make()))
+                code.store(way, len(distances))
+                distances.append(self.distances.of_result(value))
+
         code.jump_unless(flag, otherwise)
-        code.store(result, self.word(chosen()))
+        take(chosen)
         code.jump(end, otherwise)
-        code.store(result, self.word(other()))
+        take(other)
         code.enter(end)
-        return code.load(result)
+        return self.distances.noted(code.load(result), self.distances.by_way(way, distances))
 
     def settled(self, value: Value) -> Value:
         """The value in a form that may be used twice."""
@@ -231,7 +250,9 @@ class Core(ABC):
             position = code.load(counter)
             code.jump_unless(self.runtime("has_item", container, position), end)
             code.store(counter, code.value(f"add i64 {position}, 1"))
-            resume(self.runtime("take_item", container, position))
+            with self.distances.block():
+                self.distances.enter_loop(container)
+                resume(self.runtime("take_item", container, position))
             code.jump(head, end)
 
     def unrolled(self, source: Value) -> tuple[Value, ...] | None:
@@ -268,7 +289,7 @@ class Core(ABC):
         self.code.jump(onward, missing)
         self.throw(UnboundLocalError)
         self.code.enter(onward)
-        return self.code.load(slot)
+        return self.distances.read(scope, name, self.code.load(slot))
 
     def bind(self, name: str, value: Value) -> None:
         scope = self.frame.scope.owner(name)
@@ -286,6 +307,7 @@ class Core(ABC):
         slot, is_set = scope.slots[name]
         if name in scope.shared:
             self.runtime("note_assignment", self.code.load(is_set))
+        self.distances.assign(scope, name, value, word)
         self.code.store(slot, word)
         self.code.store(is_set, 1)
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from masksynth.compiler import layout
 from masksynth.compiler.stand_ins import arithmetic, containers, iteration
-from masksynth.compiler.translation.arguments import CallArguments
+from masksynth.compiler.translation.conditions import Conditions
 from masksynth.compiler.translation.core import is_data
 from masksynth.compiler.translation.precomputing import precomputed
 from masksynth.compiler.translation.set_order import changes_nothing, is_message
@@ -63,7 +63,7 @@ _TOLD = {
 }
 
 
-class Expressions(CallArguments):
+class Expressions(Conditions):
     def evaluate(self, node: ast.expr) -> Value:
         self.note_line(node)
         if isinstance(node, ast.Call) and (datum := self.worked_out(node)):
@@ -88,14 +88,11 @@ class Expressions(CallArguments):
             case ast.UnaryOp(op, operand):
                 return self._unary(op, self.evaluate(operand))
             case ast.BoolOp(op, operands):
-                return self._short_circuit(isinstance(op, ast.And), operands)
+                return self.short_circuit(isinstance(op, ast.And), operands)
             case ast.Compare(left, tests, others):
                 return self._chain(self.evaluate(left), tests, others)
             case ast.IfExp(test, chosen, other):
-                flag = self.truth(self.evaluate(test))
-                return self.either(
-                    flag, lambda: self.evaluate(chosen), lambda: self.evaluate(other)
-                )
+                return self.chosen_by(self.evaluate(test), chosen, other)
             case ast.NamedExpr(ast.Name(name), source):
                 word = self.word(self.evaluate(source))
                 self.bind(name, word)
@@ -208,25 +205,21 @@ class Expressions(CallArguments):
                 return Constant(first + second)
             case Constant(type() | UnionType() as first), Constant(second):  # `int | float`
                 return Constant(apply(first, second))
-        return self.runtime("binary", code, left, right)
+        result = self.runtime("binary", code, left, right)
+        if code == layout.MULTIPLY:  # as in `["too long"] * (length > limit)`
+            self.distances.grade(result, self.distances.of(right))
+        return result
 
     def _unary(self, op: ast.unaryop, operand: Value) -> Value:
         match op, operand:
             case ast.Not(), _:
-                return self.boolean(self.truth(operand), negated=True)
+                distance = self.distances.of_truth(operand, self.by_user)
+                return self.distances.noted(self.boolean(self.truth(operand), True), distance)
             case ast.USub(), Constant(int(number) | float(number)):
                 return Constant(-number)
             case ast.Invert(), _:
                 return self.runtime("invert", operand, 0)
         return self.runtime("signed", -1 if isinstance(op, ast.USub) else 1, operand)
-
-    def _short_circuit(self, is_and: bool, operands: list[ast.expr]) -> Value:
-        first = self.evaluate(operands[0])
-        if len(operands) == 1:
-            return first
-        first = self.settled(first)
-        ways = (lambda: self._short_circuit(is_and, operands[1:]), lambda: first)
-        return self.either(self.truth(first), *(ways if is_and else ways[::-1]))
 
     def _chain(self, left: Value, tests: list[ast.cmpop], others: list[ast.expr]) -> Value:
         if isinstance(tests[0], ast.In | ast.NotIn) and isinstance(others[0], ast.List):
@@ -237,9 +230,7 @@ class Expressions(CallArguments):
             return self.compare(tests[0], left, right)
         right = self.settled(right)
         first = self.compare(tests[0], left, right)
-        return self.either(
-            self.truth(first), lambda: self._chain(right, tests[1:], others[1:]), lambda: first
-        )
+        return self.combined(True, first, lambda: self._chain(right, tests[1:], others[1:]), [])
 
     def compare(self, test: ast.cmpop, left: Value, right: Value) -> Value:
         if isinstance(test, ast.Is | ast.IsNot):
@@ -251,7 +242,9 @@ class Expressions(CallArguments):
                 return Constant(a == b)
         code, swapped = _COMPARISONS[type(test)]
         words = [self.word(left), self.word(right)]
-        return self.runtime("comparison", code, *(words[::-1] if swapped else words))
+        words = words[::-1] if swapped else words
+        distance = self.distances.of_comparison(code, *words) if self.by_user else None
+        return self.distances.noted(self.runtime("comparison", code, *words), distance)
 
     def _identical(self, left: Value, right: Value) -> Word | bool:
         if isinstance(left, Constant) and isinstance(right, Constant):
@@ -366,7 +359,10 @@ class Expressions(CallArguments):
                 first = self.runtime("in_any_order", first)
         stream = self.call(Closure(function, self.frame.scope, {}), [first], {})
         builder = _BUILDERS.get(type(node))
-        return self.call(Constant(builder), [stream], {}) if builder else stream
+        result = self.call(Constant(builder), [stream], {}) if builder else stream
+        if isinstance(item, ast.Subscript) and not any(each.ifs for each in node.generators):
+            self.distances.mark_given(result)
+        return result
 
 
 def _is_new_axis(node: ast.expr) -> bool:

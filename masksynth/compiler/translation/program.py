@@ -21,8 +21,8 @@ from masksynth.specs.user_code import UserCode
 from urs_core.instances.plain import Instance, listed_kinds
 
 _ARGUMENTS = "i64 %data, i64 %nodes, i64 %starts, i64 %vehicles, i64 %count"
-# `traced` gives the result's bits, and -1 or the number of a failure: twice that of its place, and
-# one more if it is an error that Python would raise.
+# `traced` gives the result's bits, and the number of a failure: twice that of its place, and one
+# more if it is an error that Python would raise. With no failure, it gives ~ the graded answer.
 _WRAPPERS = f"""define i64 @failure({_ARGUMENTS}) nounwind {{
 %outcome = call {{i64, i64}} @traced({_ARGUMENTS})
 %place = extractvalue {{i64, i64}} %outcome, 1
@@ -44,6 +44,7 @@ class Program:
     places: list[Place]
     start: Place  # of the function's `def`
     precomputed: bool
+    sites: int  # tests that have a branch distance
 
 
 def translate(
@@ -58,7 +59,7 @@ def translate(
     With `timing`, the routes have the times that follow from it.
     """
     function = code.function
-    translator = Statements(code, instance, precompute)
+    translator = Statements(code, instance, precompute, graded=not cost)
     assembly = translator.code
     line = getattr(getattr(function, "__code__", None), "co_firstlineno", 1)
     start = translator.frame.place = Place(code.file_name, line)
@@ -73,10 +74,11 @@ def translate(
             )
         elif any(kind.get("max_trips", 1) > 1 for kind in listed_kinds(instance)):
             routes = translator.word(translator.call(Constant(days.trips_of), [routes], {}))
-        result = (_total_cost if cost else _violations)(translator, Constant(function), routes)
+        translator.distances.mark_given(routes)
+        outcome = (_total_cost if cost else _violations)(translator, Constant(function), routes)
     except (TypeError, ValueError, AttributeError, RecursionError) as error:  # from its constants
         raise NotCompilable(translator.frame.place, f"{type(error).__name__}: {error}") from error
-    _finish(assembly, result, -1)
+    _finish(assembly, *outcome)
 
     places: list[Place] = []
     for (place, handler), label in translator.error_paths.items():
@@ -92,17 +94,20 @@ def translate(
     traced = assembly.definition(f"internal {{i64, i64}} @traced({_ARGUMENTS}) nounwind noinline")
     wrappers = _WRAPPERS.replace("TYPE", "double" if cost else "i64")
     text = f"{traced}\n{wrappers}\n{relay_text(cost)}"
-    return Program(text, translator.entries, places, start, translator.precomputed)
+    sites = translator.distances.sites
+    return Program(text, translator.entries, places, start, translator.precomputed, sites)
 
 
-def _violations(translator: Statements, check: Value, routes: Word) -> Word:
+def _violations(translator: Statements, check: Value, routes: Word) -> tuple[Word, Word]:
     result = translator.call(check, [WholeInstance(), routes], {})
     if isinstance(result, Stream) and not result.reusable:
         result = translator.call(Constant(list), [result], {})
-    return translator.runtime("count_violations", result)
+    count = translator.runtime("count_violations", word := translator.word(result))
+    answer = translator.runtime("graded_answer", word, count)
+    return count, translator.code.value(f"xor i64 {answer}, -1")
 
 
-def _total_cost(translator: Statements, cost: Value, routes: Word) -> Word:
+def _total_cost(translator: Statements, cost: Value, routes: Word) -> tuple[Word, Word]:
     assembly = translator.code
     total = assembly.slot()
 
@@ -111,7 +116,7 @@ def _total_cost(translator: Statements, cost: Value, routes: Word) -> Word:
         assembly.store(total, translator.runtime("add_cost", assembly.load(total), each))
 
     translator.iterate(routes, add)
-    return assembly.load(total)
+    return assembly.load(total), "-1"
 
 
 def _finish(assembly: Assembly, result: Word | int, place: Word | int) -> None:

@@ -24,7 +24,7 @@ def relay_text(is_cost: bool) -> str:
     outcome = code.value(f"call {{i64, i64}} @traced(i64 {load('%words', DATA)}, {_ROUTES})")
     bits, failure = (code.value(f"extractvalue {{i64, i64}} {outcome}, {n}") for n in (0, 1))
     answer, answered = code.slot(), code.label()
-    code.store(answer, bits)
+    code.store(answer, bits if is_cost else code.value(f"xor i64 {failure}, -1"))
     code.jump_unless(code.compare("sge", failure, 0), answered)
     code.jump_unless(load(load("%words", TRUSTED), failure), pass_on)
     code.store(answer, load("%words", RAISED))

@@ -23,7 +23,7 @@ _KEYWORDS = {
 
 class Statements(Expressions):
     def block(self, statements: list[ast.stmt]) -> bool:
-        with self.region():
+        with self.region(), self.distances.block():
             return any(self._statement(each) for each in statements)
 
     def _statement(self, node: ast.stmt) -> bool:
@@ -112,15 +112,11 @@ class Statements(Expressions):
         match ast.unparse(node.func), node.args:
             case _, [ast.Starred()]:
                 pass
-            case "sorted" | "list", [inner] if self._is_built_in(node.func):
+            case "sorted" | "list", [inner] if self.is_built_in(node.func):
                 return self.call(Constant(list), [self._returned(inner)], {})
-            case "set" | "dict.fromkeys", [inner] if self._is_built_in(node.func):
+            case "set" | "dict.fromkeys", [inner] if self.is_built_in(node.func):
                 return self.call(Constant(containers.without_repeats), [self.evaluate(inner)], {})
         return self.evaluate(node)
-
-    def _is_built_in(self, function: ast.expr) -> bool:
-        name, scope = ast.unparse(function).partition(".")[0], self.frame.scope
-        return scope.owner(name) is None and name not in scope.origin.names
 
     def _assign(self, target: ast.expr, value: Value) -> None:
         match target:
@@ -192,12 +188,21 @@ class Statements(Expressions):
         if isinstance(flag, bool):
             return self.block(body if flag else orelse)
         otherwise, end = self.code.label(), self.code.label()
+        distance = self.distances.of_truth(test, self.by_user)
+
+        def way(statements: list[ast.stmt], holds: bool) -> bool:
+            with self.distances.block():
+                self.distances.enter(distance, self.by_user, holds)
+                return self.block(statements)
+
         self.code.jump_unless(flag, otherwise)
-        ends = self.block(body)
+        body_ends = way(body, holds=True)
         self.code.jump(end, otherwise)
-        ends &= self.block(orelse)
+        other_ends = way(orelse, holds=False)
         self.code.enter(end)
-        return ends
+        if body_ends != other_ends:  # then the test also guards the rest of the block
+            self.distances.enter(distance, self.by_user, holds=other_ends)
+        return body_ends and other_ends
 
     def _turn(self, body: list[ast.stmt], end: str) -> None:
         onward = self.code.label()

@@ -12,6 +12,7 @@ Word = str  # a register or a literal of LLVM
 Value = Union[
     Word, "Constant", "Datum", "WholeInstance", "Pack", "Stream", "Closure", "BoundMethod"
 ]
+Distance = Callable[[], Word]  # writes the code for a branch distance: see `distances.py`
 FUNCTIONS = (ast.FunctionDef, ast.Lambda)
 Comprehension = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
 COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
@@ -86,6 +87,9 @@ class Scope:
     )  # the word, and its state: see `watch_variable`
     known: dict[str, Value] = field(default_factory=dict)
     shared: set[str] = field(default_factory=set)  # the names that a generator inside may read
+    given: dict[str, bool] = field(default_factory=dict)  # these three are for `Distances`
+    distances: dict[str, Distance | None] = field(default_factory=dict)
+    distance_slots: dict[str, str] = field(default_factory=dict)
 
     def owner(self, name: str) -> "Scope | None":
         if name in self.assignments or name in self.known:
@@ -119,7 +123,7 @@ class Frame:
     callers: tuple[ast.AST, ...] = ()
     consume: Callable[[Value], None] | None = None
     loops: list[tuple[str, str]] = field(default_factory=list)  # for `continue` and for `break`
-    returns: list[tuple[str, Value]] = field(default_factory=list)
+    returns: list[tuple[str, Value, Distance | None]] = field(default_factory=list)
     handling: Word | None = None  # the error that a bare `raise` raises again
 
 

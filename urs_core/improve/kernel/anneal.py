@@ -9,6 +9,7 @@ from urs_core.improve.kernel.layout import (
     ABSENT,
     ADJUSTMENT_PERIOD,
     ANNEAL,
+    BRANCH,
     COMPLETE,
     ELSEWHERE,
     LENGTH,
@@ -18,8 +19,8 @@ from urs_core.improve.kernel.layout import (
     PACK,
     PENALTIES,
     PRIZE,
-    PROXY,
     RULE,
+    SHUFFLE,
     TIME,
     Memory,
 )
@@ -32,7 +33,6 @@ from urs_core.improve.kernel.moves import (
     try_another_kind,
     try_move,
 )
-from urs_core.improve.kernel.proxy import centre_bounds, proxy_excess, total_proxy_excess
 from urs_core.improve.kernel.recreate import recreate, serving_bonus, shortfall, sort_pool
 from urs_core.improve.kernel.regroup import regroup, wants_regrouping
 from urs_core.improve.kernel.rng import random_below, uniform
@@ -50,7 +50,8 @@ from urs_core.improve.kernel.routes import (
     unlink,
 )
 from urs_core.improve.kernel.ruin import pool_missing, ruin
-from urs_core.improve.kernel.summaries import excess, penalty_cost, summarise_route
+from urs_core.improve.kernel.shuffle import shuffle
+from urs_core.improve.kernel.summaries import penalty_cost, summarise_route
 from urs_core.improve.kernel.timetable import drops_bound_stop
 
 MOVE_SHARE = 0.15  # of the iterations begin with a move from `moves.py`
@@ -61,10 +62,8 @@ OTHER_KIND_SHARE = 0.3
 REPAIR_SHARE = 0.2  # of the ruins, aimed at a route in violation
 COUPLED_REPAIR_SHARE = 0.5
 TWO_ROUTES_SHARE = 0.1  # of the ruins while a coupled rule is broken
-LEAST_CHECK_SHARE = 0.02  # of the iterations ask the checker even if the proxy has never erred
-CHECKS_PER_ERROR = 5
-PLAIN_WORK = 2  # under a coupled rule, for each unit spent on iterations that check each insertion
-BUILT_IN_LEAD = 4  # while a coupled rule is broken, the other weights rise this many times as far
+PLAIN_WORK = 5  # under a coupled rule, for each unit spent on iterations that check each insertion
+SHUFFLES = 20  # moves that count as one iteration
 CALLS_PER_ITERATION = 4  # about what an iteration costs without a checker
 
 
@@ -72,7 +71,7 @@ CALLS_PER_ITERATION = 4  # about what an iteration costs without a checker
 def _update_totals(s: Memory) -> None:
     """Add up the solution's costs afresh, and note which kinds of violation it has."""
     totals = s.totals
-    cost = excess_load = lateness = excess_distance = violations = outside = 0.0
+    cost = excess_load = lateness = excess_distance = violations = distance = 0.0
     for index in range(s.kind_count, s.slots):
         route = s.routes[index]
         cost += route.cost + route.user_cost
@@ -80,7 +79,7 @@ def _update_totals(s: Memory) -> None:
         lateness += route.lateness
         excess_distance += route.excess_distance
         violations += route.violations
-        outside += route.proxy_excess
+        distance += route.branch_distance
     totals.cost = cost
     if s.traits.optional:
         totals.omission_cost = totals.collected = 0.0
@@ -94,7 +93,7 @@ def _update_totals(s: Memory) -> None:
     s.weights[TIME].violated = lateness > 0
     s.weights[LENGTH].violated = excess_distance > 0
     s.weights[RULE].violated = violations + totals.coupled_violations > 0
-    s.weights[PROXY].violated = outside + totals.proxy_excess > 0
+    s.weights[BRANCH].violated = distance > 0
     s.weights[PRIZE].violated = totals.collected < s.goal.min_prize
 
 
@@ -157,15 +156,13 @@ def _spent(s: Memory) -> float:
     for entry in range(s.undo.route_count):
         index = s.undo.touched_routes[entry]
         route, before = s.routes[index], s.undo.routes[index]
-        if s.proxy.trusted:
-            route.violations, route.proxy_excess, route.is_checked = 0.0, 0.0, False
-        else:
-            check_route(s, index)
+        check_route(s, index)
         added = route.cost + route.user_cost + penalty_cost(s, route)
         added -= before.cost + before.user_cost + penalty_cost(s, before)
+        added -= s.weights[BRANCH].value * route.branch_distance  # insertions may take it back
         # Where the matrix is not metric, a gap may cost more than the customers who filled it.
         has_costly_gap = route.size < before.size and route.cost > before.cost + s.run.temperature
-        if route.violations or route.proxy_excess or has_costly_gap:
+        if route.violations or has_costly_gap:
             return -math.inf
         spent += added
     return spent
@@ -209,11 +206,7 @@ def _seed(s: Memory) -> int:
     for step in range(s.slots):
         index = (start + step) % s.slots
         route = s.routes[index]
-        if route.size and (
-            penalty_cost(s, route) > 0
-            or route.is_excluded
-            or (s.totals.proxy_excess and proxy_excess(s, route))
-        ):
+        if route.size and (penalty_cost(s, route) > 0 or route.is_excluded):
             link = s.first_head + index
             for _ in range(1 + random_below(s, s.routes[index].size)):
                 link = s.links[link].next
@@ -248,7 +241,9 @@ def _adjust_weights(s: Memory) -> None:
         # Otherwise the search would meet the rule by breaking the others, and then the reverse.
         for each in (LOAD, TIME, LENGTH):
             weight = s.weights[each]
-            floor = min(BUILT_IN_LEAD * weight.usual * rule.value / rule.usual, weight.highest)
+            floor = min(
+                s.rules.built_in_lead * weight.usual * rule.value / rule.usual, weight.highest
+            )
             weight.value = max(weight.value, floor)
     if s.scan.retries > 20_000:
         s.scan.retries /= 2
@@ -268,20 +263,6 @@ def _absences(s: Memory, increase: float) -> float:
 
 
 @compiled
-def _decide_on_proxy(s: Memory, action: int) -> None:
-    """Decide whether this iteration inserts by the proxy: less often, the more often it errs."""
-    proxy = s.proxy
-    check_share = LEAST_CHECK_SHARE + CHECKS_PER_ERROR * proxy.error_rate
-    is_usable = s.rules.user_cost.function == 0 and action != COMPLETE
-    proxy.trusted = is_usable and uniform(s) > check_share
-    if s.rules.coupled:
-        centre_bounds(s)
-        if s.totals.proxy_excess:
-            outside = max(excess(s.weights[PROXY], total_proxy_excess(s)), s.weights[PROXY].step)
-            s.totals.proxy_excess = s.undo.totals.proxy_excess = outside
-
-
-@compiled
 def _iterate(s: Memory, action: int) -> None:
     """Change the solution once, and keep the change or take it back.
 
@@ -292,9 +273,6 @@ def _iterate(s: Memory, action: int) -> None:
     threshold = -s.run.temperature * math.log(1 - uniform(s))
     calls = s.rules.calls
     check_each = s.rules.coupled and (action != ANNEAL or s.rules.check_each_work <= 0)
-    if s.proxy.present:
-        _decide_on_proxy(s, action)
-        check_each = check_each and action != COMPLETE
     s.scan.unfinished_factor = s.scan.finished_factor = 1.0
     if s.rules.checker_count and action == ANNEAL:
         s.scan.unfinished_factor = 1.0 if uniform(s) < 0.4 else math.exp(-7 * uniform(s))
@@ -319,10 +297,9 @@ def _iterate(s: Memory, action: int) -> None:
                 try_another_kind(s)
         # Insertions seldom save anything, so an iteration that has spent too much can end early.
         gains = s.traits.optional or s.traits.mixed_fleet
-        gains = gains or old.missing > 0 or old.coupled_violations > 0
-        gains = gains or (s.proxy.per_distance > 0 if s.proxy.trusted else check_each)
+        gains = gains or old.missing > 0
         if action == ANNEAL and not gains and uniform(s) < 0.95:
-            budget = threshold - _spent(s) + s.weights[PROXY].value * old.proxy_excess
+            budget = threshold - _spent(s) + coupled_penalty(s, old)
         sort_pool(s)
         max_cost = s.goal.missing_cost if action == PACK or s.goal.dropping else math.inf
         finished = recreate(s, budget, max_cost, check_each or two_routes, -1, 0)
@@ -341,6 +318,16 @@ def _iterate(s: Memory, action: int) -> None:
     if s.rules.coupled and action == ANNEAL:
         work = s.rules.calls - calls + CALLS_PER_ITERATION
         s.rules.check_each_work += PLAIN_WORK * work if check_each else -work
+
+
+@compiled
+def _try_shuffle(s: Memory) -> None:
+    shuffle(s, _seed(s))
+    threshold = -s.run.temperature * math.log(1 - uniform(s))
+    if s.undo.route_count and not s.run.abort and _accept(s, threshold):
+        commit(s)
+    else:
+        roll_back(s)
 
 
 @compiled
@@ -366,7 +353,7 @@ def _load_solution(s: Memory) -> None:
     for link in range(s.nodes, s.first_head):
         s.links[link].route = ABSENT
     s.totals.missing = 0
-    s.totals.coupled_violations = s.totals.outlier_score = s.totals.proxy_excess = 0.0
+    s.totals.coupled_violations = s.totals.outlier_score = 0.0
     for entry in range(s.customer_count):
         s.links[s.customers[entry]].route = ABSENT
         s.totals.missing += s.stops[s.customers[entry]].required
@@ -394,8 +381,6 @@ def _load_solution(s: Memory) -> None:
             summarise_route(s, index)
             check_route(s, index)
     if s.rules.coupled:
-        if s.proxy.present:
-            centre_bounds(s)
         check_plan(s)
         if s.totals.coupled_violations:
             find_excluded(s, math.inf)
@@ -413,9 +398,12 @@ def run_action(s: Memory, action: int) -> None:
     walks = s.most_routes == 1 and not (s.traits.reversible or s.traits.windows)
     walks = walks and s.rules.checker_count > 0
     while action != LOAD_SOLUTION and s.customer_count and s.run.done < s.run.iterations:
-        if (s.run.pause and s.run.done) or (action != ANNEAL and s.totals.missing == 0):
+        if (s.run.pause and s.run.done) or (action in (COMPLETE, PACK) and s.totals.missing == 0):
             break
-        if action == ANNEAL and walks and uniform(s) < WALK_SHARE:
+        if action == SHUFFLE:
+            for _ in range(SHUFFLES):
+                _try_shuffle(s)
+        elif action == ANNEAL and walks and uniform(s) < WALK_SHARE:
             _walk(s)
         else:
             _iterate(s, action)

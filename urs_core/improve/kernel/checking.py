@@ -5,9 +5,8 @@ import math
 import numpy as np
 
 from urs_core.improve.kernel import compiled
-from urs_core.improve.kernel.layout import PROXY, CacheEntry, Memory
+from urs_core.improve.kernel.layout import BRANCH, COUNT_BITS, TICKS_PER_STOP, CacheEntry, Memory
 from urs_core.improve.kernel.listing import list_route
-from urs_core.improve.kernel.proxy import above_bounds, below_bounds, note_proxy_error
 from urs_core.improve.kernel.records import Long, caller
 from urs_core.improve.kernel.rng import MULTIPLIER
 from urs_core.improve.kernel.summaries import excess
@@ -37,17 +36,20 @@ def _cache_entry(s: Memory, purpose: int) -> CacheEntry:
 
 
 @compiled
-def run_checkers(s: Memory) -> float:
-    """How many violations the checkers find in the query. One that raises has found one."""
+def run_checkers(s: Memory) -> tuple[float, float]:
+    """The query's violations that have no branch distance, and the distance of the others.
+
+    A checker that raises has found one violation.
+    """
     query, cached = s.rules.query, _cache_entry(s, _CHECK)
     s.rules.calls += 1
     if math.isnan(cached.answer):
         if s.run.skip_checks:
-            return 0.0
-        count = 0
+            return 0.0, 0.0
+        answer = 0
         for index in range(s.rules.checker_count):
             checker = s.rules.checkers[index]
-            count += abs(
+            answer += abs(
                 _call_checker(
                     checker.function,
                     checker.data,
@@ -57,43 +59,24 @@ def run_checkers(s: Memory) -> float:
                     query.count,
                 )
             )
-        cached.answer = count
-    return cached.answer
-
-
-@compiled
-def _query_proxy_excess(s: Memory, refused: bool) -> float:
-    """How far the query's route is outside the bounds. One that passes widens them instead."""
-    query, proxy = s.rules.query, s.proxy
-    bounds, value, last = proxy.bounds[query.kinds[0]], 0.0, query.nodes[0]
-    for entry in range(query.starts[1] - 1, -1, -1):
-        node = query.nodes[entry]
-        value += s.stops[node].amount
-        if proxy.per_distance:
-            value += proxy.per_distance * s.distances[node * s.nodes + last]
-        last = node
-    if not refused:
-        bounds.low, bounds.high = min(bounds.low, value), max(bounds.high, value)
-    return excess(s.weights[PROXY], above_bounds(bounds, value) + below_bounds(bounds, value))
+        cached.answer = answer & ((1 << COUNT_BITS) - 1)
+        cached.branch_distance = excess(s.weights[BRANCH], (answer >> COUNT_BITS) / TICKS_PER_STOP)
+    return cached.answer, cached.branch_distance
 
 
 @compiled
 def query_violations(s: Memory) -> tuple[float, float]:
-    """The violations of the query's one route, weighted by its size, and its proxy excess.
+    """The violations of the query's one route, weighted by its size, and its branch distance.
 
     A count alone would let a refused route take any number of customers for free. The weight leads
     it back towards the least size that passes.
     """
     if s.rules.coupled or s.rules.checker_count == 0:
         return 0.0, 0.0
-    count, outside = run_checkers(s), 0.0
-    if s.proxy.present and not s.run.skip_checks:
-        outside = _query_proxy_excess(s, count > 0)
-        count -= outside > 0
-        note_proxy_error(s, count > 0)
+    count, distance = run_checkers(s)
     size = s.rules.query.starts[s.rules.query.count] / s.rules.query.count - 1
     slope = SIZE_SLOPE if s.most_routes > 1 else 0.0
-    return count * (1 + slope * abs(size - s.rules.least_size)), outside
+    return count * (1 + slope * abs(size - s.rules.least_size)), distance
 
 
 @compiled
@@ -117,14 +100,14 @@ def has_route_rules(s: Memory) -> bool:
 
 @compiled
 def check_route(s: Memory, index: int) -> None:
-    """Bring a route's violations, proxy excess and user cost up to date."""
+    """Bring a route's violations, branch distance and user cost up to date."""
     route = s.routes[index]
     if route.is_checked:
         return
     route.is_checked = True
-    route.violations = route.proxy_excess = route.user_cost = 0.0
+    route.violations = route.branch_distance = route.user_cost = 0.0
     if route.size and has_route_rules(s):
         s.rules.query.count = 0
         list_route(s, s.rules.query, index, -1, s.scan.insertions[0])
-        route.violations, route.proxy_excess = query_violations(s)
+        route.violations, route.branch_distance = query_violations(s)
         route.user_cost = query_cost(s)

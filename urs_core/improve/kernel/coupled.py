@@ -1,20 +1,18 @@
 """Coupled rules, such as balance, which a checker can only judge on all routes together.
 
-Such a checker often reports one violation however far off a plan is. So the search finds the routes
-that must be excluded for the others to pass. Their number tells a near miss from a distant one, and
-they show where to repair it.
+Such a checker often reports one violation however many routes are at fault, and its branch distance
+is that of the worst. So the search finds the routes that must be excluded for the others to pass.
+Each adds its own distance, or counts, and they show where to repair the plan.
 """
 
 import math
 
 from urs_core.improve.kernel import compiled
 from urs_core.improve.kernel.checking import run_checkers
-from urs_core.improve.kernel.layout import PROXY, RULE, Insertion, Memory, PlanTotals
+from urs_core.improve.kernel.layout import RULE, Insertion, Memory, PlanTotals
 from urs_core.improve.kernel.listing import list_route, list_solution
-from urs_core.improve.kernel.proxy import learn_spread, note_proxy_error, total_proxy_excess
 from urs_core.improve.kernel.rng import uniform
 from urs_core.improve.kernel.routes import touch_route
-from urs_core.improve.kernel.summaries import excess
 
 AFRESH_SHARE = 0.02
 
@@ -24,8 +22,14 @@ def coupled_penalty(s: Memory, totals: PlanTotals) -> float:
     """The outlier score may have nothing to do with the rule, so its weight rises more slowly."""
     weight = s.weights[RULE]
     penalty = weight.value * totals.coupled_violations
-    penalty += s.weights[PROXY].value * totals.proxy_excess
     return penalty + math.sqrt(weight.value * weight.usual) * totals.outlier_score
+
+
+@compiled
+def _violations(s: Memory) -> float:
+    """The query's. A branch distance of one stop weighs as much as a violation that has none."""
+    count, distance = run_checkers(s)
+    return count + distance
 
 
 @compiled
@@ -40,13 +44,7 @@ def check_plan(s: Memory) -> None:
     """Ask the checkers about all routes, and put the answer in `s.totals`."""
     totals = s.totals
     list_solution(s, s.rules.query, -1, s.scan.insertions[0])
-    totals.coupled_violations, totals.outlier_score, totals.proxy_excess = run_checkers(s), 0.0, 0.0
-    if s.proxy.present and not s.run.skip_checks:
-        if totals.coupled_violations:
-            totals.proxy_excess = excess(s.weights[PROXY], total_proxy_excess(s))
-        note_proxy_error(s, totals.coupled_violations > 0 and totals.proxy_excess == 0)
-        learn_spread(s, totals.coupled_violations == 0)
-        totals.coupled_violations = 0.0 if totals.proxy_excess else totals.coupled_violations
+    totals.coupled_violations, totals.outlier_score = _violations(s), 0.0
     for index in range(0 if totals.coupled_violations else s.slots):
         _set_excluded(s, index, False)
 
@@ -59,7 +57,7 @@ def check_included(s: Memory, extra: int, insertion: Insertion) -> float:
     for index in range(s.slots):
         if index == target or (s.routes[index].size and not s.routes[index].is_excluded):
             list_route(s, s.rules.query, index, extra, insertion)
-    return run_checkers(s) if s.rules.query.count else 0.0
+    return _violations(s) if s.rules.query.count else 0.0
 
 
 @compiled
@@ -80,6 +78,7 @@ def update_exclusion(s: Memory, index: int) -> None:
     if route.size:
         count = check_included(s, -1, s.scan.insertions[0])
         route.is_excluded = count > 0 and s.rules.included_violations == 0
+        route.exclusion = count
         s.rules.included_violations = 0.0 if route.is_excluded else count
 
 
@@ -122,21 +121,23 @@ def find_excluded(s: Memory, most: float) -> None:
         return
     afresh = uniform(s) < AFRESH_SHARE
     count = _sort_outliers_last(s, afresh)
-    if query.count and run_checkers(s):
+    if query.count and _violations(s):
         count, afresh = _sort_outliers_last(s, True), True
     refusals = 0
     for place in range(count):
         index, listed = s.scratch.sequence[place], query.count
         is_excluded = refusals >= 2 and not (afresh or s.routes[index].touched)
+        distance = 0.0
         if not is_excluded:
             list_route(s, query, index, -1, s.scan.insertions[0])
-            is_excluded = run_checkers(s) > 0
-            refusals += is_excluded and not s.routes[index].touched
+            found, distance = run_checkers(s)
+            is_excluded, s.routes[index].exclusion = found + distance > 0, found + distance
+            refusals += is_excluded and not (distance or s.routes[index].touched)
         _set_excluded(s, index, is_excluded)
         if is_excluded:
             query.count = listed
-            totals.coupled_violations += 0.5
-            totals.outlier_score += s.scratch.keys[place]
+            totals.coupled_violations += distance if distance else 0.5
+            totals.outlier_score += 0.0 if distance else s.scratch.keys[place]
             if query.count and coupled_penalty(s, totals) > most + 1e-9 * abs(most):
                 return
     if query.count == 0:  # no route passes alone, so their number says nothing

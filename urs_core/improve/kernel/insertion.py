@@ -7,18 +7,9 @@ from urs_core.improve.kernel.layout import (
     LENGTH,
     LOAD,
     MOST_SCANNED_ROUTES,
-    PROXY,
     TIME,
     Memory,
     RouteRecord,
-)
-from urs_core.improve.kernel.proxy import (
-    above_bounds,
-    below_bounds,
-    bounds_of,
-    job_amount,
-    proxy_value,
-    shortage,
 )
 from urs_core.improve.kernel.rng import uniform
 from urs_core.improve.kernel.routes import has_vehicle
@@ -70,45 +61,13 @@ def _distance_penalty(s: Memory, route: RouteRecord, detour: float) -> float:
 
 
 @compiled
-def proxy_penalty(s: Memory, node: int, route: RouteRecord, detour: float) -> float:
-    """The change in the proxy's penalty from an insertion. Nearing the lower bound lowers it."""
-    bounds, weight, before = bounds_of(s, route), s.weights[PROXY], proxy_value(s, route)
-    after = before + job_amount(s, node) + s.proxy.per_distance * detour
-    over = excess(weight, above_bounds(bounds, after)) - excess(
-        weight, above_bounds(bounds, before)
-    )
-    under = excess(weight, below_bounds(bounds, after)) - excess(weight, shortage(s, route))
-    return weight.value * (over + s.proxy.fill_reward * under)
-
-
-@compiled
-def _least_proxy_penalty(s: Memory, node: int, route: RouteRecord) -> float:
-    """A lower bound for any place on the route. It is exact if the proxy ignores distance."""
-    if not s.proxy.per_distance:
-        return proxy_penalty(s, node, route, 0.0)
-    return (
-        -s.proxy.fill_reward * s.weights[PROXY].value * excess(s.weights[PROXY], shortage(s, route))
-    )
-
-
-@compiled
-def _detour_penalties(s: Memory, node: int, route: RouteRecord, detour: float) -> float:
-    """The penalties that depend on the added distance."""
-    penalty = _distance_penalty(s, route, detour) if s.traits.limited_length else 0.0
-    if s.proxy.trusted and s.proxy.per_distance:
-        penalty += proxy_penalty(s, node, route, detour) - _least_proxy_penalty(s, node, route)
-    return penalty
-
-
-@compiled
 def _assignment_cost(s: Memory, node: int, route: RouteRecord) -> float:
-    """What does not depend on the place: a new route's fixed cost, move costs and the proxy."""
+    """What does not depend on the place: a new route's fixed cost, and move costs."""
     stop = s.stops[node]
     moves = int(0 <= stop.home != route.kind)
     if stop.partner >= 0:
         moves += 0 <= s.stops[stop.partner].home != route.kind
-    fee = s.goal.move_cost * moves + (0.0 if route.size else s.kinds[route.kind].fixed_cost)
-    return fee + _least_proxy_penalty(s, node, route) if s.proxy.trusted else fee
+    return s.goal.move_cost * moves + (0.0 if route.size else s.kinds[route.kind].fixed_cost)
 
 
 @compiled
@@ -233,8 +192,8 @@ def _scan(
             if s.traits.timetabled:
                 added = _driven_cost(s, node, after, -1, busy, shift, s.scan.bound - cost - added)
             cost += added
-        if s.traits.limited_length or s.proxy.per_distance:
-            cost += _detour_penalties(s, node, route, detour)
+        if s.traits.limited_length:
+            cost += _distance_penalty(s, route, detour)
         if cost < s.scan.bound:
             _add_insertion(s, cost, after, -1)
 
@@ -321,8 +280,8 @@ def _scan_pair(s: Memory, pickup: int, index: int) -> None:
                         room = s.scan.bound - cost - extra
                         extra = _driven_cost(s, pickup, after, last, busy, shift, room)
                     cost += extra
-                if s.traits.limited_length or s.proxy.per_distance:
-                    cost += _detour_penalties(s, pickup, route, detour)
+                if s.traits.limited_length:
+                    cost += _distance_penalty(s, route, detour)
                 if cost < s.scan.bound:
                     _add_insertion(s, cost, after, last)
             if following >= s.nodes:

@@ -12,8 +12,8 @@ ABSENT = -1  # the route of a customer who is not served
 ELSEWHERE = -2  # the route of a customer who belongs to another thread
 
 # The violations that have a penalty weight. RULE is what the checkers count, PRIZE a prize below
-# the minimum, and PROXY how far a refused route is outside the proxy's bounds.
-LOAD, TIME, LENGTH, RULE, PRIZE, PROXY = range(6)
+# the minimum, and BRANCH a refused route's branch distance: by how many stops it misses the rule.
+LOAD, TIME, LENGTH, RULE, PRIZE, BRANCH = range(6)
 PENALTIES = 6
 
 # What the kernel can be asked to do:
@@ -22,6 +22,12 @@ COMPLETE = 1  # insert the missing customers
 ANNEAL = 2  # ruin and recreate, with violations at a penalty
 PACK = 3  # ruin and recreate with no violation, until no customer is missing
 KICK = 4  # iterated 3-opt, for a tour with no other rule
+SHUFFLE = 5  # small random moves, with violations at a penalty
+
+# A checker's answer: in its low bits, the violations that it can only count. Above them, the sum of
+# the others' branch distances, in ticks.
+COUNT_BITS = 26
+TICKS_PER_STOP = 2**12
 
 MISSED = 2.0**20  # the rank of a plan for each required customer that it misses
 MOST_SCANNED_ROUTES = 48  # for one customer, when a checker must be asked about each place
@@ -41,7 +47,6 @@ class StopRecord(Record):
     release: float  # its trip leaves no earlier
     omission_cost: float  # for leaving an optional customer out
     prize: float  # counts towards the minimum prize
-    amount: float  # what it adds to its route's proxy value
     depot_distance: float  # there and back, from the nearest
     absences: float  # how many iterations of PACK have ended without it
     mark: Long  # equals `Memory.stamp` once the current pass has seen it
@@ -152,7 +157,6 @@ class RouteRecord(Record):
     size: int
     kind: int
     moved: int  # customers whose `home` is another kind
-    amount: float  # the sum of its stops'
     length: float
     peak: float  # the largest load
     busy: float  # the time for travel and service
@@ -165,10 +169,11 @@ class RouteRecord(Record):
     excess_distance: float
     # These three come from the user's functions, and hold only while `is_checked`.
     violations: float
-    proxy_excess: float  # of a refused route. It takes the place of one violation
+    branch_distance: float  # in place of the violations that have one
     user_cost: float
     is_checked: bool
     is_excluded: bool  # a coupled rule passes the other routes without this one
+    exclusion: float  # and with it, finds this much
     touched: bool  # it is in the undo log
 
 
@@ -233,25 +238,7 @@ class Callback(Record):
 class CacheEntry(Record):
     key: Unsigned
     answer: float
-
-
-@record
-class Bounds(Record):
-    low: float
-    high: float
-
-
-@record
-class ProxyState(Record):
-    """A `rules.Proxy`. A route's value is its `amount` plus `per_distance` times its length."""
-
-    per_distance: float
-    bounds: Array[Bounds]  # of the values that have passed, by label; if coupled, one for all
-    max_spread: float  # if coupled, the distance between those two bounds
-    fill_reward: float  # the share of the penalty that is won back by nearing the lower bound
-    error_rate: float  # the share of recent answers that refused a route within the bounds
-    present: bool
-    trusted: bool  # in this iteration, insertion goes by the proxy and asks no checker
+    branch_distance: float
 
 
 @record
@@ -259,9 +246,8 @@ class PlanTotals(Record):
     cost: float
     omission_cost: float
     collected: float  # prize
-    coupled_violations: float  # the checkers' count for the plan, and 0.5 for each excluded route
+    coupled_violations: float  # the checkers' count and branch distance, and more for exclusions
     outlier_score: float  # how far the excluded routes are from the mean size and length
-    proxy_excess: float  # takes the place of those two where the proxy explains the refusal
     missing: int  # required customers who are absent
 
 
@@ -319,6 +305,9 @@ class UserRules(Record):
     cache: Array[CacheEntry]  # of their answers, by a hash of the query
     cache_mask: Unsigned
     included_violations: float  # of the plan without its excluded routes
+    built_in_lead: (
+        float  # while a coupled rule is broken, other weights rise this many times as far
+    )
     calls: Long
     check_each_work: Long  # spent by iterations that checked each insertion, less the others' share
 
@@ -342,6 +331,16 @@ class Pool(Record):
 
     jobs: Array[int]
     size: int
+
+
+@record
+class Answers(Record):
+    """What the user's functions say of a route with one more customer."""
+
+    violations: float
+    branch_distance: float
+    user_cost: float
+    passing_penalty: float  # the part of the insertion's cost that later ones may take back
 
 
 @record
@@ -369,6 +368,9 @@ class Scan(Record):
     retry_successes: float
     unfinished_factor: float  # on a rule's weight, for a route that later insertions may repair
     finished_factor: float  # and for other routes
+    filling_factor: float  # on the weight of a branch distance that an insertion shortens
+    last: Answers  # about the place that was checked last
+    best: Answers  # and about the best
 
 
 @record
@@ -433,7 +435,6 @@ class Memory(Record):
     near: Neighbours
     timetable: Timetable
     rules: UserRules
-    proxy: ProxyState
 
     # The solution.
     customers: Array[int]  # those that this thread may move

@@ -15,11 +15,9 @@ from urs_core.improve.kernel.insertion import (
     find_far_insertions,
     find_insertions,
     is_unplaced,
-    proxy_penalty,
 )
-from urs_core.improve.kernel.layout import PRIZE, PROXY, RULE, Insertion, Memory, RouteRecord
+from urs_core.improve.kernel.layout import BRANCH, PRIZE, RULE, Insertion, Memory, RouteRecord
 from urs_core.improve.kernel.listing import list_route
-from urs_core.improve.kernel.proxy import job_amount, shortage
 from urs_core.improve.kernel.rng import random_below, uniform
 from urs_core.improve.kernel.routes import link_in, open_route, tidy_trips
 from urs_core.improve.kernel.summaries import excess, summarise_route
@@ -28,6 +26,7 @@ NEW_ROUTE_SHARE = 0.02
 FAR_SHARE = 0.2  # of the customers with only poor places near by, for whom far routes are tried
 NEAREST_FIRST_SHARE = 0.05
 SERVING_BONUS = 1.5  # in temperatures
+LONGEST_REPAIR = 3.0  # the branch distance that one insertion is taken to make up, at most
 REPAIR_TRIES = 6  # after a place is found, for one that also repairs a violation
 
 
@@ -83,9 +82,9 @@ def _rule_weight(s: Memory, route: RouteRecord, broken: bool) -> float:
 
 
 @compiled
-def _proxy_weight(s: Memory, route: RouteRecord) -> float:
-    unfinished = s.proxy.present and (route.size == 0 or shortage(s, route) > 0)
-    return s.weights[PROXY].value * (s.scan.unfinished_factor if unfinished else 1.0)
+def _discounted(s: Memory, route: RouteRecord, added: float) -> float:
+    """Later insertions may fill a route just as well, so filling it counts for less."""
+    return added * s.scan.filling_factor if added < 0 or route.size == 0 else added
 
 
 @compiled
@@ -96,18 +95,20 @@ def _checked_cost(
 
     `known` is `s.rules.included_violations`, or negative if coupled rules are not to be asked.
     """
-    cost = 0.0
+    cost, passing, last = 0.0, 0.0, s.scan.last
     if has_route_rules(s):
         s.rules.query.count = 0
         list_route(s, s.rules.query, s.links[insertion.after].route, node, insertion)
-        violations, proxy_excess = query_violations(s)
+        violations, distance = query_violations(s)
         cost += _rule_weight(s, route, route.violations > 0) * (violations - route.violations)
-        cost += _proxy_weight(s, route) * (proxy_excess - route.proxy_excess)
-        cost += query_cost(s) - route.user_cost
+        passing = s.weights[BRANCH].value * _discounted(s, route, distance - route.branch_distance)
+        last.violations, last.branch_distance, last.user_cost = violations, distance, query_cost(s)
+        cost += last.user_cost - route.user_cost
     if known >= 0:
-        added = check_included(s, node, insertion) - known - route.is_excluded
-        cost += _rule_weight(s, route, known > 0 or route.is_excluded) * added
-    return cost
+        added = check_included(s, node, insertion) - known - route.is_excluded * route.exclusion
+        passing += s.weights[RULE].value * _discounted(s, route, added)
+    last.passing_penalty = passing
+    return cost + passing
 
 
 @compiled
@@ -136,10 +137,12 @@ def _best_checked_insertion(s: Memory, node: int, check_each: bool, best: int) -
         index = s.links[insertion.after].route
         route = s.routes[index]
         check_route(s, index)
-        repairable = _rule_weight(s, route, True) * (
-            route.violations + (known + route.is_excluded if check_each else 0.0)
+        coupled = known + route.is_excluded * route.exclusion if check_each else 0.0
+        repairable = s.weights[RULE].value * min(coupled, LONGEST_REPAIR)
+        repairable += s.weights[BRANCH].value * min(route.branch_distance, LONGEST_REPAIR)
+        repairable = (
+            repairable * scan.filling_factor + _rule_weight(s, route, True) * route.violations
         )
-        repairable += _proxy_weight(s, route) * route.proxy_excess
         # Past `max_checks`, only new and ruined routes are still worth asking about.
         over_limit = tries >= scan.max_checks and route.size > 0 and not route.touched
         spent = best >= 0 and tries >= 2 * scan.max_checks and route.size > 0
@@ -160,7 +163,7 @@ def _best_checked_insertion(s: Memory, node: int, check_each: bool, best: int) -
             scan.retries += 1
             scan.retry_successes += cost < least
         if cost < least:
-            best, least = entry, cost
+            best, least, scan.best = entry, cost, scan.last
     if best >= 0:
         scan.insertions[best].cost = least
     return best
@@ -187,14 +190,14 @@ def _best_insertion(s: Memory, node: int, check_each: bool) -> int:
 
 
 @compiled
-def _fill_reward(s: Memory, entry: int) -> float:
-    """It is 1 once the routes below their bounds need all that is left of the pool."""
-    spare = 0.0
-    for later in range(entry + 1, s.pool.size):
-        spare += job_amount(s, s.pool.jobs[later])
+def _filling_factor(s: Memory, entry: int) -> float:
+    """It is 1 once the ruined routes miss the rule by all the stops that are left in the pool."""
+    spare = float(s.pool.size - entry)
     for each in range(s.undo.route_count):
-        spare -= shortage(s, s.routes[s.undo.touched_routes[each]])
-    return 1.0 if spare < -1e-9 and not s.proxy.per_distance else s.scan.unfinished_factor
+        check_route(s, s.undo.touched_routes[each])
+        route = s.routes[s.undo.touched_routes[each]]
+        spare -= route.branch_distance + route.is_excluded * route.exclusion
+    return 1.0 if spare < 0 else s.scan.unfinished_factor
 
 
 @compiled
@@ -234,8 +237,7 @@ def recreate(
     kind where they can be. The first `forced` customers count as required.
     """
     scan = s.scan
-    scan.uses_checker = not s.proxy.trusted and (check_each or has_route_rules(s))
-    check_each = check_each and scan.uses_checker
+    scan.uses_checker = check_each or has_route_rules(s)
     if check_each:
         exclude_ruined(s)
     scan.list_room = 1
@@ -253,8 +255,8 @@ def recreate(
         stop = s.stops[node]
         is_required = stop.required or entry < forced
         ceiling = max_cost if is_required else worth_factor * _worth(s, node)
-        if s.proxy.trusted:
-            s.proxy.fill_reward = _fill_reward(s, entry)
+        if scan.uses_checker:
+            scan.filling_factor = _filling_factor(s, entry)
         # Few rules refuse a route of one customer.
         alone = alone or (s.run.skip_checks and scan.uses_checker)
         find_insertions(s, node, ceiling, alone, new_kind)
@@ -272,9 +274,7 @@ def recreate(
         insertion = scan.insertions[best]
         after, partner_after = insertion.after, insertion.partner_after
         index = s.links[after].route
-        budget -= insertion.cost
-        if s.proxy.trusted and not s.proxy.per_distance:  # only the checker's penalties count
-            budget += proxy_penalty(s, node, s.routes[index], 0.0)
+        budget -= insertion.cost - (scan.best.passing_penalty if scan.uses_checker else 0.0)
         if budget < 0:
             return False
         if index < s.kind_count:
@@ -287,6 +287,10 @@ def recreate(
         if new_trip:
             tidy_trips(s, index)
         summarise_route(s, index)
+        if has_route_rules(s):
+            route, best_answers = s.routes[index], scan.best
+            route.violations, route.user_cost = best_answers.violations, best_answers.user_cost
+            route.branch_distance, route.is_checked = best_answers.branch_distance, True
         if check_each:
             update_exclusion(s, index)
     return True

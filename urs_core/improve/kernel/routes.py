@@ -58,7 +58,6 @@ def _count(s: Memory, route: RouteRecord, node: int, sign: int) -> None:
     resize(s, route, route.size + sign)
     route.delivery_load += sign * stop.delivery
     route.pickup_load += sign * stop.pickup
-    route.amount += sign * stop.amount
     route.moved += sign * (0 <= stop.home != route.kind)
     if stop.required:
         s.totals.missing -= sign
@@ -107,7 +106,7 @@ def assign(s: Memory, index: int, kind: int) -> None:
     resize(s, route, 0)
     route.kind = kind
     route.capacity = s.kinds[kind].capacity
-    route.length = route.delivery_load = route.pickup_load = route.amount = 0.0
+    route.length = route.delivery_load = route.pickup_load = 0.0
     route.moved = 0
     s.links[head].place = s.kinds[kind].depot
     s.links[head].route = index
@@ -186,7 +185,7 @@ def recount(s: Memory, index: int) -> bool:
     route, head = s.routes[index], s.first_head + index
     s.stamp += 1
     length = s.links[head].leg
-    delivery_load = pickup_load = route.amount = 0.0
+    delivery_load = pickup_load = 0.0
     moved = trips = 0
     allowed, has_pickup = True, False
     node = s.links[head].next
@@ -209,7 +208,6 @@ def recount(s: Memory, index: int) -> bool:
         length += s.links[node].leg
         delivery_load += stop.delivery
         pickup_load += stop.pickup
-        route.amount += stop.amount
         node = s.links[node].next
     route.length, route.moved = length, moved
     route.delivery_load, route.pickup_load = delivery_load, pickup_load

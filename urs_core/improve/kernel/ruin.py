@@ -12,6 +12,7 @@ SPLIT_SHARE = 0.5
 SPLIT_END = 0.1  # the chance, at each customer, that the part which a split string keeps ends
 LONG_ROUTE = 40  # may lose several strings
 WHOLE_ROUTE_SHARE = 0.02
+SMALL_RUIN_SHARE = 0.25  # under a coupled rule
 MERGING_SHARE = 0.15  # of the strings lose their reloads too
 MOST_ABSENT = 16  # customers who join the pool in one ruin
 
@@ -113,7 +114,7 @@ def _remove_strings_near(s: Memory, seed: int) -> None:
     # A rule about sizes, or about all routes, may allow a route to go only as a whole.
     wholly = (s.rules.coupled or s.rules.least_size > 1) and uniform(s) < 5 * WHOLE_ROUTE_SHARE
     wholly = wholly or uniform(s) < WHOLE_ROUTE_SHARE
-    if s.rules.coupled and uniform(s) < 0.5:
+    if s.rules.coupled and uniform(s) < SMALL_RUIN_SHARE:
         strings, longest = 1 + random_below(s, 2), min(longest, 3.0)
     for entry in range(-1, s.near.count):
         node = seed if entry < 0 else s.near.customers[seed * s.near.count + entry]

@@ -4,9 +4,9 @@ import math
 
 from urs_core.improve.kernel import compiled
 from urs_core.improve.kernel.layout import (
+    BRANCH,
     LENGTH,
     LOAD,
-    PROXY,
     RULE,
     TIME,
     Memory,
@@ -30,7 +30,7 @@ def penalty_cost(s: Memory, route: RouteRecord) -> float:
         + s.weights[TIME].value * route.lateness
         + s.weights[LENGTH].value * route.excess_distance
         + s.weights[RULE].value * route.violations
-        + s.weights[PROXY].value * route.proxy_excess
+        + s.weights[BRANCH].value * route.branch_distance
     )
 
 
@@ -156,7 +156,7 @@ def summarise_route(s: Memory, index: int) -> None:
     route, head = s.routes[index], s.first_head + index
     kind = s.kinds[route.kind]
     if route.size == 0:
-        route.length = route.delivery_load = route.pickup_load = route.amount = 0.0
+        route.length = route.delivery_load = route.pickup_load = 0.0
     if s.traits.ordered_loads:
         _summarise_loads(s, route, head)
     else:
