@@ -1,6 +1,10 @@
 """How many everyday checkers compile, how long that takes, and what a call then costs.
 
 python benchmarks/compiled_checkers.py [--customers N] [--only NAME]... [--also FILE]...
+python benchmarks/compiled_checkers.py --routes SECONDS [--customers N] [--only NAME]...
+
+The second compares the routes' cost under the shipped specs, with the checker compiled and in
+Python, after so many CPU seconds on one thread.
 """
 
 import argparse
@@ -16,11 +20,15 @@ from collections.abc import Callable
 from pathlib import Path
 from statistics import median
 from typing import Any
+from unittest import mock
 
 import numba
 import numpy as np
 
+from masksynth import generate, solve
+from masksynth._util.tables import Table
 from masksynth.compiler import NativeChecker, NotCompilable, compile_checker
+from masksynth.compiler.refusal import Place
 from masksynth.compiler.trial import trial_routes
 from masksynth.errors import InputError
 from masksynth.specs.isolation import IsolatedChecker
@@ -30,6 +38,11 @@ from urs_core.instances.plain import Instance, Route
 ROOT = Path(__file__).parents[1]
 COLLECTIONS = ROOT / "tests" / "compiler"
 STOPS = 10
+ROUTED = (
+    *("cvrp_chilled", "cvrp_min_stops", "cvrp_pallets", "cvrp_same_vehicle", "cvrpl_zones"),
+    *("cvrptw_breaks", "cvrptw_waiting", "darp", "ocvrp_products", "pdcvrp_lifo"),
+    *("pdcvrp_ride_time", "sop", "tspdl"),
+)
 _CHECK = ctypes.CFUNCTYPE(ctypes.c_int64, *[ctypes.c_int64] * 5)
 
 
@@ -145,12 +158,37 @@ def report(title: str, checkers: list[UserCode], instance: Instance) -> None:
         )
 
 
+def compared_routes(names: list[str], customers: int, seconds: float) -> Table:
+    def cost(instance: Instance, spec: Path) -> float:
+        with mock.patch("time.monotonic", time.process_time):
+            result = solve(instance, spec, time_limit=seconds, threads=1, start="insertion")
+        return math.inf if result.objective is None or not result.feasible else result.objective
+
+    rows, refusal = [], NotCompilable(Place("the checker", 1), "kept in Python to compare")
+    for name in names:
+        spec = ROOT / "problem_specs" / f"{name}.yaml"
+        (instance,) = generate(spec, 1, customers)
+        compiled = cost(instance, spec)
+        with mock.patch("masksynth.compiler.compile_checker", side_effect=refusal):
+            python = cost(instance, spec)
+        costs = [f"{each:.3f}" if each < math.inf else "unsolved" for each in (compiled, python)]
+        gap = f"{python / compiled - 1:z.1%}" if max(compiled, python) < math.inf else "-"
+        rows.append([name, *costs, gap])
+    title = f"The routes' cost at {customers} customers, after {seconds:g} CPU s"
+    return Table(title, ["Spec", "Compiled", "In Python", "Dearer in Python"], rows)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--customers", type=int, default=100)
     parser.add_argument("--only", action="append", help="a checker's or a collection's name")
     parser.add_argument("--also", action="append", type=Path, default=[], help="a checker's file")
+    parser.add_argument("--routes", type=float, metavar="SECONDS", help="compare routes instead")
     options = parser.parse_args()
+    if options.routes:
+        names = options.only or list(ROUTED)
+        print(compared_routes(names, options.customers, options.routes).markdown())
+        return
     shipped = [p for p in sorted(ROOT.glob("problem_specs/*.py")) if "def check(" in p.read_text()]
     groups = {
         "everyday": read_collection("everyday"),
