@@ -202,10 +202,11 @@ def show(result: Result, json: bool, with_routes: bool, failure: str) -> None:
     else:
         summary = "" if result.objective is None else f", {result.summary()}"
         output.say(f"{source}: {failure}{summary}", style="bold red")
-        for violation in result.violations[:_MOST_VIOLATIONS_SHOWN]:
-            output.say(f"  {violation}")
-        if hidden := result.violations[_MOST_VIOLATIONS_SHOWN:]:
-            output.say(f"  and {len(hidden)} more, which --json lists")
+        lines = list(result.violations)
+        if len(hidden := lines[_MOST_VIOLATIONS_SHOWN:-1]) > 1:  # the last may say what to do
+            lines[_MOST_VIOLATIONS_SHOWN:-1] = [f"and {len(hidden)} more, which --json lists"]
+        for line in lines:
+            output.say(f"  {line}")
 
 
 def _show_failure(file: str, error: InputError, json_line: bool) -> None:

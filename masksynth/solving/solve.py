@@ -55,7 +55,8 @@ def solve(
             gives the same routes each time, for equal `threads`.
         threads: How many cores to use. By default, all that are available.
         start: "urs" or "insertion": what makes the first routes. By default it is URS if the time
-            limit is 0, if `mask`, `guide` or `weights` is given, or if insertion finds nothing.
+            limit is 0, or if `mask`, `guide` or `weights` is given. A search that finds nothing
+            turns to a cached mask.
         drop: Serve as many required customers as possible, and list the rest in `unserved`.
         start_from: An earlier plan to begin with: a file that `check` reads, a stop sheet, or
             routes. It may miss customers or break rules. Its routes keep their order and vehicles.

@@ -14,6 +14,7 @@ from urs_core.improve.model import Model, Plan
 
 NEAREST = 5
 STEP = 0.05  # of a typical amount
+WAGE_HEAT = 3.0  # a paid shift changes by whole waits and rests, which takes more heat
 PRIZE_WEIGHT = 4.0  # all prizes together, in distance budgets
 
 
@@ -73,7 +74,7 @@ def typical_leg(model: Model, plan: Plan, arc: float) -> float:
     rate = max(kind.distance_cost for kind in model.kinds)
     times = model.distances if model.times is None else model.times
     length, time = (typical(each[legs[:, 0], legs[:, 1]], 0) for each in (model.distances, times))
-    leg = rate * length + _wages(model, time) if len(legs) else arc
+    leg = rate * length + WAGE_HEAT * _wages(model, time) if len(legs) else arc
     return min(max(leg, arc / 2), 10 * arc)
 
 
