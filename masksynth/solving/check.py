@@ -13,12 +13,12 @@ from masksynth.formats.solutions import SolutionFile, read_solution, routes_from
 from masksynth.formats.spreadsheets.companions import Companions
 from masksynth.solving.inputs import InstanceSource, open_instance, spec_of
 from masksynth.solving.past import with_recorded_times
-from masksynth.solving.replanning import EarlierPlan, Replanning
+from masksynth.solving.replanning import EarlierPlan, Replanning, moved_departures
 from masksynth.solving.result import Result
 from masksynth.solving.unserved import unserved
 from masksynth.specs import Spec, load_spec
 from masksynth.specs.checking import builtin_view
-from urs_core.instances.plain import Routes
+from urs_core.instances.plain import RecordedRoute, Routes
 
 
 def check(
@@ -76,18 +76,15 @@ def check(
         given = SolutionFile(routes_from_data(solution, "solution"))
     full_spec = spec_of(file, spec)
     if start_from is not None and now is None:
-        raise InputError(
-            "--start-from needs --now here: until the day begins, no plan binds another"
-        )
-    replanning = Replanning(
-        solution if start_from is None else start_from, 0, now, out_of_service or ()
-    )
-    if now is not None and not (
-        start_from is None and full_spec.referee(file.instance).malformed(given.routes)
-    ):
-        file = replanning.read(file, full_spec).file
+        raise InputError("--start-from needs --now here: no plan binds before the day begins")
+    followed = solution if start_from is None else start_from
+    replanning, earlier = Replanning(followed, 0, now, out_of_service or ()), None
+    has_times = now is not None or any(isinstance(r, RecordedRoute) for r in given.routes)
+    if has_times and not full_spec.referee(file.instance).malformed(given.routes):
+        earlier = replanning.read(file, full_spec)
+        file = earlier.file
     result = _verdict(file, full_spec, given.routes, drop)
-    notes = list(file.notes)
+    notes = [*file.notes, *(moved_departures(earlier, result.routes) if earlier else ())]
     value, stated = result.objective, given.stated_cost
     if value is not None and stated is not None and not is_stated_as(file, value, stated):
         notes.append(

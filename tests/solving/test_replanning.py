@@ -56,7 +56,9 @@ def test_finished_deliveries_stay_and_a_new_order_leaves_after_now(tmp_path):
     assert day.replan("--now", "11:00").status == 0
     assert day.stops[:5] == day.morning
     assert day.stops[5:7] == ["2 D 11:00 11:00 11:00", "2 NEW 11:10 11:10 11:20"]
-    assert day.check(day.sheet, "--now", "11:00").status == 0
+    checked = day.check(day.sheet, "--now", "11:00")
+    assert (checked.status, "--now" in checked.stderr) == (0, False)
+    assert "NEW leaves at 07:00, not 11:00" in day.check(day.sheet).stderr
 
 
 def test_a_vehicle_that_is_back_makes_another_trip(tmp_path):
