@@ -6,4 +6,4 @@ They direct a `Team` of threads, each a `SearchWorker` that calls the `kernel` o
 """
 
 # Raised when the same effort gives other routes, so that `bench` keeps the results apart.
-SEARCH_VERSION = 3
+SEARCH_VERSION = 4
