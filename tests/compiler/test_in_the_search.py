@@ -144,8 +144,8 @@ def test_a_least_number_of_vehicles_is_met(solve, first_line):
 def test_the_branch_distance_leads_to_exact_loads(solve):
     chance, demand = random.Random(0), [0]
     for _ in range(5):
-        cuts = [0, *sorted(chance.sample(range(1, 1000), 5)), 1000]
-        demand += [cuts[place + 1] - cuts[place] for place in range(6)]
-    instance = scattered(30) | {"demand": demand, "capacity": 1200}
+        cuts = [0, *sorted(chance.sample(range(1, 1000), 9)), 1000]
+        demand += [cuts[place + 1] - cuts[place] for place in range(10)]
+    instance = scattered(50) | {"demand": demand, "capacity": 1200}
     checker = "return ['no' for r in routes if sum(instance['demand'][n] for n in r) != 1000]"
     assert solve(instance, iterations=15_000, checker=checker).feasible
