@@ -180,7 +180,7 @@ def _accept(s: Memory, threshold: float) -> bool:
         return False
     if s.rules.coupled:
         check_plan(s)
-        if s.totals.coupled_violations:
+        if s.totals.coupled_violations and s.run.action != SHUFFLE:  # whose moves must be quick
             find_excluded(s, threshold - change)
         change += coupled_penalty(s, s.totals)
     for entry in range(s.undo.route_count):
@@ -391,7 +391,7 @@ def _load_solution(s: Memory) -> None:
 @compiled
 def run_action(s: Memory, action: int) -> None:
     """Run an action other than KICK, and write the solution at its end to `s.current`."""
-    s.run.done = 0
+    s.run.action, s.run.done = action, 0
     if action == LOAD_SOLUTION:
         _load_solution(s)
     _keep_if_best(s)

@@ -387,6 +387,7 @@ class Scratch(Record):
 class Run(Record):
     """The settings and the results of one call of the kernel."""
 
+    action: int
     iterations: Long
     done: Long
     temperature: float
