@@ -28,7 +28,8 @@ OPAQUE = TRUE - 7  # a value of the instance that has no compiled form
 KIND, LENGTH, ITEMS, CAPACITY, EXTRA, READERS, VALUES, INDEX, INDEX_MASK, VIEWS = range(10)
 IS_MEMBER = VALUES  # of a string that stands for a member of an enumeration
 GRADES = VALUES  # of a list: its items' branch distances above COUNT_BITS, and how many have one
-SEQUENCE_WORDS, TABLE_WORDS = 7, 10
+NEAREST = INDEX  # and the least of those distances
+SEQUENCE_WORDS, TABLE_WORDS = 8, 10
 SCALAR, LIST, TUPLE, ARRAY, SET, DICT, ITERATOR, STRING, RECORD = range(9)
 INT, FLOAT, BOOL, INFINITE = range(9, 13)  # scalars, where a type is asked for
 
@@ -54,6 +55,7 @@ MAX_DEPTH = 32
 TICKS, LAST_GAP = range(SITE_WORDS := 2)
 COUNT_BITS = search.COUNT_BITS
 FARTHEST = 10_000 * search.TICKS_PER_STOP  # a larger distance counts as unknown
+HALFWAY = 4 * search.TICKS_PER_STOP  # a listed item this far from not being so counts half
 ANSWER_MASK = (1 << 60) - 1  # leaves room to add the answers of several checkers
 
 # An error's code is its position. The first stands for all that compiled code cannot follow, and

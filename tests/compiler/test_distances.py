@@ -84,3 +84,13 @@ def test_a_test_of_what_the_instance_says_is_only_counted():
     body = 'if kilos > 1000: return ["heavy"]\nzone = instance["zone"]\n'
     body += 'return ["falls" for a, b in zip(r, r[1:]) if len(r) > 1 and zone[a] > zone[b]]'
     assert answers(body, 2, 4, 6) == [(0, 0), (1, 0), (0, 2)]
+
+
+def test_a_list_that_is_too_long_is_nearer_when_one_of_its_items_is():
+    body = 'late = [n for n in r[1:] if kilos > 250 * (10 - n)]\nif len(late) > 1: return ["no"]'
+    source = HEAD + "".join(f"    {line}\n" for line in [*body.split("\n"), "return found"])
+    native = compile_checker(UserCode("rule.py", source, "check"), INSTANCE)
+    passed, near, far, more = (
+        native.graded([[0, *stops]]) for stops in ([1, 30], [9, 30], [20, 30], [9, 20, 30])
+    )
+    assert 0 == passed < near < far < more

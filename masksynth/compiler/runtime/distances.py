@@ -47,8 +47,17 @@ def item_distance(value: int) -> int:
 @inline
 def grade_item(target: int, distance: int) -> None:
     """Note how far a list's new item was from not being added."""
-    if distance:
+    if distance and w.kind_of(target) == L.LIST and w.field(target, L.CAPACITY) != L.FROZEN:
         w.add_grades(target, (distance << L.COUNT_BITS) + 1)
+        w.set_field(target, L.NEAREST, least_known(distance, w.field(target, L.NEAREST)))
+
+
+def surplus_distance(distance: int, items: int, most: int) -> int:
+    """Of a list that is too long. Its item that is nearest to going counts for less than one."""
+    if not (distance and w.grades_of(items) and w.is_int(most) and w.size(items) > most):
+        return distance
+    nearest, each = w.field(items, L.NEAREST), distance // (w.size(items) - most)
+    return distance - each * L.HALFWAY // (nearest + L.HALFWAY) + 1 if nearest else distance
 
 
 @inline

@@ -198,6 +198,7 @@ def new_sequence(kind: int, capacity: int) -> int:
     store(address, L.EXTRA, L.ABSENT)
     store(address, L.READERS, 0)
     store(address, L.GRADES, 0)
+    store(address, L.NEAREST, 0)
     return address + L.OBJECT
 
 

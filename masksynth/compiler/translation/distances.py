@@ -70,15 +70,21 @@ class Distances:
 
     def of_comparison(self, operator: int, left: Word, right: Word) -> Distance | None:
         # `len(route) > 1` and its like only ask whether there is anything.
-        if right in self._lengths and left in _SMALL[: 2 + (operator == layout.AT_MOST)]:
-            return self._of_list("list_distance", self._lengths[right])
-        if left in self._lengths and right in _SMALL[: 2 + (operator == layout.LESS)]:
-            return self._of_list("list_distance", self._lengths[left])
+        for length, limit, strict in ((left, right, layout.LESS), (right, left, layout.AT_MOST)):
+            if (items := self._lengths.get(length)) and limit in _SMALL:
+                most = int(limit) - (operator == strict)
+                if most <= 0 or (most == 1 and self.is_given(items)):
+                    return self._of_list("list_distance", items)
         given = sum(not _is_register(each) or each in self._looked_up for each in (left, right))
         # Two equal values that are both worked out are mostly labels, such as routes' numbers.
         if given == 2 or (operator <= layout.UNEQUAL and not given):
             return None
-        return self._at_new_site("comparison_distance", operator, left, right)
+        gap = self._at_new_site("comparison_distance", operator, left, right)
+        length, limit = (left, right) if left in self._lengths else (right, left)
+        if not gap or length not in self._lengths or self.is_given(self._lengths[length]):
+            return gap
+        items, most = self._kept(self._lengths[length]), self._kept(limit)
+        return lambda: self._call("surplus_distance", gap(), items(), most())
 
     def of_truth(self, value: Value, by_user: bool) -> Distance | None:
         if (known := self.of(value)) or not (by_user and _is_register(value)):
