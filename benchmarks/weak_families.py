@@ -4,7 +4,8 @@
 
 Prizes: optional customers on long routes with wide windows, against a longer run. The instances
 follow Gehring and Homberger's C2, R2 and RC2, with prizes drawn as for PyVRP's PCVRPTW.
-Ordering: sequential ordering with few precedences and random arcs, against integer programming.
+Ordering: sequential ordering with few precedences and random arcs, against a longer run and a
+lower bound from integer programming, which is seldom tight at 50 nodes.
 """
 
 import argparse
@@ -132,7 +133,10 @@ def ordering_bound(costs: np.ndarray, pairs: Pairs, seconds: float) -> tuple[int
 
 def _solved(instance: Any, options: argparse.Namespace, times: float = 1) -> Any:
     seconds = times * options.seconds
-    return solve(instance, time_limit=seconds, threads=options.threads, start="insertion")
+    seed = int(times > 1)  # so that the long run does not begin as the short one did
+    return solve(
+        instance, time_limit=seconds, threads=options.threads, seed=seed, start="insertion"
+    )
 
 
 def prizes(options: argparse.Namespace) -> Table:
@@ -153,12 +157,14 @@ def orderings(options: argparse.Namespace) -> Table:
         for seed in range(options.seed, options.seed + 3):
             costs, pairs = ordering(options.nodes, seed)
             (path := Path(folder) / f"{seed}.sop").write_text(sop_text(costs, pairs), "utf-8")
-            cost = _solved(path, options).objective
-            bound, is_optimum = ordering_bound(costs, pairs, options.longer * options.seconds)
-            proof = "the optimum" if is_optimum else "a bound"
-            rows.append([str(seed), f"{cost:.0f}", f"{bound}, {proof}", f"{cost / bound - 1:z.2%}"])
+            short, long = (_solved(path, options, k).objective for k in (1, options.longer))
+            bound, is_optimum = ordering_bound(costs, pairs, options.seconds)
+            proven = f"{bound}, the optimum" if is_optimum else str(bound)
+            gap = f"{short / long - 1:z.2%}"
+            rows.append([str(seed), f"{short:.0f}", f"{long:.0f}", gap, proven])
     title = f"Sequential ordering of {options.nodes} nodes, {options.seconds:g} s"
-    return Table(title, ["Seed", "Cost", "Against", "Gap"], rows)
+    header = ["Seed", "Cost", f"{options.longer:g} times as long", "Gap", "Lower bound"]
+    return Table(title, header, rows)
 
 
 def main() -> None:
@@ -166,7 +172,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--part", action="append", choices=parts, help="default: both")
     parser.add_argument("--seconds", type=float, default=30)
-    parser.add_argument("--longer", type=float, default=4, help="the reference's time, in limits")
+    parser.add_argument("--longer", type=float, default=3, help="the long run, in short ones")
     parser.add_argument("--customers", type=int, default=1000, help="with prizes")
     parser.add_argument("--nodes", type=int, default=50, help="to be ordered")
     parser.add_argument("--seed", type=int, default=0)
