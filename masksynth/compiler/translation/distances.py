@@ -83,8 +83,8 @@ class Distances:
         length, limit = (left, right) if left in self._lengths else (right, left)
         if not gap or length not in self._lengths or self.is_given(self._lengths[length]):
             return gap
-        items, most = self._kept(self._lengths[length]), self._kept(limit)
-        return lambda: self._call("surplus_distance", gap(), items(), most())
+        listed, allowed = self._kept(self._lengths[length]), self._kept(limit)
+        return lambda: self._call("surplus_distance", gap(), listed(), allowed())
 
     def of_truth(self, value: Value, by_user: bool) -> Distance | None:
         if (known := self.of(value)) or not (by_user and _is_register(value)):
