@@ -72,6 +72,9 @@ class Replanning:
         return Earlier(file, routes, given.notes)
 
 
+AFRESH = Replanning()
+
+
 def moved_departures(earlier: Earlier, routes: Routes) -> tuple[str, ...]:
     """A note if a plan for a day that has not begun sends somebody's trip off at another time."""
     view = builtin_view(earlier.file.problem, earlier.file.instance)

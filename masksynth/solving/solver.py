@@ -30,7 +30,7 @@ from masksynth.solving.inputs import (
     warn_of_missing_inputs,
 )
 from masksynth.solving.past import with_recorded_times
-from masksynth.solving.replanning import Earlier, Replanning, moved_departures
+from masksynth.solving.replanning import AFRESH, Earlier, Replanning, moved_departures
 from masksynth.solving.result import DEAD_END, Result
 from masksynth.solving.servable import blame_under_user_rule, refuse_unservable
 from masksynth.solving.unserved import unserved
@@ -85,7 +85,7 @@ class Solver:
         *,
         start: StartChoice | str | None = None,
         drop: bool = False,
-        replanning: Replanning = Replanning(),  # noqa: B008
+        replanning: Replanning = AFRESH,
         mask: str | Path | None = None,
         guide: str | Path | None = None,
         work: int = DEFAULT_WORK,

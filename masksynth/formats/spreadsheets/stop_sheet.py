@@ -127,16 +127,24 @@ def _route(
     if named and (unit := _most_common(stops, "vehicle_number")):
         route.unit = cells.count(unit) - 1
     kind = {} if route.vehicle is None else instance["vehicles"][route.vehicle]
-    first = int(way[0] == kind.get("start_place"))
     # Rows that were moved from another vehicle may bring its places along.
-    places = {k[key] for k in listed_kinds(instance) for key in PLACE_KEYS if key in k}
-    places -= set(range(instance["depots"]))
-    nodes = [
-        n for n in way[first : len(way) - (way[-1] == kind.get("end_place"))] if n not in places
-    ]
+    places = _places(instance)
+    begins, ends = (kind.get(key) for key in PLACE_KEYS)
+    if begins not in places and begins not in range(instance["depots"]):
+        begins = None  # it is a spec's attribute, if it is there
+    first = int(way[0] == begins)
+    last = len(way) - (way[-1] == ends and way[-1] < instance["depots"])
+    nodes = [node for node in way[first:last] if node not in places]
     if nodes and (day := _as_route(nodes, route.vehicle, instance, stops[0]["id"])):
-        is_whole = way[first : first + len(day)] == day and first == ("start_place" in kind)
+        is_whole = way[first : first + len(day)] == day and first == (begins is not None)
         yield RecordedRoute.made(route.with_nodes(day), *_times(stops if is_whole else []))
+
+
+def _places(instance: Instance) -> set[int]:
+    """A spec's attribute of that name has one value, or one for each node."""
+    places = instance.get("places")
+    are_ours = isinstance(places, list) and len(places) < len(instance["distance_matrix"])
+    return set(instance["places"]) if are_ours else set()
 
 
 def _times(stops: list[_Stop]) -> tuple[list[float], float]:

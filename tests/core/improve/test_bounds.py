@@ -9,9 +9,11 @@ from pathlib import Path
 
 import pytest
 
+from masksynth import solve
 from tests.core.improve.test_days import CASES, drawn_day
 from tests.support.searching import rules_of, searched
 from tests.support.tasks import drawn
+from tests.support.timetable_days import large_day, trial
 from urs_core.improve.effort import Effort
 from urs_core.improve.kernel.layout import COMPLETE
 from urs_core.improve.kernel.records import blank_array
@@ -79,8 +81,17 @@ def search_with_a_trip_for_everyone():
         Search(replace(model, kinds=(kind,)), Rules(), Effort(iterations=500)).run([])
 
 
+def search_timetables():
+    for seed in range(12):
+        trial(seed, replanned=True, iterations=300)
+    options = {"iterations": 300, "threads": 1}
+    morning = solve(large_day(0, 40), **options).routes
+    solve(large_day(0, 40), start_from=morning, now=600, out_of_service=["truck#1"], **options)
+
+
 if __name__ == "__main__":
     an_array_that_is_one_short_is_noticed()
     search_days()
+    search_timetables()
     search_variants()
     search_with_a_trip_for_everyone()
