@@ -47,17 +47,19 @@ def fine_tune(task: SuiteTask, folder: Path, options: argparse.Namespace) -> Pat
     )
 
 
-def gaps(spec: Path, weights: str | Path, options: argparse.Namespace) -> list[float]:
+def gaps(
+    spec: Path, weights: str | Path, guide: str | Path, options: argparse.Namespace
+) -> list[float]:
     given = {
         "mask": spec.with_name("mask.py"),
         "weights": weights,
+        "guide": guide,
         "instances": options.instances,
         "customers": options.customers,
         "reference-seconds": options.reference_seconds,
         "out": spec.with_name("bench"),
     }
     command = ["bench", str(spec), "--resume", "--json", "--time-limit=0", "--threads=1"]
-    command += ["--guide=none"]
     with redirect_stdout(io.StringIO()) as printed:
         if status := cli.main(command + [f"--{name}={value}" for name, value in given.items()]):
             sys.exit(f"bench ended with status {status}, so some instance has no gap")
@@ -71,6 +73,7 @@ def main() -> None:
     add("--tasks", nargs="+", default=TASKS, help="of the suite's seed 0")
     add("--minutes", type=float, default=10, help="of CPU time, for each task")
     add("--without-inputs", action="store_true", help="the control, which sees no attribute")
+    add("--guides", type=Path, help="a folder that guide_strategies.py has filled")
     add("--instances", type=int, default=20)
     add("--customers", type=int, default=50)
     add("--reference-seconds", type=float, default=2)
@@ -82,13 +85,16 @@ def main() -> None:
         with torch_within(1):
             weights = fine_tune(known[name], options.out / name, options)
         spec = weights.with_name(f"{name}.yaml")
-        before, after = gaps(spec, "urs", options), gaps(spec, weights, options)
+        before, after = gaps(spec, "urs", "none", options), gaps(spec, weights, "none", options)
         gains = [old - new for old, new in zip(before, after, strict=True)]
         error = f"{stdev(gains) / len(gains) ** 0.5:.2f}" if len(gains) > 1 else NO_FIGURE
         steps = read_tensors(weights)[1]["progress"]["steps"]
         means = [f"{fmean(before):.2f}%", f"{fmean(after):.2f}%", f"{fmean(gains):.2f} ± {error}"]
-        rows.append([name, known[name].base, str(steps), *means])
+        guide = options.guides and options.guides / name / "refine" / "guide.py"
+        guided = f"{fmean(gaps(spec, 'urs', guide, options)):.2f}%" if guide else NO_FIGURE
+        rows.append([name, known[name].base, str(steps), *means, guided])
     header = ["Task", "Base", "Steps", "Shipped weights", "Fine-tuned", "Gain in points"]
+    header += ["Shipped weights and a guide"]
     note = (
         f"Construction's gap to the compiled search at {options.reference_seconds:g} s, on "
         f"{options.instances} instances of {options.customers} customers, with a standard error."
