@@ -32,6 +32,7 @@ from masksynth.compiler import NativeChecker, NativeCost, NotCompilable
 from masksynth.compiler.translation.program import translate
 from masksynth.errors import InputError
 from masksynth.specs.isolation import IsolatedChecker, IsolatedCost
+from masksynth.specs.timing import READS_TIMES
 from masksynth.specs.user_code import UserCode
 from urs_core.instances.plain import Instance, Route
 
@@ -224,23 +225,38 @@ def samples(draw: st.DrawFn) -> Sample:
     return Sample(function, source, draw(instances()), precompute, draw(st.integers(0, 2**32)))
 
 
+def _timing(instance: Instance) -> Instance:
+    kind = {"working_hours": [0, 900], "shift_limit": 400, "loading_time": 5}
+    resting = kind | {"max_driving": 60, "break_duration": 15, "time_cost": 1}
+    return {
+        **{"depots": CASES, "vehicles": [kind, resting], "lists_vehicles": True},
+        "distance_matrix": instance["matrix"],
+        "time_windows": [[40 * node, 900] for node in range(NODES)],
+        "closed_between": [[[500, 560]]] * NODES,
+    }
+
+
 def compare(sample: Sample, counts: Counter[str]) -> list[str]:
     """The disagreements, in words. What was compared is added to `counts`."""
     code = UserCode("random.py", sample.source, sample.function, (("beside", BESIDE),))
     is_cost, chance, wrong = sample.function == "cost", random.Random(sample.seed), []
     counts["programs"] += 1
+    timing = _timing(sample.instance) if READS_TIMES.search(sample.source) else None
     with warnings.catch_warnings(action="ignore"):
         try:
-            program = translate(code, sample.instance, sample.precompute, is_cost)
+            program = translate(code, sample.instance, sample.precompute, is_cost, timing)
             native = (NativeCost if is_cost else NativeChecker)(program)
         except NotCompilable as refusal:
             counts[f"refused: {refusal.reason}"] += 1
             return []
         counts["compiled"] += 1
-        check, cost = IsolatedChecker(code, sample.instance), IsolatedCost(code, sample.instance)
+        check = IsolatedChecker(code, sample.instance, timing=timing)
+        cost = IsolatedCost(code, sample.instance, timing=timing)
         code.calls.made, code.printed._lines = 1000, 0  # no repeated calls, and no printing
         for case, _ in itertools.product(range(CASES), range(ROUTES)):
             route = Route([case, *chance.choices(range(NODES), k=chance.randint(2, 10))], 0)
+            if timing:  # the first node again would be a reload
+                route[1:] = [node + (node == case) for node in route[1:]]
             route.vehicle = int(chance.random() < 0.2)
             counts["calls"] += 1
             if math.isnan(found := native.answer([route])):

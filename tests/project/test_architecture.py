@@ -45,7 +45,14 @@ def test_nothing_below_the_command_line_imports_it():
 
 def test_every_checker_belongs_to_a_constraint():
     files = {path.stem for path in (ROOT / "checkers").glob("*.py")}
-    files -= {"__init__", "common", "roads", "vehicles"}  # which serve every problem
+    files -= {
+        "__init__",
+        "common",
+        "past",
+        "timetable",
+        "roads",
+        "vehicles",
+    }  # which serve every problem
     assert files
     assert files <= CONSTRAINTS.keys()
 

@@ -106,3 +106,16 @@ def test_a_customer_is_bad_input_only_where_every_solution_was_tried(spec):
         solve(day_of(4, weight=weights[:5]), rule, iterations=50, start="insertion")
     result = solve(day_of(7, weight=weights), rule, iterations=50, start="insertion")
     assert "refuses customer 3 alone and with any one other" in result.violations[-1]
+
+
+@pytest.mark.parametrize("customers", [2, 3, 4, 5])
+def test_a_checkers_answer_for_one_kind_is_never_taken_for_anothers_cost(tmp_path, customers):
+    code = "def check(instance, routes):\n    return []\n"
+    code += "def cost(instance, route):\n    return 100.0 + 50 * (route.vehicle != 2)\n"
+    (tmp_path / "both.py").write_text(code)
+    (tmp_path / "both.yaml").write_text(
+        "base: cvrp\ndescription: x\nchecker: both.py\ncost: both.py"
+    )
+    day = {"coordinates": [[0, 0]] * (customers + 1), "demand": [0] + [1] * customers}
+    day["vehicles"] = [{"capacity": 9, "count": 9}] * 4
+    assert solve(day, tmp_path / "both.yaml", iterations=300, threads=1).objective == 100

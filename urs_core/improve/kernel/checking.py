@@ -23,7 +23,7 @@ _call_cost = caller(float)
 def _cache_entry(s: Memory, purpose: int) -> CacheEntry:
     """The query's entry in the cache. Its answer is NaN if the query is new."""
     query = s.rules.query
-    key = np.uint64(purpose)
+    key = np.uint64(purpose) * MULTIPLIER  # unmixed, it could cancel out with a kind
     for route in range(query.count):
         key = (key ^ np.uint64(query.kinds[route] + s.nodes)) * MULTIPLIER
         for entry in range(query.starts[route], query.starts[route + 1]):
