@@ -164,7 +164,8 @@ def test_progress_names_the_cost_and_what_is_left():
     with solver.Solver(effort_of(0.2), start="insertion", on_progress=shown.append) as made:
         [result] = made.solve_each([DAY])
     assert shown[-1].startswith("cost ")
-    assert (shown[-1].endswith(", 0 s left"), result.feasible) == (True, True)
+    assert shown[-1].endswith((", 0 s left", ", 1 s left"))  # a round may end just before the limit
+    assert result.feasible
 
 
 def test_construction_shrinks_with_the_limit_and_is_whole_without_one(monkeypatch):
