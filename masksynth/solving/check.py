@@ -77,7 +77,7 @@ def check(
     full_spec = spec_of(file, spec)
     if start_from is not None and now is None:
         raise InputError("--start-from needs --now here: no plan binds before the day begins")
-    followed = solution if start_from is None else start_from
+    followed = given.routes if start_from is None else start_from
     replanning, earlier = Replanning(followed, 0, now, out_of_service or ()), None
     has_times = now is not None or any(isinstance(r, RecordedRoute) for r in given.routes)
     if has_times and not full_spec.referee(file.instance).malformed(given.routes):
